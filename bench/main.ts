@@ -1,0 +1,23 @@
+// npm run bench -- [suite...] [tree...]. docs/performance.md describes the method.
+import { availableParallelism, cpus } from "node:os";
+import { ROUNDS } from "./measure.js";
+import { peers } from "./peers.js";
+import { prepareHome, sh, TREES, type TreeName } from "./setup.js";
+
+const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = { peers };
+
+const words = process.argv.slice(2);
+const unknown = words.find((word) => !(word in SUITES) && !(word in TREES));
+if (unknown)
+  throw new Error(`"${unknown}" is not one of: ${Object.keys({ ...SUITES, ...TREES }).join(", ")}`);
+
+function chosen<Name extends string>(all: Record<Name, unknown>): Name[] {
+  const names = Object.keys(all) as Name[];
+  return names.some((name) => words.includes(name)) ? names.filter((name) => words.includes(name)) : names;
+}
+
+prepareHome();
+console.log(
+  `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}, ${sh(".", ["git", "--version"]).trim()}, medians of ${ROUNDS}\n`,
+);
+for (const suite of chosen(SUITES)) console.log(`${await SUITES[suite]!(chosen(TREES))}\n`);

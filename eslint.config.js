@@ -1,0 +1,52 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+// Imports run downward only. Folders on one level do not import each other.
+const LAYERS = [
+  ["cli"],
+  ["mcp", "ui", "reader"],
+  ["actions"],
+  ["snapshots", "sessions", "gates", "sync", "setup"],
+  ["git"],
+  ["text"],
+];
+
+const layerRules = LAYERS.flatMap((level, depth) =>
+  level.map((folder) => {
+    const forbidden = LAYERS.slice(0, depth + 1)
+      .flat()
+      .filter((other) => other !== folder);
+    const source = `/^(\\.\\.\\u002F)+(${[...forbidden, "index"].join("|")})(\\u002F|\\.js$)/`;
+    const selector = `:matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)[source.value=${source}]`;
+    return {
+      files: [`src/${folder}/**`],
+      rules: {
+        "no-restricted-syntax": [
+          "error",
+          { selector, message: `${folder}/ may only import from the layers below it.` },
+        ],
+      },
+    };
+  }),
+);
+
+export default defineConfig(
+  { ignores: ["dist/"] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error", "no-control-regex": "off" } },
+  {
+    files: ["{src,bench,scripts}/**/*.{ts,tsx}"],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      "@typescript-eslint/no-floating-promises": "error",
+      "@typescript-eslint/no-misused-promises": "error",
+      "@typescript-eslint/await-thenable": "error",
+    },
+  },
+  { files: ["src/**"], ignores: ["src/cli/**"], rules: { "no-console": "error" } },
+  layerRules,
+);

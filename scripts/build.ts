@@ -1,0 +1,66 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build, type RolldownOutput } from "rolldown";
+import manifest from "../package.json" with { type: "json" };
+import { manPage } from "./reference.js";
+
+const isPackage = (id: string): boolean => !/^(\.|\/|\0|[A-Z]:)/.test(id);
+
+/** CommonJS, because Node starts it faster than an ES module. Each command is a chunk of its own. */
+async function bundleCli(): Promise<RolldownOutput> {
+  const output = await build({
+    input: { "git-checkpoint": "src/cli/main.ts" },
+    platform: "node",
+    output: {
+      dir: "dist/cli",
+      format: "cjs",
+      entryFileNames: "[name].cjs",
+      chunkFileNames: "[name]-[hash].cjs",
+      dynamicImportInCjs: false,
+      comments: false,
+    },
+  });
+  chmodSync("dist/cli/git-checkpoint.cjs", 0o755);
+  return output;
+}
+
+async function bundleLibrary(): Promise<void> {
+  await build({
+    input: { index: "src/index.ts" },
+    platform: "node",
+    external: isPackage,
+    output: { dir: "dist/lib", format: "esm" },
+  });
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
+    stdio: "inherit",
+  });
+}
+
+/** The licences of the packages whose code is now inside ours. */
+function notices(bundles: readonly RolldownOutput[]): string {
+  const modules = bundles.flatMap(({ output }) =>
+    output.flatMap((chunk) => (chunk.type === "chunk" ? chunk.moduleIds : [])),
+  );
+  const folders = new Set(
+    modules.flatMap(
+      (id) => /^[^\0].*node_modules\/(@[^/]+\/)?[^/]+/.exec(id.replaceAll("\\", "/"))?.[0] ?? [],
+    ),
+  );
+  const notice = (folder: string): string => {
+    const { name, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8")) as {
+      name: string;
+      license: string;
+    };
+    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+    return `== ${name} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8").trim() : ""}\n`;
+  };
+  return [...folders].sort().map(notice).join("\n");
+}
+
+rmSync("dist", { recursive: true, force: true });
+const cli = await bundleCli();
+await bundleLibrary();
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices([cli]));
+mkdirSync("dist/man");
+writeFileSync("dist/man/git-checkpoint.1", manPage(manifest.version));

@@ -1,0 +1,89 @@
+// The man page and docs/commands.md, both made from the command table.
+import type { CommandSpec, Flag } from "../src/cli/command.js";
+import { usageOf } from "../src/cli/parse.js";
+import { EXIT_CODES, GLOBAL_FLAGS, GROUPS, TAGLINE, TERMS } from "../src/cli/table/index.js";
+
+const STREAMS =
+  'Results go to stdout; progress, warnings and hints go to stderr. Colour, pagers and prompts appear only on a terminal, and `NO_COLOR` is honoured. With `--json`, stdout is one object; on failure it is `{"error": {"code", "message", "hint"}}`. Later versions may add fields.';
+
+const prose = ({ summary, description }: CommandSpec): string => `${summary}. ${description ?? ""}`.trim();
+const exampleLines = ({ name, examples = [] }: CommandSpec): string[] =>
+  examples.map((example) => `git checkpoint ${name} ${example}`);
+
+function roff(text: string): string {
+  return text
+    .replaceAll("\\", "\\e")
+    .replaceAll("-", "\\-")
+    .replace(/`([^`]+)`/g, "\\fB$1\\fR")
+    .replace(
+      /[^\0-~]/gu,
+      (char) => `\\[u${char.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}]`,
+    )
+    .replace(/^[.']/, "\\&$&");
+}
+
+export function manPage(version: string): string {
+  const item = (term: string, text: string): string[] => [".TP", `\\fB${roff(term)}\\fR`, roff(text)];
+  const flags = (list: readonly Flag[] = []): string[] =>
+    list.flatMap((flag) => item(flag.usage, flag.summary));
+  const command = (spec: CommandSpec): string[] => [
+    `.SS "${roff(usageOf(spec))}"`,
+    roff(prose(spec)),
+    ...flags(spec.flags),
+    ...(spec.examples ? [".PP", ".nf", ...exampleLines(spec).map(roff), ".fi"] : []),
+  ];
+  return [
+    `.TH GIT\\-CHECKPOINT 1 "" "git\\-checkpoint ${version}" "Git Manual"`,
+    ".nh\n.ad l\n.SH NAME",
+    roff(`git-checkpoint - ${TAGLINE}`),
+    ".SH SYNOPSIS",
+    roff("`git checkpoint` [<command>] [options]"),
+    ".SH DESCRIPTION",
+    roff(`Without a command, it saves a snapshot. ${STREAMS}`),
+    ...TERMS.flatMap(([term, meaning]) => item(term, meaning)),
+    ".SH OPTIONS",
+    ...flags(GLOBAL_FLAGS),
+    ...GROUPS.flatMap(([title, commands]) => [
+      `.SH "${roff(title.toUpperCase())}"`,
+      ...commands.flatMap(command),
+    ]),
+    '.SH "EXIT STATUS"',
+    ...EXIT_CODES.flatMap(([code, meaning]) => item(String(code), meaning)),
+    "",
+  ].join("\n");
+}
+
+export function markdownTable(headings: readonly string[], rows: readonly (readonly string[])[]): string {
+  const line = (cells: readonly string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  return [headings, headings.map(() => "---"), ...rows].map(line).join("\n");
+}
+
+export function commandReference(): string {
+  const flags = (list: readonly Flag[]): string =>
+    markdownTable(
+      ["Option", "Effect"],
+      list.map(({ usage, summary }) => [`\`${usage}\``, summary]),
+    );
+  const command = (spec: CommandSpec): string[] => [
+    `### ${spec.name}`,
+    `\`${usageOf(spec)}\``,
+    prose(spec),
+    ...(spec.flags ? [flags(spec.flags)] : []),
+    ...(spec.examples ? [["```sh", ...exampleLines(spec), "```"].join("\n")] : []),
+    ...(spec.json ? [`JSON: ${spec.json}`] : []),
+  ];
+  const blocks = [
+    "# Commands",
+    "<!-- Made from src/cli/table by `npm run docs`. -->",
+    `Commands work from any folder of a worktree. ${STREAMS}`,
+    flags(GLOBAL_FLAGS),
+    markdownTable(["Term", "Meaning"], TERMS),
+    markdownTable(
+      ["Exit code", "Meaning"],
+      EXIT_CODES.map(([code, meaning]) => [String(code), meaning]),
+    ),
+    ...GROUPS.flatMap(([title, commands]) => [`## ${title}`, ...commands.flatMap(command)]),
+  ];
+  return `${blocks.join("\n\n")}\n`;
+}

@@ -1,0 +1,28 @@
+import { withRepo, type Repo, type Surroundings } from "../git/repo.js";
+import { describeUnfinished } from "../snapshots/rollback/journal.js";
+
+/** Options that every action takes. */
+export interface Options extends Surroundings {
+  /** The agent conversation on whose behalf it runs. Default: the one that the environment names. */
+  conversation?: string | undefined;
+}
+
+const CONVERSATION_VARIABLES = [
+  "GIT_CHECKPOINT_CONVERSATION",
+  "CLAUDE_CODE_SESSION_ID",
+  "CODEX_THREAD_ID",
+  "GEMINI_SESSION_ID",
+];
+
+export function conversationOf(repo: Repo, options: Options): string | undefined {
+  return options.conversation ?? CONVERSATION_VARIABLES.map((name) => repo.env[name]).find(Boolean);
+}
+
+/** How every action begins: find the repository, and mention a rollback that was cut short. */
+export function inRepo<T>(options: Options, job: (repo: Repo) => Promise<T>): Promise<T> {
+  return withRepo(options, (repo) => {
+    const unfinished = describeUnfinished(repo);
+    if (unfinished) repo.warn(unfinished);
+    return job(repo);
+  });
+}

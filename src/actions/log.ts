@@ -1,0 +1,49 @@
+import { usageError } from "../errors.js";
+import { worktreePath } from "../git/repo.js";
+import { publicSnapshot, type Snapshot } from "../snapshots/format.js";
+import { changesOf, history } from "../snapshots/history.js";
+import { allTimelines, findTimeline } from "../snapshots/timeline.js";
+import { inRepo, type Options } from "./context.js";
+
+export interface LogOptions extends Options {
+  count?: number | undefined;
+  /** Covers the timeline of every worktree, removed ones included. */
+  all?: boolean | undefined;
+  session?: string | undefined;
+  /** Text to find in the message or name, in any letter case. */
+  grep?: string | undefined;
+  /** Keeps the snapshots that changed one of these files or folders. */
+  paths?: readonly string[] | undefined;
+}
+
+export interface LogEntry extends Snapshot {
+  /** How many files differ from the snapshot before, or from HEAD for the first one. */
+  changed: number;
+  /** The ref of its timeline. */
+  ref: string;
+}
+
+/** Lists snapshots, newest first. */
+export function log(options: LogOptions = {}): Promise<{ snapshots: LogEntry[] }> {
+  return inRepo(options, async (repo) => {
+    const { count = Infinity } = options;
+    if (!(count >= 0) || Math.floor(count) !== count)
+      throw usageError("the count must be a whole number", "for example: -n 20");
+    const timelines = options.all ? await allTimelines(repo) : [await findTimeline(repo)];
+    const filter = {
+      session: options.session,
+      text: options.grep,
+      paths: options.paths?.map((path) => worktreePath(repo, path)),
+    };
+    const snapshots: LogEntry[] = [];
+    for await (const [record, ref] of count === 0 ? [] : history(repo, timelines, filter)) {
+      repo.progress(`Reading snapshots (${snapshots.length})`);
+      if (
+        snapshots.push({ ...publicSnapshot(record), changed: (await changesOf(repo, record)).length, ref }) >=
+        count
+      )
+        break;
+    }
+    return { snapshots };
+  });
+}

@@ -1,0 +1,78 @@
+// What rollback, undo and redo have in common.
+import type { Repo } from "../git/repo.js";
+import type { Live } from "../snapshots/capture/capture.js";
+import type { Skipped } from "../snapshots/details.js";
+import { withPreview, withRecorder, type Recorder } from "../snapshots/recorder.js";
+import { endStep } from "../snapshots/rollback/journal.js";
+import {
+  isEmpty,
+  refuseMidOperation,
+  runStep,
+  type StepLabel,
+  type StepPlan,
+} from "../snapshots/rollback/step.js";
+import { conversationOf, type Options } from "./context.js";
+
+export interface StepOptions extends Options {
+  /** Works out the same plan, and changes nothing. */
+  dryRun?: boolean | undefined;
+  force?: boolean | undefined;
+}
+
+export interface RollbackResult {
+  /** The id of the snapshot that the files now match, or the hash of an ordinary commit. */
+  target: string;
+  /** The id of the snapshot that holds the files from before. Null in a dry run. */
+  safety: string | null;
+  restored: string[];
+  removed: string[];
+  skipped: Skipped[];
+  /** Paths whose entry in the staging area changed. */
+  restaged: string[];
+  /** Set when HEAD moved. */
+  head: { commit: string | null; branch: string | null } | null;
+  /** Files that were ignored before, and no longer are. Empty in a dry run. */
+  unignored: string[];
+}
+
+export interface Planned {
+  plan: StepPlan;
+  label: StepLabel;
+  /** Records the step even if it changes nothing. */
+  always?: boolean;
+  alsoDo?: () => Promise<void>;
+}
+
+/** Plans under the timeline's lock and applies the plan; in a dry run, plans without a write. */
+export function takeStep(
+  repo: Repo,
+  options: StepOptions,
+  makePlan: (recorder: Recorder, live: Live) => Promise<Planned>,
+): Promise<RollbackResult> {
+  return (options.dryRun ? withPreview : withRecorder)(repo, async (recorder) => {
+    if (!options.force) await refuseMidOperation(repo);
+    const live = await recorder.captureReadable();
+    const { plan, label, always, alsoDo } = await makePlan(recorder, live);
+    const result: RollbackResult = {
+      target: label.target,
+      safety: null,
+      restored: plan.files.writes.map(({ path }) => path),
+      removed: plan.files.removals.map(({ path }) => path),
+      skipped: plan.files.skipped,
+      restaged: [...(plan.index?.keys() ?? [])],
+      head: plan.head?.to ?? null,
+      unignored: [],
+    };
+    if (options.dryRun) return result;
+    const conversation = conversationOf(repo, options);
+    if (always || !isEmpty(plan))
+      return { ...result, ...(await runStep(recorder, live, plan, { ...label, conversation }, alsoDo)) };
+    const { id } = await recorder.ensureSaved(live, {
+      kind: "safety",
+      message: `Before: ${label.message}`,
+      conversation,
+    });
+    endStep(repo);
+    return { ...result, safety: id };
+  });
+}

@@ -1,0 +1,80 @@
+import { rollback } from "../../actions/rollback.js";
+import type { RollbackResult, StepOptions } from "../../actions/step.js";
+import { redo, undo } from "../../actions/undo.js";
+import { explainSkipped } from "../../snapshots/skip-reasons.js";
+import { count, inertLine, some } from "../../text/words.js";
+import type { Input, Output } from "../command.js";
+
+/** A real run lists this many paths of each kind. A dry run and `--json` list them all. */
+const LISTED = 50;
+const FORCEABLE = new Set(["too-large", "sparse", "in-the-way"]);
+
+export const stepOptions = (input: Input): StepOptions => ({
+  ...input.options,
+  dryRun: input.has("dry-run"),
+  force: input.has("force"),
+});
+
+export function describeStep(
+  result: RollbackResult,
+  input: Input,
+  reverseWith: string,
+  purpose = "to match",
+): Output {
+  const { terminal } = input;
+  const dry = result.safety === null;
+  const list = (verb: string, style: "green" | "red", paths: string[]): string[] => {
+    const shown = dry ? paths : paths.slice(0, LISTED);
+    const more = paths.length > shown.length ? [`  ... and ${paths.length - shown.length} more ${verb}`] : [];
+    return [
+      ...shown.map((path) => `  ${terminal.paint(style, verb.padEnd(8))}  ${inertLine(path)}`),
+      ...more,
+    ];
+  };
+  const deeds = [
+    result.restored.length > 0 && `${dry ? "restore" : "restored"} ${count(result.restored.length, "file")}`,
+    result.removed.length > 0 && `${dry ? "remove" : "removed"} ${count(result.removed.length, "file")}`,
+    result.restaged.length > 0 && `${dry ? "restage" : "restaged"} ${count(result.restaged.length, "path")}`,
+    result.head &&
+      `${dry ? "move" : "moved"} ${inertLine(result.head.branch ?? "HEAD")} to ${result.head.commit?.slice(0, 8) ?? "before the first commit"}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+  const target = terminal.paint("yellow", result.target.slice(0, 12));
+  const text = [
+    ...list(dry ? "restore" : "restored", "green", result.restored),
+    ...list(dry ? "remove" : "removed", "red", result.removed),
+    ...explainSkipped(result.skipped).map((line) => `Left alone: ${inertLine(line)}`),
+    ...(result.unignored.length > 0 ? [`No longer ignored: ${inertLine(some(result.unignored))}`] : []),
+  ];
+  if (!deeds) text.push(`No file had to change ${purpose} ${target}`);
+  else if (dry) text.push(`Would ${deeds} ${purpose} ${target}`);
+  else {
+    text.push(`${deeds[0]!.toUpperCase()}${deeds.slice(1)} ${purpose} ${target}`);
+    text.push(
+      `Your previous state is snapshot ${terminal.paint("yellow", result.safety!)}`,
+      `To reverse this: git checkpoint ${reverseWith}`,
+    );
+  }
+  const forceable = !input.has("force") && result.skipped.some(({ reason }) => FORCEABLE.has(reason));
+  const hint = `if ${result.target} holds a file that was left alone, \`git checkpoint rollback ${result.target} --force\` saves what is there and replaces it`;
+  return { json: result, text, hint: forceable ? hint : undefined };
+}
+
+export async function runRollback(input: Input): Promise<Output> {
+  const options = {
+    ...stepOptions(input),
+    paths: input.rest,
+    index: input.has("index"),
+    head: input.has("head"),
+  };
+  return describeStep(await rollback(input.args[0]!, options), input, "undo");
+}
+
+export async function runUndo(input: Input): Promise<Output> {
+  return describeStep(await undo(stepOptions(input)), input, "redo");
+}
+
+export async function runRedo(input: Input): Promise<Output> {
+  return describeStep(await redo(stepOptions(input)), input, "undo");
+}

@@ -1,0 +1,31 @@
+// The command table. The parser, the help, the man page and docs/commands.md are all made from it.
+import type { CommandSpec, Flag } from "../command.js";
+import { SNAPSHOT_COMMANDS } from "./snapshots.js";
+
+export const TAGLINE = "Snapshots and undo for people who work with coding agents";
+
+export const GROUPS: [title: string, commands: CommandSpec[]][] = [["Snapshots", SNAPSHOT_COMMANDS]];
+
+export const COMMANDS: CommandSpec[] = GROUPS.flatMap(([, commands]) => commands);
+
+export const GLOBAL_FLAGS: Flag[] = [
+  { usage: "-C <dir>", summary: "Run as if started in this folder", repeatable: true },
+  { usage: "--json", summary: "Print one JSON object, also on failure" },
+  { usage: "-q, --quiet", summary: "Print no confirmations, progress or hints" },
+  { usage: "-h, --help", summary: "Show help" },
+  { usage: "--version", summary: "Show the version" },
+];
+
+export const TERMS: [term: string, meaning: string][] = [
+  [
+    "point",
+    "A snapshot's id or a unique prefix of it, a `--name`, a git revision (`checkpoints~2`, a hash, `HEAD`), or a time (`\"10 minutes ago\"`, `14:30`, `2026-03-01`). An exact name beats a prefix. `checkpoints` is this worktree's timeline; another worktree's snapshot needs its whole id.",
+  ],
+  ["path", "A file or folder, relative to the current folder. Paths are literal: `*` is not a wildcard."],
+];
+
+export const EXIT_CODES: [code: number, meaning: string][] = [
+  [0, "Success"],
+  [1, "A failure or a refusal"],
+  [2, "A usage error"],
+];

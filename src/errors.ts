@@ -1,0 +1,66 @@
+/** The one error type that actions throw. Scripts may rely on `code`; `hint` says what to do next. */
+export class CheckpointError extends Error {
+  override readonly name = "CheckpointError";
+  readonly code: string;
+  readonly hint: string;
+
+  constructor(code: string, message: string, hint: string, cause?: unknown) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.hint = hint;
+  }
+}
+
+export function usageError(message: string, hint: string): CheckpointError {
+  return new CheckpointError("usage", message, hint);
+}
+
+export function newerFormatError(what: string, version: number | string): CheckpointError {
+  return new CheckpointError(
+    "newer-format",
+    `${what} has format version ${version}, which this git-checkpoint cannot read`,
+    "upgrade the tool; nothing was written",
+  );
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error ? (error as { code?: string }).code : undefined;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function readOnlyError(detail: string, cause?: unknown): CheckpointError {
+  return new CheckpointError(
+    "read-only",
+    `cannot write here, it is read-only or not yours: ${detail}`,
+    "check the permissions; in an agent's sandbox, allow writes to .git or run the command outside it",
+    cause,
+  );
+}
+
+export function diskFullError(detail: string, cause?: unknown): CheckpointError {
+  return new CheckpointError(
+    "disk-full",
+    `the disk is full: ${detail}`,
+    "free some space and try again",
+    cause,
+  );
+}
+
+/** Gives any failure a code and a next step. */
+export function explain(error: unknown): CheckpointError {
+  if (error instanceof CheckpointError) return error;
+  const code = systemCode(error);
+  const message = messageOf(error);
+  if (code === "EACCES" || code === "EPERM" || code === "EROFS") return readOnlyError(message, error);
+  if (code === "ENOSPC" || code === "EDQUOT") return diskFullError(message, error);
+  return new CheckpointError(
+    "unexpected",
+    message,
+    "try again; if it persists, report it with the output that GIT_CHECKPOINT_DEBUG=1 adds",
+    error,
+  );
+}

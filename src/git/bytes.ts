@@ -1,0 +1,48 @@
+// File names are bytes. In memory they are strings in which each byte that is not valid UTF-8 stands as
+// a lone surrogate (U+DC80 to U+DCFF), so that every name survives comparison, JSON and the way back.
+import { isUtf8 } from "node:buffer";
+
+const ESCAPE_BASE = 0xdc00;
+const ESCAPED_BYTE = /([\udc80-\udcff])/u;
+
+export function fromBytes(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  let text = "";
+  for (let at = 0; at < bytes.length;) {
+    const width = [1, 2, 3, 4].find((length) => isUtf8(bytes.subarray(at, at + length)));
+    text += width ? bytes.toString("utf8", at, at + width) : String.fromCharCode(ESCAPE_BASE + bytes[at]!);
+    at += width ?? 1;
+  }
+  return text;
+}
+
+export function toBytes(text: string): Buffer {
+  if (!ESCAPED_BYTE.test(text)) return Buffer.from(text);
+  const parts = text.split(ESCAPED_BYTE);
+  return Buffer.concat(
+    parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part))),
+  );
+}
+
+/** The form in which `node:fs` finds the file. */
+export function osPath(path: string): string | Buffer {
+  return ESCAPED_BYTE.test(path) ? toBytes(path) : path;
+}
+
+/** Splits the output of a `-z` command. */
+export function splitNul(output: Buffer): string[] {
+  return fromBytes(output).split("\0").slice(0, -1);
+}
+
+/** Builds the input of a `-z --stdin` command. */
+export function joinNul(records: readonly string[]): Buffer {
+  return toBytes(records.map((record) => `${record}\0`).join(""));
+}
+
+/** Quotes a path for the few git commands that read lines and have no `-z`. */
+export function quoteForGit(path: string): string {
+  const octal = (char: string): string => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  return `"${toBytes(path)
+    .toString("latin1")
+    .replace(/[^ -~]|["\\]/g, octal)}"`;
+}

@@ -1,0 +1,96 @@
+import { closeSync, fchmodSync, fsyncSync, lstatSync, mkdirSync, openSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync, type Stats } from "node:fs";
+import { dirname } from "node:path";
+import { systemCode } from "../errors.js";
+import { fromBytes, osPath } from "./bytes.js";
+import { joinPath } from "./paths.js";
+
+const ABSENT = new Set(["ENOENT", "ENOTDIR", "ELOOP"]);
+
+export function isAbsence(error: unknown): boolean {
+  return ABSENT.has(systemCode(error) ?? "");
+}
+
+function unlessAbsent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isAbsence(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Never follows a link in the last part of the path. */
+export function statIfPresent(file: string): Stats | undefined {
+  return unlessAbsent(() => lstatSync(osPath(file), { throwIfNoEntry: false }));
+}
+
+export function readIfPresent(file: string): Buffer | undefined {
+  return unlessAbsent(() => readFileSync(osPath(file)));
+}
+
+export function namesIn(folder: string): string[] {
+  return (unlessAbsent(() => readdirSync(osPath(folder), { encoding: "buffer" })) ?? [])
+    .map(fromBytes)
+    .sort();
+}
+
+/** Everything but folders below `folder`, relative to it. Links are listed and never followed. */
+export function filesBelow(folder: string, enter: (subfolder: string) => boolean = () => true): string[] {
+  const found: string[] = [];
+  const visit = (subfolder: string): void => {
+    const options = { encoding: "buffer", withFileTypes: true } as const;
+    for (const entry of unlessAbsent(() => readdirSync(osPath(`${folder}/${subfolder}`), options)) ?? []) {
+      const path = joinPath(subfolder, fromBytes(entry.name));
+      if (!entry.isDirectory()) found.push(path);
+      else if (enter(path)) visit(path);
+    }
+  };
+  visit("");
+  return found.sort();
+}
+
+/** Changes whenever the file's content or permissions do, unless both happen within one clock tick. */
+export function signatureOf(stats: Stats | undefined): string {
+  return stats ? `${stats.ctimeMs}:${stats.mtimeMs}:${stats.size}:${stats.ino}:${stats.mode}` : "absent";
+}
+
+export interface ReplaceOptions {
+  mode?: number | undefined;
+  /** Flush to disk first, for anything that cannot be rebuilt. */
+  durable?: boolean;
+}
+
+/** Writes by rename, so that a reader or a crash sees the old content or the new. */
+export function replaceFile(file: string, content: string | Uint8Array, options: ReplaceOptions = {}): void {
+  const draft = osPath(`${file}.${process.pid}.tmp`);
+  mkdirSync(osPath(dirname(file)), { recursive: true });
+  try {
+    const descriptor = openSync(draft, "w", options.mode);
+    try {
+      if (options.mode !== undefined) fchmodSync(descriptor, options.mode);
+      writeFileSync(descriptor, content);
+      if (options.durable) fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    renameSync(draft, osPath(file));
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+export function removeAll(path: string): void {
+  if (statIfPresent(path)) rmSync(osPath(path), { recursive: true, force: true });
+}
+
+/** Reads one of our own small state files. A damaged one counts as missing. */
+export function readJson<T>(file: string): T | undefined {
+  try {
+    const value: unknown = JSON.parse(readFileSync(file, "utf8"));
+    return typeof value === "object" && value !== null ? (value as T) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,146 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { CheckpointError } from "../errors.js";
+import { parseCommit, parseTree, type Commit, type Entry, type HashName } from "./objects.js";
+import { failureOf, type Git } from "./run.js";
+
+export interface ObjectHeader {
+  oid: string;
+  type: string;
+  size: number;
+}
+
+type Sink = (chunk: Buffer) => void;
+
+interface Request {
+  sink: Sink;
+  resolve(header: ObjectHeader | undefined): void;
+  reject(error: unknown): void;
+}
+
+const CACHED_TREES = 2000;
+
+export function missingObject(what: string): CheckpointError {
+  return new CheckpointError(
+    "missing-object",
+    `${what} is missing from the repository`,
+    "run `git fsck` to see the damage; in a partial clone, fetch it first",
+  );
+}
+
+/** Reads any number of objects and refs through one `git cat-file --batch`. */
+export class ObjectReader {
+  private child: ChildProcessWithoutNullStreams | undefined;
+  private requests: Request[] = [];
+  private answered = 0;
+  private header: ObjectHeader | undefined;
+  private headerText = "";
+  private remaining = 0;
+  private readonly trees = new Map<string, Promise<Map<string, Entry>>>();
+
+  constructor(
+    private readonly git: Git,
+    readonly hash: HashName,
+  ) {}
+
+  /** Passes the content to `sink` piece by piece. Resolves to nothing if `name` is no object or ref. */
+  stream(name: string, sink: Sink): Promise<ObjectHeader | undefined> {
+    if (/[\n\r\0]/.test(name)) return Promise.resolve(undefined);
+    return new Promise((resolve, reject) => {
+      this.requests.push({ sink, resolve, reject });
+      const { stdin } = (this.child ??= this.start());
+      if (!stdin.writableCorked) {
+        stdin.cork();
+        process.nextTick(() => stdin.uncork());
+      }
+      stdin.write(`${name}\n`);
+    });
+  }
+
+  async read(name: string): Promise<(ObjectHeader & { content: Buffer }) | undefined> {
+    const chunks: Buffer[] = [];
+    const header = await this.stream(name, (chunk) => chunks.push(chunk));
+    return header && { ...header, content: Buffer.concat(chunks) };
+  }
+
+  /** The content of an object that has to exist. */
+  async content(oid: string): Promise<Buffer> {
+    const object = await this.read(oid);
+    if (!object) throw missingObject(`object ${oid}`);
+    return object.content;
+  }
+
+  async commit(name: string): Promise<Commit | undefined> {
+    const object = await this.read(name);
+    return object?.type === "commit" ? parseCommit(object.oid, object.content) : undefined;
+  }
+
+  tree(oid: string): Promise<Map<string, Entry>> {
+    let tree = this.trees.get(oid);
+    if (!tree) {
+      if (this.trees.size >= CACHED_TREES) this.trees.clear();
+      tree = this.content(oid).then(
+        (content) =>
+          new Map(parseTree(this.hash, content).map(({ name, mode, oid }) => [name, { mode, oid }])),
+      );
+      this.trees.set(oid, tree);
+    }
+    return tree;
+  }
+
+  close(): void {
+    this.child?.stdin.end();
+  }
+
+  private start(): ChildProcessWithoutNullStreams {
+    const child = this.git.spawn(["cat-file", "--batch"]);
+    let stderr = "";
+    child.stdout.on("data", (chunk: Buffer) => this.receive(chunk));
+    child.stderr.on("data", (chunk: Buffer) => (stderr += chunk.toString()));
+    child.on("error", (error) => (stderr += error.message));
+    child.on("close", () => {
+      for (const request of this.requests.slice(this.answered)) request.reject(failureOf("cat-file", stderr));
+      Object.assign(this, { child: undefined, requests: [], answered: 0, header: undefined, headerText: "" });
+    });
+    return child;
+  }
+
+  private receive(chunk: Buffer): void {
+    for (let at = 0; at < chunk.length;)
+      at = this.header ? this.takeContent(chunk, at) : this.takeHeader(chunk, at);
+  }
+
+  private takeHeader(chunk: Buffer, at: number): number {
+    const end = chunk.indexOf(10, at);
+    this.headerText += chunk.toString("latin1", at, end === -1 ? chunk.length : end);
+    if (end === -1) return chunk.length;
+    const match = /^(\w+) (blob|tree|commit|tag) (\d+)$/.exec(this.headerText);
+    this.headerText = "";
+    if (match) {
+      this.header = { oid: match[1]!, type: match[2]!, size: Number(match[3]) };
+      this.remaining = this.header.size;
+    } else this.answer();
+    return end + 1;
+  }
+
+  private takeContent(chunk: Buffer, at: number): number {
+    if (this.remaining === 0) {
+      this.answer();
+      return at + 1; // the line break that follows each object
+    }
+    const piece = chunk.subarray(at, at + this.remaining);
+    const request = this.requests[this.answered]!;
+    this.remaining -= piece.length;
+    try {
+      request.sink(piece);
+    } catch (error) {
+      request.reject(error);
+    }
+    return at + piece.length;
+  }
+
+  private answer(): void {
+    this.requests[this.answered++]!.resolve(this.header);
+    this.header = undefined;
+    if (this.answered === this.requests.length) [this.requests, this.answered] = [[], 0];
+  }
+}

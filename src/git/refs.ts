@@ -1,0 +1,119 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { CheckpointError } from "../errors.js";
+import { readIfPresent, statIfPresent } from "./files.js";
+import { pause } from "./lock.js";
+import { emptyTree } from "./objects.js";
+import type { Repo } from "./repo.js";
+import { failureOf, GitError, type PendingGit } from "./run.js";
+import type { ObjectWriter } from "./writer.js";
+
+/** A compare-and-swap. `undefined` stands for a ref that does not exist. */
+export interface RefMove {
+  ref: string;
+  from: string | undefined;
+  to: string | undefined;
+}
+
+export interface Head {
+  /** Null before the first commit. */
+  commit: string | null;
+  tree: string;
+  /** Null when HEAD is detached. */
+  branch: string | null;
+}
+
+/** Git holds a ref's lock for milliseconds; one this old was left by a killed process. */
+const ABANDONED_AFTER_MS = 3000;
+const PATIENCE_MS = 10_000;
+
+async function currentBranch(repo: Repo): Promise<string | null> {
+  let target = readIfPresent(join(repo.gitDir, "HEAD"))
+    ?.toString()
+    .trim()
+    .replace(/^ref: /, "");
+  // With reftable, the file only holds a placeholder.
+  if (target === undefined || target === "refs/heads/.invalid") {
+    [target] = await repo.git.lines(["symbolic-ref", "-q", "HEAD"], { accept: [1] });
+  }
+  return target?.startsWith("refs/heads/") ? target.slice("refs/heads/".length) : null;
+}
+
+export async function readHead(repo: Repo): Promise<Head> {
+  const [commit, branch] = await Promise.all([repo.objects.commit("HEAD"), currentBranch(repo)]);
+  return { commit: commit?.oid ?? null, tree: commit?.tree ?? emptyTree(repo.hash), branch };
+}
+
+/** Maps each ref that matches a pattern to its value. */
+export async function listRefs(repo: Repo, ...patterns: string[]): Promise<Map<string, string>> {
+  const lines = await repo.git.lines(["for-each-ref", "--format=%(refname) %(objectname)", ...patterns]);
+  return new Map(lines.map((line) => line.split(" ") as [string, string]));
+}
+
+export async function isAncestor(repo: Repo, older: string, newer: string): Promise<boolean> {
+  return (
+    older === newer ||
+    (await repo.git.run(["merge-base", "--is-ancestor", older, newer], { accept: [1] })).status === 0
+  );
+}
+
+function script(repo: Repo, moves: readonly RefMove[]): string {
+  const none = emptyTree(repo.hash).replace(/./g, "0");
+  const lines = moves.map(({ ref, from, to }) => `update ${ref} ${to ?? none} ${from ?? none}\n`);
+  return `start\n${lines.join("")}commit\n`;
+}
+
+/** Clears a lock that a killed process left on one of our refs. The user's locks are never touched. */
+function clearAbandonedLocks(repo: Repo, moves: readonly RefMove[]): void {
+  for (const { ref } of moves.filter((move) => move.ref.startsWith("refs/checkpoint"))) {
+    const file = join(repo.commonDir, `${ref}.lock`);
+    const stats = statIfPresent(file);
+    if (stats && Math.abs(Date.now() - stats.mtimeMs) > ABANDONED_AFTER_MS) rmSync(file, { force: true });
+  }
+}
+
+function refFailure(error: GitError): CheckpointError {
+  if (/but expected|already exists/.test(error.stderr)) {
+    return new CheckpointError(
+      "ref-moved",
+      error.message,
+      "something else changed it meanwhile; try again",
+      error,
+    );
+  }
+  if (/reference broken|unable to resolve/.test(error.stderr)) {
+    return new CheckpointError(
+      "damaged-ref",
+      error.message,
+      "repair it with `git checkpoint doctor --fix`",
+      error,
+    );
+  }
+  return error;
+}
+
+/** Stores the writer's objects, then applies each transaction in turn, wholly or not at all. */
+export async function moveRefs(writer: ObjectWriter, ...transactions: (readonly RefMove[])[]): Promise<void> {
+  const { repo } = writer;
+  const start = (): PendingGit =>
+    repo.git.start(["update-ref", "-m", "git checkpoint", "--stdin"], { shielded: true, accept: [128] });
+  const stored = writer.flush();
+  let git = start();
+  await stored.catch(async (error: unknown) => {
+    await git.finish();
+    throw error;
+  });
+  let pending = transactions.filter((moves) => moves.length > 0);
+  for (const deadline = Date.now() + PATIENCE_MS; ; git = start()) {
+    const { status, stdout, stderr } = await git.finish(pending.map((moves) => script(repo, moves)).join(""));
+    if (status === 0) return;
+    pending = pending.slice(stdout.toString().split("commit: ok").length - 1);
+    const locked = /\.lock': File exists|cannot lock references|data is locked/.test(stderr);
+    if (!locked || Date.now() > deadline) {
+      const error = failureOf("update-ref", stderr);
+      throw error instanceof GitError ? refFailure(error) : error;
+    }
+    clearAbandonedLocks(repo, pending.flat());
+    await pause(100);
+  }
+}

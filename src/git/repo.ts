@@ -1,0 +1,170 @@
+import { existsSync, realpathSync } from "node:fs";
+import { devNull } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { CheckpointError, explain, usageError } from "../errors.js";
+import { Config } from "./config.js";
+import type { HashName } from "./objects.js";
+import { ObjectReader } from "./reader.js";
+import { Git, GitError, type Environment } from "./run.js";
+import { checkVersion, findGit, isAtLeast } from "./version.js";
+
+/** Where, and on whose behalf, an action runs. */
+export interface Surroundings {
+  /** Any folder of the worktree. Relative paths start here. Default: the process's. */
+  cwd?: string | undefined;
+  /** Default: the process's. */
+  env?: Environment | undefined;
+  /** Told what is under way during long work. */
+  onProgress?: ((activity: string) => void) | undefined;
+  /** Told what the user should know although the action goes on. */
+  onWarning?: ((warning: string) => void) | undefined;
+}
+
+export interface Repo {
+  /** The top of this worktree. */
+  readonly root: string;
+  readonly cwd: string;
+  readonly gitDir: string;
+  /** Differs from `gitDir` in a linked worktree. */
+  readonly commonDir: string;
+  /** Our files for this worktree. */
+  readonly stateDir: string;
+  readonly hash: HashName;
+  readonly gitVersion: string;
+  readonly config: Config;
+  /** The caller's own environment. */
+  readonly env: Environment;
+  /** Git with the user's hooks, network access and optional writes switched off. */
+  readonly git: Git;
+  /** The git that stores new objects. */
+  readonly writer: Git;
+  readonly objects: ObjectReader;
+  /** Set while only reading: the temporary folder that receives whatever would be written. */
+  readonly scratch?: string;
+  progress(activity: string): void;
+  warn(warning: string): void;
+}
+
+const DROPPED_VARIABLES =
+  /^GIT_(INDEX_FILE|INDEX_VERSION|PREFIX|CONFIG|NAMESPACE|ATTR_SOURCE|EXTERNAL_DIFF|DIFF_OPTS|FLUSH|REFLOG_ACTION|\w+_PATHSPECS)$/;
+
+function quietEnvironment(env: Environment): Environment {
+  const kept = Object.entries(env).filter(([name]) => !DROPPED_VARIABLES.test(name));
+  return {
+    ...Object.fromEntries(kept),
+    LANGUAGE: "en",
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_LITERAL_PATHSPECS: "1",
+    GIT_NO_REPLACE_OBJECTS: "1",
+    GIT_TERMINAL_PROMPT: "0",
+    // The first stops a partial clone from fetching; the second does so on a git that lacks the first.
+    GIT_NO_LAZY_FETCH: "1",
+    GIT_ALLOW_PROTOCOL: "none",
+  };
+}
+
+function quietSettings(config: Config, version: string): string[] {
+  return [
+    `core.hooksPath=${devNull}`,
+    ...config.subsections("hook").map((name) => `hook.${name}.enabled=false`),
+    "core.fsmonitor=",
+    "core.safecrlf=false",
+    "core.quotePath=false",
+    "core.warnAmbiguousRefs=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "splitIndex.sharedIndexExpire=never",
+    ...(isAtLeast(version, "2.36")
+      ? ["core.fsync=objects,reference,pack-metadata,index", "core.fsyncMethod=batch"]
+      : ["core.fsyncObjectFiles=true"]),
+  ];
+}
+
+function whyNoWorktree(error: unknown, cwd: string): unknown {
+  const stderr = error instanceof GitError ? error.stderr : "";
+  if (/not a git repository/i.test(stderr)) {
+    const hint = "run it inside a repository, or make one with `git init`";
+    return new CheckpointError("not-a-repository", `${cwd} is not in a git repository`, hint);
+  }
+  if (/must be run in a work tree/.test(stderr)) {
+    const message = `${cwd} is a bare repository or a .git folder, so it has no working tree`;
+    return new CheckpointError("bare-repository", message, "run it in a clone or a worktree");
+  }
+  if (/dubious ownership|unsafe repository/.test(stderr)) {
+    const hint = "run `git status` to see how to mark it as safe";
+    return new CheckpointError("unsafe-repository", `the repository at ${cwd} belongs to someone else`, hint);
+  }
+  return error;
+}
+
+export function versionMemo(stateDir: string): string {
+  return join(stateDir, "cache", "git.json");
+}
+
+async function openRepo(surroundings: Surroundings): Promise<Repo> {
+  const env = surroundings.env ?? process.env;
+  const given = resolve(surroundings.cwd ?? ".");
+  if (!existsSync(`${given}/.`)) {
+    throw new CheckpointError("no-such-folder", `${given} is not a folder`, "check the path given with -C");
+  }
+  const cwd = realpathSync.native(given);
+  const ambient = new Git(findGit(env), cwd, quietEnvironment(env));
+  const questions = ["--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format"];
+  const [answers, listing] = await Promise.all([
+    ambient.lines(["rev-parse", "--path-format=absolute", ...questions]),
+    ambient.run(["config", "-z", "--list"]),
+  ]).catch(async (error: unknown) => {
+    await checkVersion(ambient);
+    throw whyNoWorktree(error, cwd);
+  });
+  const [root = "", gitDir = "", commonDir = "", hash] = answers;
+  const stateDir = join(gitDir, "checkpoint");
+  const gitVersion = await checkVersion(ambient, versionMemo(stateDir));
+  if (hash !== "sha1" && hash !== "sha256") {
+    throw new CheckpointError(
+      "unsupported-path",
+      "the repository's path holds a line break",
+      "rename that folder",
+    );
+  }
+  const config = new Config(listing.stdout.toString());
+  const pinned = { ...ambient.env, GIT_DIR: gitDir, GIT_WORK_TREE: root };
+  const git = new Git(ambient.binary, root, pinned, quietSettings(config, gitVersion));
+  return {
+    ...{ root, cwd, gitDir, commonDir, stateDir, hash, gitVersion, config, env, git },
+    writer: git,
+    objects: new ObjectReader(git, hash),
+    progress: surroundings.onProgress ?? ((): void => {}),
+    warn: surroundings.onWarning ?? ((): void => {}),
+  };
+}
+
+/** Finds the repository, runs `job`, and turns any failure into a `CheckpointError`. */
+export async function withRepo<T>(surroundings: Surroundings, job: (repo: Repo) => Promise<T>): Promise<T> {
+  let repo: Repo | undefined;
+  try {
+    repo = await openRepo(surroundings);
+    return await job(repo);
+  } catch (error) {
+    throw explain(error);
+  } finally {
+    repo?.objects.close();
+  }
+}
+
+/** Turns a path as the user typed it into one relative to the top of the worktree. */
+export function worktreePath(repo: Repo, typed: string): string {
+  const inside = (file: string): string | undefined => {
+    const path = relative(repo.root, file).split(sep).join("/");
+    return path === ".." || path.startsWith("../") || isAbsolute(path) ? undefined : path;
+  };
+  const file = resolve(repo.cwd, typed);
+  const path = typed === "" ? undefined : (inside(file) ?? inside(throughLinks(file)));
+  if (path !== undefined) return path;
+  throw usageError(`"${typed}" is not a path in this worktree`, `give a path below ${repo.root}`);
+}
+
+/** Resolves links in the folders that lead to a file, which itself need not exist. */
+function throughLinks(file: string): string {
+  const folder = dirname(file);
+  return join(existsSync(folder) ? realpathSync.native(folder) : throughLinks(folder), basename(file));
+}

@@ -1,0 +1,106 @@
+// The one place where git is started for local work.
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { CheckpointError, diskFullError, readOnlyError } from "../errors.js";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface GitOptions {
+  input?: Buffer | string;
+  env?: Environment;
+  /** `key=value` settings for this call. */
+  config?: readonly string[];
+  /** Exit codes besides 0 that are answers, not failures. */
+  accept?: readonly number[];
+  /** Runs outside our process group, so that Ctrl-C cannot leave git's own lock files behind. */
+  shielded?: boolean;
+}
+
+export interface GitOutput {
+  stdout: Buffer;
+  stderr: string;
+  status: number;
+}
+
+/** A git process that has started and waits for its input. */
+export interface PendingGit {
+  finish(input?: Buffer | string): Promise<GitOutput>;
+}
+
+export class GitError extends CheckpointError {
+  readonly stderr: string;
+
+  constructor(command: string, stderr: string) {
+    const cause = stderr
+      .trim()
+      .replace(/^(fatal|error): /gm, "")
+      .split("\n")
+      .slice(-3)
+      .join("; ");
+    super("git-failed", `git ${command} failed: ${cause || "it gave no reason"}`, "mend that and try again");
+    this.stderr = stderr;
+  }
+}
+
+export function failureOf(command: string, stderr: string): CheckpointError {
+  const error = new GitError(command, stderr);
+  if (/No space left|Disk quota|Out of diskspace/.test(stderr)) return diskFullError(error.message, error);
+  const denied =
+    /Read-only file system|insufficient permission|[Uu]nable to (create|write).*Permission denied/;
+  return denied.test(stderr) ? readOnlyError(error.message, error) : error;
+}
+
+export class Git {
+  constructor(
+    readonly binary: string,
+    readonly cwd: string,
+    readonly env: Environment,
+    readonly config: readonly string[] = [],
+  ) {}
+
+  /** The same git, with more variables or settings on every call. */
+  with({ env, config = [] }: Pick<GitOptions, "env" | "config">): Git {
+    return new Git(this.binary, this.cwd, { ...this.env, ...env }, [...this.config, ...config]);
+  }
+
+  spawn(args: readonly string[], options: GitOptions = {}): ChildProcessWithoutNullStreams {
+    const settings = [...this.config, ...(options.config ?? [])].flatMap((setting) => ["-c", setting]);
+    const child = spawn(this.binary, [...settings, ...args], {
+      cwd: this.cwd,
+      env: options.env ? { ...this.env, ...options.env } : this.env,
+      detached: options.shielded === true && process.platform !== "win32",
+    });
+    // Git may exit before it has read everything. Its exit status tells the real story.
+    child.stdin.on("error", () => {});
+    return child;
+  }
+
+  start(args: readonly string[], options: GitOptions = {}): PendingGit {
+    const child = this.spawn(args, options);
+    const out: Buffer[] = [];
+    const err: Buffer[] = [];
+    child.stdout.on("data", (chunk: Buffer) => out.push(chunk));
+    child.stderr.on("data", (chunk: Buffer) => err.push(chunk));
+    const exit = new Promise<number>((resolve) => {
+      child.on("error", (error) => err.push(Buffer.from(error.message)));
+      child.on("close", (status) => resolve(status ?? 128));
+    });
+    return {
+      async finish(input?: Buffer | string): Promise<GitOutput> {
+        child.stdin.end(input);
+        const status = await exit;
+        const stderr = Buffer.concat(err).toString();
+        if (status !== 0 && !options.accept?.includes(status)) throw failureOf(args[0]!, stderr);
+        return { stdout: Buffer.concat(out), stderr, status };
+      },
+    };
+  }
+
+  run(args: readonly string[], options: GitOptions = {}): Promise<GitOutput> {
+    return this.start(args, options).finish(options.input);
+  }
+
+  async lines(args: readonly string[], options: GitOptions = {}): Promise<string[]> {
+    const text = (await this.run(args, options)).stdout.toString();
+    return text === "" ? [] : text.replace(/\n$/, "").split("\n");
+  }
+}

@@ -1,0 +1,191 @@
+// Builds the state of the working tree: the tree of HEAD, edited wherever the files differ from it.
+import { signatureOf } from "../../git/files.js";
+import { isRegular, Mode } from "../../git/objects.js";
+import { ancestorsOf, byPath, coveredBy, parentOf } from "../../git/paths.js";
+import type { Head } from "../../git/refs.js";
+import type { Repo } from "../../git/repo.js";
+import { editTree, fileAt } from "../../git/trees.js";
+import type { ObjectWriter } from "../../git/writer.js";
+import { noDetails, type Details } from "../details.js";
+import type { State } from "../state.js";
+import { readCache, writeCache } from "./cache-file.js";
+import { prepareConversions, type Conversion } from "./conversion.js";
+import { Disk, isSettled } from "./disk.js";
+import { hashFiles, type Hashed, type HashMemo, type Remembered } from "./hashing.js";
+import { refreshMirror } from "./mirror.js";
+import { extraNoteFolders } from "./note-folders.js";
+import { scan, type Scan } from "./scan.js";
+import { isPrivate, outsideExcludes, readSettings, type Settings } from "./settings.js";
+import { sortCandidates, type Present } from "./sorting.js";
+import { GIT_TICK_MS } from "./survey.js";
+
+/** Rewriting the mirror pays off once this many files are reported only for their times. */
+const REFRESH_THRESHOLD = 200;
+const MEMO = "hashes";
+
+/** The files right now. Some of its objects may still be waiting in the writer. */
+export interface Live extends State {
+  scan: Scan;
+  memo: HashMemo;
+  trees: string[];
+}
+
+/** What the capture starts from: HEAD, and the commit of the latest snapshot. */
+export interface Basis {
+  head: Head;
+  tip: string | undefined;
+}
+
+interface StoredMemo {
+  /** This commit holds every object named here, which is why `git gc` cannot have taken them. */
+  tip: string;
+  files: [string, Remembered][];
+  trees: string[];
+}
+
+/** Call once `tip` holds all of `live`. */
+export function rememberHashes(repo: Repo, live: Live, tip: string): void {
+  writeCache(repo, MEMO, { tip, files: [...live.memo], trees: live.trees } satisfies StoredMemo);
+}
+
+function modeOf({ stats, tracked }: Present, settings: Settings): number {
+  if (stats.isSymbolicLink() || (!settings.symlinks && tracked?.mode === Mode.link)) return Mode.link;
+  const executable = settings.fileMode ? stats.mode & 0o100 : tracked?.mode === Mode.executable;
+  return executable ? Mode.executable : Mode.file;
+}
+
+/** Whether the tree's entry alone would bring back other bytes than these. */
+function needsRaw(
+  hashed: Hashed,
+  conversion: Conversion | undefined,
+  committed: string | undefined,
+): boolean {
+  if (!conversion) return false;
+  if (committed !== hashed.blob) return hashed.raw !== hashed.blob;
+  // An unchanged LFS pointer proves unchanged content, which would otherwise be stored a second time.
+  return hashed.lossy === true && !(conversion.filter === "lfs" && hashed.raw !== hashed.blob);
+}
+
+export function privateFolders(disk: Disk, paths: readonly string[], umask: number): Details["private"] {
+  return [...new Set(paths.flatMap(ancestorsOf))].flatMap((path) => {
+    const mode = disk.folder(path)?.mode;
+    return mode !== undefined && isPrivate(mode, umask) ? { path, permissions: mode & 0o777 } : [];
+  });
+}
+
+type Conversions = ReturnType<typeof prepareConversions>;
+
+async function build(
+  writer: ObjectWriter,
+  settings: Settings,
+  found: Scan,
+  memo: HashMemo,
+  conversionsOf: Conversions,
+): Promise<Live> {
+  const { repo } = writer;
+  const lookedAt = Date.now();
+  const disk = new Disk(repo.root);
+  const { edits, skipped, present } = await sortCandidates(repo, settings, disk, found);
+  const changed = present.filter((file) => file.staged || !file.untouched);
+  const conversions = await conversionsOf(
+    changed.filter((file) => modeOf(file, settings) !== Mode.link).map((file) => file.path),
+  );
+  const committed = new Map<string, string | undefined>();
+  for (const path of conversions.keys())
+    committed.set(path, (await fileAt(repo.objects, found.head.tree, path))?.oid);
+  const toHash = changed.map((file) => ({
+    ...file,
+    tracked: file.tracked,
+    conversion: conversions.get(file.path),
+    committed: committed.get(file.path),
+  }));
+  const hashing = await hashFiles(writer, disk, toHash, memo, lookedAt);
+
+  const details = noDetails();
+  const dirty: string[] = [];
+  const onlyTouched = new Map<string, string>();
+  for (const file of present) {
+    const { path, stats, tracked } = file;
+    const outcome = hashing.outcomes.get(path) ?? { raw: tracked!.oid, blob: tracked!.oid };
+    if (outcome === "gone") continue;
+    if (typeof outcome === "string") {
+      skipped.set(path, outcome);
+      continue;
+    }
+    const mode = modeOf(file, settings);
+    if (outcome.failsFsck) details.aside.push({ path, mode, oid: outcome.raw });
+    else {
+      edits.set(path, { mode, oid: outcome.blob });
+      if (needsRaw(outcome, conversions.get(path), committed.get(path)))
+        details.raw.push({ path, oid: outcome.raw });
+    }
+    const otherExecutableBit = !file.untouched && Boolean(stats.mode & 0o100) !== (mode === Mode.executable);
+    const unusual = isRegular(mode) && (isPrivate(stats.mode, settings.umask) || otherExecutableBit);
+    if (unusual) details.private.push({ path, permissions: stats.mode & 0o777 });
+    if (file.staged || outcome.raw !== tracked?.oid || mode !== tracked.mode) dirty.push(path);
+    else if (!unusual && !outcome.lossy && isSettled(stats, lookedAt, GIT_TICK_MS))
+      onlyTouched.set(path, signatureOf(stats));
+  }
+  if (onlyTouched.size > REFRESH_THRESHOLD && !repo.scratch) refreshMirror(repo, found.mirror, onlyTouched);
+
+  details.private.push(...privateFolders(disk, dirty, settings.umask));
+  details.skipped = [...skipped]
+    .filter(([path]) => !coveredBy(parentOf(path), skipped))
+    .map(([path, reason]) => ({ path, reason }));
+  for (const list of [details.skipped, details.raw, details.aside, details.private]) list.sort(byPath);
+  Object.assign(details, {
+    staged: found.staged,
+    excludes: outsideExcludes(repo),
+    notes: extraNoteFolders(repo),
+  });
+  if (settings.umask & 0o055) details.umask = settings.umask;
+
+  const trees: string[] = [];
+  const tree = await editTree(writer, found.head.tree, edits, (oid) => trees.push(oid));
+  return {
+    tree,
+    details,
+    head: found.head.commit,
+    branch: found.head.branch,
+    scan: found,
+    memo: hashing.memo,
+    trees,
+  };
+}
+
+async function withConversions(
+  repo: Repo,
+  job: (conversionsOf: Conversions) => Promise<Live>,
+): Promise<Live> {
+  const conversionsOf = prepareConversions(repo);
+  let asked = false;
+  try {
+    return await job((paths) => ((asked = true), conversionsOf(paths)));
+  } finally {
+    if (!asked) await conversionsOf([]).catch(() => {});
+  }
+}
+
+export async function capture(writer: ObjectWriter, basis: Promise<Basis>): Promise<Live> {
+  const { repo } = writer;
+  const head = basis.then((known) => known.head);
+  head.catch(() => {}); // The scan reports this failure, unless it has one of its own first.
+  const settings = readSettings(repo);
+  repo.progress("Looking for changes");
+  const scanning = scan(repo, settings, head);
+  return withConversions(repo, async (conversionsOf) => {
+    const stored = readCache<StoredMemo>(repo, MEMO);
+    const found = await scanning;
+    const memo = stored && stored.tip === (await basis).tip ? stored : undefined;
+    writer.assumeStored(memo?.trees ?? []);
+    return build(writer, settings, found, new Map(memo?.files), conversionsOf);
+  });
+}
+
+/** The state after this process has written notes, without asking git to scan the project again. */
+export function recaptureNotes(writer: ObjectWriter, earlier: Live): Promise<Live> {
+  const { repo } = writer;
+  return withConversions(repo, (conversionsOf) =>
+    build(writer, readSettings(repo), earlier.scan, earlier.memo, conversionsOf),
+  );
+}

@@ -1,0 +1,79 @@
+// What line-ending rules and filters would do to a file on its way into git, and out again.
+import { join } from "node:path";
+import { joinNul, splitNul } from "../../git/bytes.js";
+import type { Config } from "../../git/config.js";
+import type { Repo } from "../../git/repo.js";
+
+export interface Conversion {
+  /** `auto` leaves binary files alone, and files that were committed with CRLF. */
+  endings: "text" | "auto" | undefined;
+  checkoutWritesCrlf: boolean;
+  filter: string | undefined;
+  /** A filter, `ident` or an encoding: only git knows the result. */
+  opaque: boolean;
+  /** Equal for two conversions that give the same result. */
+  key: string;
+}
+
+type Attributes = Record<string, string | undefined>;
+
+function conversionOf(attributes: Attributes, config: Config): Conversion | undefined {
+  const given = (name: string): string | undefined =>
+    attributes[name] === "unset" ? undefined : attributes[name];
+  const autocrlf =
+    config.get("core.autocrlf")?.toLowerCase() === "input" ? "input" : config.flag("core.autocrlf", false);
+  const text = attributes.text ?? attributes.crlf ?? (given("eol") ? "set" : autocrlf ? "auto" : "unset");
+  const endings = text === "unset" ? undefined : text === "auto" ? "auto" : "text";
+  const native = process.platform === "win32" ? "crlf" : "lf";
+  const configured =
+    autocrlf === true
+      ? "crlf"
+      : autocrlf
+        ? "lf"
+        : config.get("core.eol")?.toLowerCase().replace("native", native);
+  const checkoutWritesCrlf =
+    endings !== undefined && text !== "input" && (given("eol") ?? configured ?? native) === "crlf";
+  const filter = given("filter");
+  const others = [filter, given("ident"), given("working-tree-encoding")];
+  const opaque = others.some(Boolean);
+  if (!endings && !opaque) return undefined;
+  const commands = filter ? ["clean", "process"].map((name) => config.get(`filter.${filter}.${name}`)) : [];
+  return {
+    endings,
+    checkoutWritesCrlf,
+    filter,
+    opaque,
+    key: [endings, checkoutWritesCrlf, ...others, ...commands].join(),
+  };
+}
+
+/** Starts git now, so that it is ready by the time the paths are known. Call the result exactly once. */
+export function prepareConversions(
+  repo: Repo,
+): (paths: readonly string[]) => Promise<Map<string, Conversion>> {
+  // Git would load the whole index only to look for attributes that are not on disk.
+  const env = { GIT_INDEX_FILE: join(repo.stateDir, "no.index"), GIT_FLUSH: "0" };
+  const git = repo.git.start(["check-attr", "--all", "--stdin", "-z"], { env });
+  return async (paths) => {
+    const fields = splitNul((await git.finish(joinNul(paths))).stdout);
+    const attributes = new Map<string, Attributes>();
+    for (let at = 0; at < fields.length; at += 3) {
+      attributes.set(fields[at]!, { ...attributes.get(fields[at]!), [fields[at + 1]!]: fields[at + 2] });
+    }
+    const usual = conversionOf({}, repo.config);
+    const conversions = new Map<string, Conversion>();
+    for (const path of paths) {
+      const own = attributes.get(path);
+      const conversion = own ? conversionOf(own, repo.config) : usual;
+      if (conversion) conversions.set(path, conversion);
+    }
+    return conversions;
+  };
+}
+
+/** Whether a checkout of the converted file would write these same bytes. When in doubt, no. */
+export function survivesCheckout(content: Buffer, conversion: Conversion): boolean {
+  if (conversion.opaque) return false;
+  const text = content.toString("latin1");
+  return conversion.checkoutWritesCrlf ? !/(?<!\r)\n|\r(?!\n)/.test(text) : !text.includes("\r\n");
+}

@@ -1,0 +1,64 @@
+import { closeSync, constants, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { systemCode } from "../../errors.js";
+import { osPath } from "../../git/bytes.js";
+import { statIfPresent } from "../../git/files.js";
+import { parentOf } from "../../git/paths.js";
+
+export function isDenied(error: unknown): boolean {
+  return ["EACCES", "EPERM", "EIO", "ENAMETOOLONG"].includes(systemCode(error) ?? "");
+}
+
+/** Whether any later change is sure to give the file another ctime. Some file systems count in seconds. */
+export function isSettled(stats: Stats, now: number, tickMs = 50): boolean {
+  return now - stats.ctimeMs > (stats.ctimeMs % 1000 === 0 ? 2500 : tickMs);
+}
+
+/** One look at the working tree. It never goes through a link, and remembers the folders that it saw. */
+export class Disk {
+  private readonly folders = new Map<string, Stats | undefined>();
+
+  constructor(private readonly root: string) {}
+
+  file(path: string): string {
+    return `${this.root}/${path}`;
+  }
+
+  folder(path: string): Stats | undefined {
+    if (!this.folders.has(path)) {
+      const stats = this.stat(path);
+      this.folders.set(path, stats?.isDirectory() ? stats : undefined);
+    }
+    return this.folders.get(path);
+  }
+
+  stat(path: string): Stats | undefined {
+    const parent = parentOf(path);
+    return parent === "" || this.folder(parent) ? statIfPresent(this.file(path)) : undefined;
+  }
+
+  /** Like `stat`, for a path that we may not be allowed to look at. */
+  peek(path: string): Stats | "unreadable" | undefined {
+    try {
+      return this.stat(path);
+    } catch (error) {
+      if (isDenied(error)) return "unreadable";
+      throw error;
+    }
+  }
+
+  isRepository(folder: string): boolean {
+    return typeof this.peek(`${folder}/.git`) === "object";
+  }
+
+  /** A file's bytes, or a link's target. */
+  read(path: string, stats: Stats): Buffer {
+    const file = osPath(this.file(path));
+    if (stats.isSymbolicLink()) return readlinkSync(file, { encoding: "buffer" });
+    const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    try {
+      return readFileSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+}

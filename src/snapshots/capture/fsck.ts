@@ -1,0 +1,43 @@
+// A tree that `git fsck` rejects would break the user's own checks, so such files are kept aside.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { Mode, objectId, spliceTree } from "../../git/objects.js";
+import { foldName, looksLikeDotGit, nameOf } from "../../git/paths.js";
+import type { Repo } from "../../git/repo.js";
+import { withTemporaryFolder } from "../../git/scratch.js";
+import { buildPack } from "../../git/writer.js";
+
+/** The names whose content git checks, with their short forms on NTFS. */
+const CHECKED = /^(\.gitmodules|\.gitattributes|gitmod~\d|gitatt~\d|gi7eba~\d|gi7d29~\d)$/;
+const NEVER_A_LINK = /^(\.gitignore|\.mailmap)$/;
+
+const isChecked = (name: string): boolean =>
+  /git|gi7/i.test(name) && name.split("\\").some((part) => CHECKED.test(foldName(part)));
+
+async function contentFails(repo: Repo, name: string, content: Buffer): Promise<boolean> {
+  const entry = { mode: Mode.file, oid: objectId(repo.hash, "blob", content) };
+  const tree = spliceTree(repo.hash, Buffer.alloc(0), new Map([[name, entry]]));
+  const input = buildPack(repo.hash, [
+    { type: "blob", content },
+    { type: "tree", content: tree },
+  ]);
+  return withTemporaryFolder(async (store) => {
+    mkdirSync(join(store, "pack"));
+    const options = { input, env: { GIT_OBJECT_DIRECTORY: store }, accept: [128] };
+    return (await repo.git.run(["index-pack", "--strict", "--stdin"], options)).status !== 0;
+  });
+}
+
+/** `content` is missing for a file too large to have been read. */
+export async function failsFsck(
+  repo: Repo,
+  path: string,
+  isLink: boolean,
+  content: Buffer | undefined,
+): Promise<boolean> {
+  const names = path.split("/");
+  const name = nameOf(path);
+  if (looksLikeDotGit(path) || names.slice(0, -1).some(isChecked)) return true;
+  if (isLink) return isChecked(name) || NEVER_A_LINK.test(foldName(name));
+  return isChecked(name) && (!content || (await contentFails(repo, name, content)));
+}

@@ -1,0 +1,175 @@
+// Turns changed files into blobs, and remembers the result for as long as a file stays as it is.
+import type { Stats } from "node:fs";
+import { quoteForGit } from "../../git/bytes.js";
+import { isAbsence, signatureOf } from "../../git/files.js";
+import { objectId, type Entry } from "../../git/objects.js";
+import type { Repo } from "../../git/repo.js";
+import { GitError } from "../../git/run.js";
+import type { ObjectWriter } from "../../git/writer.js";
+import { some } from "../../text/words.js";
+import { survivesCheckout, type Conversion } from "./conversion.js";
+import { isDenied, isSettled, type Disk } from "./disk.js";
+import { failsFsck } from "./fsck.js";
+
+/** Git reads anything larger itself, to keep our memory small. */
+export const IN_MEMORY_LIMIT = 2 * 2 ** 20;
+
+export interface FileToHash {
+  path: string;
+  stats: Stats;
+  tracked: Entry | undefined;
+  conversion: Conversion | undefined;
+  /** The blob in HEAD, for a file with a conversion. It decides which of the file's blobs a snapshot holds. */
+  committed: string | undefined;
+  oversized: boolean;
+}
+
+export interface Hashed {
+  /** The bytes on disk. */
+  raw: string;
+  /** What `git add` would store. */
+  blob: string;
+  /** A checkout of `blob` might not give `raw`. */
+  lossy?: true;
+  failsFsck?: true;
+}
+
+export type Outcome = Hashed | "gone" | "unreadable" | "too-large";
+
+export type Remembered = [circumstances: string, outcome: Outcome];
+export type HashMemo = Map<string, Remembered>;
+
+/** One file that fails would stop git, so after a failure each is tried by itself. */
+async function addEach(
+  writer: ObjectWriter,
+  paths: string[],
+  form: "as-is" | "converted",
+): Promise<(string | undefined)[]> {
+  try {
+    return await writer.addFiles(paths, form);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    if (paths.length === 1) return [undefined];
+    const half = paths.length >> 1;
+    return [
+      ...(await addEach(writer, paths.slice(0, half), form)),
+      ...(await addEach(writer, paths.slice(half), form)),
+    ];
+  }
+}
+
+/** The id that a file would get, without storing it. */
+export async function idOfLargeFile(repo: Repo, path: string): Promise<string> {
+  const [oid] = await repo.git.lines(["hash-object", "--no-filters", "--stdin-paths"], {
+    input: `${quoteForGit(path)}\n`,
+  });
+  return oid!;
+}
+
+/** The size limit spares a tracked file that was only touched. */
+async function hashOversized(repo: Repo, { path, stats, tracked }: FileToHash): Promise<Outcome> {
+  if (!tracked) return "too-large";
+  const [size] = await repo.git.lines(["cat-file", "-s", tracked.oid], { accept: [128] });
+  const same =
+    Number(size) === stats.size && (await idOfLargeFile(repo, path).catch(() => undefined)) === tracked.oid;
+  return same ? { raw: tracked.oid, blob: tracked.oid } : "too-large";
+}
+
+async function needsGitToConvert(
+  repo: Repo,
+  { conversion, tracked }: FileToHash,
+  raw: string,
+  content: Buffer | undefined,
+): Promise<boolean> {
+  if (!conversion || raw === tracked?.oid) return false;
+  if (conversion.opaque || !content) return true;
+  if (!content.includes("\r\n")) return false;
+  const committed =
+    conversion.endings === "auto" && tracked ? await repo.objects.read(tracked.oid) : undefined;
+  return !committed?.content.includes("\r\n");
+}
+
+async function hashAfresh(
+  writer: ObjectWriter,
+  disk: Disk,
+  files: readonly FileToHash[],
+): Promise<Map<string, Outcome>> {
+  const { repo } = writer;
+  const outcomes = new Map<string, Outcome>();
+  const toConvert: [string, Hashed][] = [];
+  const record = async (file: FileToHash, raw: string, content?: Buffer): Promise<void> => {
+    const hashed: Hashed = { raw, blob: raw };
+    outcomes.set(file.path, hashed);
+    if (file.conversion && !(content && survivesCheckout(content, file.conversion))) hashed.lossy = true;
+    if (raw !== file.tracked?.oid && (await failsFsck(repo, file.path, file.stats.isSymbolicLink(), content)))
+      hashed.failsFsck = true;
+    else if (await needsGitToConvert(repo, file, raw, content)) toConvert.push([file.path, hashed]);
+  };
+
+  const large: FileToHash[] = [];
+  for (const [done, file] of files.entries()) {
+    repo.progress(`Reading changed files (${done} of ${files.length})`);
+    if (file.oversized) outcomes.set(file.path, await hashOversized(repo, file));
+    else if (file.stats.size > IN_MEMORY_LIMIT) large.push(file);
+    else {
+      let content: Buffer;
+      try {
+        content = disk.read(file.path, file.stats);
+      } catch (error) {
+        if (!isDenied(error) && !isAbsence(error)) throw error;
+        outcomes.set(file.path, disk.peek(file.path) ? "unreadable" : "gone");
+        continue;
+      }
+      const raw = objectId(repo.hash, "blob", content);
+      if (raw !== file.tracked?.oid) writer.add("blob", content, raw);
+      await record(file, raw, content);
+      await writer.flushIfLarge();
+    }
+  }
+
+  const largeIds = await addEach(
+    writer,
+    large.map((file) => file.path),
+    "as-is",
+  );
+  for (const [at, file] of large.entries()) {
+    const raw = largeIds[at];
+    if (raw) await record(file, raw);
+    else outcomes.set(file.path, disk.peek(file.path) ? "unreadable" : "gone");
+  }
+
+  const converted = await addEach(
+    writer,
+    toConvert.map(([path]) => path),
+    "converted",
+  );
+  toConvert.forEach(([, hashed], at) => (hashed.blob = converted[at] ?? hashed.raw));
+  const failed = toConvert.filter((_, at) => !converted[at]).map(([path]) => path);
+  if (failed.length > 0) repo.warn(`a filter failed on ${some(failed)}; the bytes were saved as they are`);
+  return outcomes;
+}
+
+/** Also returns the memo for next time, which holds only these files. */
+export async function hashFiles(
+  writer: ObjectWriter,
+  disk: Disk,
+  files: readonly FileToHash[],
+  memo: HashMemo,
+  lookedAt: number,
+): Promise<{ outcomes: Map<string, Outcome>; memo: HashMemo }> {
+  const circumstances = (file: FileToHash): string =>
+    [signatureOf(file.stats), file.tracked?.oid, file.conversion?.key, file.committed, file.oversized].join();
+  const outcomes = await hashAfresh(
+    writer,
+    disk,
+    files.filter((file) => memo.get(file.path)?.[0] !== circumstances(file)),
+  );
+  const next: HashMemo = new Map();
+  for (const file of files) {
+    const outcome = outcomes.get(file.path) ?? memo.get(file.path)![1];
+    outcomes.set(file.path, outcome);
+    if (isSettled(file.stats, lookedAt) && outcome !== "unreadable")
+      next.set(file.path, [circumstances(file), outcome]);
+  }
+  return { outcomes, memo: next };
+}

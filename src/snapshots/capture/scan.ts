@@ -1,0 +1,144 @@
+// Finds the paths that may differ from HEAD, at about the cost of one `git status`.
+import { signatureOf } from "../../git/files.js";
+import { Mode, type Entry } from "../../git/objects.js";
+import { ancestorsOf, coveredBy, isWithin, isWithinAny } from "../../git/paths.js";
+import type { Head } from "../../git/refs.js";
+import type { Repo } from "../../git/repo.js";
+import { GitError } from "../../git/run.js";
+import { entryAt } from "../../git/trees.js";
+import type { Skipped, Staged } from "../details.js";
+import { Disk, isSettled } from "./disk.js";
+import {
+  buildMirror,
+  isCurrent,
+  isIntact,
+  stagedEntries,
+  storedMirror,
+  storeMirror,
+  type Mirror,
+} from "./mirror.js";
+import { noteFolders } from "./note-folders.js";
+import { isPrivate, matcherFor, type Settings } from "./settings.js";
+import { GIT_TICK_MS } from "./survey.js";
+import { crowdedFolders, listIncluded, listUntracked } from "./untracked.js";
+import { parseRawDiff, PRIVATE_INDEX } from "./user-index.js";
+
+export interface Candidate {
+  /** What the index holds for the path. */
+  tracked?: Entry | undefined;
+  /** The file has not been touched since the index recorded it. */
+  untouched?: boolean;
+  staged?: boolean;
+}
+
+export interface Scan {
+  head: Head;
+  mirror: Mirror;
+  staged: Staged[];
+  candidates: Map<string, Candidate>;
+  skipped: Skipped[];
+}
+
+function watchedCandidates(disk: Disk, mirror: Mirror, settings: Settings): Map<string, Candidate> {
+  const candidates = new Map<string, Candidate>();
+  const now = Date.now();
+  mirror.watched = mirror.watched.filter(({ path, mode, oid, signature }) => {
+    const stats = disk.peek(path);
+    const untouched = typeof stats === "object" && signatureOf(stats) === signature;
+    if (untouched && !isPrivate(stats.mode, settings.umask)) return !isSettled(stats, now, GIT_TICK_MS);
+    candidates.set(path, { tracked: { mode, oid }, untouched });
+    return true;
+  });
+  return candidates;
+}
+
+/** Git's untracked cache does not notice a folder that has become a repository, or has ceased to be one. */
+function repositoriesAmong(disk: Disk, untracked: readonly string[]): string[] {
+  return [...new Set(untracked.flatMap(ancestorsOf))].filter((folder) => disk.isRepository(folder)).sort();
+}
+
+/** Resolves to nothing if the mirror proves unfit for use. */
+async function scanWith(
+  repo: Repo,
+  settings: Settings,
+  mirror: Mirror,
+  pendingHead: Promise<Head>,
+): Promise<Scan | undefined> {
+  const firstListing = mirror.listedAt === 0;
+  const diffFiles = ["diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=all"];
+  const pending = [
+    repo.git.run(diffFiles, {
+      env: { GIT_INDEX_FILE: mirror.tracked.file },
+      config: [...PRIVATE_INDEX, "core.preloadIndex=true"],
+    }),
+    listUntracked(repo, mirror),
+    listIncluded(repo, mirror, settings.includePatterns),
+    pendingHead.then((head) => stagedEntries(repo, mirror, head.tree)),
+    matcherFor(settings.includePatterns),
+  ] as const;
+  await Promise.allSettled(pending);
+  const [touched, listing, included, staged, include] = await Promise.all(pending);
+  const head = await pendingHead;
+
+  const notes = noteFolders(repo);
+  const isTracked = async (folder: string): Promise<boolean> =>
+    staged.some(({ path }) => isWithin(path, folder)) ||
+    (await entryAt(repo.objects, head.tree, folder)) !== undefined;
+  const limited = listing.paths.filter((path) => !include(path) && !isWithinAny(path, notes));
+  const crowded = await crowdedFolders(limited, settings.maxFolderFiles, isTracked);
+  const untracked =
+    crowded.size > 0 ? listing.paths.filter((path) => !coveredBy(path, crowded)) : listing.paths;
+
+  const disk = new Disk(repo.root);
+  const repositories = repositoriesAmong(disk, untracked);
+  if (
+    !isIntact(mirror.tracked) ||
+    (!firstListing && repositories.join("\0") !== mirror.repositories.join("\0"))
+  )
+    return undefined;
+  mirror.repositories = repositories;
+
+  const candidates = watchedCandidates(disk, mirror, settings);
+  for (const { path, status, before } of parseRawDiff(touched.stdout)) {
+    candidates.set(path, { tracked: status === "A" || status === "U" ? undefined : before });
+  }
+  for (const { path, mode, oid } of mirror.submodules) candidates.set(path, { tracked: { mode, oid } });
+  for (const path of [...untracked, ...included]) candidates.set(path.replace(/\/$/, ""), {});
+  for (const { path, mode, oid, stage, intentToAdd } of staged) {
+    if (mode === undefined || oid === undefined) continue;
+    const plain = !stage && !intentToAdd;
+    const untouched = plain && (candidates.get(path)?.untouched ?? !candidates.has(path));
+    candidates.set(path, {
+      tracked: plain || mode === Mode.submodule ? { mode, oid } : undefined,
+      untouched,
+      staged: true,
+    });
+  }
+  const skipped = [
+    ...[...crowded].map((path) => ({ path, reason: "too-many-files" })),
+    ...listing.unreadable.map((path) => ({ path, reason: "unreadable" })),
+  ];
+  return { head, mirror, staged, candidates, skipped };
+}
+
+/** Before `head` resolves, only a mirror that is ready is used, and no new one is written. */
+export async function scan(repo: Repo, settings: Settings, head: Promise<Head>): Promise<Scan> {
+  let mirror = storedMirror(repo, settings);
+  const stored = JSON.stringify(mirror);
+  for (let attempt = 1; ; attempt++) {
+    const cold = !mirror;
+    try {
+      if (!mirror || !isCurrent(repo, mirror)) {
+        await head;
+        mirror = await buildMirror(repo, settings, mirror);
+      }
+      const result = await scanWith(repo, settings, mirror, head);
+      if (result && JSON.stringify(mirror) !== stored) storeMirror(repo, mirror);
+      if (result) return result;
+      if (attempt > 2) throw new Error("the snapshot cache keeps changing");
+    } catch (error) {
+      if (cold || !(error instanceof GitError)) throw error;
+    }
+    mirror = undefined;
+  }
+}

@@ -1,0 +1,161 @@
+import { CheckpointError, usageError } from "../errors.js";
+import type { Repo } from "../git/repo.js";
+import { trailerLine } from "../git/trailers.js";
+import { describeAge, parseTime } from "../text/time.js";
+import { firstLine, some } from "../text/words.js";
+import { noDetails } from "./details.js";
+import { ID_LENGTH, parseSnapshot, type SnapshotRecord } from "./format.js";
+import { stateOf, type State } from "./state.js";
+import { allTimelines, readSnapshot, type Timeline } from "./timeline.js";
+
+/** Something to look at or return to: a snapshot, or an ordinary commit. */
+export interface Point extends State {
+  /** A snapshot's id, or else the commit's hash. */
+  id: string;
+  commit: string;
+  snapshot: SnapshotRecord | undefined;
+}
+
+const ID_PREFIX = new RegExp(`^[k-z]{1,${ID_LENGTH}}$`);
+const REVISION_SYNTAX = /[~^]|@\{/;
+
+export async function pointOf(repo: Repo, snapshot: SnapshotRecord): Promise<Point> {
+  return { ...(await stateOf(repo, snapshot)), id: snapshot.id, commit: snapshot.commit, snapshot };
+}
+
+/** Refuses a name that could not be told from another kind of point. */
+export function checkName(name: string): void {
+  const readable = name === name.trim() && /^[^-]/.test(name) && !/\p{Cc}/u.test(name) && name.length <= 200;
+  if (readable && !REVISION_SYNTAX.test(name) && parseTime(name, Date.now()) === undefined) return;
+  throw usageError(
+    `"${name}" cannot be a snapshot's name`,
+    "use one short line, such as before-refactor, that is not a time and has no ~, ^ or leading -",
+  );
+}
+
+function literally(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+async function search(
+  repo: Repo,
+  tips: readonly string[],
+  filters: readonly string[],
+): Promise<SnapshotRecord[]> {
+  if (tips.length === 0) return [];
+  const found = await repo.git.lines(["rev-list", "--extended-regexp", ...filters, "--stdin"], {
+    input: tips.join("\n") + "\n",
+  });
+  return Promise.all(found.map((oid) => readSnapshot(repo, oid)));
+}
+
+const tipsOf = (...timelines: Timeline[]): string[] =>
+  timelines.flatMap((timeline) => timeline.tip?.commit ?? []);
+
+/** Looks in this worktree's timeline first, and then in every other. */
+export async function findById(
+  repo: Repo,
+  timeline: Timeline,
+  id: string,
+): Promise<SnapshotRecord | undefined> {
+  if (timeline.tip?.id === id) return timeline.tip;
+  const filters = ["-n1", `--grep=^${literally(trailerLine("Id", id))}$`];
+  const [own] = await search(repo, tipsOf(timeline), filters);
+  if (own) return own;
+  const others = (await allTimelines(repo)).filter((other) => other.ref !== timeline.ref);
+  return (await search(repo, tipsOf(...others), filters))[0];
+}
+
+async function findByNameOrPrefix(
+  repo: Repo,
+  timeline: Timeline,
+  text: string,
+): Promise<SnapshotRecord | undefined> {
+  const filters = [`--grep=^${literally(trailerLine("Name", text))}$`];
+  filters.push(ID_PREFIX.test(text) ? `--grep=^${trailerLine("Id", text)}` : "-n1");
+  const found = await search(repo, tipsOf(timeline), filters);
+  const named = found.find((record) => record.name === text);
+  if (named || found.length < 2) return named ?? found[0];
+  const candidates = found.map(
+    (record) => `${record.id} (${firstLine(record.message) || record.kind}, ${describeAge(record.time)})`,
+  );
+  throw new CheckpointError(
+    "ambiguous-point",
+    `"${text}" matches ${found.length} snapshots: ${some(candidates)}`,
+    "type more of the id",
+  );
+}
+
+async function findByTime(
+  repo: Repo,
+  timeline: Timeline,
+  text: string,
+  time: number,
+): Promise<SnapshotRecord> {
+  const [found] =
+    time < 0 ? [] : await search(repo, tipsOf(timeline), ["-n1", `--min-age=${Math.floor(time / 1000)}`]);
+  if (found) return found;
+  throw new CheckpointError(
+    "unknown-point",
+    `no snapshot is as old as "${text}"`,
+    "see the saved ones with `git checkpoint log`",
+  );
+}
+
+async function findRevision(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
+  const revision = text.replace(/^checkpoints(?=$|[~^])/, timeline.ref);
+  const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
+  const [oid] = text.includes("\0") ? [] : await repo.git.lines(args, { accept: [1, 128] });
+  const commit = oid ? await repo.objects.commit(oid) : undefined;
+  if (!commit) return undefined;
+  const snapshot = parseSnapshot(commit);
+  if (snapshot) return pointOf(repo, snapshot);
+  return {
+    id: commit.oid,
+    commit: commit.oid,
+    snapshot,
+    tree: commit.tree,
+    details: noDetails(),
+    head: commit.oid,
+    branch: null,
+  };
+}
+
+export async function findPoint(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
+  const time = parseTime(text, Date.now());
+  if (time !== undefined) return pointOf(repo, await findByTime(repo, timeline, text, time));
+  if (text === "" || /\p{Cc}/u.test(text)) return undefined;
+  if (text !== "checkpoints" && !REVISION_SYNTAX.test(text)) {
+    const isId = text.length === ID_LENGTH && ID_PREFIX.test(text);
+    const record =
+      (isId ? await findById(repo, timeline, text) : undefined) ??
+      (await findByNameOrPrefix(repo, timeline, text));
+    if (record && !isId && record.name !== text && (await findRevision(repo, timeline, text))) {
+      const message = `"${text}" is both a git revision and the start of snapshot ${record.id}`;
+      throw new CheckpointError(
+        "ambiguous-point",
+        message,
+        `type ${record.id} for the snapshot, or ${text}^0 for the revision`,
+      );
+    }
+    if (record) return pointOf(repo, record);
+  }
+  return findRevision(repo, timeline, text);
+}
+
+export function noSnapshots(): CheckpointError {
+  return new CheckpointError(
+    "no-snapshots",
+    "this worktree has no snapshots yet",
+    "take one with `git checkpoint`",
+  );
+}
+
+export async function resolvePoint(repo: Repo, timeline: Timeline, text: string): Promise<Point> {
+  const point = await findPoint(repo, timeline, text);
+  if (point) return point;
+  const hint = timeline.tip
+    ? "see the saved ones with `git checkpoint log`"
+    : "there are none yet; take one with `git checkpoint`";
+  throw new CheckpointError("unknown-point", `no snapshot matches "${text}"`, hint);
+}

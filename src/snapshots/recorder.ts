@@ -1,0 +1,189 @@
+// The only way to add to a timeline: hold its lock, capture the files, publish.
+import { join } from "node:path";
+import { namesIn, removeAll } from "../git/files.js";
+import { withLock } from "../git/lock.js";
+import type { Commit } from "../git/objects.js";
+import { moveRefs, readHead, type RefMove } from "../git/refs.js";
+import { versionMemo, type Repo } from "../git/repo.js";
+import { withScratch } from "../git/scratch.js";
+import { formatMessage, parseMessage } from "../git/trailers.js";
+import { editTree, fileAt } from "../git/trees.js";
+import { rememberVersion } from "../git/version.js";
+import { ObjectWriter } from "../git/writer.js";
+import { cacheFolder } from "./capture/cache-file.js";
+import { capture, recaptureNotes, rememberHashes, type Basis, type Live } from "./capture/capture.js";
+import { KEEP_SUFFIX, newId, snapshotMessage, type Label, type SnapshotRecord } from "./format.js";
+import { fingerprint, stateOf, writeDetails, type State } from "./state.js";
+import { claimTimeline, findTimeline, type Timeline } from "./timeline.js";
+
+export const SNAPSHOT_AUTHOR = "git checkpoint <git-checkpoint@localhost>";
+
+export const timelineLock = (repo: Repo): string => join(repo.stateDir, "lock");
+
+/** Holds what the lock's owner is preparing. Whatever a new owner finds there was left by a crash. */
+export const workFolder = (repo: Repo): string => join(repo.stateDir, "work");
+
+/** Queues a commit that holds a snapshot's HEAD and details, unless `keep` already does. */
+export async function extendKeep(
+  writer: ObjectWriter,
+  keep: Commit | undefined,
+  record: Pick<SnapshotRecord, "head" | "details">,
+  time: number,
+): Promise<Commit> {
+  const tree = record.details ?? (await editTree(writer, undefined, new Map()));
+  const holdsHead = keep !== undefined && (parseMessage(keep.message).trailers.Head ?? null) === record.head;
+  if (holdsHead && (keep.tree === tree || !record.details)) return keep;
+  const parents = [keep?.oid, holdsHead ? undefined : record.head].filter((oid) => typeof oid === "string");
+  const message = formatMessage("Keep a snapshot's HEAD and details", { Head: record.head });
+  const commit = { tree, parents, author: SNAPSHOT_AUTHOR, time, message };
+  return { ...commit, oid: writer.addCommit(commit) };
+}
+
+export class Recorder {
+  readonly writer: ObjectWriter;
+  private pendingTimeline: Promise<Timeline> | undefined;
+
+  constructor(readonly repo: Repo) {
+    this.writer = new ObjectWriter(repo);
+  }
+
+  timeline(): Promise<Timeline> {
+    return (this.pendingTimeline ??= findTimeline(this.repo));
+  }
+
+  capture(): Promise<Live> {
+    const basis = Promise.all([readHead(this.repo), this.timeline()]);
+    return capture(
+      this.writer,
+      basis.then(([head, { tip }]): Basis => ({ head, tip: tip?.commit })),
+    );
+  }
+
+  /** Like `capture`, but its trees and blobs can be read at once. */
+  async captureReadable(): Promise<Live> {
+    const live = await this.capture();
+    await this.writer.flush();
+    return live;
+  }
+
+  /** `earlier` must have been published. */
+  recaptureNotes(earlier: Live): Promise<Live> {
+    return recaptureNotes(this.writer, earlier);
+  }
+
+  /**
+   * The latest snapshot, if it says all that `live` does. With `files`, a new HEAD or staging area is no
+   * news, unless staged content exists nowhere else.
+   */
+  async unchangedSince(live: Live, compare: "everything" | "files"): Promise<SnapshotRecord | undefined> {
+    const { tip } = await this.timeline();
+    if (tip?.tree !== live.tree) return undefined;
+    const last = await stateOf(this.repo, tip);
+    const position = (state: State): string =>
+      JSON.stringify([state.head, state.branch, state.details.staged, state.details.excludes]);
+    const same =
+      fingerprint(last) === fingerprint(live) &&
+      (position(last) === position(live) ||
+        (compare === "files" && !(await this.hasStagedOnlyWork(live, last))));
+    if (same) rememberHashes(this.repo, live, tip.commit);
+    return same ? tip : undefined;
+  }
+
+  private async hasStagedOnlyWork(live: Live, last: State): Promise<boolean> {
+    const held = new Set(last.details.staged.map(({ oid }) => oid));
+    for (const { path, oid, intentToAdd } of live.details.staged) {
+      if (
+        oid &&
+        !intentToAdd &&
+        !held.has(oid) &&
+        (await fileAt(this.repo.objects, live.tree, path))?.oid !== oid
+      )
+        return true;
+    }
+    return false;
+  }
+
+  /** Adds a snapshot. The moves in `alongside` happen with it or not at all. */
+  async publish(
+    live: Live,
+    label: Label & { id?: string },
+    alongside: readonly RefMove[] = [],
+  ): Promise<SnapshotRecord> {
+    const { repo, writer } = this;
+    const timeline = await this.timeline();
+    const { ref, tip, keep } = timeline;
+    repo.progress("Storing the snapshot");
+    const time = Math.floor(Date.now() / 1000);
+    const described = {
+      ...label,
+      id: label.id ?? newId(),
+      message: label.message ?? "",
+      name: label.name ?? null,
+      session: label.session ?? null,
+      head: live.head,
+      branch: live.branch,
+      previous: tip?.id,
+      details: await writeDetails(writer, live.details),
+    };
+    const message = snapshotMessage(described);
+    const commit = writer.addCommit({
+      tree: live.tree,
+      parents: tip ? [tip.commit] : [],
+      author: SNAPSHOT_AUTHOR,
+      time,
+      message,
+    });
+    const kept = await extendKeep(writer, keep, described, time);
+    if (!tip) claimTimeline(repo, timeline);
+    // The keep ref moves first, so that no published snapshot ever lacks its details.
+    const keepMove = kept === keep ? [] : [{ ref: ref + KEEP_SUFFIX, from: keep?.oid, to: kept.oid }];
+    await moveRefs(writer, keepMove, [{ ref, from: tip?.commit, to: commit }, ...alongside]);
+    timeline.keep = kept;
+    timeline.tip = {
+      ...described,
+      commit,
+      tree: live.tree,
+      parent: tip?.commit,
+      time: new Date(time * 1000).toISOString(),
+    };
+    try {
+      rememberHashes(repo, live, commit);
+      rememberVersion(repo.git, versionMemo(repo.stateDir), repo.gitVersion);
+    } catch {
+      // The snapshot is safe. A cache that cannot be written only makes the next one slower.
+    }
+    return timeline.tip;
+  }
+
+  /** The snapshot that holds `live`: the latest one if nothing has changed, or else a new one. */
+  async ensureSaved(live: Live, label: Label): Promise<SnapshotRecord> {
+    return (await this.unchangedSince(live, "everything")) ?? this.publish(live, label);
+  }
+}
+
+function clearLeftovers(repo: Repo): void {
+  removeAll(workFolder(repo));
+  for (const name of namesIn(cacheFolder(repo)))
+    if (/\.(tmp|lock)$/.test(name)) removeAll(join(cacheFolder(repo), name));
+}
+
+export function withRecorder<T>(
+  repo: Repo,
+  job: (recorder: Recorder) => Promise<T>,
+  patienceMs?: number,
+): Promise<T> {
+  const onWait = (): void => repo.progress("Waiting for another git checkpoint");
+  return withLock(timelineLock(repo), { patienceMs, onWait }, async () => {
+    clearLeftovers(repo);
+    try {
+      return await job(new Recorder(repo));
+    } finally {
+      removeAll(workFolder(repo));
+    }
+  });
+}
+
+/** A recorder for looking at the files without a lock or a write. It must not publish. */
+export function withPreview<T>(repo: Repo, job: (recorder: Recorder) => Promise<T>): Promise<T> {
+  return withScratch(repo, (view) => job(new Recorder(view)));
+}

@@ -1,0 +1,122 @@
+// The only code that overwrites or removes project files. The safety snapshot is published before it runs.
+import { chmodSync, cpSync, mkdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf, systemCode } from "../../errors.js";
+import { osPath } from "../../git/bytes.js";
+import { namesIn, removeAll, signatureOf } from "../../git/files.js";
+import { ancestorsOf, isWithin, joinPath, parentOf } from "../../git/paths.js";
+import type { Repo } from "../../git/repo.js";
+import { Disk } from "../capture/disk.js";
+import type { Details, Skipped } from "../details.js";
+import { idOnDisk, type Existing, type FilePlan } from "./file-plan.js";
+import type { Prepared } from "./prepare.js";
+
+const CROSSING = ".git-checkpoint-incoming";
+
+/** A fresh look, so that neither a newer edit nor a new link in the way is missed. */
+async function checkUnchanged(repo: Repo, path: string, existing: Existing | undefined): Promise<void> {
+  const disk = new Disk(repo.root);
+  const stats = disk.stat(path);
+  if (!stats || stats.isDirectory() || signatureOf(stats) === signatureOf(existing?.stats)) return;
+  // Replacing another hard link to the same file also changes its times.
+  const sameBytes =
+    stats.mode === existing?.stats.mode && (await idOnDisk(repo, disk, path, stats)) === existing.oid;
+  if (!sameBytes) throw new Error("it changed after it was saved");
+}
+
+function removeEmptyFolders(repo: Repo, removed: readonly string[], written: readonly string[]): void {
+  const disk = new Disk(repo.root);
+  const needed = new Set(written.flatMap(ancestorsOf));
+  const folders = [...new Set(removed.flatMap(ancestorsOf))].filter((folder) => !needed.has(folder));
+  for (const folder of folders.sort((a, b) => b.length - a.length)) {
+    try {
+      if (disk.folder(folder) && !isWithin(repo.cwd, disk.file(folder))) rmdirSync(osPath(disk.file(folder)));
+    } catch {
+      // It still holds something, and stays.
+    }
+  }
+}
+
+/** Fails if the folder holds anything but other folders. */
+function removeHollowFolder(folder: string): void {
+  for (const name of namesIn(folder))
+    if (new Disk(folder).folder(name)) removeHollowFolder(join(folder, name));
+  rmdirSync(osPath(folder));
+}
+
+function makeFolders(repo: Repo, path: string, details: Details): void {
+  const disk = new Disk(repo.root);
+  const missing = ancestorsOf(path).filter((folder) => !disk.folder(folder));
+  for (const folder of missing) {
+    const recorded = details.private.find((entry) => entry.path === folder)?.permissions;
+    // Not recursive, so that a file or a link in the way is an error and is never followed.
+    mkdirSync(osPath(disk.file(folder)), { mode: ((recorded ?? 0o777) | 0o700) & ~(details.umask ?? 0) });
+  }
+}
+
+function putInPlace(repo: Repo, { path, draft, permissions }: Prepared): void {
+  const disk = new Disk(repo.root);
+  if (disk.folder(path)) removeHollowFolder(disk.file(path));
+  try {
+    renameSync(osPath(draft), osPath(disk.file(path)));
+  } catch (error) {
+    if (systemCode(error) !== "EXDEV") throw error;
+    // .git is on another file system. Copy next to the file, so that the last step is still a rename.
+    const beside = joinPath(parentOf(path), `${CROSSING}-${process.pid}`);
+    try {
+      cpSync(draft, disk.file(beside), { verbatimSymlinks: true, errorOnExist: true, force: false });
+      if (disk.stat(beside)?.isFile()) chmodSync(disk.file(beside), permissions);
+      renameSync(disk.file(beside), osPath(disk.file(path)));
+    } finally {
+      removeAll(disk.file(beside));
+    }
+  }
+}
+
+/** Does all that it can, reads the result back, and returns the paths that are not as planned. */
+export async function applyFiles(
+  repo: Repo,
+  plan: FilePlan,
+  prepared: readonly Prepared[],
+): Promise<Skipped[]> {
+  const failures = new Map<string, string>();
+  const each = async <T extends { path: string }>(
+    activity: string,
+    items: readonly T[],
+    act: (item: T) => Promise<void>,
+  ): Promise<void> => {
+    for (const [done, item] of items.entries()) {
+      repo.progress(`${activity} (${done} of ${items.length})`);
+      if (!failures.has(item.path))
+        await act(item).catch((error: unknown) => failures.set(item.path, messageOf(error).split(",")[0]!));
+    }
+  };
+
+  await each("Removing files", plan.removals, async ({ path, existing }) => {
+    await checkUnchanged(repo, path, existing);
+    if (new Disk(repo.root).stat(path)) unlinkSync(osPath(`${repo.root}/${path}`));
+  });
+  removeEmptyFolders(
+    repo,
+    plan.removals.map(({ path }) => path),
+    prepared.map(({ path }) => path),
+  );
+  await each("Restoring files", prepared, async (write) => {
+    makeFolders(repo, write.path, plan.target.details);
+    await checkUnchanged(repo, write.path, write.existing);
+    putInPlace(repo, write);
+  });
+
+  const disk = new Disk(repo.root);
+  await each("Checking the result", prepared, async ({ path, oid }) => {
+    const stats = disk.stat(path);
+    if (!stats || (await idOnDisk(repo, disk, path, stats)) !== oid)
+      throw new Error("something else changed it again");
+  });
+  const written = new Set(prepared.map(({ path }) => path.toLowerCase()));
+  for (const { path } of plan.removals) {
+    const stats = failures.has(path) || written.has(path.toLowerCase()) ? undefined : disk.stat(path);
+    if (stats && !stats.isDirectory()) failures.set(path, "something else created it again");
+  }
+  return [...failures].map(([path, reason]) => ({ path, reason }));
+}

@@ -1,0 +1,70 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { CheckpointError } from "../../errors.js";
+import { joinNul } from "../../git/bytes.js";
+import { sameEntry, type Entry } from "../../git/objects.js";
+import { ancestorsOf, joinPath } from "../../git/paths.js";
+import { missingObject } from "../../git/reader.js";
+import type { Repo } from "../../git/repo.js";
+import { failureOf } from "../../git/run.js";
+import { fileAt } from "../../git/trees.js";
+import { some } from "../../text/words.js";
+import { PRIVATE_INDEX } from "../capture/user-index.js";
+
+export interface CheckoutRequest {
+  files: ReadonlyMap<string, Entry>;
+  /** The tree whose attributes apply, and the tree of the files on disk. */
+  tree: string;
+  liveTree: string;
+  /** A folder that does not exist yet. */
+  into: string;
+}
+
+function checkoutFailure(stderr: string): CheckpointError {
+  const missing = [...stderr.matchAll(/unable to read sha1 file of (.*) \(/g)].map((match) => match[1]!);
+  if (missing.length > 0) return missingObject(`the content of ${some(missing)}`);
+  const failure = failureOf("checkout-index", stderr);
+  if (!/filter/.test(stderr)) return failure;
+  return new CheckpointError(
+    "filter-failed",
+    `no file was changed, because ${failure.message}`,
+    "mend the filter and try again",
+  );
+}
+
+/** Writes files as `git checkout` would, but into a folder of their own. */
+export async function checkOutAside(
+  repo: Repo,
+  { files, tree, liveTree, into }: CheckoutRequest,
+): Promise<void> {
+  if (files.size === 0) return;
+  const entries = new Map(files);
+  let sameAttributes = true;
+  for (const folder of new Set(["", ...[...files.keys()].flatMap(ancestorsOf)])) {
+    const path = joinPath(folder, ".gitattributes");
+    const attributes = await fileAt(repo.objects, tree, path);
+    if (attributes) entries.set(path, attributes);
+    sameAttributes &&= sameEntry(attributes, await fileAt(repo.objects, liveTree, path));
+  }
+  mkdirSync(into, { recursive: true });
+  const git = repo.git.with({
+    env: { GIT_INDEX_FILE: `${into}.index` },
+    config: [...PRIVATE_INDEX, "core.fsync=none"],
+  });
+  const rows = [...entries].map(([path, { mode, oid }]) => `${mode.toString(8)} ${oid}\t${path}`);
+  await git.run(["update-index", "-z", "--index-info"], { input: joinNul(rows) });
+  // Git prefers the attributes on disk, so it must not see them if they differ. Otherwise it stays in the
+  // real worktree, where a filter that is a script of the project can be found.
+  const place = sameAttributes ? [] : ["-C", into, `--work-tree=${into}`];
+  const args = [
+    ...place,
+    "checkout-index",
+    "--force",
+    "-z",
+    "--stdin",
+    ...(sameAttributes ? [`--prefix=${join(into, "/")}`] : []),
+  ];
+  const { status, stderr } = await git.run(args, { input: joinNul([...files.keys()]), accept: [1, 128] });
+  // A filter that is not marked as required fails with a message, but with exit code 0.
+  if (status !== 0 || /^error: /m.test(stderr)) throw checkoutFailure(stderr);
+}

@@ -1,0 +1,126 @@
+// A step changes project files: prepare aside, publish a safety snapshot, apply, verify, publish the result.
+import { join } from "node:path";
+import { CheckpointError, messageOf } from "../../errors.js";
+import { statIfPresent } from "../../git/files.js";
+import type { Repo } from "../../git/repo.js";
+import { diffTrees } from "../../git/trees.js";
+import { count, some } from "../../text/words.js";
+import { privateFolders, type Live } from "../capture/capture.js";
+import { Disk } from "../capture/disk.js";
+import type { Label } from "../format.js";
+import type { Recorder } from "../recorder.js";
+import { applyFiles } from "./apply.js";
+import type { FilePlan } from "./file-plan.js";
+import { beginStep, endStep, waysOut, type Unfinished } from "./journal.js";
+import { prepareWrites, storeTouched } from "./prepare.js";
+import { applyHead, applyIndex, checkIndexIsFree, type HeadPlan, type IndexPlan } from "./staging.js";
+
+export interface StepPlan {
+  files: FilePlan;
+  index?: IndexPlan | undefined;
+  head?: HeadPlan | undefined;
+}
+
+export interface StepLabel extends Label {
+  message: string;
+  target: string;
+  scope: string;
+  /** The arguments of a command that would complete the step if it were cut short. */
+  finish: string;
+}
+
+export interface StepOutcome {
+  safety: string;
+  /** Files that the ignore rules hid before the step, and no longer do. */
+  unignored: string[];
+}
+
+export function isEmpty({ files, index, head }: StepPlan): boolean {
+  return files.writes.length + files.removals.length + (index?.size ?? 0) === 0 && !head;
+}
+
+/** The git operation that is under way, if any. */
+export async function operationInProgress(repo: Repo): Promise<string | undefined> {
+  const markers = { "rebase-merge": "rebase", "rebase-apply": "rebase", MERGE_HEAD: "merge" };
+  for (const [file, name] of Object.entries(markers)) if (statIfPresent(join(repo.gitDir, file))) return name;
+  const [picking, reverting] = await Promise.all([
+    repo.objects.commit("CHERRY_PICK_HEAD"),
+    repo.objects.commit("REVERT_HEAD"),
+  ]);
+  return picking ? "cherry-pick" : reverting && "revert";
+}
+
+export async function refuseMidOperation(repo: Repo): Promise<void> {
+  const operation = await operationInProgress(repo);
+  if (!operation) return;
+  const hint = `finish it, or run \`git ${operation} --abort\`; --force goes ahead anyway`;
+  throw new CheckpointError("operation-in-progress", `a ${operation} is under way`, hint);
+}
+
+async function publishSafety(recorder: Recorder, live: Live, plan: StepPlan, label: Label): Promise<string> {
+  const touched = await storeTouched(recorder.writer, plan.files);
+  const known = new Set(live.details.private.map(({ path }) => path));
+  const folders = privateFolders(
+    new Disk(recorder.repo.root),
+    touched.map(({ path }) => path),
+    process.umask(),
+  );
+  const details = {
+    ...live.details,
+    touched,
+    restaged: [...(plan.index?.keys() ?? [])],
+    private: [...live.details.private, ...folders.filter(({ path }) => !known.has(path))],
+  };
+  const { session, agent, conversation } = label;
+  return (
+    await recorder.publish(
+      { ...live, details },
+      { kind: "safety", message: `Before: ${label.message}`, session, agent, conversation },
+    )
+  ).id;
+}
+
+function cutShort(step: Unfinished, cause: string): CheckpointError {
+  const message = `the ${step.kind} is unfinished: ${cause}. The files from before it are in snapshot ${step.safety}`;
+  return new CheckpointError("unfinished", message, `mend that, then ${waysOut(step)}`);
+}
+
+/** `alsoDo` runs after the files are in place and before the result is recorded. */
+export async function runStep(
+  recorder: Recorder,
+  live: Live,
+  plan: StepPlan,
+  { finish, ...label }: StepLabel,
+  alsoDo?: () => Promise<void>,
+): Promise<StepOutcome> {
+  const { repo, writer } = recorder;
+  if (plan.index?.size) checkIndexIsFree(repo);
+  const prepared = await prepareWrites(repo, live, plan.files);
+  const safety = await publishSafety(recorder, live, plan, label);
+
+  const step = { kind: label.kind, safety, scope: label.scope, finish };
+  beginStep(repo, step);
+  let result: Live;
+  try {
+    const failures = await applyFiles(repo, plan.files, prepared);
+    if (failures.length > 0) {
+      throw new Error(
+        `${count(failures.length, "file")} could not be changed: ${some(failures.map(({ path, reason }) => `${path} (${reason})`))}`,
+      );
+    }
+    if (plan.index) await applyIndex(repo, live, plan.index);
+    if (plan.head) await applyHead(writer, plan.head);
+    await alsoDo?.();
+    result = await recorder.capture();
+    await recorder.publish(result, { ...label, safety });
+  } catch (error) {
+    throw cutShort(step, messageOf(error));
+  }
+  endStep(repo);
+
+  const written = new Set(plan.files.writes.map(({ path }) => path));
+  const appeared = (await diffTrees(repo.objects, live.tree, result.tree)).filter(
+    ({ path, before }) => !before && !written.has(path),
+  );
+  return { safety, unignored: appeared.map(({ path }) => path) };
+}

@@ -1,0 +1,114 @@
+// Finds where `undo` and `redo` go. Their position is kept only in the timeline: an undo or redo snapshot
+// names the snapshot that it returned to, and the walk carries on from there.
+import { isWithinAny } from "../../git/paths.js";
+import type { Repo } from "../../git/repo.js";
+import { diffTrees } from "../../git/trees.js";
+import { noteFolders } from "../capture/note-folders.js";
+import type { SnapshotRecord } from "../format.js";
+import { findById } from "../points.js";
+import { fingerprint, stateOf, type State } from "../state.js";
+import { parentOf, walkBack, type Timeline } from "../timeline.js";
+
+/** A turn whose end was never reported, because it was interrupted, is taken to last this long at most. */
+const OPEN_TURN_MS = 60 * 60_000;
+
+export interface Walk {
+  repo: Repo;
+  timeline: Timeline;
+  live: State;
+  /** Whether returning to this snapshot would change a project file, or try to. */
+  matters(snapshot: SnapshotRecord): Promise<boolean>;
+}
+
+export type Destination =
+  /** Put back exactly what the step `step` changed. */
+  | { type: "reverse"; to: SnapshotRecord; step: SnapshotRecord }
+  /** Make the project files match `to`. `conversations` all took turns since. */
+  | { type: "return"; to: SnapshotRecord; conversations: Set<string> };
+
+async function mayDiffer(repo: Repo, older: State, newer: State): Promise<boolean> {
+  const notes = noteFolders(repo);
+  const isProjectFile = (path: string): boolean => !isWithinAny(path, notes);
+  if ((await diffTrees(repo.objects, older.tree, newer.tree)).some(({ path }) => isProjectFile(path)))
+    return true;
+  return fingerprint(older, isProjectFile) !== fingerprint(newer, isProjectFile);
+}
+
+async function lookUp(
+  { repo, timeline }: Walk,
+  from: SnapshotRecord,
+  id: string | undefined,
+): Promise<SnapshotRecord | undefined> {
+  const parent = await parentOf(repo, from);
+  return id === undefined ? undefined : parent?.id === id ? parent : findById(repo, timeline, id);
+}
+
+async function reversalOf(walk: Walk, step: SnapshotRecord): Promise<Destination | undefined> {
+  const to = await lookUp(walk, step, step.safety);
+  return to && { type: "reverse", to, step };
+}
+
+/**
+ * The change came right after `last`. If that was during a turn, the step starts at the turn's prompt.
+ * `ended` holds the turns that ended after the change, newest first.
+ */
+async function startOfStep(
+  { repo }: Walk,
+  last: SnapshotRecord,
+  ended: readonly SnapshotRecord[],
+): Promise<Destination> {
+  const turn = ended[0]?.turn ?? (last.kind === "turn" ? undefined : last.turn);
+  const conversations = new Set(ended.flatMap((end) => end.conversation ?? []));
+  const alone: Destination = { type: "return", to: last, conversations: new Set(conversations) };
+  for await (const record of walkBack(repo, last)) {
+    const tooOld = Date.parse(last.time) - Date.parse(record.time) > OPEN_TURN_MS;
+    if (turn === undefined && (record.kind === "turn" || record.safety !== undefined || tooOld)) break;
+    if (record.conversation && (record.kind === "prompt" || record.kind === "turn"))
+      conversations.add(record.conversation);
+    if (turn === undefined ? record.kind === "prompt" : record.id === turn)
+      return { type: "return", to: record, conversations };
+  }
+  return alone;
+}
+
+export async function findUndo(walk: Walk): Promise<Destination | undefined> {
+  const { repo } = walk;
+  let newer: State | undefined = walk.live;
+  let ended: SnapshotRecord[] = [];
+  for (let record = walk.timeline.tip; record;) {
+    const state = await stateOf(repo, record);
+    if (newer && (await mayDiffer(repo, state, newer))) {
+      const step = await startOfStep(walk, record, ended);
+      if (await walk.matters(step.to)) return step;
+      // The turn put back all that it changed.
+      if (step.to.id !== record.id) {
+        [record, newer, ended] = [step.to, undefined, []];
+        continue;
+      }
+    }
+    if (record.kind === "undo" || record.kind === "redo") {
+      [record, newer, ended] = [await lookUp(walk, record, record.target), undefined, []];
+      continue;
+    }
+    if (record.safety !== undefined) return reversalOf(walk, record);
+    const { id, kind, turn } = record;
+    if (kind === "turn" && turn !== undefined) ended.push(record);
+    if (kind === "prompt") ended = ended.filter((end) => end.turn !== id);
+    [record, newer] = [await parentOf(repo, record), state];
+  }
+  return undefined;
+}
+
+export async function findRedo(walk: Walk): Promise<Destination | undefined> {
+  const { repo } = walk;
+  let newer: State | undefined = walk.live;
+  for (let record = walk.timeline.tip; record;) {
+    const state = await stateOf(repo, record);
+    if (newer && (await mayDiffer(repo, state, newer)) && (await walk.matters(record))) return undefined;
+    if (record.kind === "undo") return reversalOf(walk, record);
+    if (record.kind === "redo") [record, newer] = [await lookUp(walk, record, record.target), undefined];
+    else if (record.safety !== undefined) return undefined;
+    else [record, newer] = [await parentOf(repo, record), state];
+  }
+  return undefined;
+}

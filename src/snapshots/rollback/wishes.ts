@@ -1,0 +1,155 @@
+// The first half of planning: from the two states alone, what each path should become.
+import { Mode, sameEntry, type Entry } from "../../git/objects.js";
+import { coveredBy, escapesWorktree, isWithinAny, looksLikeDotGit } from "../../git/paths.js";
+import type { Repo } from "../../git/repo.js";
+import { diffTrees, fileAt, type TreeChange } from "../../git/trees.js";
+import type { Live } from "../capture/capture.js";
+import { Disk } from "../capture/disk.js";
+import { DEFAULT_NOTE_FOLDERS } from "../capture/note-folders.js";
+import type { Details } from "../details.js";
+import { exactFiles, type State } from "../state.js";
+import { ignoredBy } from "./ignored-then.js";
+
+export interface Wanted extends Entry {
+  /** `exact`: the blob's bytes. `checkout`: as git would write the blob. `present`: the bytes on disk now. */
+  form: "exact" | "checkout" | "present";
+  /** The most that the file may allow. */
+  atMost?: number | undefined;
+  /** What it must allow, when a step is being reversed. */
+  exactly?: number | undefined;
+}
+
+export interface Wishes {
+  target: State;
+  /** `undefined` wishes a file away. */
+  files: Map<string, Wanted | undefined>;
+  /** Maps a path that stays as it is to the reason. */
+  skipped: Map<string, string>;
+  /** How many of those the target has, but could not be put back. */
+  blocked: number;
+}
+
+export interface Scope {
+  covers(path: string): boolean;
+  force: boolean;
+  /** Whether the target is a snapshot, which holds the notes even when they are ignored. */
+  holdsNotes: boolean;
+  /** When the target was taken, if that was in this worktree. */
+  takenAtMs: number | undefined;
+}
+
+const reasonsOf = (details: Details): Map<string, string> =>
+  new Map(details.skipped.map(({ path, reason }) => [path, reason]));
+const permissionsOf = (details: Details): Map<string, number> =>
+  new Map(details.private.map(({ path, permissions }) => [path, permissions]));
+
+/** Why a path that the files' own snapshot leaves out has to stay, if it has to. */
+function obstacle(
+  path: string,
+  live: Live,
+  skippedNow: Map<string, string>,
+  sparse: Set<string>,
+  force: boolean,
+): [string, string] | undefined {
+  if (!force && !live.scan.candidates.has(path) && coveredBy(path, sparse)) return [path, "sparse"];
+  const cover = coveredBy(path, skippedNow);
+  const reason = cover === undefined ? undefined : skippedNow.get(cover)!;
+  const canBeSavedFirst =
+    reason === "too-many-files" || (force && (reason === "too-large" || reason === "excluded"));
+  return reason === undefined || canBeSavedFirst ? undefined : [cover!, reason];
+}
+
+/** Of the files that the target lacks, those that may well have existed, unseen by it. */
+async function unseenThen(
+  repo: Repo,
+  target: State,
+  scope: Scope,
+  extra: readonly string[],
+  changes: readonly TreeChange[],
+): Promise<Set<string>> {
+  const notes = scope.holdsNotes ? [...DEFAULT_NOTE_FOLDERS, ...target.details.notes] : [];
+  const doubtful = extra.filter((path) => !isWithinAny(path, notes));
+  const unseen = await ignoredBy(repo, target.tree, target.details.excludes, doubtful);
+  if (scope.takenAtMs === undefined) return unseen;
+  // The rule that hid a file may be gone without a trace, such as a .gitignore that ignored itself. A file
+  // older than the snapshot gives that away, unless it came here inside a renamed folder.
+  const elsewhere = new Set(changes.map((change) => change.after?.oid));
+  const blobs = new Map(changes.map((change) => [change.path, change.before?.oid]));
+  const disk = new Disk(repo.root);
+  for (const path of doubtful) {
+    const stats = disk.peek(path);
+    if (typeof stats === "object" && stats.ctimeMs < scope.takenAtMs - 20 && !elsewhere.has(blobs.get(path)))
+      unseen.add(path);
+  }
+  return unseen;
+}
+
+export async function wishesToMatch(repo: Repo, live: Live, target: State, scope: Scope): Promise<Wishes> {
+  const [changes, exactNow, exactThen] = await Promise.all([
+    diffTrees(repo.objects, live.tree, target.tree),
+    exactFiles(repo, live),
+    exactFiles(repo, target),
+  ]);
+  const [skippedNow, skippedThen] = [reasonsOf(live.details), reasonsOf(target.details)];
+  const [privateNow, privateThen] = [permissionsOf(live.details), permissionsOf(target.details)];
+  for (const { path, after } of changes)
+    if (after?.mode === Mode.submodule) skippedThen.set(path, "submodule");
+  const sparse = new Set(live.scan.mirror.sparseAbsent);
+  const suspects = new Set([
+    ...changes.map(({ path }) => path),
+    ...[...exactNow.keys(), ...exactThen.keys()].filter(
+      (path) => !sameEntry(exactNow.get(path), exactThen.get(path)),
+    ),
+    ...[...privateThen.keys()].filter((path) => privateThen.get(path) !== privateNow.get(path)),
+  ]);
+
+  const files: Wishes["files"] = new Map();
+  const skipped = new Map([...skippedThen, ...skippedNow].filter(([path]) => scope.covers(path)));
+  let blocked = 0;
+  for (const path of [...suspects].filter((suspect) => scope.covers(suspect))) {
+    const [inTree, now] = [
+      await fileAt(repo.objects, target.tree, path),
+      await fileAt(repo.objects, live.tree, path),
+    ];
+    const entry = exactThen.get(path) ?? inTree;
+    if (entry?.mode === Mode.submodule || (!entry && !now && !exactNow.has(path))) continue;
+    const cover = entry ? undefined : coveredBy(path, skippedThen);
+    const stays =
+      cover === undefined
+        ? obstacle(path, live, skippedNow, sparse, scope.force)
+        : ([cover, skippedThen.get(cover)!] as const);
+    if (escapesWorktree(path) || (inTree && looksLikeDotGit(path))) skipped.set(path, "unsafe-path");
+    else if (stays) {
+      skipped.set(stays[0], stays[1]);
+      if (entry && (stays[1] === "too-large" || stays[1] === "unreadable")) blocked++;
+    } else {
+      const cleanInBoth = now?.oid === entry?.oid && !exactNow.has(path);
+      const form = exactThen.has(path) ? "exact" : cleanInBoth ? "present" : "checkout";
+      files.set(path, entry && { ...entry, form, atMost: privateThen.get(path) });
+      skipped.delete(path);
+    }
+  }
+
+  const extra = [...files.keys()].filter((path) => !files.get(path));
+  for (const path of await unseenThen(repo, target, scope, extra, changes)) {
+    files.delete(path);
+    skipped.set(path, "ignored");
+  }
+  return { target, files, skipped, blocked };
+}
+
+/** Exactly the paths that a step changed, as its safety snapshot recorded them. */
+export function wishesToReverse(safety: State): Wishes {
+  const files: Wishes["files"] = new Map();
+  for (const { path, mode, oid, permissions } of safety.details.touched.filter(
+    (file) => !escapesWorktree(file.path),
+  )) {
+    files.set(
+      path,
+      mode === undefined || oid === undefined
+        ? undefined
+        : { mode, oid, form: "exact", exactly: permissions },
+    );
+  }
+  return { target: safety, files, skipped: new Map(), blocked: 0 };
+}

@@ -1,0 +1,40 @@
+import type { Repo } from "../git/repo.js";
+import { some } from "../text/words.js";
+import type { Skipped } from "./details.js";
+import type { SnapshotRecord } from "./format.js";
+import { readDetails } from "./state.js";
+
+const EXPLANATIONS: Record<string, string> = {
+  "too-large": "over the size limit, checkpoint.maxFileSize",
+  "too-many-files": "an untracked folder with more files than checkpoint.maxFolderFiles",
+  unreadable: "unreadable",
+  "special-file": "neither a file nor a link",
+  "nested-repository": "a nested repository, whose contents are not covered",
+  submodule: "a submodule, whose contents are not covered",
+  excluded: "matched by checkpoint.exclude",
+  pruned: "pruned from that snapshot",
+  ignored: "ignored when that snapshot was taken",
+  sparse: "outside the sparse checkout",
+  "in-the-way": "something that is not being restored is in its way",
+  "unsafe-path": "not a safe path to write",
+};
+
+/** One line for each reason. */
+export function explainSkipped(skipped: readonly Skipped[]): string[] {
+  return [...new Set(skipped.map(({ reason }) => reason))].map((reason) => {
+    const paths = skipped.filter((entry) => entry.reason === reason).map(({ path }) => path);
+    return `${some(paths)} (${EXPLANATIONS[reason] ?? reason})`;
+  });
+}
+
+/** Warns of what the previous snapshot did not skip too, so that each path is mentioned once. */
+export async function warnOfNewSkips(
+  repo: Repo,
+  skipped: readonly Skipped[],
+  previous: SnapshotRecord | undefined,
+): Promise<void> {
+  if (skipped.length === 0) return;
+  const known = new Set((await readDetails(repo, previous?.details)).skipped.map(({ path }) => path));
+  const fresh = skipped.filter(({ path, reason }) => !known.has(path) && reason !== "excluded");
+  for (const line of explainSkipped(fresh)) repo.warn(`not saved: ${line}`);
+}

@@ -1,0 +1,132 @@
+import { expect, test } from "vitest";
+import { withRepo } from "../../src/git/repo.js";
+import { redo, rollback, save, undo } from "../../src/index.js";
+import { withRecorder } from "../../src/snapshots/recorder.js";
+import { makeRepo } from "../support/sandbox.js";
+
+const snapshot = (repo, label) =>
+  withRepo(repo.options, (opened) =>
+    withRecorder(opened, async (recorder) => recorder.publish(await recorder.capture(), label)),
+  );
+
+async function turn(repo, conversation, ...edits) {
+  const { id } = await snapshot(repo, { kind: "prompt", conversation });
+  for (const edit of edits) await save(repo.write(edit).options);
+  await snapshot(repo, { kind: "turn", conversation, turn: id });
+}
+
+async function valuesAfter(repo, ...steps) {
+  const values = [];
+  for (const step of steps) values.push((await step(repo.options)) && repo.read("a"));
+  return values;
+}
+
+test("with no snapshot, or no different one, there is nothing to undo", async () => {
+  const repo = makeRepo({ a: "1" });
+  await expect(undo(repo.options)).rejects.toMatchObject({ code: "nothing-to-undo" });
+  await save(repo.options);
+  await expect(undo(repo.options)).rejects.toMatchObject({ code: "nothing-to-undo" });
+});
+
+test("a whole turn is one step, and so is an edit between turns; empty turns are passed over", async () => {
+  const repo = makeRepo({ a: "start" });
+  await turn(repo, "c", { a: "mid" }, { a: "one" });
+  repo.write({ a: "by hand" });
+  await turn(repo, "c", { a: "mid" }, { a: "two" });
+  await turn(repo, "c");
+  await turn(repo, "c", { a: "tried" }, { a: "two" });
+  expect(await valuesAfter(repo, undo, undo, undo, redo, redo, redo)).toEqual([
+    "by hand",
+    "one",
+    "start",
+    "one",
+    "by hand",
+    "two",
+  ]);
+});
+
+test("an interrupted turn is undone from its prompt", async () => {
+  const repo = makeRepo({ a: "start" });
+  await snapshot(repo, { kind: "prompt", conversation: "c" });
+  await save(repo.write({ a: "mid" }).options);
+  await snapshot(repo.write({ a: "cut off" }), { kind: "prompt", conversation: "c" });
+  expect(await valuesAfter(repo, undo)).toEqual(["start"]);
+});
+
+test("identical and notes-only snapshots change neither undo nor redo, and notes stay", async () => {
+  const repo = makeRepo({ a: "1" });
+  await save(repo.options);
+  await save(repo.write({ a: "2" }).options);
+  const noise = async (options) =>
+    save({ ...options, ...repo.write({ ".ai_state/n": `${Math.random()}` }).options, message: "noise" });
+  repo.write({ a: "3" });
+  expect(await valuesAfter(repo, noise, undo, noise, undo, noise, redo, noise, redo)).toEqual([
+    "3",
+    "2",
+    "2",
+    "1",
+    "1",
+    "2",
+    "2",
+    "3",
+  ]);
+  const notes = repo.read(".ai_state/n");
+  await undo(repo.options);
+  expect(repo.read(".ai_state/n")).toBe(notes);
+});
+
+test("a new change clears redo, and is itself undone first", async () => {
+  const repo = makeRepo({ a: "1" });
+  await save(repo.options);
+  await save(repo.write({ a: "2" }).options);
+  await undo(repo.write({ a: "3" }).options);
+  await expect(redo(repo.write({ a: "4" }).options)).rejects.toMatchObject({ code: "nothing-to-redo" });
+  expect(await valuesAfter(repo, undo, undo)).toEqual(["2", "1"]);
+});
+
+test("a rollback is one step", async () => {
+  const repo = makeRepo({ a: "1" });
+  const { id } = await save(repo.options);
+  await save(repo.write({ a: "2" }).options);
+  await rollback(id, repo.write({ a: "3" }).options);
+  expect(await valuesAfter(repo, undo, undo, redo, redo)).toEqual(["3", "2", "3", "1"]);
+});
+
+test("a commit is no step and no obstacle", async () => {
+  const repo = makeRepo({ a: "1" });
+  await save(repo.options);
+  repo.commit({ a: "2" });
+  await save(repo.options);
+  expect(await valuesAfter(repo, undo)).toEqual(["1"]);
+});
+
+test.each([
+  ["a branch switch", "git switch -qc other; echo 2 > a; git commit -qam other"],
+  ["a pull", "git clone -q . ../up; (cd ../up; echo 2 > a; git commit -qam up); git pull -q ../up main"],
+])("it crosses %s only with --force", async (what, script) => {
+  const repo = makeRepo({ a: "1" });
+  await save(repo.options);
+  repo.sh(script);
+  await expect(undo(repo.options)).rejects.toMatchObject({
+    code: "would-cross",
+    message: expect.stringContaining(what),
+  });
+  await undo({ ...repo.options, force: true });
+  expect(repo.read("a")).toBe("1");
+});
+
+test("it crosses another conversation's turn only with --force", async () => {
+  const repo = makeRepo({ a: "start" });
+  await turn(repo, "theirs", { b: "their work" });
+  await expect(undo({ ...repo.options, conversation: "mine" })).rejects.toMatchObject({
+    code: "would-cross",
+  });
+  const { id } = await snapshot(repo, { kind: "prompt", conversation: "mine" });
+  await turn(repo, "theirs", { b: "more of it" });
+  await snapshot(repo.write({ a: "mine" }), { kind: "turn", conversation: "mine", turn: id });
+  await expect(undo(repo.options)).rejects.toMatchObject({
+    message: expect.stringContaining("another conversation"),
+  });
+  await undo({ ...repo.options, force: true });
+  expect([repo.read("a"), repo.read("b")]).toEqual(["start", "their work"]);
+});
