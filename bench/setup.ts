@@ -17,7 +17,7 @@ export const ENV = {
   JJ_EMAIL: "bench@example.com",
 };
 
-export const TREES = { small: "fs/xfs", middle: "Documentation", kernel: "." };
+export const TREES = { small: "drivers/misc", middle: "Documentation", kernel: "." };
 export type TreeName = keyof typeof TREES;
 
 export function sh(cwd: string, [program, ...args]: readonly string[], input?: string): string {

@@ -1,28 +1,37 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { build, type RolldownOutput } from "rolldown";
 import manifest from "../package.json" with { type: "json" };
+import { chunkScript, compiledFile } from "../src/cli/chunks.js";
 import { manPage } from "./reference.js";
 
 const isPackage = (id: string): boolean => !/^(\.|\/|\0|[A-Z]:)/.test(id);
 
 /** CommonJS, because Node starts it faster than an ES module. Each command is a chunk of its own. */
 async function bundleCli(): Promise<RolldownOutput> {
-  const output = await build({
-    input: { "git-checkpoint": "src/cli/main.ts" },
-    platform: "node",
-    output: {
-      dir: "dist/cli",
-      format: "cjs",
-      entryFileNames: "[name].cjs",
-      chunkFileNames: "[name]-[hash].cjs",
-      dynamicImportInCjs: false,
-      comments: false,
-    },
-  });
+  const output = {
+    dir: "dist/cli",
+    format: "cjs",
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name]-[hash].cjs",
+    dynamicImportInCjs: false,
+    comments: false,
+  } as const;
+  await build({ input: { "git-checkpoint": "src/cli/launcher.ts" }, platform: "node", output });
   chmodSync("dist/cli/git-checkpoint.cjs", 0o755);
-  return output;
+  const bundle = await build({ input: { main: "src/cli/main.ts" }, platform: "node", output });
+  for (const chunk of bundle.output) if (chunk.type === "chunk") precompile(join(output.dir, chunk.fileName));
+  return bundle;
+}
+
+/** V8 normally compiles a function at its first call, which would leave nearly all of them out of the cache. */
+function precompile(file: string): void {
+  setFlagsFromString("--no-lazy");
+  const script = chunkScript(file);
+  setFlagsFromString("--lazy");
+  writeFileSync(compiledFile(file), script.createCachedData());
 }
 
 async function bundleLibrary(): Promise<void> {

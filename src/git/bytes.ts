@@ -24,6 +24,17 @@ export function toBytes(text: string): Buffer {
   );
 }
 
+const NOT_ASCII = /[^\0-\x7f]/;
+
+/** A string with one character per byte, which compares and matches as git does. */
+export function toByteText(text: string): string {
+  return NOT_ASCII.test(text) ? toBytes(text).toString("latin1") : text;
+}
+
+export function fromByteText(text: string): string {
+  return NOT_ASCII.test(text) ? fromBytes(Buffer.from(text, "latin1")) : text;
+}
+
 /** The form in which `node:fs` finds the file. */
 export function osPath(path: string): string | Buffer {
   return ESCAPED_BYTE.test(path) ? toBytes(path) : path;
@@ -42,7 +53,5 @@ export function joinNul(records: readonly string[]): Buffer {
 /** Quotes a path for the few git commands that read lines and have no `-z`. */
 export function quoteForGit(path: string): string {
   const octal = (char: string): string => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`;
-  return `"${toBytes(path)
-    .toString("latin1")
-    .replace(/[^ -~]|["\\]/g, octal)}"`;
+  return `"${toByteText(path).replace(/[^ -~]|["\\]/g, octal)}"`;
 }

@@ -2,13 +2,17 @@ import { CheckpointError } from "../errors.js";
 
 const SIZE_UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
 
+export function isKnownSetting(key: string): boolean {
+  return /^(checkpoint\.|core\.(?!sshcommand|askpass)|filter\.|hook\.|alias\.checkpoint\b)/i.test(key);
+}
+
 /** Git's configuration, read once. Sections and names are case-insensitive, as in git. */
 export class Config {
   private readonly values = new Map<string, string[]>();
 
-  /** Takes the output of `git config -z --list`. */
-  constructor(listing: string) {
-    for (const record of listing.split("\0").slice(0, -1)) {
+  /** Takes records of `git config -z --list`. */
+  constructor(settings: readonly string[]) {
+    for (const record of settings) {
       const split = record.indexOf("\n");
       const [key, value] =
         split === -1 ? [record, "true"] : [record.slice(0, split), record.slice(split + 1)];
@@ -17,6 +21,7 @@ export class Config {
   }
 
   all(key: string): string[] {
+    if (!isKnownSetting(key)) throw new Error(`${key} is not among the settings that are read`);
     return this.values.get(key.replace(/^[^.]+|[^.]+$/g, (part) => part.toLowerCase())) ?? [];
   }
 

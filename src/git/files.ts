@@ -1,5 +1,17 @@
-import { closeSync, fchmodSync, fsyncSync, lstatSync, mkdirSync, openSync } from "node:fs";
-import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync, type Stats } from "node:fs";
+import {
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+  type Stats,
+} from "node:fs";
 import { dirname } from "node:path";
 import { systemCode } from "../errors.js";
 import { fromBytes, osPath } from "./bytes.js";
@@ -53,6 +65,11 @@ export function filesBelow(folder: string, enter: (subfolder: string) => boolean
 /** Changes whenever the file's content or permissions do, unless both happen within one clock tick. */
 export function signatureOf(stats: Stats | undefined): string {
   return stats ? `${stats.ctimeMs}:${stats.mtimeMs}:${stats.size}:${stats.ino}:${stats.mode}` : "absent";
+}
+
+/** Whether any later change is sure to give the file another ctime. Some file systems count in seconds. */
+export function isSettled(stats: Stats, now: number, tickMs = 50): boolean {
+  return now - stats.ctimeMs > (stats.ctimeMs % 1000 === 0 ? 2500 : tickMs);
 }
 
 export interface ReplaceOptions {

@@ -2,7 +2,7 @@
 // in memory. No git command reports or edits the recorded file times.
 import { createHash } from "node:crypto";
 import type { BigIntStats, Stats } from "node:fs";
-import { fromBytes } from "./bytes.js";
+import { fromByteText } from "./bytes.js";
 import { hashBytes, type HashName } from "./objects.js";
 
 const Field = { ctime: 0, mtime: 8, dev: 16, ino: 20, mode: 24, uid: 28, gid: 32, size: 36, oid: 40 };
@@ -58,7 +58,7 @@ export class IndexFile {
       const nul = text.indexOf("\0", at);
       if (nul === -1) throw new Error("the index is cut short");
       name = shared + text.slice(at, nul);
-      this.paths.push(/[\x80-\xff]/.test(name) ? fromBytes(Buffer.from(name, "latin1")) : name);
+      this.paths.push(fromByteText(name));
       at = version === 4 ? nul + 1 : start + ((nul - start + 8) & ~7);
     }
     return at;

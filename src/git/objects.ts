@@ -1,6 +1,6 @@
 // Git's object formats, as pure functions of bytes.
 import { createHash } from "node:crypto";
-import { fromBytes, toBytes } from "./bytes.js";
+import { fromByteText, toByteText } from "./bytes.js";
 
 export type HashName = "sha1" | "sha256";
 export type ObjectType = "blob" | "tree" | "commit";
@@ -49,65 +49,65 @@ export function isRegular(mode: number): boolean {
   return mode >> 12 === 0o10;
 }
 
-/** One entry of a tree, and where its bytes lie in the tree object. */
-export interface TreeRecord extends Entry {
-  name: string;
-  start: number;
-  end: number;
-}
+/** A tree object. Entries are decoded only when asked for, because most are just carried over. */
+export class Tree {
+  /** Maps a name, with one character per byte, to its whole entry in the same form. */
+  private readonly rows = new Map<string, string>();
 
-export function parseTree(hash: HashName, content: Buffer): TreeRecord[] {
-  const records: TreeRecord[] = [];
-  const text = content.toString("latin1");
-  const width = hashBytes(hash);
-  for (let start = 0; start < text.length;) {
-    const space = text.indexOf(" ", start);
-    const nul = text.indexOf("\0", space);
-    if (space === -1 || nul === -1) throw new Error("a tree object is damaged");
-    const raw = text.slice(space + 1, nul);
-    const name = /[\x80-\xff]/.test(raw) ? fromBytes(content.subarray(space + 1, nul)) : raw;
-    const end = nul + 1 + width;
-    records.push({
-      name,
-      mode: parseInt(text.slice(start, space), 8),
-      oid: content.toString("hex", nul + 1, end),
-      start,
-      end,
-    });
-    start = end;
+  constructor(
+    private readonly hash: HashName,
+    content: Buffer = Buffer.alloc(0),
+  ) {
+    const text = content.toString("latin1");
+    const width = hashBytes(hash);
+    for (let start = 0; start < text.length;) {
+      const nul = text.indexOf("\0", start);
+      if (nul === -1) throw new Error("a tree object is damaged");
+      this.rows.set(text.slice(text.indexOf(" ", start) + 1, nul), text.slice(start, nul + 1 + width));
+      start = nul + 1 + width;
+    }
   }
-  return records;
-}
 
-/** Git sorts names by their bytes, and a folder as if its name ended in `/`. */
-function sortKey(name: string, mode: number): string {
-  const bytes = /[^ -~]/.test(name) ? toBytes(name).toString("latin1") : name;
-  return mode === Mode.tree ? `${bytes}/` : bytes;
-}
-
-/** The tree `content` with some entries set, and those mapped to `undefined` removed. */
-export function spliceTree(
-  hash: HashName,
-  content: Buffer,
-  edits: ReadonlyMap<string, Entry | undefined>,
-): Buffer {
-  const text = content.toString("latin1");
-  const rows = parseTree(hash, content)
-    .filter((record) => !edits.has(record.name))
-    .map((record) => ({
-      key: sortKey(record.name, record.mode),
-      bytes: text.slice(record.start, record.end),
-    }));
-  for (const [name, entry] of edits) {
-    if (!entry) continue;
-    const oid = Buffer.from(entry.oid, "hex").toString("latin1");
-    rows.push({
-      key: sortKey(name, entry.mode),
-      bytes: `${entry.mode.toString(8)} ${sortKey(name, 0)}\0${oid}`,
-    });
+  get(name: string): Entry | undefined {
+    const row = this.rows.get(toByteText(name));
+    if (row === undefined) return undefined;
+    return {
+      mode: parseInt(row, 8),
+      oid: Buffer.from(row.slice(-hashBytes(this.hash)), "latin1").toString("hex"),
+    };
   }
-  rows.sort((a, b) => (a.key < b.key ? -1 : 1));
-  return Buffer.from(rows.map((row) => row.bytes).join(""), "latin1");
+
+  /** The names that the two trees do not store alike. */
+  differences(other: Tree): string[] {
+    const names: string[] = [];
+    this.rows.forEach((row, name) => other.rows.get(name) !== row && names.push(name));
+    other.rows.forEach((_, name) => !this.rows.has(name) && names.push(name));
+    return names.map(fromByteText);
+  }
+
+  /** This tree's bytes, with some entries set and those mapped to `undefined` removed. */
+  serialize(edits: ReadonlyMap<string, Entry | undefined> = new Map()): Buffer {
+    const rows = new Map(this.rows);
+    for (const [path, entry] of edits) {
+      const name = toByteText(path);
+      if (entry)
+        rows.set(
+          name,
+          `${entry.mode.toString(8)} ${name}\0${Buffer.from(entry.oid, "hex").toString("latin1")}`,
+        );
+      else rows.delete(name);
+    }
+    // Git sorts names by their bytes, and a folder as if its name ended in a slash.
+    const keys: string[] = [];
+    rows.forEach((row, name) => keys.push(/^0?4/.test(row) ? `${name}/` : name));
+    return Buffer.from(
+      keys
+        .sort()
+        .map((key) => rows.get(key) ?? rows.get(key.slice(0, -1)))
+        .join(""),
+      "latin1",
+    );
+  }
 }
 
 export function parseCommit(oid: string, content: Buffer): Commit {

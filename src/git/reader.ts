@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { CheckpointError } from "../errors.js";
-import { parseCommit, parseTree, type Commit, type Entry, type HashName } from "./objects.js";
+import { parseCommit, Tree, type Commit, type HashName } from "./objects.js";
 import { failureOf, type Git } from "./run.js";
 
 export interface ObjectHeader {
@@ -35,7 +35,7 @@ export class ObjectReader {
   private header: ObjectHeader | undefined;
   private headerText = "";
   private remaining = 0;
-  private readonly trees = new Map<string, Promise<Map<string, Entry>>>();
+  private readonly trees = new Map<string, Promise<Tree>>();
 
   constructor(
     private readonly git: Git,
@@ -74,14 +74,13 @@ export class ObjectReader {
     return object?.type === "commit" ? parseCommit(object.oid, object.content) : undefined;
   }
 
-  tree(oid: string): Promise<Map<string, Entry>> {
+  /** Without an id, the empty tree. */
+  tree(oid: string | undefined): Promise<Tree> {
+    if (oid === undefined) return Promise.resolve(new Tree(this.hash));
     let tree = this.trees.get(oid);
     if (!tree) {
       if (this.trees.size >= CACHED_TREES) this.trees.clear();
-      tree = this.content(oid).then(
-        (content) =>
-          new Map(parseTree(this.hash, content).map(({ name, mode, oid }) => [name, { mode, oid }])),
-      );
+      tree = this.content(oid).then((content) => new Tree(this.hash, content));
       this.trees.set(oid, tree);
     }
     return tree;

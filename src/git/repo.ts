@@ -3,10 +3,11 @@ import { devNull } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { CheckpointError, explain, usageError } from "../errors.js";
 import { Config } from "./config.js";
+import { discover, type Discovery } from "./discovery.js";
 import type { HashName } from "./objects.js";
 import { ObjectReader } from "./reader.js";
-import { Git, GitError, type Environment } from "./run.js";
-import { checkVersion, findGit, isAtLeast } from "./version.js";
+import { Git, type Environment } from "./run.js";
+import { findGit, isAtLeast } from "./version.js";
 
 /** Where, and on whose behalf, an action runs. */
 export interface Surroundings {
@@ -31,6 +32,7 @@ export interface Repo {
   readonly stateDir: string;
   readonly hash: HashName;
   readonly gitVersion: string;
+  readonly discovery: Discovery;
   readonly config: Config;
   /** The caller's own environment. */
   readonly env: Environment;
@@ -79,27 +81,6 @@ function quietSettings(config: Config, version: string): string[] {
   ];
 }
 
-function whyNoWorktree(error: unknown, cwd: string): unknown {
-  const stderr = error instanceof GitError ? error.stderr : "";
-  if (/not a git repository/i.test(stderr)) {
-    const hint = "run it inside a repository, or make one with `git init`";
-    return new CheckpointError("not-a-repository", `${cwd} is not in a git repository`, hint);
-  }
-  if (/must be run in a work tree/.test(stderr)) {
-    const message = `${cwd} is a bare repository or a .git folder, so it has no working tree`;
-    return new CheckpointError("bare-repository", message, "run it in a clone or a worktree");
-  }
-  if (/dubious ownership|unsafe repository/.test(stderr)) {
-    const hint = "run `git status` to see how to mark it as safe";
-    return new CheckpointError("unsafe-repository", `the repository at ${cwd} belongs to someone else`, hint);
-  }
-  return error;
-}
-
-export function versionMemo(stateDir: string): string {
-  return join(stateDir, "cache", "git.json");
-}
-
 async function openRepo(surroundings: Surroundings): Promise<Repo> {
   const env = surroundings.env ?? process.env;
   const given = resolve(surroundings.cwd ?? ".");
@@ -108,29 +89,24 @@ async function openRepo(surroundings: Surroundings): Promise<Repo> {
   }
   const cwd = realpathSync.native(given);
   const ambient = new Git(findGit(env), cwd, quietEnvironment(env));
-  const questions = ["--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format"];
-  const [answers, listing] = await Promise.all([
-    ambient.lines(["rev-parse", "--path-format=absolute", ...questions]),
-    ambient.run(["config", "-z", "--list"]),
-  ]).catch(async (error: unknown) => {
-    await checkVersion(ambient);
-    throw whyNoWorktree(error, cwd);
-  });
-  const [root = "", gitDir = "", commonDir = "", hash] = answers;
+  const discovery = await discover(ambient);
+  const { root, gitDir, commonDir, hash, gitVersion } = discovery;
   const stateDir = join(gitDir, "checkpoint");
-  const gitVersion = await checkVersion(ambient, versionMemo(stateDir));
-  if (hash !== "sha1" && hash !== "sha256") {
-    throw new CheckpointError(
-      "unsupported-path",
-      "the repository's path holds a line break",
-      "rename that folder",
-    );
-  }
-  const config = new Config(listing.stdout.toString());
+  const config = new Config(discovery.settings);
   const pinned = { ...ambient.env, GIT_DIR: gitDir, GIT_WORK_TREE: root };
   const git = new Git(ambient.binary, root, pinned, quietSettings(config, gitVersion));
   return {
-    ...{ root, cwd, gitDir, commonDir, stateDir, hash, gitVersion, config, env, git },
+    root,
+    cwd,
+    gitDir,
+    commonDir,
+    stateDir,
+    hash,
+    gitVersion,
+    discovery,
+    config,
+    env,
+    git,
     writer: git,
     objects: new ObjectReader(git, hash),
     progress: surroundings.onProgress ?? ((): void => {}),

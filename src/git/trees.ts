@@ -1,10 +1,10 @@
-import { emptyTree, Mode, parseTree, sameEntry, spliceTree, type Entry } from "./objects.js";
+import { emptyTree, Mode, sameEntry, type Entry, type Tree } from "./objects.js";
 import { byPath, joinPath } from "./paths.js";
 import type { ObjectWriter } from "./writer.js";
 
 /** Whatever can list a tree. */
 export interface TreeSource {
-  tree(oid: string): Promise<Map<string, Entry>>;
+  tree(oid: string | undefined): Promise<Tree>;
 }
 
 export interface TreeChange {
@@ -50,19 +50,14 @@ export async function diffTrees(
   to: string | undefined,
 ): Promise<TreeChange[]> {
   const changes: TreeChange[] = [];
-  const list = async (oid: string | undefined): Promise<Map<string, Entry>> =>
-    oid ? source.tree(oid) : new Map();
   const visit = async (folder: string, a: string | undefined, b: string | undefined): Promise<void> => {
-    const [left, right] = await Promise.all([list(a), list(b)]);
+    const [left, right] = await Promise.all([source.tree(a), source.tree(b)]);
     const deeper: Promise<void>[] = [];
-    const compare = (name: string, was: Entry | undefined, is: Entry | undefined): void => {
-      if (sameEntry(was, is)) return;
-      const path = joinPath(folder, name);
-      if (leafOf(was) ?? leafOf(is)) changes.push({ path, before: leafOf(was), after: leafOf(is) });
-      if (folderOf(was) ?? folderOf(is)) deeper.push(visit(path, folderOf(was), folderOf(is)));
-    };
-    for (const [name, entry] of left) compare(name, entry, right.get(name));
-    for (const [name, entry] of right) if (!left.has(name)) compare(name, undefined, entry);
+    for (const name of left.differences(right)) {
+      const [path, was, is] = [joinPath(folder, name), left.get(name), right.get(name)];
+      if (!sameEntry(leafOf(was), leafOf(is))) changes.push({ path, before: leafOf(was), after: leafOf(is) });
+      if (folderOf(was) !== folderOf(is)) deeper.push(visit(path, folderOf(was), folderOf(is)));
+    }
     await Promise.all(deeper);
   };
   if (from !== to) await visit("", from, to);
@@ -97,10 +92,7 @@ export async function editTree(
   const { hash, objects } = writer.repo;
   const edit = async (oid: string | undefined, pending: TreeEdits): Promise<string | undefined> => {
     const { here, below } = groupByFirstName(pending);
-    const content =
-      oid === undefined || oid === emptyTree(hash) ? Buffer.alloc(0) : await objects.content(oid);
-    const touched = parseTree(hash, content).filter(({ name }) => here.has(name) || below.has(name));
-    const existing = new Map(touched.map((record) => [record.name, record]));
+    const existing = await objects.tree(oid);
     for (const [name, entry] of here) if (!entry && folderOf(existing.get(name))) here.delete(name);
     await Promise.all(
       [...below].map(async ([name, inner]) => {
@@ -110,9 +102,10 @@ export async function editTree(
         else if (folderOf(existing.get(name))) here.set(name, undefined);
       }),
     );
-    const edited = spliceTree(hash, content, here);
+    if (oid !== undefined && [...here].every(([name, entry]) => sameEntry(entry, existing.get(name))))
+      return oid;
+    const edited = existing.serialize(here);
     if (edited.length === 0) return undefined;
-    if (edited.equals(content)) return oid;
     const created = writer.add("tree", edited);
     onTree?.(created);
     return created;

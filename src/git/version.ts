@@ -1,7 +1,6 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { CheckpointError } from "../errors.js";
-import { readJson, replaceFile, signatureOf } from "./files.js";
 import type { Environment, Git } from "./run.js";
 
 const OLDEST_GIT = "2.34";
@@ -37,27 +36,10 @@ export function isAtLeast(version: string, wanted: string): boolean {
   return rank(version) >= rank(wanted);
 }
 
-interface KnownVersion {
-  binary: string;
-  version: string;
-}
-
-function identify(git: Git): string {
-  return `${git.binary}:${signatureOf(statSync(git.binary))}`;
-}
-
-/** The version of a git that is new enough. `memo` spares a process while the binary stays the same. */
-export async function checkVersion(git: Git, memo?: string): Promise<string> {
-  const known = memo === undefined ? undefined : readJson<KnownVersion>(memo);
-  if (known?.binary === identify(git) && typeof known.version === "string") return known.version;
+/** The version of a git that is new enough. */
+export async function checkVersion(git: Git): Promise<string> {
   const [banner = ""] = await git.lines(["--version"]);
   const version = /\d+\.\d+(\.\d+)?/.exec(banner)?.[0] ?? "0";
   if (isAtLeast(version, OLDEST_GIT)) return version;
   throw new CheckpointError("git-too-old", `git ${version} is too old`, `install git ${OLDEST_GIT} or later`);
-}
-
-export function rememberVersion(git: Git, memo: string, version: string): void {
-  const known: KnownVersion = { binary: identify(git), version };
-  const stored = readJson<KnownVersion>(memo);
-  if (stored?.binary !== known.binary || stored.version !== version) replaceFile(memo, JSON.stringify(known));
 }

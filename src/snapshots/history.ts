@@ -3,11 +3,11 @@ import { sameEntry } from "../git/objects.js";
 import { coveredBy, isWithinAny } from "../git/paths.js";
 import type { Repo } from "../git/repo.js";
 import { diffTrees, entryAt, type TreeChange } from "../git/trees.js";
+import { noDetails } from "./details.js";
 import type { SnapshotRecord } from "./format.js";
 import type { Point } from "./points.js";
 import { stateOf, treeOfCommit, type State } from "./state.js";
 import { parentOf, walkBack, type Timeline } from "./timeline.js";
-import { noDetails } from "./details.js";
 
 export interface FileChange {
   path: string;

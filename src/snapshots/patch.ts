@@ -1,6 +1,6 @@
-import { editTree, type TreeChange } from "../git/trees.js";
 import type { Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
+import { editTree, type TreeChange } from "../git/trees.js";
 import { ObjectWriter } from "../git/writer.js";
 
 export interface PatchStyle {

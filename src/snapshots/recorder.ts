@@ -1,14 +1,14 @@
 // The only way to add to a timeline: hold its lock, capture the files, publish.
 import { join } from "node:path";
+import { rememberDiscovery } from "../git/discovery.js";
 import { namesIn, removeAll } from "../git/files.js";
 import { withLock } from "../git/lock.js";
 import type { Commit } from "../git/objects.js";
 import { moveRefs, readHead, type RefMove } from "../git/refs.js";
-import { versionMemo, type Repo } from "../git/repo.js";
+import type { Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
 import { formatMessage, parseMessage } from "../git/trailers.js";
 import { editTree, fileAt } from "../git/trees.js";
-import { rememberVersion } from "../git/version.js";
 import { ObjectWriter } from "../git/writer.js";
 import { cacheFolder } from "./capture/cache-file.js";
 import { capture, recaptureNotes, rememberHashes, type Basis, type Live } from "./capture/capture.js";
@@ -148,7 +148,6 @@ export class Recorder {
     };
     try {
       rememberHashes(repo, live, commit);
-      rememberVersion(repo.git, versionMemo(repo.stateDir), repo.gitVersion);
     } catch {
       // The snapshot is safe. A cache that cannot be written only makes the next one slower.
     }
@@ -175,6 +174,7 @@ export function withRecorder<T>(
   const onWait = (): void => repo.progress("Waiting for another git checkpoint");
   return withLock(timelineLock(repo), { patienceMs, onWait }, async () => {
     clearLeftovers(repo);
+    rememberDiscovery(repo.discovery);
     try {
       return await job(new Recorder(repo));
     } finally {

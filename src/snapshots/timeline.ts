@@ -5,8 +5,16 @@ import type { Commit } from "../git/objects.js";
 import { missingObject } from "../git/reader.js";
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { FALLBACK_TIMELINE, isTimelineRef, KEEP_SUFFIX, MAIN_TIMELINE, WORKTREE_TIMELINE } from "./format.js";
-import { newId, parseSnapshot, type SnapshotRecord } from "./format.js";
+import {
+  FALLBACK_TIMELINE,
+  isTimelineRef,
+  KEEP_SUFFIX,
+  MAIN_TIMELINE,
+  newId,
+  parseSnapshot,
+  WORKTREE_TIMELINE,
+  type SnapshotRecord,
+} from "./format.js";
 
 /** One worktree's chain of snapshots. */
 export interface Timeline {

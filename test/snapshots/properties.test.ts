@@ -1,5 +1,5 @@
-import { renameSync } from "node:fs";
 import fc from "fast-check";
+import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { withRepo } from "../../src/git/repo.js";
 import { rollback, save, undo } from "../../src/index.js";

@@ -353,6 +353,16 @@ test.each(["mirror", "hashes", "tracked.index", "untracked.index"])(
   },
 );
 
+test("a setting that changes between saves takes effect, and no credential is copied into the cache", async () => {
+  const repo = makeRepo({ a: "1" }).write({ big: "x".repeat(2000) });
+  repo.git("config", "--global", "http.extraHeader", "Authorization: hunter2");
+  await sleep(80);
+  expect((await save(repo.options)).skipped).toEqual([]);
+  expect(repo.read(".git/checkpoint/cache/repository.json")).not.toContain("hunter2");
+  repo.git("config", "--global", "checkpoint.maxFileSize", "1k");
+  expect((await save(repo.options)).skipped).toHaveLength(1);
+});
+
 test("an edit is seen after many touched files were recorded as unchanged", async () => {
   const repo = makeRepo(
     manyFiles(

@@ -1,5 +1,5 @@
 // Builds the state of the working tree: the tree of HEAD, edited wherever the files differ from it.
-import { signatureOf } from "../../git/files.js";
+import { isSettled, signatureOf } from "../../git/files.js";
 import { isRegular, Mode } from "../../git/objects.js";
 import { ancestorsOf, byPath, coveredBy, parentOf } from "../../git/paths.js";
 import type { Head } from "../../git/refs.js";
@@ -9,8 +9,8 @@ import type { ObjectWriter } from "../../git/writer.js";
 import { noDetails, type Details } from "../details.js";
 import type { State } from "../state.js";
 import { readCache, writeCache } from "./cache-file.js";
-import { prepareConversions, type Conversion } from "./conversion.js";
-import { Disk, isSettled } from "./disk.js";
+import { conversionsOf, type Conversion } from "./conversion.js";
+import { Disk } from "./disk.js";
 import { hashFiles, type Hashed, type HashMemo, type Remembered } from "./hashing.js";
 import { refreshMirror } from "./mirror.js";
 import { extraNoteFolders } from "./note-folders.js";
@@ -73,21 +73,15 @@ export function privateFolders(disk: Disk, paths: readonly string[], umask: numb
   });
 }
 
-type Conversions = ReturnType<typeof prepareConversions>;
-
-async function build(
-  writer: ObjectWriter,
-  settings: Settings,
-  found: Scan,
-  memo: HashMemo,
-  conversionsOf: Conversions,
-): Promise<Live> {
+async function build(writer: ObjectWriter, settings: Settings, found: Scan, memo: HashMemo): Promise<Live> {
   const { repo } = writer;
   const lookedAt = Date.now();
   const disk = new Disk(repo.root);
   const { edits, skipped, present } = await sortCandidates(repo, settings, disk, found);
   const changed = present.filter((file) => file.staged || !file.untouched);
   const conversions = await conversionsOf(
+    repo,
+    disk,
     changed.filter((file) => modeOf(file, settings) !== Mode.link).map((file) => file.path),
   );
   const committed = new Map<string, string | undefined>();
@@ -153,39 +147,20 @@ async function build(
   };
 }
 
-async function withConversions(
-  repo: Repo,
-  job: (conversionsOf: Conversions) => Promise<Live>,
-): Promise<Live> {
-  const conversionsOf = prepareConversions(repo);
-  let asked = false;
-  try {
-    return await job((paths) => ((asked = true), conversionsOf(paths)));
-  } finally {
-    if (!asked) await conversionsOf([]).catch(() => {});
-  }
-}
-
 export async function capture(writer: ObjectWriter, basis: Promise<Basis>): Promise<Live> {
   const { repo } = writer;
   const head = basis.then((known) => known.head);
   head.catch(() => {}); // The scan reports this failure, unless it has one of its own first.
   const settings = readSettings(repo);
   repo.progress("Looking for changes");
-  const scanning = scan(repo, settings, head);
-  return withConversions(repo, async (conversionsOf) => {
-    const stored = readCache<StoredMemo>(repo, MEMO);
-    const found = await scanning;
-    const memo = stored && stored.tip === (await basis).tip ? stored : undefined;
-    writer.assumeStored(memo?.trees ?? []);
-    return build(writer, settings, found, new Map(memo?.files), conversionsOf);
-  });
+  const found = await scan(repo, settings, head);
+  const stored = readCache<StoredMemo>(repo, MEMO);
+  const memo = stored && stored.tip === (await basis).tip ? stored : undefined;
+  writer.assumeStored(memo?.trees ?? []);
+  return build(writer, settings, found, new Map(memo?.files));
 }
 
 /** The state after this process has written notes, without asking git to scan the project again. */
 export function recaptureNotes(writer: ObjectWriter, earlier: Live): Promise<Live> {
-  const { repo } = writer;
-  return withConversions(repo, (conversionsOf) =>
-    build(writer, readSettings(repo), earlier.scan, earlier.memo, conversionsOf),
-  );
+  return build(writer, readSettings(writer.repo), earlier.scan, earlier.memo);
 }

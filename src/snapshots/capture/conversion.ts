@@ -1,8 +1,12 @@
 // What line-ending rules and filters would do to a file on its way into git, and out again.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { joinNul, splitNul } from "../../git/bytes.js";
 import type { Config } from "../../git/config.js";
+import { ancestorsOf, joinPath } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
+import type { Disk } from "./disk.js";
+import { personalFile } from "./settings.js";
 
 export interface Conversion {
   /** `auto` leaves binary files alone, and files that were committed with CRLF. */
@@ -47,28 +51,51 @@ function conversionOf(attributes: Attributes, config: Config): Conversion | unde
   };
 }
 
-/** Starts git now, so that it is ready by the time the paths are known. Call the result exactly once. */
-export function prepareConversions(
-  repo: Repo,
-): (paths: readonly string[]) => Promise<Map<string, Conversion>> {
+/** Most repositories have no attributes file, and finding that out is cheaper than asking git. */
+function mayHaveAttributes(repo: Repo, disk: Disk, paths: readonly string[]): boolean {
+  const outside = [
+    join(repo.commonDir, "info", "attributes"),
+    personalFile(repo, "core.attributesFile", "attributes"),
+    ...repo.discovery.systemFolders.map((folder) => join(folder, "gitattributes")),
+  ];
+  const folders = [...new Set(["", ...paths.flatMap(ancestorsOf)])];
+  return (
+    outside.some((file) => existsSync(file)) ||
+    folders.some((folder) => disk.peek(joinPath(folder, ".gitattributes")))
+  );
+}
+
+async function attributesOf(repo: Repo, paths: readonly string[]): Promise<Map<string, Attributes>> {
   // Git would load the whole index only to look for attributes that are not on disk.
   const env = { GIT_INDEX_FILE: join(repo.stateDir, "no.index"), GIT_FLUSH: "0" };
-  const git = repo.git.start(["check-attr", "--all", "--stdin", "-z"], { env });
-  return async (paths) => {
-    const fields = splitNul((await git.finish(joinNul(paths))).stdout);
-    const attributes = new Map<string, Attributes>();
-    for (let at = 0; at < fields.length; at += 3) {
-      attributes.set(fields[at]!, { ...attributes.get(fields[at]!), [fields[at + 1]!]: fields[at + 2] });
-    }
-    const usual = conversionOf({}, repo.config);
-    const conversions = new Map<string, Conversion>();
-    for (const path of paths) {
-      const own = attributes.get(path);
-      const conversion = own ? conversionOf(own, repo.config) : usual;
-      if (conversion) conversions.set(path, conversion);
-    }
-    return conversions;
-  };
+  const { stdout } = await repo.git.run(["check-attr", "--all", "--stdin", "-z"], {
+    env,
+    input: joinNul(paths),
+  });
+  const fields = splitNul(stdout);
+  const attributes = new Map<string, Attributes>();
+  for (let at = 0; at < fields.length; at += 3) {
+    attributes.set(fields[at]!, { ...attributes.get(fields[at]!), [fields[at + 1]!]: fields[at + 2] });
+  }
+  return attributes;
+}
+
+/** Leaves out the paths that git stores and writes as they are. */
+export async function conversionsOf(
+  repo: Repo,
+  disk: Disk,
+  paths: readonly string[],
+): Promise<Map<string, Conversion>> {
+  const attributes =
+    paths.length > 0 && mayHaveAttributes(repo, disk, paths) ? await attributesOf(repo, paths) : undefined;
+  const usual = conversionOf({}, repo.config);
+  const conversions = new Map<string, Conversion>();
+  for (const path of paths) {
+    const own = attributes?.get(path);
+    const conversion = own ? conversionOf(own, repo.config) : usual;
+    if (conversion) conversions.set(path, conversion);
+  }
+  return conversions;
 }
 
 /** Whether a checkout of the converted file would write these same bytes. When in doubt, no. */

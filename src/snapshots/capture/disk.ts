@@ -8,11 +8,6 @@ export function isDenied(error: unknown): boolean {
   return ["EACCES", "EPERM", "EIO", "ENAMETOOLONG"].includes(systemCode(error) ?? "");
 }
 
-/** Whether any later change is sure to give the file another ctime. Some file systems count in seconds. */
-export function isSettled(stats: Stats, now: number, tickMs = 50): boolean {
-  return now - stats.ctimeMs > (stats.ctimeMs % 1000 === 0 ? 2500 : tickMs);
-}
-
 /** One look at the working tree. It never goes through a link, and remembers the folders that it saw. */
 export class Disk {
   private readonly folders = new Map<string, Stats | undefined>();

@@ -1,7 +1,7 @@
 // A tree that `git fsck` rejects would break the user's own checks, so such files are kept aside.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { Mode, objectId, spliceTree } from "../../git/objects.js";
+import { Mode, objectId, Tree } from "../../git/objects.js";
 import { foldName, looksLikeDotGit, nameOf } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
 import { withTemporaryFolder } from "../../git/scratch.js";
@@ -16,7 +16,7 @@ const isChecked = (name: string): boolean =>
 
 async function contentFails(repo: Repo, name: string, content: Buffer): Promise<boolean> {
   const entry = { mode: Mode.file, oid: objectId(repo.hash, "blob", content) };
-  const tree = spliceTree(repo.hash, Buffer.alloc(0), new Map([[name, entry]]));
+  const tree = new Tree(repo.hash).serialize(new Map([[name, entry]]));
   const input = buildPack(repo.hash, [
     { type: "blob", content },
     { type: "tree", content: tree },

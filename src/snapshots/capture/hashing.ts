@@ -1,14 +1,14 @@
 // Turns changed files into blobs, and remembers the result for as long as a file stays as it is.
 import type { Stats } from "node:fs";
 import { quoteForGit } from "../../git/bytes.js";
-import { isAbsence, signatureOf } from "../../git/files.js";
+import { isAbsence, isSettled, signatureOf } from "../../git/files.js";
 import { objectId, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { some } from "../../text/words.js";
 import { survivesCheckout, type Conversion } from "./conversion.js";
-import { isDenied, isSettled, type Disk } from "./disk.js";
+import { isDenied, type Disk } from "./disk.js";
 import { failsFsck } from "./fsck.js";
 
 /** Git reads anything larger itself, to keep our memory small. */

@@ -1,5 +1,5 @@
 // Finds the paths that may differ from HEAD, at about the cost of one `git status`.
-import { signatureOf } from "../../git/files.js";
+import { isSettled, signatureOf } from "../../git/files.js";
 import { Mode, type Entry } from "../../git/objects.js";
 import { ancestorsOf, coveredBy, isWithin, isWithinAny } from "../../git/paths.js";
 import type { Head } from "../../git/refs.js";
@@ -7,7 +7,7 @@ import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
 import { entryAt } from "../../git/trees.js";
 import type { Skipped, Staged } from "../details.js";
-import { Disk, isSettled } from "./disk.js";
+import { Disk } from "./disk.js";
 import {
   buildMirror,
   isCurrent,

@@ -1,6 +1,6 @@
-import { join, resolve } from "node:path";
-import { toBytes } from "../../git/bytes.js";
 import { readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { toByteText } from "../../git/bytes.js";
 import { ancestorsOf } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
 
@@ -32,19 +32,14 @@ export function readSettings({ config }: Repo): Settings {
   };
 }
 
-/** Patterns and paths are matched byte by byte, as git does. */
-export function asByteText(text: string): string {
-  return toBytes(text).toString("latin1");
-}
-
 /** Compiles patterns in the syntax of `.gitignore`. */
 export async function matcherFor(patterns: readonly string[]): Promise<Matcher> {
   if (patterns.length === 0) return () => undefined;
   const { default: ignore } = await import("ignore");
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns.map(asByteText));
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns.map(toByteText));
   return (path) => {
-    if (!rules.ignores(asByteText(path))) return undefined;
-    return ancestorsOf(path).find((folder) => rules.ignores(asByteText(`${folder}/`))) ?? path;
+    if (!rules.ignores(toByteText(path))) return undefined;
+    return ancestorsOf(path).find((folder) => rules.ignores(toByteText(`${folder}/`))) ?? path;
   };
 }
 
@@ -65,14 +60,19 @@ function patternsIn(file: string): string[] {
   }
 }
 
+/** The file that a setting names, or its default in the user's configuration folder. */
+export function personalFile(repo: Repo, setting: string, name: string): string {
+  const home = repo.env.HOME ?? "";
+  const configured = repo.config.get(setting)?.replace(/^~(?=\/)/, home);
+  return resolve(
+    repo.root,
+    configured ?? join(repo.env.XDG_CONFIG_HOME || join(home, ".config"), "git", name),
+  );
+}
+
 /** The ignore rules that no tree holds, weakest first. */
 export function outsideExcludes(repo: Repo): string[] {
-  const home = repo.env.HOME ?? "";
-  const personal =
-    repo.config.get("core.excludesFile")?.replace(/^~(?=\/)/, home) ??
-    join(repo.env.XDG_CONFIG_HOME || join(home, ".config"), "git", "ignore");
-  return [
-    ...patternsIn(resolve(repo.root, personal)),
-    ...patternsIn(join(repo.commonDir, "info", "exclude")),
-  ];
+  return [personalFile(repo, "core.excludesFile", "ignore"), join(repo.commonDir, "info", "exclude")].flatMap(
+    patternsIn,
+  );
 }

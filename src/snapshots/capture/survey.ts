@@ -1,11 +1,11 @@
 // Goes through a copy of the user's index once, and finds all that git's quick comparison would miss.
-import { signatureOf } from "../../git/files.js";
+import { isSettled, signatureOf } from "../../git/files.js";
 import type { IndexFile } from "../../git/index-file.js";
 import { isRegular, Mode } from "../../git/objects.js";
 import { ancestorsOf } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
 import type { PathEntry, Staged } from "../details.js";
-import { Disk, isSettled } from "./disk.js";
+import { Disk } from "./disk.js";
 import { isPrivate, matcherFor, type Settings } from "./settings.js";
 import type { UserIndex } from "./user-index.js";
 

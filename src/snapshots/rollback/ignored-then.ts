@@ -1,10 +1,10 @@
 // A snapshot lacks a file that did not exist, and also one that was ignored. Only the first may be removed.
 import type { Ignore } from "ignore";
+import { toByteText } from "../../git/bytes.js";
 import { isRegular } from "../../git/objects.js";
 import { ancestorsOf, joinPath } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
 import { fileAt } from "../../git/trees.js";
-import { asByteText } from "../capture/settings.js";
 
 /** Rewrites a line of `<folder>/.gitignore` to mean the same from the top of the worktree. */
 function fromTop(folder: string, line: string): string {
@@ -12,7 +12,7 @@ function fromTop(folder: string, line: string): string {
   const pattern = line.slice(negation.length);
   if (folder === "" || line.startsWith("#") || pattern.trim() === "") return line;
   const anchored = pattern.trimEnd().slice(0, -1).includes("/");
-  const literalFolder = asByteText(folder).replace(/[\\*?[\]]/g, "\\$&");
+  const literalFolder = toByteText(folder).replace(/[\\*?[\]]/g, "\\$&");
   return `${negation}/${literalFolder}/${anchored ? pattern.replace(/^\//, "") : `**/${pattern}`}`;
 }
 
@@ -30,7 +30,7 @@ export async function ignoredBy(
   const rulesByFolder = new Map<string, Ignore>();
   const ignored = new Set<string>();
   for (const path of paths) {
-    let rules = rulesByFolder.get("") ?? newRules().add(excludes.map(asByteText));
+    let rules = rulesByFolder.get("") ?? newRules().add(excludes.map(toByteText));
     for (const folder of ["", ...ancestorsOf(path)]) {
       const file = rulesByFolder.has(folder)
         ? undefined
@@ -47,7 +47,7 @@ export async function ignoredBy(
       rules = rulesByFolder.get(folder) ?? rules;
       rulesByFolder.set(folder, rules);
     }
-    if (rules.ignores(asByteText(path))) ignored.add(path);
+    if (rules.ignores(toByteText(path))) ignored.add(path);
   }
   return ignored;
 }

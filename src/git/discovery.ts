@@ -1,0 +1,177 @@
+// Asks git where the repository is and how it is configured. That takes three processes, so the answer is
+// kept, and used again for as long as nothing that it depends on has changed.
+import { statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { CheckpointError } from "../errors.js";
+import { isKnownSetting } from "./config.js";
+import { isSettled, readIfPresent, readJson, replaceFile, signatureOf, statIfPresent } from "./files.js";
+import type { HashName } from "./objects.js";
+import { GitError, type Git } from "./run.js";
+import { checkVersion } from "./version.js";
+
+export interface Discovery {
+  root: string;
+  gitDir: string;
+  commonDir: string;
+  hash: HashName;
+  gitVersion: string;
+  /** `key\nvalue`, for the settings that we read. Others may hold credentials, and are not kept. */
+  settings: string[];
+  /** Where git's system-wide files may be. */
+  systemFolders: string[];
+  /** Set while the answer is worth keeping, but not yet kept. */
+  basis?: Basis | undefined;
+}
+
+interface Basis {
+  circumstances: string;
+  signatures: [file: string, signature: string][];
+}
+
+const memoFile = (gitDir: string): string => join(gitDir, "checkpoint", "cache", "repository.json");
+const followed = (file: string): string => signatureOf(statSync(file, { throwIfNoEntry: false }));
+
+/** Nothing, if a variable could redirect git or carry a setting. */
+function circumstancesOf({ binary, cwd, env }: Git): string | undefined {
+  const relevant =
+    /^(HOME|XDG_CONFIG_HOME|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|CEILING_DIRECTORIES|DISCOVERY_\w+))$/;
+  if (
+    Object.keys(env).some(
+      (name) =>
+        /^GIT_(DIR|WORK_TREE|COMMON_DIR|CONFIG_(COUNT|PARAMETERS))$/.test(name) && env[name] !== undefined,
+    )
+  )
+    return undefined;
+  return JSON.stringify([
+    1,
+    binary,
+    cwd,
+    Object.entries(env)
+      .filter(([name]) => relevant.test(name))
+      .sort(),
+  ]);
+}
+
+/** The usual case only: the nearest `.git` above `cwd`, when it is ours. Git decides all others. */
+function nearestGitDir(cwd: string): string | undefined {
+  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
+    const dotGit = join(folder, ".git");
+    const stats = statIfPresent(dotGit);
+    if (!stats && statIfPresent(join(folder, "HEAD"))) return undefined;
+    if (!stats) continue;
+    const gitDir = stats.isFile()
+      ? resolve(folder, String(readIfPresent(dotGit)).replace(/^gitdir: |\s+$/g, ""))
+      : dotGit;
+    return [folder, dotGit, gitDir].every((path) => statIfPresent(path)?.uid === process.getuid?.())
+      ? gitDir
+      : undefined;
+  }
+  return undefined;
+}
+
+function recall(git: Git): Discovery | undefined {
+  try {
+    const gitDir = nearestGitDir(git.cwd);
+    const { basis, ...known } =
+      (gitDir === undefined ? undefined : readJson<Discovery>(memoFile(gitDir))) ?? ({} as Discovery);
+    const holds =
+      known.gitDir === gitDir && basis !== undefined && basis.circumstances === circumstancesOf(git);
+    return holds && basis.signatures.every(([file, signature]) => followed(file) === signature)
+      ? known
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function basisOf(git: Git, found: Discovery, askedAt: number): Basis | undefined {
+  const { HOME = "", XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM } = git.env;
+  const files = [
+    git.binary,
+    ...found.systemFolders.map((folder) => join(folder, "gitconfig")),
+    join(HOME, ".gitconfig"),
+    join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "config"),
+    ...[GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM].filter((file) => file !== undefined),
+    join(found.commonDir, "config"),
+    join(found.gitDir, "config.worktree"),
+    join(found.gitDir, "commondir"),
+  ];
+  const circumstances = circumstancesOf(git);
+  try {
+    const stats = files.map((file) => statSync(file, { throwIfNoEntry: false }));
+    if (circumstances === undefined || stats.some((file) => file && !isSettled(file, askedAt)))
+      return undefined;
+    return { circumstances, signatures: files.map((file, at) => [file, signatureOf(stats[at])]) };
+  } catch {
+    return undefined;
+  }
+}
+
+function whyNoWorktree(error: unknown, cwd: string): unknown {
+  const stderr = error instanceof GitError ? error.stderr : "";
+  if (/not a git repository/i.test(stderr)) {
+    const hint = "run it inside a repository, or make one with `git init`";
+    return new CheckpointError("not-a-repository", `${cwd} is not in a git repository`, hint);
+  }
+  if (/must be run in a work tree/.test(stderr)) {
+    const message = `${cwd} is a bare repository or a .git folder, so it has no working tree`;
+    return new CheckpointError("bare-repository", message, "run it in a clone or a worktree");
+  }
+  if (/dubious ownership|unsafe repository/.test(stderr)) {
+    const hint = "run `git status` to see how to mark it as safe";
+    return new CheckpointError("unsafe-repository", `the repository at ${cwd} belongs to someone else`, hint);
+  }
+  return error;
+}
+
+async function ask(git: Git): Promise<Discovery> {
+  const askedAt = Date.now();
+  const questions = ["--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format"];
+  const answering = Promise.all([
+    git.lines(["rev-parse", "--path-format=absolute", ...questions]),
+    git.run(["config", "-z", "--list", "--show-scope", "--show-origin"]),
+  ]);
+  answering.catch(() => {}); // A git that is too old is the better explanation.
+  const gitVersion = await checkVersion(git);
+  const [[root = "", gitDir = "", commonDir = "", hash], { stdout }] = await answering.catch(
+    (error: unknown) => {
+      throw whyNoWorktree(error, git.cwd);
+    },
+  );
+  if (hash !== "sha1" && hash !== "sha256") {
+    throw new CheckpointError(
+      "unsupported-path",
+      "the repository's path holds a line break",
+      "rename that folder",
+    );
+  }
+  const rows = [...stdout.toString().matchAll(/([^\0]*)\0(?:file:)?([^\0]*)\0([^\0]*)\0/g)];
+  const systemFiles = rows
+    .filter(([, scope]) => scope === "system" || scope === "unknown")
+    .map((row) => row[2]!);
+  const systemFolders = [...new Set(["/etc", resolve(git.binary, "../../etc"), ...systemFiles.map(dirname)])];
+  const settings = rows.map((row) => row[3]!);
+  const found: Discovery = {
+    root,
+    gitDir,
+    commonDir,
+    hash,
+    gitVersion,
+    systemFolders,
+    settings: settings.filter(isKnownSetting),
+  };
+  // What an included file depends on is more than we can watch.
+  return settings.some((setting) => /^include(if)?\./.test(setting))
+    ? found
+    : { ...found, basis: basisOf(git, found, askedAt) };
+}
+
+export async function discover(git: Git): Promise<Discovery> {
+  return recall(git) ?? ask(git);
+}
+
+/** Only a command that writes anyway may call this. */
+export function rememberDiscovery(found: Discovery): void {
+  if (found.basis) replaceFile(memoFile(found.gitDir), JSON.stringify(found));
+  found.basis = undefined;
+}
