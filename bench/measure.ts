@@ -15,8 +15,9 @@ export interface Contender {
 }
 
 /** Milliseconds for one whole process. */
-export function timeOnce({ cwd, command: [program, ...args], input, before }: Contender): number {
+export function timeOnce({ cwd, command, input, before }: Contender): number {
   before?.();
+  const [program, ...args] = command;
   const start = performance.now();
   const { status, stderr } = spawnSync(program!, args, { cwd, env: ENV, input, maxBuffer: 2 ** 30 });
   if (status !== 0) throw new Error(`${args.join(" ")} failed in ${cwd}: ${stderr}`);

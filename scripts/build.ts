@@ -2,12 +2,18 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import { build, type RolldownOutput } from "rolldown";
+import { build, type Plugin, type RolldownOutput } from "rolldown";
 import manifest from "../package.json" with { type: "json" };
 import { chunkScript, compiledFile } from "../src/cli/chunks.js";
 import { manPage } from "./reference.js";
 
 const isPackage = (id: string): boolean => !/^(\.|\/|\0|[A-Z]:)/.test(id);
+
+/** gray-matter only has to find front matter. Its engines would bring `eval` and a second YAML parser. */
+const withoutEngines: Plugin = {
+  name: "without-gray-matter-engines",
+  load: (id) => (/gray-matter.lib.engines\.js$/.test(id) ? "module.exports = {};" : null),
+};
 
 /** CommonJS, because Node starts it faster than an ES module. Each command is a chunk of its own. */
 async function bundleCli(): Promise<RolldownOutput> {
@@ -21,7 +27,12 @@ async function bundleCli(): Promise<RolldownOutput> {
   } as const;
   await build({ input: { "git-checkpoint": "src/cli/launcher.ts" }, platform: "node", output });
   chmodSync("dist/cli/git-checkpoint.cjs", 0o755);
-  const bundle = await build({ input: { main: "src/cli/main.ts" }, platform: "node", output });
+  const bundle = await build({
+    input: { main: "src/cli/main.ts" },
+    plugins: [withoutEngines],
+    platform: "node",
+    output,
+  });
   for (const chunk of bundle.output) if (chunk.type === "chunk") precompile(join(output.dir, chunk.fileName));
   return bundle;
 }

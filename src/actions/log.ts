@@ -1,5 +1,6 @@
 import { usageError } from "../errors.js";
 import { worktreePath } from "../git/repo.js";
+import { resolveSession } from "../sessions/catalog.js";
 import { publicSnapshot, type Snapshot } from "../snapshots/format.js";
 import { changesOf, history } from "../snapshots/history.js";
 import { allTimelines, findTimeline } from "../snapshots/timeline.js";
@@ -31,7 +32,7 @@ export function log(options: LogOptions = {}): Promise<{ snapshots: LogEntry[] }
       throw usageError("the count must be a whole number", "for example: -n 20");
     const timelines = options.all ? await allTimelines(repo) : [await findTimeline(repo)];
     const filter = {
-      session: options.session,
+      session: options.session === undefined ? undefined : (await resolveSession(repo, options.session)).id,
       text: options.grep,
       paths: options.paths?.map((path) => worktreePath(repo, path)),
     };

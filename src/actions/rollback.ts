@@ -2,7 +2,10 @@ import { CheckpointError, usageError } from "../errors.js";
 import { coveredBy, isWithin, isWithinAny } from "../git/paths.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { entryAt } from "../git/trees.js";
+import { stateFolder } from "../sessions/layout.js";
+import type { Session } from "../sessions/session.js";
 import type { Live } from "../snapshots/capture/capture.js";
+import { noteFolders } from "../snapshots/capture/note-folders.js";
 import { outsideExcludes } from "../snapshots/capture/settings.js";
 import { resolvePoint, type Point } from "../snapshots/points.js";
 import { describeBranch } from "../snapshots/rollback/crossing.js";
@@ -17,6 +20,8 @@ import { takeStep, type RollbackResult, type StepOptions } from "./step.js";
 export interface RollbackOptions extends StepOptions {
   /** Limits the rollback to these files and folders. */
   paths?: readonly string[] | undefined;
+  /** Limits it to project files, or to the current session's notes and the index. */
+  only?: "code" | "notes" | undefined;
   /** Also restores the staging area. */
   index?: boolean | undefined;
   /** Also moves the current branch to where it was. */
@@ -101,6 +106,34 @@ function warnOfSurprises(
   );
 }
 
+/** Of the notes, only the current session's and the index are covered, unless a path names others. */
+function coverage(
+  repo: Repo,
+  session: Session | undefined,
+  paths: readonly string[],
+  only: RollbackOptions["only"],
+): (path: string) => boolean {
+  const allNotes = noteFolders(repo);
+  const state = stateFolder(repo);
+  const named = paths.filter((path) => isWithinAny(path, allNotes));
+  const notes = [
+    session?.folder ?? [],
+    state === undefined ? [] : `${state}/_index.md`,
+    session?.index ?? [],
+    named,
+  ].flat();
+  if (only === "notes" && notes.length === 0) {
+    throw new CheckpointError(
+      "no-session",
+      "--notes needs a current session",
+      "name one with --session, or select it with `git checkpoint use`",
+    );
+  }
+  return (path) =>
+    (paths.length === 0 || isWithinAny(path, paths)) &&
+    (isWithinAny(path, allNotes) ? only !== "code" && isWithinAny(path, notes) : only !== "notes");
+}
+
 /** Makes the files match a point, after saving them as they are. */
 export function rollback(point: string, options: RollbackOptions = {}): Promise<RollbackResult> {
   return inRepo(options, (real) => {
@@ -108,14 +141,14 @@ export function rollback(point: string, options: RollbackOptions = {}): Promise<
     const force = options.force ?? false;
     if (options.head && paths.length > 0)
       throw usageError("--head moves the whole branch, so it cannot take paths", "leave out one of them");
-    return takeStep(real, options, async (recorder, live) => {
+    return takeStep(real, options, async (recorder, live, session) => {
       const { repo } = recorder;
       const timeline = await recorder.timeline();
       const target = await resolvePoint(repo, timeline, point);
       if (!target.snapshot) target.details.excludes = outsideExcludes(repo);
       await checkPaths(repo, paths, live, target);
       const since = await conversationsSince(repo, timeline, target);
-      const covers = (path: string): boolean => paths.length === 0 || isWithinAny(path, paths);
+      const covers = coverage(repo, session, paths, options.only);
       const takenAtMs = since && Date.parse(target.snapshot!.time);
       const wishes = await wishesToMatch(repo, live, target, {
         covers,
@@ -125,7 +158,9 @@ export function rollback(point: string, options: RollbackOptions = {}): Promise<
       });
       const plan = {
         files: await planFiles(repo, live, wishes, force),
-        index: options.index ? await planIndex(repo, live, target, covers) : undefined,
+        index: options.index
+          ? await planIndex(repo, live, target, options.only || paths.length > 0 ? covers : () => true)
+          : undefined,
         head: options.head ? planHead(live, target, force) : undefined,
       };
       warnOfSurprises(repo, live, target, options, since);
@@ -133,10 +168,23 @@ export function rollback(point: string, options: RollbackOptions = {}): Promise<
         .filter((flag) => options[flag])
         .map((flag) => `--${flag}`);
       const limits = paths.length > 0 ? ["-C", repo.root, "--", ...paths.map((path) => path || ".")] : [];
-      const scope = ["code", paths.length > 0 && "paths", plan.index && "index", plan.head && "head"]
+      const scope = [
+        options.only ?? "code notes",
+        paths.length > 0 && "paths",
+        plan.index && "index",
+        plan.head && "head",
+      ]
         .filter(Boolean)
         .join(" ");
-      const finish = ["rollback", target.id, ...flags, ...limits].map(shellWord).join(" ");
+      const finish = [
+        "rollback",
+        target.id,
+        ...flags,
+        ...(options.only ? [`--${options.only}`] : []),
+        ...limits,
+      ]
+        .map(shellWord)
+        .join(" ");
       return {
         plan,
         label: { kind: "rollback", message: `Roll back to ${target.id}`, target: target.id, scope, finish },

@@ -1,14 +1,22 @@
+import type { Notes } from "../sessions/input.js";
 import type { Skipped } from "../snapshots/details.js";
 import { checkName } from "../snapshots/points.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { endStep } from "../snapshots/rollback/journal.js";
 import { warnOfNewSkips } from "../snapshots/skip-reasons.js";
-import { conversationOf, inRepo, type Options } from "./context.js";
+import { conversationOf, coverNotes, inRepo, sessionForLabel, type Options } from "./context.js";
+import type { NotesResult } from "./notes/save-notes.js";
 
 export interface SaveOptions extends Options {
   message?: string | undefined;
   /** Makes the snapshot a point of this name. A name that is used again moves to the newer snapshot. */
   name?: string | undefined;
+  /** Default: the current session. */
+  session?: string | undefined;
+  /** Also writes these notes to the session. */
+  notes?: Notes | undefined;
+  /** The notes correct the latest entry, and add none. */
+  amend?: boolean | undefined;
 }
 
 export interface SaveResult {
@@ -20,26 +28,31 @@ export interface SaveResult {
   session: string | null;
 }
 
-/** Snapshots the working tree. With no change, message or name, it creates nothing. */
+/** Snapshots the working tree. With no change, message, name or notes, it creates nothing. */
+export function save(options: SaveOptions & { notes: Notes }): Promise<NotesResult>;
+export function save(options?: SaveOptions): Promise<SaveResult>;
 export function save(options: SaveOptions = {}): Promise<SaveResult> {
-  return inRepo(options, (repo) => {
+  return inRepo(options, async (repo) => {
     const { name, message } = options;
     if (name !== undefined) checkName(name);
+    if (options.notes) return (await import("./notes/save-notes.js")).saveNotes(repo, options);
+    const session = await sessionForLabel(repo, options);
     return withRecorder(repo, async (recorder) => {
+      coverNotes(repo, session);
       const live = await recorder.capture();
       await warnOfNewSkips(repo, live.details.skipped, (await recorder.timeline()).tip);
       const deliberate = Boolean(message?.trim() || name);
       const latest = deliberate ? undefined : await recorder.unchangedSince(live, "everything");
-      const { id, commit } =
-        latest ??
-        (await recorder.publish(live, {
-          kind: "manual",
-          message,
-          name,
-          conversation: conversationOf(repo, options),
-        }));
+      const label = {
+        kind: "manual",
+        message,
+        name,
+        session: session?.id,
+        conversation: conversationOf(repo, options),
+      };
+      const { id, commit } = latest ?? (await recorder.publish(live, label));
       if (deliberate) endStep(repo);
-      return { id, commit, created: !latest, skipped: live.details.skipped, session: null };
+      return { id, commit, created: !latest, skipped: live.details.skipped, session: session?.id ?? null };
     });
   });
 }

@@ -1,5 +1,6 @@
 // What rollback, undo and redo have in common.
 import type { Repo } from "../git/repo.js";
+import type { Session } from "../sessions/session.js";
 import type { Live } from "../snapshots/capture/capture.js";
 import type { Skipped } from "../snapshots/details.js";
 import { withPreview, withRecorder, type Recorder } from "../snapshots/recorder.js";
@@ -11,12 +12,14 @@ import {
   type StepLabel,
   type StepPlan,
 } from "../snapshots/rollback/step.js";
-import { conversationOf, type Options } from "./context.js";
+import { conversationOf, coverNotes, sessionForLabel, type Options } from "./context.js";
 
 export interface StepOptions extends Options {
   /** Works out the same plan, and changes nothing. */
   dryRun?: boolean | undefined;
   force?: boolean | undefined;
+  /** Default: the current session. */
+  session?: string | undefined;
 }
 
 export interface RollbackResult {
@@ -47,12 +50,14 @@ export interface Planned {
 export function takeStep(
   repo: Repo,
   options: StepOptions,
-  makePlan: (recorder: Recorder, live: Live) => Promise<Planned>,
+  makePlan: (recorder: Recorder, live: Live, session: Session | undefined) => Promise<Planned>,
 ): Promise<RollbackResult> {
   return (options.dryRun ? withPreview : withRecorder)(repo, async (recorder) => {
     if (!options.force) await refuseMidOperation(repo);
+    const session = await sessionForLabel(repo, options);
+    coverNotes(recorder.repo, session);
     const live = await recorder.captureReadable();
-    const { plan, label, always, alsoDo } = await makePlan(recorder, live);
+    const { plan, label, always, alsoDo } = await makePlan(recorder, live, session);
     const result: RollbackResult = {
       target: label.target,
       safety: null,
@@ -66,10 +71,14 @@ export function takeStep(
     if (options.dryRun) return result;
     const conversation = conversationOf(repo, options);
     if (always || !isEmpty(plan))
-      return { ...result, ...(await runStep(recorder, live, plan, { ...label, conversation }, alsoDo)) };
+      return {
+        ...result,
+        ...(await runStep(recorder, live, plan, { session: session?.id, ...label, conversation }, alsoDo)),
+      };
     const { id } = await recorder.ensureSaved(live, {
       kind: "safety",
       message: `Before: ${label.message}`,
+      session: session?.id,
       conversation,
     });
     endStep(repo);

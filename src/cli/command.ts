@@ -35,6 +35,8 @@ export interface Input {
   has(flag: string): boolean;
   value(flag: string): string | undefined;
   values(flag: string): string[];
+  /** A whole number. */
+  number(flag: string): number | undefined;
 }
 
 export interface Output {

@@ -17,7 +17,9 @@ export interface Parsed {
 
 export const spellingsOf = (flag: Flag): string[] => flag.usage.replace(/ <.*/, "").split(", ");
 export const takesValue = (flag: Flag): boolean => flag.usage.includes("<");
-const longName = (flag: Flag): string => spellingsOf(flag).at(-1)!.replace(/^-+/, "");
+export const camelCase = (name: string): string =>
+  name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+export const longName = (flag: Flag): string => spellingsOf(flag).at(-1)!.replace(/^-+/, "");
 
 export const DEFAULT_COMMAND = COMMANDS.find((command) => command.name === "save")!;
 
@@ -118,11 +120,7 @@ export function parse(argv: readonly string[]): Parsed {
   const flags = new Map<string, string[]>();
   for (const [flag] of given) {
     const name = longName(flag);
-    const values = takesValue(flag)
-      ? [options[name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase())] as string]
-          .flat()
-          .map(reveal)
-      : [];
+    const values = takesValue(flag) ? [options[camelCase(name)] as string].flat().map(reveal) : [];
     if (values.length > 1 && !flag.repeatable)
       throw usageError(`--${name} was given more than once`, "give it once");
     flags.set(name, values);

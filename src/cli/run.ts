@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { explain } from "../errors.js";
+import { explain, usageError } from "../errors.js";
 import type { Environment } from "../git/run.js";
 import type { Input, Output } from "./command.js";
 import { DEFAULT_COMMAND, parse, type Parsed } from "./parse.js";
@@ -13,6 +13,11 @@ function asJson(value: object): string {
 
 function inputFrom({ args, rest, flags }: Parsed, terminal: Terminal): Input {
   const values = (flag: string): string[] => flags.get(flag) ?? [];
+  const number = (flag: string): number | undefined => {
+    const [typed] = values(flag);
+    if (typed === undefined || /^\d+$/.test(typed)) return typed === undefined ? undefined : Number(typed);
+    throw usageError(`--${flag} needs a whole number, not "${typed}"`, `for example: --${flag} 20`);
+  };
   const options = {
     cwd: resolve(...values("C")),
     env: terminal.env,
@@ -25,6 +30,7 @@ function inputFrom({ args, rest, flags }: Parsed, terminal: Terminal): Input {
     options,
     terminal,
     values,
+    number,
     has: (flag) => flags.has(flag),
     value: (flag) => values(flag).at(-1),
   };

@@ -3,7 +3,9 @@ import { CheckpointError } from "../errors.js";
 const SIZE_UNITS: Record<string, number> = { "": 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
 
 export function isKnownSetting(key: string): boolean {
-  return /^(checkpoint\.|core\.(?!sshcommand|askpass)|filter\.|hook\.|alias\.checkpoint\b)/i.test(key);
+  return /^(checkpoint\.|core\.(?!sshcommand|askpass)|filter\.|user\.(name|email)\b|hook\.|alias\.checkpoint\b)/i.test(
+    key,
+  );
 }
 
 /** Git's configuration, read once. Sections and names are case-insensitive, as in git. */

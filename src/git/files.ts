@@ -76,26 +76,34 @@ export interface ReplaceOptions {
   mode?: number | undefined;
   /** Flush to disk first, for anything that cannot be rebuilt. */
   durable?: boolean;
+  /** A folder for the draft, so that a crash leaves none beside the file. Implies `durable`. */
+  drafts?: string;
 }
 
 /** Writes by rename, so that a reader or a crash sees the old content or the new. */
 export function replaceFile(file: string, content: string | Uint8Array, options: ReplaceOptions = {}): void {
-  const draft = osPath(`${file}.${process.pid}.tmp`);
-  mkdirSync(osPath(dirname(file)), { recursive: true });
+  const { mode, durable, drafts } = options;
+  const draft = `${drafts === undefined ? file : `${drafts}/draft`}.${process.pid}.tmp`;
+  for (const folder of new Set([dirname(file), dirname(draft)])) makeFolder(folder);
   try {
-    const descriptor = openSync(draft, "w", options.mode);
+    const descriptor = openSync(osPath(draft), "w", mode);
     try {
-      if (options.mode !== undefined) fchmodSync(descriptor, options.mode);
+      if (mode !== undefined) fchmodSync(descriptor, mode);
       writeFileSync(descriptor, content);
-      if (options.durable) fsyncSync(descriptor);
+      if (durable || drafts) fsyncSync(descriptor);
     } finally {
       closeSync(descriptor);
     }
-    renameSync(draft, osPath(file));
+    renameSync(osPath(draft), osPath(file));
   } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
+    rmSync(osPath(draft), { force: true });
+    if (drafts === undefined || systemCode(error) !== "EXDEV") throw error;
+    replaceFile(file, content, { mode, durable: true });
   }
+}
+
+export function makeFolder(folder: string): void {
+  mkdirSync(osPath(folder), { recursive: true });
 }
 
 export function removeAll(path: string): void {

@@ -35,6 +35,7 @@ export class ObjectReader {
   private header: ObjectHeader | undefined;
   private headerText = "";
   private remaining = 0;
+  private readonly queued = new Map<string, Buffer>();
   private readonly trees = new Map<string, Promise<Tree>>();
 
   constructor(
@@ -80,10 +81,17 @@ export class ObjectReader {
     let tree = this.trees.get(oid);
     if (!tree) {
       if (this.trees.size >= CACHED_TREES) this.trees.clear();
-      tree = this.content(oid).then((content) => new Tree(this.hash, content));
+      tree = Promise.resolve(this.queued.get(oid) ?? this.content(oid)).then(
+        (content) => new Tree(this.hash, content),
+      );
       this.trees.set(oid, tree);
     }
     return tree;
+  }
+
+  /** Makes a tree readable before git has it. */
+  preview(oid: string, content: Buffer): void {
+    this.queued.set(oid, content);
   }
 
   close(): void {

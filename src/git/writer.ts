@@ -52,6 +52,7 @@ export class ObjectWriter {
     if (!this.stored.has(oid) && !this.pending.has(oid)) {
       this.pending.set(oid, { type, content });
       this.pendingBytes += content.length;
+      if (type === "tree") this.repo.objects.preview(oid, content);
     }
     return oid;
   }

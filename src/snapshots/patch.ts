@@ -1,3 +1,4 @@
+import { splitNul } from "../git/bytes.js";
 import type { Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
 import { editTree, type TreeChange } from "../git/trees.js";
@@ -8,13 +9,8 @@ export interface PatchStyle {
   color?: boolean | undefined;
 }
 
-/** Renders exactly these changes, by comparing two trees that hold nothing else. */
-export function renderPatch(
-  repo: Repo,
-  changes: readonly TreeChange[],
-  style: PatchStyle = {},
-): Promise<Buffer> {
-  if (changes.length === 0) return Promise.resolve(Buffer.alloc(0));
+/** Runs `git diff-tree` on two trees that hold these changes and nothing else. */
+function diffOnly(repo: Repo, changes: readonly TreeChange[], format: readonly string[]): Promise<Buffer> {
   return withScratch(repo, async (view) => {
     const writer = new ObjectWriter(view);
     const side = (name: "before" | "after"): Promise<string> =>
@@ -25,7 +21,6 @@ export function renderPatch(
       );
     const trees = [await side("before"), await side("after")];
     await writer.flush();
-    const format = [style.stat ? "--stat" : "--patch", style.color ? "--color=always" : "--no-color"];
     return (
       await view.git.run([
         "diff-tree",
@@ -39,4 +34,27 @@ export function renderPatch(
       ])
     ).stdout;
   });
+}
+
+export async function renderPatch(
+  repo: Repo,
+  changes: readonly TreeChange[],
+  style: PatchStyle = {},
+): Promise<Buffer> {
+  const format = [style.stat ? "--stat" : "--patch", style.color ? "--color=always" : "--no-color"];
+  return changes.length === 0 ? Buffer.alloc(0) : diffOnly(repo, changes, format);
+}
+
+/** Maps the old path of each file that moved, even with edits, to its new one. */
+export async function findRenames(
+  writer: ObjectWriter,
+  changes: readonly TreeChange[],
+): Promise<Map<string, string>> {
+  const [added, deleted] = [changes.filter(({ before }) => !before), changes.filter(({ after }) => !after)];
+  if (added.length === 0 || deleted.length === 0) return new Map();
+  await writer.flush();
+  const fields = splitNul(
+    await diffOnly(writer.repo, [...added, ...deleted], ["-z", "--name-status", "--diff-filter=R"]),
+  );
+  return new Map(fields.flatMap((from, at) => (at % 3 === 1 ? [[from, fields[at + 1]!] as const] : [])));
 }

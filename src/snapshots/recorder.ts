@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { rememberDiscovery } from "../git/discovery.js";
 import { namesIn, removeAll } from "../git/files.js";
+import { TOOL_IDENTITY } from "../git/identity.js";
 import { withLock } from "../git/lock.js";
 import type { Commit } from "../git/objects.js";
 import { moveRefs, readHead, type RefMove } from "../git/refs.js";
@@ -15,8 +16,6 @@ import { capture, recaptureNotes, rememberHashes, type Basis, type Live } from "
 import { KEEP_SUFFIX, newId, snapshotMessage, type Label, type SnapshotRecord } from "./format.js";
 import { fingerprint, stateOf, writeDetails, type State } from "./state.js";
 import { claimTimeline, findTimeline, type Timeline } from "./timeline.js";
-
-export const SNAPSHOT_AUTHOR = "git checkpoint <git-checkpoint@localhost>";
 
 export const timelineLock = (repo: Repo): string => join(repo.stateDir, "lock");
 
@@ -35,7 +34,7 @@ export async function extendKeep(
   if (holdsHead && (keep.tree === tree || !record.details)) return keep;
   const parents = [keep?.oid, holdsHead ? undefined : record.head].filter((oid) => typeof oid === "string");
   const message = formatMessage("Keep a snapshot's HEAD and details", { Head: record.head });
-  const commit = { tree, parents, author: SNAPSHOT_AUTHOR, time, message };
+  const commit = { tree, parents, author: TOOL_IDENTITY, time, message };
   return { ...commit, oid: writer.addCommit(commit) };
 }
 
@@ -51,7 +50,8 @@ export class Recorder {
     return (this.pendingTimeline ??= findTimeline(this.repo));
   }
 
-  capture(): Promise<Live> {
+  /** Its trees can be read at once; its blobs only after a flush of the writer. */
+  async capture(): Promise<Live> {
     const basis = Promise.all([readHead(this.repo), this.timeline()]);
     return capture(
       this.writer,
@@ -129,7 +129,7 @@ export class Recorder {
     const commit = writer.addCommit({
       tree: live.tree,
       parents: tip ? [tip.commit] : [],
-      author: SNAPSHOT_AUTHOR,
+      author: TOOL_IDENTITY,
       time,
       message,
     });

@@ -56,3 +56,13 @@ export function describeAge(time: string | number, now: number = Date.now()): st
   const amount = Math.floor(seconds / unit[1]);
   return `${amount} ${unit[0]}${amount === 1 ? "" : "s"} ago`;
 }
+
+/** `2026-06-22 14:30`, in local time. */
+export function localMinute(time: number): string {
+  return new Date(time - new Date(time).getTimezoneOffset() * 60_000)
+    .toISOString()
+    .slice(0, 16)
+    .replace("T", " ");
+}
+
+export const localDay = (time: number): string => localMinute(time).slice(0, 10);

@@ -151,9 +151,14 @@ test("the library exports no more than it promises to keep", () => {
     "log",
     "readFile",
     "redo",
+    "restore",
     "rollback",
     "save",
+    "sessions",
     "show",
+    "start",
+    "status",
     "undo",
+    "use",
   ]);
 });

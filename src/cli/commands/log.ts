@@ -29,10 +29,9 @@ function table(snapshots: readonly LogEntry[], input: Input): string[] {
 }
 
 export async function run(input: Input): Promise<Output> {
-  const limit = input.value("count");
   const result = await log({
     ...input.options,
-    count: limit === undefined ? undefined : /^\d+$/.test(limit) ? Number(limit) : NaN,
+    count: input.number("count"),
     all: input.has("all"),
     session: input.value("session"),
     grep: input.value("grep"),

@@ -1,6 +1,7 @@
 import { rollback } from "../../actions/rollback.js";
 import type { RollbackResult, StepOptions } from "../../actions/step.js";
 import { redo, undo } from "../../actions/undo.js";
+import { usageError } from "../../errors.js";
 import { explainSkipped } from "../../snapshots/skip-reasons.js";
 import { count, inertLine, some } from "../../text/words.js";
 import type { Input, Output } from "../command.js";
@@ -13,6 +14,7 @@ export const stepOptions = (input: Input): StepOptions => ({
   ...input.options,
   dryRun: input.has("dry-run"),
   force: input.has("force"),
+  session: input.value("session"),
 });
 
 export function describeStep(
@@ -62,8 +64,12 @@ export function describeStep(
 }
 
 export async function runRollback(input: Input): Promise<Output> {
+  if (input.has("code") && input.has("notes"))
+    throw usageError("--code and --notes exclude each other", "leave both out to roll back both");
+  const only = (["code", "notes"] as const).find((part) => input.has(part));
   const options = {
     ...stepOptions(input),
+    only,
     paths: input.rest,
     index: input.has("index"),
     head: input.has("head"),

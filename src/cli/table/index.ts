@@ -1,10 +1,14 @@
 // The command table. The parser, the help, the man page and docs/commands.md are all made from it.
 import type { CommandSpec, Flag } from "../command.js";
+import { SESSION_COMMANDS } from "./sessions.js";
 import { SNAPSHOT_COMMANDS } from "./snapshots.js";
 
-export const TAGLINE = "Snapshots and undo for people who work with coding agents";
+export const TAGLINE = "Snapshots, undo and session notes for people who work with coding agents";
 
-export const GROUPS: [title: string, commands: CommandSpec[]][] = [["Snapshots", SNAPSHOT_COMMANDS]];
+export const GROUPS: [title: string, commands: CommandSpec[]][] = [
+  ["Snapshots", SNAPSHOT_COMMANDS],
+  ["Sessions", SESSION_COMMANDS],
+];
 
 export const COMMANDS: CommandSpec[] = GROUPS.flatMap(([, commands]) => commands);
 
@@ -20,6 +24,10 @@ export const TERMS: [term: string, meaning: string][] = [
   [
     "point",
     "A snapshot's id or a unique prefix of it, a `--name`, a git revision (`checkpoints~2`, a hash, `HEAD`), or a time (`\"10 minutes ago\"`, `14:30`, `2026-03-01`). An exact name beats a prefix. `checkpoints` is this worktree's timeline; another worktree's snapshot needs its whole id.",
+  ],
+  [
+    "session",
+    "Its id (the folder's name), that id without its date if unique, or its path. The current one is, in order: `--session`, `GIT_CHECKPOINT_SESSION`, the one selected in this conversation, the worktree's.",
   ],
   ["path", "A file or folder, relative to the current folder. Paths are literal: `*` is not a wildcard."],
 ];

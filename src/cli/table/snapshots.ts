@@ -1,6 +1,6 @@
 import type { CommandSpec, Flag } from "../command.js";
+import { DRY_RUN, NOTE_FLAGS, SESSION } from "./sessions.js";
 
-export const DRY_RUN: Flag = { usage: "--dry-run", summary: "Print the plan and change nothing" };
 const STAT: Flag = { usage: "--stat", summary: "List the files instead of the patch" };
 const STEP_JSON =
   "target, safety, restored[], removed[], skipped[{path, reason}], restaged[], head, unignored[]";
@@ -12,9 +12,9 @@ const CROSS: Flag = {
 export const SNAPSHOT_COMMANDS: CommandSpec[] = [
   {
     name: "save",
-    summary: "Snapshot the working tree",
+    summary: "Snapshot the working tree, and with note flags record where the work stands",
     description:
-      "Needs no set-up, and is what a bare `git checkpoint` does. With no change and no message or name, it creates nothing.",
+      "Needs no set-up, and is what a bare `git checkpoint` does. With no change and no message, name or notes, it creates nothing. With notes, it snapshots, writes them, snapshots again, and echoes the key fields.",
     flags: [
       {
         usage: "-m, --message <text>",
@@ -22,9 +22,17 @@ export const SNAPSHOT_COMMANDS: CommandSpec[] = [
         repeatable: true,
       },
       { usage: "--name <name>", summary: "Name it, to use as a point later" },
+      SESSION,
+      ...NOTE_FLAGS,
+      { usage: "--from <file>", summary: "Take the notes from JSON or YAML; `-` is the standard input" },
+      { usage: "--amend", summary: "Correct the latest entry instead of adding one" },
     ],
-    examples: ['-m "before the refactor"', "--name working-login"],
-    json: "id, commit, created, skipped[{path, reason}], session",
+    examples: [
+      '-m "before the refactor"',
+      "--name working-login",
+      '--did "Wrote the bucket; npm test passes" --next "Share the counters"',
+    ],
+    json: "id, commit, created, skipped[{path, reason}], session; with notes also before, updated[], folder, time, summary",
     load: async () => (await import("../commands/save.js")).run,
   },
   {
@@ -68,9 +76,12 @@ export const SNAPSHOT_COMMANDS: CommandSpec[] = [
     rest: "<path>...",
     summary: "Make the files match a point",
     description:
-      "The present files are saved first, so `undo` reverses it exactly. The staging area and the branch stay as they are unless you ask.",
+      "The present files are saved first, so `undo` reverses it exactly. The staging area and the branch stay as they are unless you ask. Of the notes, only the current session's and the index are touched.",
     flags: [
       DRY_RUN,
+      { usage: "--code", summary: "Only project files" },
+      { usage: "--notes", summary: "Only the current session's notes, and the .ai_state index" },
+      SESSION,
       { usage: "--index", summary: "Also restore the staging area" },
       { usage: "--head", summary: "Also move the current branch to where it was" },
       {

@@ -1,0 +1,19 @@
+// The JSON Schemas in schemas/, made from the definitions that validate the same input.
+import { toJsonSchema } from "@valibot/to-json-schema";
+import { NotesSchema } from "../src/sessions/input.js";
+import { ReviewSchema } from "../src/sessions/review-file.js";
+
+const SCHEMAS = {
+  notes: ["The input of `git checkpoint save --from`", NotesSchema],
+  review: ["The input of `git checkpoint review --from`", ReviewSchema],
+} as const;
+
+/** Maps each file's path to its content. */
+export function schemaFiles(): Map<string, string> {
+  return new Map(
+    Object.entries(SCHEMAS).map(([name, [title, schema]]) => [
+      `schemas/${name}.schema.json`,
+      `${JSON.stringify({ title, ...toJsonSchema(schema) }, null, 2)}\n`,
+    ]),
+  );
+}

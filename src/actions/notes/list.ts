@@ -1,0 +1,55 @@
+import { CheckpointError } from "../../errors.js";
+import type { Repo } from "../../git/repo.js";
+import { allSessions } from "../../sessions/catalog.js";
+import { readNotes } from "../../sessions/checkout.js";
+import { currentSession } from "../../sessions/current.js";
+import type { Session } from "../../sessions/session.js";
+import { asData, summarize } from "../../sessions/summary.js";
+import { conversationOf, inRepo, type Options } from "../context.js";
+
+export interface SessionEntry {
+  id: string;
+  folder: string;
+  current: boolean;
+  /** False if the folder is missing here, and the session is known from its ref. */
+  present: boolean;
+  goal: string | null;
+  stage: string | null;
+  /** When notes were last saved with this tool. */
+  savedAt: string | null;
+  /** The session that it was handed off from. */
+  source: string | null;
+}
+
+async function describe(repo: Repo, session: Session, current: Session | undefined): Promise<SessionEntry> {
+  const entry = { id: session.id, folder: session.folder, current: session.folder === current?.folder };
+  try {
+    const { book, record, fromRef } = await readNotes(repo, session);
+    const { goal, stage } = asData(summarize(book));
+    return {
+      ...entry,
+      present: !fromRef,
+      goal,
+      stage,
+      savedAt: record?.facts.savedAt ?? null,
+      source: record?.facts.source ?? null,
+    };
+  } catch (error) {
+    if (!(error instanceof CheckpointError)) throw error;
+    repo.warn(error.message);
+    return { ...entry, present: true, goal: null, stage: null, savedAt: null, source: null };
+  }
+}
+
+export function sessions(
+  options: Options = {},
+): Promise<{ session: string | null; sessions: SessionEntry[] }> {
+  return inRepo(options, async (repo) => {
+    const current = await currentSession(repo, { conversation: conversationOf(repo, options) }).catch(
+      (error: Error) => void repo.warn(error.message),
+    );
+    const entries: SessionEntry[] = [];
+    for (const session of await allSessions(repo)) entries.push(await describe(repo, session, current));
+    return { session: current?.id ?? null, sessions: entries };
+  });
+}

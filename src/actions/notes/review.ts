@@ -1,0 +1,124 @@
+import type { Artifact } from "../../sessions/artifacts.js";
+import { checkOut, notebookOf, readNotes } from "../../sessions/checkout.js";
+import { TITLES } from "../../sessions/context-file.js";
+import { requireSession } from "../../sessions/current.js";
+import {
+  openFindings,
+  respell,
+  ReviewSchema,
+  reviewTemplate,
+  writeReview,
+  type Finding,
+  type Review,
+} from "../../sessions/review-file.js";
+import { asData, findingLine, FINDINGS_TITLE, sectionBody, summarize } from "../../sessions/summary.js";
+import { renderPatch } from "../../snapshots/patch.js";
+import { withPreview } from "../../snapshots/recorder.js";
+import { localDay } from "../../text/time.js";
+import { validate, type Source } from "../../text/validate.js";
+import { inert, inertLine } from "../../text/words.js";
+import { conversationOf, inRepo } from "../context.js";
+import { artifactsOf, firstKnown, projectChanges, stateOfCommit } from "./moments.js";
+import type { SessionOptions } from "./status.js";
+import { captureWith, changeNotes, withNotesLock } from "./transaction.js";
+
+export interface ReviewBrief {
+  session: string;
+  goal: string | null;
+  /** The project files that changed since the session began, and their diff. */
+  artifacts: Artifact[];
+  patch: string;
+  findings: Finding[];
+  text: string;
+}
+
+export interface ReviewResult {
+  session: string;
+  updated: string[];
+  /** The findings that are open now, with their ids. */
+  findings: Finding[];
+}
+
+/** What a reviewer needs. Writes nothing. */
+export function reviewBrief(options: SessionOptions = {}): Promise<ReviewBrief> {
+  return inRepo(options, (real) =>
+    withPreview(real, async (preview) => {
+      const { repo } = preview;
+      const session = await requireSession(repo, {
+        session: options.session,
+        conversation: conversationOf(repo, options),
+      });
+      const [live, { book, record }] = await Promise.all([
+        preview.captureReadable(),
+        readNotes(repo, session),
+      ]);
+      const baseline =
+        (await firstKnown(preview, session, record?.facts.baseline, record?.facts.head)) ??
+        (await stateOfCommit(repo, live.head));
+      const changes = await projectChanges(repo, baseline, live, session);
+      const [artifacts, patch] = [
+        await artifactsOf(preview, changes),
+        (await renderPatch(repo, changes)).toString(),
+      ];
+      const summary = summarize(book);
+      const written = (title: string): string[] =>
+        [book.open("context")?.text(title) || []].flat().map((text) => `## ${title}\n${text}`);
+      const details = ({ evidence, recommendedFix }: Finding): string =>
+        [evidence, recommendedFix].map((text) => (text ? `\n  - ${inertLine(text)}` : "")).join("");
+      const sections = [
+        `# Review brief for ${session.id}`,
+        `## ${TITLES.goal}\n${sectionBody(summary.goal)}`,
+        ...[TITLES.state, TITLES.decision, TITLES.constraint, TITLES.todo, TITLES.artifact].flatMap(written),
+        `## ${FINDINGS_TITLE}\n${summary.findings.map((finding) => findingLine(finding) + details(finding)).join("\n") || "(none)"}`,
+        `## Files Changed Since the Session Began\n${artifacts.map(({ tag, path }) => `- [${tag}] ${inertLine(path)}`).join("\n") || "(none)"}`,
+        ...(patch ? [`## Diff\n${patch.replaceAll("\r\n", "\n").trimEnd()}`] : []),
+      ];
+      return {
+        session: session.id,
+        goal: asData(summary).goal,
+        artifacts,
+        patch,
+        findings: summary.findings,
+        text: inert(sections.join("\n\n")),
+      };
+    }),
+  );
+}
+
+export function checkReview(value: unknown, source: Source): Review {
+  return validate(ReviewSchema, respell(value), source);
+}
+
+/** Writes REVIEW.md, and no other file. */
+export function saveReview(result: Review, options: SessionOptions = {}): Promise<ReviewResult> {
+  return inRepo(options, async (repo) => {
+    const review = checkReview(result, { name: "the review" });
+    const conversation = conversationOf(repo, options);
+    const session = await requireSession(repo, { session: options.session, conversation });
+    return withNotesLock(repo, async (recorder) => {
+      const [live, checkout] = await Promise.all([captureWith(recorder, session), checkOut(repo, session)]);
+      const book = await notebookOf(checkout);
+      const document = book.ensure("review", reviewTemplate);
+      const highest = writeReview(
+        document,
+        review,
+        session.folder,
+        localDay(Date.now()),
+        Number(checkout.record?.facts.findings) || 0,
+      );
+      const label = {
+        kind: "review",
+        message: `Review: ${review.goalCompletion}`,
+        session: session.id,
+        conversation,
+      };
+      const { updated } = await changeNotes(recorder, live, {
+        checkout,
+        files: book.changes(),
+        label,
+        facts: (reviewed) => ({ reviewed, findings: String(highest) }),
+      });
+      return { session: session.id, updated, findings: openFindings(document) };
+    });
+  });
+}

@@ -1,0 +1,81 @@
+import { allSessions } from "../../sessions/catalog.js";
+import { readNotes } from "../../sessions/checkout.js";
+import { currentSession } from "../../sessions/current.js";
+import { asData, NO_SUMMARY, renderSummary, summarize, type Summary } from "../../sessions/summary.js";
+import { publicSnapshot, type Snapshot } from "../../snapshots/format.js";
+import { describeChange, type FileChange } from "../../snapshots/history.js";
+import { withPreview } from "../../snapshots/recorder.js";
+import { stateOf } from "../../snapshots/state.js";
+import { describeAge } from "../../text/time.js";
+import { count, inert, inertLine, some } from "../../text/words.js";
+import { conversationOf, inRepo, type Options } from "../context.js";
+import { firstKnown, projectChanges, stateOfCommit } from "./moments.js";
+
+export interface SessionOptions extends Options {
+  /** Default: the current session. */
+  session?: string | undefined;
+}
+
+export interface StatusResult extends Summary {
+  session: string | null;
+  folder: string | null;
+  savedAt: string | null;
+  /** This worktree's timeline, and its latest snapshot. */
+  ref: string;
+  snapshot: Snapshot | null;
+  /** The project files that changed since the notes were saved, or without notes since the latest snapshot. */
+  changes: FileChange[];
+  /** All of it, as the command prints it. */
+  text: string;
+}
+
+export function conflictLines({ conflicts }: Summary): string[] {
+  return conflicts.length === 0
+    ? []
+    : [`Conflict: both versions are kept of ${conflicts.join(", ")}; save over them to settle it`];
+}
+
+/** Where the work stands. Writes nothing. */
+export function status(options: SessionOptions = {}): Promise<StatusResult> {
+  return inRepo(options, (real) =>
+    withPreview(real, async (preview) => {
+      const { repo } = preview;
+      const session = await currentSession(repo, {
+        session: options.session,
+        conversation: conversationOf(repo, options),
+      });
+      const [live, notes] = await Promise.all([preview.capture(), session && readNotes(repo, session)]);
+      const summary = notes ? summarize(notes.book) : NO_SUMMARY;
+      const problem = notes?.book.open("index")?.front.problem();
+      if (problem) repo.warn(problem);
+
+      const { ref, tip } = await preview.timeline();
+      const facts = notes?.record?.facts;
+      const saved = session && (await firstKnown(preview, session, facts?.saved, facts?.head));
+      const since = saved ?? (tip ? await stateOf(repo, tip) : await stateOfCommit(repo, live.head));
+      const changes = (await projectChanges(repo, since, live, session)).map(describeChange);
+      const others = session ? [] : (await allSessions(repo)).map(({ id }) => id).reverse();
+      const lines = [
+        session
+          ? `Session: ${session.id} (${notes?.fromRef ? "read from its ref; the folder is missing" : session.folder})`
+          : `Session: none${others.length > 0 ? `; there are ${some(others, 10)}` : ""}`,
+        summary.stage && `Stage: ${summary.stage}${summary.path ? ` (${summary.path})` : ""}`,
+        facts?.savedAt && `Notes saved: ${describeAge(facts.savedAt)}`,
+        `Timeline: ${ref}, ${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
+        `Changed since ${saved ? "the notes" : tip ? "that snapshot" : "HEAD"}: ${changes.length === 0 ? "nothing" : `${count(changes.length, "file")}: ${some(changes.map(({ path }) => path))}`}`,
+        ...conflictLines(summary),
+      ];
+      const heading = lines.flatMap((line) => (line ? inertLine(line) : [])).join("\n");
+      return {
+        session: session?.id ?? null,
+        folder: session?.folder ?? null,
+        ...asData(summary),
+        savedAt: facts?.savedAt ?? null,
+        ref,
+        snapshot: tip ? publicSnapshot(tip) : null,
+        changes,
+        text: session ? `${heading}\n\n${inert(renderSummary(summary))}` : heading,
+      };
+    }),
+  );
+}

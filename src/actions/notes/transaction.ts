@@ -1,0 +1,164 @@
+// Every change to notes goes the same way: snapshot, write the files, commit to the session's ref, snapshot again.
+import { join } from "node:path";
+import { CheckpointError } from "../../errors.js";
+import { userIdentity } from "../../git/identity.js";
+import { withLock } from "../../git/lock.js";
+import { coveredBy, isWithin } from "../../git/paths.js";
+import type { RefMove } from "../../git/refs.js";
+import type { Repo } from "../../git/repo.js";
+import type { ObjectWriter } from "../../git/writer.js";
+import { readBookmark, writeBookmark, type Checkout } from "../../sessions/checkout.js";
+import { excludeSessions } from "../../sessions/exclude.js";
+import { readNoteFile, sameFolder, type Folder } from "../../sessions/folder.js";
+import { recordMessage, type SessionFacts } from "../../sessions/record.js";
+import { kindOfFile, noteFolderOf, sessionRef, SESSIONS_HOME, type Session } from "../../sessions/session.js";
+import { checkWritable, editsBetween, writeFiles, type FileEdit } from "../../sessions/write-files.js";
+import type { Live } from "../../snapshots/capture/capture.js";
+import { addNoteFolder } from "../../snapshots/capture/note-folders.js";
+import { newId, type Label, type SnapshotRecord } from "../../snapshots/format.js";
+import { withRecorder, workFolder, type Recorder } from "../../snapshots/recorder.js";
+import { treeOfCommit } from "../../snapshots/state.js";
+
+/** Sessions are shared by all worktrees, so they have a lock of their own, taken after the timeline's. */
+export function withNotesLock<T>(repo: Repo, job: (recorder: Recorder) => Promise<T>): Promise<T> {
+  const onWait = (): void => repo.progress("Waiting for another worktree");
+  return withRecorder(repo, (recorder) =>
+    withLock(join(repo.commonDir, "checkpoint", "notes-lock"), { onWait }, () => job(recorder)),
+  );
+}
+
+export function captureWith(recorder: Recorder, ...sessions: Session[]): Promise<Live> {
+  for (const session of sessions) {
+    checkWritable(recorder.repo, session.folder);
+    addNoteFolder(recorder.repo, noteFolderOf(session));
+  }
+  return recorder.capture();
+}
+
+export interface NotesChange {
+  checkout: Checkout;
+  /** New bytes, by path from the top of the worktree: files of the folder, and the index. */
+  files: ReadonlyMap<string, Buffer>;
+  label: Label & { message: string };
+  /** What to say on the session's ref, given the id of the snapshot that follows. Without it, no commit is added for `files`. */
+  facts?: (snapshot: string) => Partial<SessionFacts>;
+  /** The kind of that commit, if not the snapshot's. */
+  kind?: string | undefined;
+}
+
+export interface NotesOutcome {
+  before: SnapshotRecord;
+  after: SnapshotRecord;
+  live: Live;
+  updated: string[];
+}
+
+export function factsOf({ record, session }: Checkout, head: string | null): SessionFacts {
+  const fresh = { origin: newId() + newId(), baseline: head ?? undefined };
+  return { ...(record?.facts ?? fresh), session: session.id, folder: session.folder };
+}
+
+export async function commitNotes(
+  writer: ObjectWriter,
+  checkout: Checkout,
+  folder: Folder,
+  parent: string | undefined,
+  message: string,
+): Promise<string> {
+  const tree = await checkout.contents.store(writer, folder, checkout.recorded);
+  return writer.addCommit({
+    tree,
+    parents: parent ? [parent] : [],
+    author: userIdentity(writer.repo),
+    time: Math.floor(Date.now() / 1000),
+    message,
+  });
+}
+
+function plannedFiles(repo: Repo, { checkout, files }: NotesChange): { folder: Folder; edits: FileEdit[] } {
+  const { session, contents, onDisk, merged } = checkout;
+  const folder = new Map(merged);
+  const outside: FileEdit[] = [];
+  for (const [path, bytes] of files) {
+    const name = path.slice(session.folder.length + 1);
+    const old = isWithin(path, session.folder) ? undefined : readNoteFile(repo, path);
+    if (isWithin(path, session.folder)) folder.set(name, contents.add(bytes, folder.get(name)?.mode));
+    else outside.push({ path, from: old && contents.add(old), to: contents.add(bytes) });
+  }
+  return { folder, edits: [...editsBetween(session.folder, onDisk, folder), ...outside] };
+}
+
+export function checkEdits(repo: Repo, live: Live, edits: readonly FileEdit[]): void {
+  const skipped = new Set(live.details.skipped.map(({ path }) => path));
+  for (const { path, from } of edits) {
+    checkWritable(repo, path);
+    if (from && coveredBy(path, skipped)) {
+      const hint =
+        "see why with `git checkpoint save --json`; checkpoint.exclude or a size limit may cover it";
+      throw new CheckpointError("not-saved", `${path} cannot be snapshotted, so it is not overwritten`, hint);
+    }
+  }
+}
+
+const reviewIn = (folder: Folder): Folder =>
+  new Map([...folder].filter(([path]) => kindOfFile(path) === "review"));
+
+export async function changeNotes(
+  recorder: Recorder,
+  live: Live,
+  change: NotesChange,
+): Promise<NotesOutcome> {
+  const { repo, writer } = recorder;
+  const { checkout, label } = change;
+  const { session, record, recorded, merged } = checkout;
+  const { folder, edits } = plannedFiles(repo, change);
+  checkEdits(repo, live, edits);
+  const before = await recorder.ensureSaved(live, {
+    ...label,
+    kind: "safety",
+    name: undefined,
+    message: `Before: ${label.message}`,
+  });
+  if (isWithin(session.folder, SESSIONS_HOME))
+    await excludeSessions(repo, await treeOfCommit(repo, live.head));
+  await writeFiles(checkout.contents, edits, workFolder(repo));
+
+  const id = newId();
+  const facts = factsOf(checkout, live.head);
+  let tip = record?.commit.oid;
+  // Edits by hand get a commit of their own, so that the next one holds exactly what this change did.
+  if (!sameFolder(merged, recorded)) {
+    if (!sameFolder(reviewIn(merged), reviewIn(recorded))) facts.reviewed = id;
+    tip = await commitNotes(
+      writer,
+      checkout,
+      merged,
+      tip,
+      recordMessage("edit", "Record edits made by hand", facts),
+    );
+  }
+  if (change.facts) {
+    Object.assign(facts, change.facts(id));
+    tip = await commitNotes(
+      writer,
+      checkout,
+      folder,
+      tip,
+      recordMessage(change.kind ?? label.kind, label.message, facts),
+    );
+  }
+  const moves: RefMove[] =
+    tip === record?.commit.oid ? [] : [{ ref: sessionRef(session.id), from: record?.commit.oid, to: tip }];
+  const removesFiles = edits.some(({ to }) => !to);
+  const result = await (removesFiles ? recorder.capture() : recorder.recaptureNotes(live));
+  const after = await recorder.publish(result, { ...label, id }, moves);
+
+  const known = { ...readBookmark(repo, session).snapshots, [id]: after.commit };
+  const snapshots = Object.fromEntries(
+    Object.entries(known).filter(([snapshot]) =>
+      [facts.baseline, facts.saved, facts.reviewed].includes(snapshot),
+    ),
+  );
+  writeBookmark(repo, session, { matched: tip, snapshots });
+  return { before, after, live: result, updated: edits.map(({ path }) => path).sort() };
+}

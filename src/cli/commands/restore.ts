@@ -1,0 +1,14 @@
+import { restore } from "../../actions/notes/restore.js";
+import type { Input, Output } from "../command.js";
+import { sessionOptions, withHeadings } from "../notes.js";
+
+export async function run(input: Input): Promise<Output> {
+  const result = await restore({
+    ...sessionOptions(input),
+    at: input.value("at"),
+    history: input.has("history"),
+    peek: input.has("peek"),
+    budget: input.number("budget"),
+  });
+  return { json: result, text: withHeadings(result.text, input), isAnswer: true };
+}

@@ -1,0 +1,143 @@
+// A session as this worktree has it: the folder on disk, brought together with what its ref holds.
+import { join } from "node:path";
+import { CheckpointError } from "../errors.js";
+import { namesIn, readJson, replaceFile } from "../git/files.js";
+import { sameEntry } from "../git/objects.js";
+import { escapeRefName } from "../git/ref-names.js";
+import type { Repo } from "../git/repo.js";
+import { listTree } from "../git/trees.js";
+import { isFolder, latestRecord, readRecord } from "./catalog.js";
+import { Contents, readFolder, readNoteFile, sameFolder, type Folder } from "./folder.js";
+import { Notebook } from "./notebook.js";
+import type { SessionRecord } from "./record.js";
+import { kindOfFile, type Session } from "./session.js";
+
+/** What one worktree remembers about a session. */
+export interface Bookmark {
+  /** The commit of the session's ref that the folder last matched. */
+  matched?: string | undefined;
+  /** The commits of the snapshots that the session names, to spare a search. They may be out of date. */
+  snapshots?: Record<string, string> | undefined;
+}
+
+const bookmarkFile = (repo: Repo, { id }: Session): string =>
+  join(repo.stateDir, "bookmarks", `${escapeRefName(id)}.json`);
+
+export const readBookmark = (repo: Repo, session: Session): Bookmark =>
+  readJson<Bookmark>(bookmarkFile(repo, session)) ?? {};
+
+export function writeBookmark(repo: Repo, session: Session, bookmark: Bookmark): void {
+  replaceFile(bookmarkFile(repo, session), JSON.stringify(bookmark));
+}
+
+export interface Checkout {
+  session: Session;
+  contents: Contents;
+  /** The latest commit of the session's ref, and its files. */
+  record: SessionRecord | undefined;
+  recorded: Folder;
+  onDisk: Folder;
+  /** What the folder holds once both are merged. */
+  merged: Folder;
+  /** The commit that the folder's own edits were made on. */
+  base: SessionRecord | undefined;
+}
+
+const SEARCHED_COMMITS = 200;
+
+/** For a folder that came by other means, such as a `git checkout`: the newest commit with the same notes. */
+async function guessBase(
+  repo: Repo,
+  latest: SessionRecord,
+  onDisk: Folder,
+): Promise<SessionRecord | undefined> {
+  const journal = [...onDisk.keys()].find(
+    (path) => kindOfFile(path) === "history" || kindOfFile(path) === "log",
+  );
+  let record: SessionRecord | undefined = latest;
+  for (let searched = 0; record && searched < SEARCHED_COMMITS; searched++) {
+    const files = await listTree(repo.objects, record.commit.tree);
+    if (
+      journal === undefined ? sameFolder(files, onDisk) : sameEntry(files.get(journal), onDisk.get(journal))
+    )
+      return record;
+    const parent: string | undefined = record.commit.parents[0];
+    record = parent === undefined ? undefined : await readRecord(repo, parent);
+  }
+  return undefined;
+}
+
+async function recordOf(repo: Repo, session: Session): Promise<SessionRecord | undefined> {
+  const record = await latestRecord(repo, session.id);
+  if (!record || record.facts.folder === session.folder || !isFolder(repo, record.facts.folder))
+    return record;
+  throw new CheckpointError(
+    "session-clash",
+    `${session.folder} has the same name as the session in ${record.facts.folder}`,
+    "rename one of the two folders",
+  );
+}
+
+export async function checkOut(
+  repo: Repo,
+  session: Session,
+  contents = new Contents(repo),
+): Promise<Checkout> {
+  const record = await recordOf(repo, session);
+  const onDisk = readFolder(contents, session.folder);
+  const recorded = await listTree(repo.objects, record?.commit.tree);
+  const found = { session, contents, record, recorded, onDisk, base: record };
+  // A folder without files is missing, as after `git clean`. It is not a wish to delete every note.
+  if (onDisk.size === 0) return { ...found, merged: new Map(recorded) };
+  const { matched } = readBookmark(repo, session);
+  if (!record || matched === record.commit.oid || sameFolder(onDisk, recorded))
+    return { ...found, merged: new Map(onDisk) };
+  const known = matched === undefined ? undefined : await readRecord(repo, matched);
+  const base = known?.facts.origin === record.facts.origin ? known : await guessBase(repo, record, onDisk);
+  const { mergeFolders } = await import("./merge/folders.js");
+  return {
+    ...found,
+    base,
+    merged: await mergeFolders(contents, await listTree(repo.objects, base?.commit.tree), onDisk, recorded),
+  };
+}
+
+function withIndex(repo: Repo, session: Session, files: Map<string, Buffer>): Notebook {
+  const index = session.index === undefined ? undefined : readNoteFile(repo, session.index);
+  return new Notebook(session, index ? files.set(session.index!, index) : files);
+}
+
+export async function notebookOf({ session, contents, merged }: Checkout): Promise<Notebook> {
+  const files = new Map<string, Buffer>();
+  for (const [path, entry] of merged)
+    if (kindOfFile(path)) files.set(`${session.folder}/${path}`, await contents.read(entry));
+  return withIndex(contents.repo, session, files);
+}
+
+export interface Reading {
+  book: Notebook;
+  record: SessionRecord | undefined;
+  /** The folder is missing, so the notes come from the ref alone. */
+  fromRef: boolean;
+}
+
+/** The notes as a save would find them. Reads no artifact unless it has to merge, and writes nothing. */
+export async function readNotes(repo: Repo, session: Session): Promise<Reading> {
+  const record = await recordOf(repo, session);
+  const paths = namesIn(`${repo.root}/${session.folder}`)
+    .filter(kindOfFile)
+    .map((name) => `${session.folder}/${name}`);
+  if (record && (paths.length === 0 || readBookmark(repo, session).matched !== record.commit.oid)) {
+    const checkout = await checkOut(repo, session);
+    return {
+      book: await notebookOf(checkout),
+      record,
+      fromRef: checkout.onDisk.size === 0 && checkout.recorded.size > 0,
+    };
+  }
+  return {
+    book: withIndex(repo, session, new Map(paths.map((path) => [path, readNoteFile(repo, path)!]))),
+    record,
+    fromRef: false,
+  };
+}

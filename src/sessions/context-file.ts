@@ -1,0 +1,176 @@
+// CONTEXT.md: only what is still true.
+import { CheckpointError } from "../errors.js";
+import { firstLine, shorten, some } from "../text/words.js";
+import { CONTENTS } from "./documents/contents.js";
+import { codeSpan, escapeLines, gist, itemLines, saysNothing, unescapeText } from "./documents/escape.js";
+import type { Item, Markdown } from "./documents/markdown.js";
+import type { ListField } from "./input.js";
+import type { Update } from "./update.js";
+
+export const TITLES = {
+  goal: "Current Goal",
+  state: "Current State",
+  decision: "Confirmed Decisions",
+  constraint: "Active Constraints",
+  risk: "Known Risks",
+  question: "Open Questions",
+  todo: "TODO",
+  next: "Next Actions",
+  file: "Relevant Files",
+  artifact: "Work Artifacts",
+};
+export const SECTION_ORDER = Object.values(TITLES);
+export const ADDITIVE: readonly ListField[] = ["decision", "constraint", "risk", "question", "todo", "file"];
+
+/** The front matter key that holds the other version of a value that two people set at once. */
+export const rivalKey = (key: string): string => `${key}_conflict`;
+
+const BLOCKER = "Blocker: ";
+
+export function contextTemplate(): string[] {
+  return ["# CONTEXT.md", ...[CONTENTS, ...SECTION_ORDER].flatMap((title) => ["", `## ${title}`])];
+}
+
+export function itemsOf(context: Markdown | undefined, title: string): Item[] {
+  return context?.named(title).flatMap((section) => context.items(section)) ?? [];
+}
+
+/** Applies an update, and keeps track of what has to go in the history. */
+export class ContextEditor {
+  /** One line for each thing that was taken out. */
+  readonly removed: string[] = [];
+  readonly finished: string[] = [];
+  /** The decisions that were not there yet. */
+  readonly decisions: string[] = [];
+
+  constructor(
+    private readonly context: Markdown,
+    private readonly warn: (warning: string) => void,
+  ) {}
+
+  apply(update: Update): void {
+    for (const text of update.done) this.finish(text);
+    for (const field of ["goal", "state"] as const)
+      if (update[field] !== undefined)
+        this.setSection(TITLES[field], update[field] ? escapeLines(update[field]) : []);
+    for (const field of [...ADDITIVE, "next"] as const) {
+      const title = TITLES[field];
+      const replacement = update.replace[field];
+      if (replacement && field !== "next") this.keepOnly(title, replacement);
+      for (const text of update.remove[field] ?? []) this.take(title, this.match(title, text));
+      if (field !== "next") this.add(field, [...(replacement ?? []), ...update[field]]);
+    }
+    const next = update.replace.next ?? (update.next.length > 0 ? update.next : undefined);
+    if (next)
+      this.setSection(
+        TITLES.next,
+        next.flatMap((step, at) => itemLines(`${at + 1}.`, step)),
+      );
+    if (next && next.length > 3)
+      this.warn(`${TITLES.next} works best with one to three steps; --todo keeps the rest`);
+    if (update.blocker !== undefined) this.setBlocker(update.blocker);
+  }
+
+  setKey(key: string, value: string | undefined): void {
+    const { front } = this.context;
+    if (value === undefined) return;
+    const earlier = [front.get(key), front.get(rivalKey(key))].filter((old) => old && old !== value);
+    if (earlier.length > 0) this.removed.push(`Earlier ${key}: ${earlier.join(", ")}`);
+    front.remove(rivalKey(key));
+    front.set(key, value);
+  }
+
+  add(field: ListField, values: readonly string[]): void {
+    const present = new Set(
+      itemsOf(this.context, TITLES[field]).map(({ text }) =>
+        gist(field === "file" ? (/`[^`]+`/.exec(text)?.[0] ?? text) : text),
+      ),
+    );
+    const fresh = values.filter((value) => !present.has(gist(value)) && present.add(gist(value)));
+    if (fresh.length === 0) return;
+    const written =
+      field === "file" ? fresh.map((path) => (/[`\n]|\]\(/.test(path) ? path : codeSpan(path))) : fresh;
+    const todos = (): string[] => written.map((text) => text.replace(/^\[ \] /, ""));
+    this.context.addItems(
+      this.context.ensureSection(TITLES[field], SECTION_ORDER),
+      field === "todo" ? todos() : written,
+      field === "todo" ? "[ ] " : "",
+    );
+    if (field === "decision") this.decisions.push(...fresh);
+  }
+
+  private setSection(title: string, lines: readonly string[]): void {
+    const old = this.context.text(title);
+    if (old === lines.join("\n")) return;
+    if (old && !saysNothing(old))
+      this.removed.push(
+        `Earlier ${title}:${/^\w.*$/.test(old) && !/^\d/.test(old) ? " " : "\n"}${unescapeText(old)}`,
+      );
+    for (const repeated of this.context.named(title).slice(1).reverse()) this.context.setBody(repeated, []);
+    this.context.setBody(this.context.ensureSection(title, SECTION_ORDER), lines);
+  }
+
+  private take(title: string, items: readonly Item[]): void {
+    this.removed.push(
+      ...items.filter(({ text }) => !saysNothing(text)).map(({ text }) => `Removed from ${title}: ${text}`),
+    );
+    this.context.removeRanges(items);
+  }
+
+  private keepOnly(title: string, values: readonly string[]): void {
+    const items = itemsOf(this.context, title);
+    if (items.length === 0 && this.context.text(title)) this.setSection(title, []);
+    else
+      this.take(
+        title,
+        items.filter(({ text }) => !values.some((value) => gist(value) === gist(text))),
+      );
+  }
+
+  /** The item with this text, or else the only one that has it as a part. */
+  private match(title: string, text: string): Item[] {
+    const items = itemsOf(this.context, title);
+    const exact = items.filter((item) =>
+      [item.text, firstLine(item.text)].some((own) => gist(own) === gist(text)),
+    );
+    const found = exact.length > 0 ? exact : items.filter((item) => gist(item.text).includes(gist(text)));
+    if (found.length === 0) this.warn(`${title} has no item "${text}"`);
+    if (found.length < 2 || exact.length > 0) return found;
+    const matches = some(found.map((item) => `"${shorten(firstLine(item.text), 60)}"`));
+    throw new CheckpointError(
+      "ambiguous-item",
+      `"${text}" matches several items of ${title}: ${matches}`,
+      "give more of its text",
+    );
+  }
+
+  private finish(text: string): void {
+    const items = this.match(TITLES.todo, text);
+    const texts = items.length > 0 ? items.map((item) => item.text.replace(/^\[[ xX]\] /, "")) : [text];
+    this.finished.push(...texts);
+    this.context.removeRanges([
+      ...items,
+      ...itemsOf(this.context, TITLES.next).filter((step) => gist(step.text) === gist(texts[0]!)),
+    ]);
+  }
+
+  private setBlocker(blocker: string): void {
+    const old = itemsOf(this.context, TITLES.risk).filter(
+      ({ text }) => text.startsWith(BLOCKER) && text !== BLOCKER + blocker,
+    );
+    this.take(TITLES.risk, old);
+    if (!saysNothing(blocker)) this.add("risk", [BLOCKER + blocker]);
+  }
+
+  /** For `--amend`: takes out what the save being corrected added to a list that is now given again. */
+  retract(update: Update, beforeThatSave: Markdown | undefined): void {
+    for (const field of ADDITIVE.filter((given) => update[given].length > 0)) {
+      const older = new Set(itemsOf(beforeThatSave, TITLES[field]).map(({ text }) => gist(text)));
+      this.context.removeRanges(
+        itemsOf(this.context, TITLES[field]).filter(
+          ({ text }) => !older.has(gist(text)) && !text.startsWith(BLOCKER),
+        ),
+      );
+    }
+  }
+}

@@ -1,0 +1,97 @@
+// Which session is current. This runs on every snapshot, so it loads no parser.
+import { join } from "node:path";
+import { CheckpointError } from "../errors.js";
+import { readIfPresent, readJson, replaceFile, statIfPresent } from "../git/files.js";
+import type { Repo } from "../git/repo.js";
+import { decode, MAX_TEXT_BYTES } from "../text/decode.js";
+import { candidates, isSafeFolder, resolveSession } from "./catalog.js";
+import { stateFolder } from "./layout.js";
+import { sessionAt, type Session } from "./session.js";
+
+const REMEMBERED_CONVERSATIONS = 200;
+
+/** Folders, or null for "none, on purpose". */
+interface Selection {
+  worktree?: string | null;
+  conversations?: [conversation: string, folder: string | null][];
+}
+
+export interface Asker {
+  /** What was given with `--session`. */
+  session?: string | undefined;
+  conversation?: string | undefined;
+}
+
+const selectionFile = (repo: Repo): string => join(repo.stateDir, "selection.json");
+
+function currentSprint(repo: Repo, state: string): string | undefined {
+  const file = `${repo.root}/${state}/_index.md`;
+  const bytes = (statIfPresent(file)?.size ?? 0) > MAX_TEXT_BYTES ? undefined : readIfPresent(file);
+  let text = bytes?.toString() ?? "";
+  try {
+    if (bytes) text = decode(file, bytes).text;
+  } catch {
+    // A command that reads the notes will say what is wrong with the file.
+  }
+  const found =
+    /^["']?current_sprint_slug["']?[ \t]*:[ \t]*(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^\r\n]*))/im.exec(text);
+  const slug =
+    found?.[1] ??
+    found?.[2] ??
+    found?.[3]
+      ?.replace(/(^|\s)#.*/, "")
+      .trim()
+      .replace(/^(null|~)$/, "");
+  return slug && !slug.includes("/") ? `${state}/sprints/${slug}` : undefined;
+}
+
+/** The session of the worktree as a whole, which in the `.ai_state` layout the index names. */
+export function worktreeSession(repo: Repo): Session | undefined {
+  const selected = readJson<Selection>(selectionFile(repo))?.worktree;
+  const state = stateFolder(repo);
+  const isElsewhere = selected && sessionAt(selected).index === undefined;
+  const folder = state === undefined ? selected : isElsewhere ? selected : currentSprint(repo, state);
+  return folder && isSafeFolder(folder) ? sessionAt(folder) : undefined;
+}
+
+export async function currentSession(
+  repo: Repo,
+  { session, conversation }: Asker,
+): Promise<Session | undefined> {
+  const named = session ?? (repo.env.GIT_CHECKPOINT_SESSION || undefined);
+  if (named !== undefined) return resolveSession(repo, named);
+  const chosen = new Map(readJson<Selection>(selectionFile(repo))?.conversations).get(conversation ?? "");
+  return chosen === undefined ? worktreeSession(repo) : chosen === null ? undefined : sessionAt(chosen);
+}
+
+export async function noCurrentSession(repo: Repo): Promise<CheckpointError> {
+  const hint =
+    "pick one with `git checkpoint use <session>`, or make one with `git checkpoint start <name> --goal <text>`";
+  return new CheckpointError("no-session", `there is no current session; ${await candidates(repo)}`, hint);
+}
+
+export async function requireSession(repo: Repo, asker: Asker): Promise<Session> {
+  const session = await currentSession(repo, asker);
+  if (!session) throw await noCurrentSession(repo);
+  return session;
+}
+
+/** Call with the timeline's lock held. In the `.ai_state` layout, the caller also sets the index's slug. */
+export function select(
+  repo: Repo,
+  session: Session | undefined,
+  conversation: string | undefined,
+  scope: "worktree" | "conversation",
+): void {
+  const stored = readJson<Selection>(selectionFile(repo)) ?? {};
+  const folder = session?.folder ?? null;
+  const conversations = new Map(stored.conversations);
+  if (scope === "conversation" && (conversation === undefined || conversations.has(conversation))) return;
+  if (conversation !== undefined) conversations.delete(conversation);
+  if (conversation !== undefined) conversations.set(conversation, folder);
+  const selection = {
+    worktree: scope === "worktree" ? folder : stored.worktree,
+    conversations: [...conversations].slice(-REMEMBERED_CONVERSATIONS),
+  };
+  replaceFile(selectionFile(repo), JSON.stringify(selection), { durable: true });
+}

@@ -1,0 +1,49 @@
+// The table of contents of a note. An entry that is already there keeps its wording.
+import { slug } from "github-slugger";
+
+export const CONTENTS = "Table of Contents";
+
+export const isContents = (title: string): boolean => /^\W*table\s+of\s+contents\W*$/i.test(title);
+
+/** Headings match whatever their case, emphasis, spacing or final colon. */
+export function headingKey(title: string): string {
+  return title
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[*_`]/g, "")
+    .replace(/\s+/g, " ")
+    .replace(/[\s:]+$/, "")
+    .trim();
+}
+
+export const ENTRY = /^([-*+]|\d+[.)])\s+(.*)/s;
+
+/** The list that names these titles, given the lines of the list as it is. */
+export function contentsList(written: readonly string[], titles: readonly string[]): string[] {
+  const entries: string[][] = [];
+  for (const line of written)
+    if (ENTRY.test(line) || entries.length === 0) entries.push([line]);
+    else entries.at(-1)!.push(line);
+  const firstMarker = ENTRY.exec(written[0] ?? "")?.[1] ?? "-";
+  const label = (line: string): string =>
+    (/\[(.*)\]\(/s.exec(line)?.[1] ?? ENTRY.exec(line)?.[2] ?? "").replace(/\\([[\]])/g, "$1");
+
+  // Nearly always, the list is in step but for its end.
+  let inStep = 0;
+  while (inStep < titles.length && entries[inStep]?.[0]!.includes(`[${titles[inStep]}](`)) inStep++;
+  const unused = new Map<string, string[][]>();
+  for (const entry of entries.slice(inStep))
+    unused.set(headingKey(label(entry[0]!)), [...(unused.get(headingKey(label(entry[0]!))) ?? []), entry]);
+
+  const seen = new Map<string, number>();
+  return titles.flatMap((title, at) => {
+    const repeats = seen.get(title) ?? 0;
+    seen.set(title, repeats + 1);
+    const marker = /^\d/.test(firstMarker) ? `${at + 1}.` : firstMarker;
+    const entry = at < inStep ? entries[at] : unused.get(headingKey(title))?.shift();
+    return (
+      entry ??
+      `${marker} [${title.replace(/[[\]]/g, "\\$&").replace(/\s+/g, " ")}](#${slug(title)}${repeats ? `-${repeats}` : ""})`
+    );
+  });
+}

@@ -1,0 +1,187 @@
+// A Markdown note: finds sections and list items with a parser, and edits them by line range.
+import { isBlank, Lines } from "../../text/lines.js";
+import { contentsList, ENTRY, headingKey, isContents } from "./contents.js";
+import { itemLines, saysNothing, unescapeText } from "./escape.js";
+import { FrontMatter } from "./front-matter.js";
+import { itemRanges, outlineOf, type Outline, type Range, type Section } from "./outline.js";
+
+export interface Item extends Range {
+  /** Such as `-` or `2.` */
+  marker: string;
+  /** Without the marker, the indentation and our escapes. Nested items are part of it. */
+  text: string;
+}
+
+export class Markdown {
+  readonly front: FrontMatter;
+  private parsed: { revision: number; outline: Outline } | undefined;
+
+  constructor(readonly lines: Lines) {
+    this.front = new FrontMatter(lines);
+  }
+
+  static fromText(name: string, text: string): Markdown {
+    return new Markdown(new Lines(name, text));
+  }
+
+  static fromBytes(name: string, bytes: Uint8Array): Markdown {
+    return new Markdown(Lines.fromBytes(name, bytes));
+  }
+
+  private get outline(): Outline {
+    const { revision, all } = this.lines;
+    if (this.parsed?.revision !== revision)
+      this.parsed = { revision, outline: outlineOf(all, this.front.bodyStart) };
+    return this.parsed.outline;
+  }
+
+  sections(level = 2, within?: Range): Section[] {
+    return this.outline.sections.filter(
+      (section) =>
+        section.level === level && (!within || (section.start > within.start && section.start < within.end)),
+    );
+  }
+
+  /** Every second-level section with one of these titles. */
+  named(...titles: string[]): Section[] {
+    const keys = titles.map(headingKey);
+    return this.sections().filter((section) => keys.includes(headingKey(section.title)));
+  }
+
+  subsection(parent: Section, title: string): Section | undefined {
+    return this.sections(parent.level + 1, parent).find(
+      (section) => headingKey(section.title) === headingKey(title),
+    );
+  }
+
+  /** Without the blank lines at either end. */
+  trimmed({ start, end }: Range): Range {
+    while (end > start && isBlank(this.lines.all[end - 1])) end--;
+    while (start < end && isBlank(this.lines.all[start])) start++;
+    return { start, end };
+  }
+
+  bodyOf(section: Section): Range {
+    return this.trimmed({ start: section.body, end: section.end });
+  }
+
+  slice({ start, end }: Range): string[] {
+    return this.lines.all.slice(start, end);
+  }
+
+  /** A section as written, or nothing if it is missing. */
+  text(title: string): string | undefined {
+    const sections = this.named(title);
+    return sections.length === 0
+      ? undefined
+      : sections
+          .map((section) => this.slice(this.bodyOf(section)).join("\n"))
+          .filter(Boolean)
+          .join("\n\n");
+  }
+
+  items(section: Range): Item[] {
+    return itemRanges(this.lines.all, section).map((range) => this.item(range));
+  }
+
+  private item(range: Range): Item {
+    const { start, end } = this.trimmed(range);
+    const [first = "", ...rest] = this.slice({ start, end });
+    const [lead = "", marker = "-"] = /^\s*([-*+]|\d+[.)])[ \t]?/.exec(first) ?? [];
+    const indentation = new RegExp(`^ {0,${lead.length}}`);
+    return {
+      start,
+      end,
+      marker,
+      text: unescapeText(
+        [first.slice(lead.length), ...rest.map((line) => line.replace(indentation, ""))].join("\n"),
+      ).trim(),
+    };
+  }
+
+  /** Inserts a block of lines, with a blank line on each side where there is none. */
+  insertBlock(at: number, block: readonly string[]): void {
+    const { all } = this.lines;
+    const closing = at === all.length && this.outline.unclosed ? [this.outline.unclosed] : [];
+    const before = closing.length > 0 || !isBlank(all[at - 1]) ? [...closing, ""] : [];
+    this.lines.insert(at, [...before, ...block, ...(isBlank(all[at]) ? [] : [""])]);
+  }
+
+  setBody(section: Section, lines: readonly string[]): void {
+    const { start, end } = this.bodyOf(section);
+    if (lines.length === 0) this.lines.replace(section.body, Math.max(section.body, end), []);
+    else if (start < end) this.lines.replace(start, end, lines);
+    else this.insertBlock(section.body, lines);
+  }
+
+  /** Adds items after the section's last one and in its style, or in place of a "None". */
+  addItems(section: Section, values: readonly string[], lead = ""): void {
+    if (values.length === 0) return;
+    const last = this.items(section).at(-1);
+    const numbered = /^(\d+)(.)$/.exec(last?.marker ?? "");
+    const markerAt = (at: number): string =>
+      numbered ? `${Number(numbered[1]) + at + 1}${numbered[2]}` : (last?.marker ?? "-");
+    const lines = values.flatMap((value, at) => itemLines(markerAt(at), value, lead));
+    const body = this.bodyOf(section);
+    if (
+      body.start === body.end ||
+      (body.end - body.start === 1 && saysNothing(last?.text ?? this.lines.all[body.start]!))
+    )
+      this.setBody(section, lines);
+    else if (last) this.lines.insert(last.end, lines);
+    else this.insertBlock(body.end, lines);
+  }
+
+  removeRanges(ranges: readonly Range[]): void {
+    for (const { start, end } of [...ranges].sort((a, b) => b.start - a.start)) {
+      const leavesTwoBlanks = start > 0 && isBlank(this.lines.all[start - 1]) && isBlank(this.lines.all[end]);
+      this.lines.replace(leavesTwoBlanks ? start - 1 : start, end, []);
+    }
+  }
+
+  /** The first section of this title. A missing one is made, at its place in `order`. */
+  ensureSection(title: string, order: readonly string[]): Section {
+    if (this.named(title).length === 0) {
+      const [later] = order.slice(order.indexOf(title) + 1).flatMap((other) => this.named(other));
+      const earlier = this.named(...order).at(-1);
+      this.insertBlock(later?.start ?? earlier?.end ?? this.lines.all.length, [`## ${title}`]);
+    }
+    const [section] = this.named(title);
+    return (
+      section ??
+      (this.insertBlock(this.sections()[0]?.start ?? this.front.bodyStart, [`## ${title}`]),
+      this.named(title)[0]!)
+    );
+  }
+
+  /** Adds a section to the end, and to the table of contents, with one pass over what may be a long file. */
+  appendSection(title: string, body: readonly string[]): void {
+    const sections = this.sections();
+    this.insertBlock(this.lines.all.length, [`## ${title}`, "", ...body]);
+    this.writeContents(sections, [title]);
+  }
+
+  /** Brings the table of contents in step, if there is one. */
+  syncContents(): void {
+    this.writeContents(this.sections(), []);
+  }
+
+  private writeContents(sections: readonly Section[], added: readonly string[]): void {
+    const contents = sections.find(({ title }) => isContents(title));
+    if (!contents) return;
+    const titles = [...sections.map(({ title }) => title).filter((title) => !isContents(title)), ...added];
+    const body = this.slice(contents);
+    const [first, last] = [
+      body.findIndex((line) => ENTRY.test(line)),
+      body.findLastIndex((line) => ENTRY.test(line) || /^\s+[-*+\d]/.test(line)),
+    ];
+    if (first !== -1)
+      this.lines.replace(
+        contents.start + first,
+        contents.start + last + 1,
+        contentsList(body.slice(first, last + 1), titles),
+      );
+    else if (titles.length > 0)
+      this.insertBlock(Math.max(contents.body, this.bodyOf(contents).end), contentsList([], titles));
+  }
+}

@@ -1,0 +1,75 @@
+// Merges two versions of a session folder, three ways.
+import { merge } from "node-diff3";
+import { isUtf8 } from "node:buffer";
+import { CheckpointError } from "../../errors.js";
+import { sameEntry, type Entry } from "../../git/objects.js";
+import { ancestorsOf } from "../../git/paths.js";
+import type { Contents, Folder } from "../folder.js";
+import { kindOfFile } from "../session.js";
+import { uncontested } from "./blocks.js";
+import { mergeNoteFile } from "./notes.js";
+
+function mergeLines(base: Buffer | undefined, first: Buffer, second: Buffer): Buffer | undefined {
+  const texts = [first, base ?? Buffer.alloc(0), second];
+  if (!texts.every((bytes) => bytes.length < 200_000 && isUtf8(bytes) && !bytes.includes(0)))
+    return undefined;
+  const [a, original, b] = texts.map((bytes) => bytes.toString().split(/(?<=\n)/));
+  const { conflict, result } = merge(a!, original!, b!);
+  return conflict ? undefined : Buffer.from(result.join(""));
+}
+
+function mergeBytes(
+  name: string,
+  base: Buffer | undefined,
+  first: Buffer,
+  second: Buffer,
+): Buffer | undefined {
+  const kind = kindOfFile(name);
+  try {
+    return kind && kind !== "review"
+      ? mergeNoteFile(kind, name, base, first, second)
+      : mergeLines(base, first, second);
+  } catch (error) {
+    if (error instanceof CheckpointError) return undefined; // It cannot be read as text, so both are kept.
+    throw error;
+  }
+}
+
+const rivalName = (path: string, { oid }: Entry): string =>
+  path.replace(/(\.[^./]+)?$/, `.conflict-${oid.slice(0, 7)}$1`);
+
+export const isRivalCopy = (path: string): boolean => /\.conflict-[0-9a-f]{7}(\.[^./]+)?$/.test(path);
+
+/** Where a file cannot be merged, one version keeps its name and the other is put beside it. */
+export async function mergeFolders(
+  contents: Contents,
+  base: Folder,
+  ours: Folder,
+  theirs: Folder,
+): Promise<Folder> {
+  const merged: Folder = new Map();
+  for (const path of new Set([...ours.keys(), ...theirs.keys()])) {
+    const [original, own, other] = [base.get(path), ours.get(path), theirs.get(path)];
+    const outcome = uncontested({ base: original, first: own, second: other }, sameEntry);
+    if (outcome?.[0]) merged.set(path, outcome[0]);
+    if (outcome) continue;
+    const [first, second] = [own!, other!].sort((a, b) => (a.oid + a.mode < b.oid + b.mode ? -1 : 1)) as [
+      Entry,
+      Entry,
+    ];
+    const bytes = mergeBytes(
+      path,
+      original && (await contents.read(original)),
+      await contents.read(first),
+      await contents.read(second),
+    );
+    merged.set(path, bytes ? contents.add(bytes, first.mode) : first);
+    if (!bytes && first.oid !== second.oid) merged.set(rivalName(path, second), second);
+  }
+  // One side made a file where the other made a folder.
+  for (const folder of new Set([...merged.keys()].flatMap(ancestorsOf))) {
+    const file = merged.get(folder);
+    if (file && merged.delete(folder)) merged.set(rivalName(folder, file), file);
+  }
+  return merged;
+}

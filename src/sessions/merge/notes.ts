@@ -1,0 +1,140 @@
+// Merges two versions of a note file by meaning. The result has no conflict markers, and is the same
+// whichever side is ours.
+import { Lines } from "../../text/lines.js";
+import { rivalKey, TITLES } from "../context-file.js";
+import { CONTENTS, headingKey, isContents } from "../documents/contents.js";
+import { Markdown } from "../documents/markdown.js";
+import type { Range, Section } from "../documents/outline.js";
+import { timeOfEntry } from "../log-file.js";
+import type { FileKind } from "../session.js";
+import { align, mergeBlocks, OTHER_VERSION, uncontested, type Merged } from "./blocks.js";
+
+type Sides<T> = [base: T, first: T, second: T];
+
+const SINGLE_VALUED = [TITLES.goal, TITLES.state, TITLES.next].map(headingKey);
+
+const textOf = (document: Markdown, range: Range): string =>
+  document.slice(document.trimmed(range)).join("\n");
+const each = <T, U>(sides: Sides<T>, convert: (side: T) => U): Sides<U> => sides.map(convert) as Sides<U>;
+const isItem = (block: string): boolean => /^\s*([-*+]|\d+[.)])\s/.test(block);
+
+/** Splits a section's text into its list items and the prose between them. */
+function blocksOf(text: string | undefined): string[] {
+  const document = Markdown.fromText("a section", `\n${text ?? ""}`);
+  const whole = { start: 0, end: document.lines.all.length };
+  const edges = [0, ...document.items(whole).flatMap(({ start, end }) => [start, end]), whole.end];
+  return edges
+    .slice(1)
+    .map((end, at) => textOf(document, { start: edges[at]!, end }))
+    .filter(Boolean);
+}
+
+function mergeBody(key: string, bodies: Merged<string>): string {
+  const sides: Sides<string | undefined> = [bodies.base, bodies.first, bodies.second];
+  if (SINGLE_VALUED.includes(key)) {
+    const separator = `\n\n${OTHER_VERSION}\n\n`;
+    return mergeBlocks(...each(sides, (body) => (body ? body.split(separator) : [])))
+      .sort()
+      .join(separator);
+  }
+  const blocks = mergeBlocks(...each(sides, blocksOf));
+  return blocks
+    .map((block, at) => (at === 0 ? "" : isItem(block) && isItem(blocks[at - 1]!) ? "\n" : "\n\n") + block)
+    .join("");
+}
+
+interface Part {
+  key: string;
+  heading: string;
+  body: string;
+}
+
+/** What stands before the first section is a part without a heading. Each part runs up to the next. */
+function partsOf(document: Markdown): Part[] {
+  const sections = document.sections();
+  const endBefore = (section: Section | undefined): number => section?.start ?? document.lines.all.length;
+  return [
+    {
+      key: "",
+      heading: "",
+      body: textOf(document, { start: document.front.bodyStart, end: endBefore(sections[0]) }),
+    },
+    ...sections.map((section, at) => ({
+      key: headingKey(section.title),
+      heading: textOf(document, { start: section.start, end: section.body }),
+      body: textOf(document, { start: section.body, end: endBefore(sections[at + 1]) }),
+    })),
+  ];
+}
+
+function mergeContext(documents: Sides<Markdown>): string[] {
+  return align(...each(documents, partsOf), ({ key }) => key).flatMap(({ base, first, second }) => {
+    const { key, heading } = (first ?? second)!;
+    const bodies = { base: base?.body, first: first?.body, second: second?.body };
+    const [body] = uncontested(bodies) ?? [
+      key === headingKey(CONTENTS) ? bodies.first : mergeBody(key, bodies),
+    ];
+    return body === undefined ? [] : [heading, body].filter(Boolean).join("\n\n");
+  });
+}
+
+/** Whole entries are the unit. The new ones of both sides are put in order of time. */
+function mergeJournal(documents: Sides<Markdown>, newestFirst: boolean): string[] {
+  const entriesOf = (document: Markdown): string[] =>
+    document
+      .sections()
+      .map((section, at, all) =>
+        isContents(section.title)
+          ? `## ${section.title}`
+          : textOf(document, { start: section.start, end: all[at + 1]?.start ?? document.lines.all.length }),
+      );
+  const sides = each(documents, entriesOf);
+  const old = new Set(sides[0]);
+  const merged = mergeBlocks(...sides);
+  const timeOf = (entry: string): number | undefined =>
+    old.has(entry) ? undefined : timeOfEntry(entry.split("\n", 1)[0]!);
+  const fresh = merged
+    .filter((entry) => timeOf(entry) !== undefined)
+    .sort((a, b) => (timeOf(a)! - timeOf(b)!) * (newestFirst ? -1 : 1));
+  const preamble = mergeBlocks(...each(documents, (document) => partsOf(document)[0]!.body.split("\n\n")));
+  return [...preamble, ...merged.map((entry) => (timeOf(entry) === undefined ? entry : fresh.shift()!))];
+}
+
+/** Edits the front matter of `into`, which starts as the first side's. */
+function mergeFrontMatter(documents: Sides<Markdown>, into: Markdown): void {
+  const keys = new Set(documents.flatMap(({ front }) => front.blocks().map(({ key }) => key.toLowerCase())));
+  for (const key of [...keys].filter((own) => !own.endsWith(rivalKey("")))) {
+    const versions = ({ front }: Markdown): string[] =>
+      [front.get(key) ?? [], front.get(rivalKey(key))?.split(" | ") ?? []].flat();
+    const sides = each(documents, versions);
+    const [value, ...rivals] = mergeBlocks(...sides);
+    if ([value, ...rivals].join("\n") === sides[1].join("\n")) continue;
+    if (value === undefined) into.front.remove(key);
+    else into.front.set(key, value);
+    if (rivals.length === 0) into.front.remove(rivalKey(key));
+    else into.front.set(rivalKey(key), rivals.join(" | "));
+  }
+}
+
+export function mergeNoteFile(
+  kind: Exclude<FileKind, "review">,
+  name: string,
+  base: Buffer | undefined,
+  ours: Buffer,
+  theirs: Buffer,
+): Buffer {
+  const [first, second] = [ours, theirs].sort(Buffer.compare) as [Buffer, Buffer];
+  const documents = each([base ?? Buffer.alloc(0), first, second], (bytes) =>
+    Markdown.fromBytes(name, bytes),
+  );
+  const body = (kind === "context" ? mergeContext(documents) : mergeJournal(documents, kind === "log"))
+    .filter(Boolean)
+    .join("\n\n")
+    .split("\n");
+  const result = new Markdown(Lines.fromBytes(name, first));
+  const { bodyStart } = result.front;
+  result.lines.replace(bodyStart, result.lines.all.length, bodyStart > 0 ? ["", ...body] : body);
+  mergeFrontMatter(documents, result);
+  result.syncContents();
+  return result.lines.toBytes();
+}

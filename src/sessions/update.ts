@@ -1,0 +1,68 @@
+// The notes of one save, in the form in which both layouts take them.
+import { usageError } from "../errors.js";
+import { gist, tidy } from "./documents/escape.js";
+import { POINTER_KINDS, type ListField, type Notes } from "./input.js";
+
+const TEXTS = ["goal", "state", "stage", "routePath", "nextAction", "blocker", "title"] as const;
+const LISTS = [
+  "did",
+  "decision",
+  "constraint",
+  "risk",
+  "question",
+  "todo",
+  "file",
+  "next",
+  "done",
+  "route",
+  "finding",
+  "rejected",
+  "deferred",
+  "assumption",
+  "note",
+] as const;
+
+export interface Update
+  extends Record<(typeof TEXTS)[number], string | undefined>, Record<(typeof LISTS)[number], string[]> {
+  pointer: [kind: string, file: string][];
+  replace: Partial<Record<ListField, string[]>>;
+  remove: Partial<Record<ListField, string[]>>;
+}
+
+function distinct(given: string | string[] | undefined): string[] {
+  const values = [given ?? []].flat().map(tidy).filter(Boolean);
+  return values.filter((value, at) => values.findIndex((other) => gist(other) === gist(value)) === at);
+}
+
+function pointersOf(given: Notes["pointer"]): Update["pointer"] {
+  const pairs =
+    typeof given === "object" && !Array.isArray(given)
+      ? Object.entries(given).map((pair) => pair.join("="))
+      : distinct(given);
+  return pairs.map((pair) => {
+    const [, kind = "", file = ""] = /^(?:latest_)?(\w+)=(.*)$/is.exec(pair) ?? [];
+    if (POINTER_KINDS.some((known) => known === kind.toLowerCase())) return [kind.toLowerCase(), file.trim()];
+    throw usageError(
+      `"${pair}" is not a pointer`,
+      `write <kind>=<file>, where the kind is one of: ${POINTER_KINDS.join(", ")}`,
+    );
+  });
+}
+
+export function toUpdate(notes: Notes): Update {
+  const group = (lists: Notes["replace"] = {}): Update["replace"] =>
+    Object.fromEntries(
+      Object.entries(lists).flatMap(([field, values]) =>
+        values === undefined ? [] : [[field, distinct(values)]],
+      ),
+    );
+  return {
+    ...Object.fromEntries(
+      TEXTS.map((field) => [field, notes[field] === undefined ? undefined : tidy(notes[field])]),
+    ),
+    ...Object.fromEntries(LISTS.map((field) => [field, distinct(notes[field])])),
+    pointer: pointersOf(notes.pointer),
+    replace: group(notes.replace),
+    remove: group(notes.remove),
+  } as Update;
+}

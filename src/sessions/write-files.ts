@@ -1,0 +1,74 @@
+// The only code that changes note files on disk. Their old bytes are in a published snapshot by then.
+import { rmdirSync, rmSync } from "node:fs";
+import { CheckpointError } from "../errors.js";
+import { osPath } from "../git/bytes.js";
+import { readIfPresent, replaceFile, statIfPresent } from "../git/files.js";
+import { Mode, objectId, sameEntry, type Entry } from "../git/objects.js";
+import { ancestorsOf, escapesWorktree, nameOf } from "../git/paths.js";
+import type { Repo } from "../git/repo.js";
+import type { Contents, Folder } from "./folder.js";
+import { kindOfFile } from "./session.js";
+
+export interface FileEdit {
+  path: string;
+  /** What is expected on disk, and what is to replace it. */
+  from: Entry | undefined;
+  to: Entry | undefined;
+}
+
+export function editsBetween(folder: string, from: Folder, to: Folder): FileEdit[] {
+  const paths = [...new Set([...from.keys(), ...to.keys()])].filter(
+    (path) => !sameEntry(from.get(path), to.get(path)),
+  );
+  return paths.map((path) => ({ path: `${folder}/${path}`, from: from.get(path), to: to.get(path) }));
+}
+
+export function checkWritable(repo: Repo, path: string): void {
+  const link = [...ancestorsOf(path), path].find((place) =>
+    statIfPresent(`${repo.root}/${place}`)?.isSymbolicLink(),
+  );
+  if (link === undefined && !escapesWorktree(path)) return;
+  throw new CheckpointError(
+    "unsafe-path",
+    `${link ?? path} is a link or leaves the worktree, and notes are never written through one`,
+    "make it a real folder or file",
+  );
+}
+
+function checkUnchanged(repo: Repo, { path, from }: FileEdit): void {
+  const file = `${repo.root}/${path}`;
+  const bytes = statIfPresent(file)?.isDirectory() ? undefined : readIfPresent(file);
+  if ((bytes && objectId(repo.hash, "blob", bytes)) === from?.oid) return;
+  throw new CheckpointError(
+    "notes-changing",
+    `${path} changed while it was being saved, or is too large to be saved`,
+    "try again",
+  );
+}
+
+/** Removals go first. Then the history, so that whatever leaves CONTEXT.md is never in neither file. */
+const turnOf = ({ path, to }: FileEdit): number =>
+  !to ? 0 : ["history", "log"].includes(kindOfFile(nameOf(path)) ?? "") ? 1 : 2;
+
+/** `drafts` is a folder of ours, so that a crash leaves no half-written file among the notes. */
+export async function writeFiles(
+  contents: Contents,
+  edits: readonly FileEdit[],
+  drafts: string,
+): Promise<void> {
+  const { repo } = contents;
+  for (const edit of edits) checkUnchanged(repo, edit);
+  for (const { path, to } of [...edits].sort((a, b) => turnOf(a) - turnOf(b))) {
+    const file = `${repo.root}/${path}`;
+    if (!to) rmSync(osPath(file), { force: true });
+    else {
+      const stats = statIfPresent(file);
+      if (stats?.isDirectory()) rmdirSync(osPath(file));
+      const mode = stats?.isFile() ? stats.mode & 0o666 : 0o666 & ~process.umask();
+      replaceFile(file, await contents.read(to), {
+        mode: to.mode === Mode.executable ? mode | ((mode & 0o444) >> 2) : mode,
+        drafts,
+      });
+    }
+  }
+}

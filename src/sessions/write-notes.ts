@@ -1,0 +1,207 @@
+// Applies one save to a notebook, in either layout. It only edits text in memory.
+import { parentOf } from "../git/paths.js";
+import { localDay, localMinute } from "../text/time.js";
+import { syncArtifacts, type Artifact } from "./artifacts.js";
+import { ContextEditor, contextTemplate } from "./context-file.js";
+import { gist, oneLine, saysNothing } from "./documents/escape.js";
+import type { Markdown } from "./documents/markdown.js";
+import {
+  amendEntry,
+  appendEntry,
+  approachesOf,
+  assumptionsOf,
+  entriesOf,
+  historyTemplate,
+  nothingToAmend,
+  onlyNew,
+  partsOf,
+} from "./history-file.js";
+import { indexTemplate, languageOfIndex, pushRoutes, pushState } from "./index-file.js";
+import {
+  addEntry,
+  amendLogEntry,
+  datedEntries,
+  entryLines,
+  languageOfLog,
+  noneIn,
+  readEntry,
+  timeOfEntry,
+  type LogEntry,
+} from "./log-file.js";
+import type { Notebook } from "./notebook.js";
+import { positionInLog } from "./summary.js";
+import type { Update } from "./update.js";
+
+export interface Occasion {
+  now: number;
+  /** The snapshot's message, which serves as a title. */
+  message: string | undefined;
+  artifacts: readonly Artifact[];
+  /** Set for `--amend`: CONTEXT.md as it was before the save that is being corrected. */
+  amend: { earlierContext: Markdown | undefined } | undefined;
+  /** Whether the index's stage, path and next action are this sprint's. */
+  ownsIndex: boolean;
+  exists(path: string): boolean;
+  warn(warning: string): void;
+}
+
+function editContext(
+  book: Notebook,
+  update: Update,
+  occasion: Occasion,
+  more?: (editor: ContextEditor) => void,
+): ContextEditor {
+  const context = book.ensure("context", contextTemplate);
+  const editor = new ContextEditor(context, occasion.warn);
+  if (occasion.amend) editor.retract(update, occasion.amend.earlierContext);
+  editor.apply(update);
+  more?.(editor);
+  syncArtifacts(context, occasion.artifacts, occasion.exists);
+  context.syncContents();
+  return editor;
+}
+
+/** A correction replaces a mistake, which is not worth a line in the history. */
+function automaticNotes(editor: ContextEditor | undefined, update: Update, { amend }: Occasion): string[] {
+  const removed = (editor?.removed ?? []).filter((line) => !amend || !line.startsWith("Earlier "));
+  return [...(editor?.finished ?? update.done).map((text) => `Done: ${text}`), ...removed];
+}
+
+function writeSessionFolder(book: Notebook, given: Update, occasion: Occasion): void {
+  const lead =
+    given.nextAction && !given.next.some((step) => gist(step) === gist(given.nextAction!))
+      ? [given.nextAction]
+      : [];
+  const update = { ...given, next: [...lead, ...given.next] };
+  if (occasion.amend && entriesOf(book.open("history")).length === 0) throw nothingToAmend();
+  const editor = editContext(book, update, occasion, (context) => {
+    context.setKey("stage", update.stage);
+    context.setKey("path", update.routePath);
+    context.add("file", update.pointer.map(([, file]) => file).filter(Boolean));
+  });
+  const parts = partsOf(update, editor.decisions, [
+    ...automaticNotes(editor, update, occasion),
+    ...update.route.map((route) => `Route: ${route}`),
+  ]);
+  if (occasion.amend) return amendEntry(book.open("history")!, update.title, parts);
+
+  const fresh = onlyNew(book.open("history"), parts);
+  if (fresh.every(([, items]) => items.length === 0) && book.changes().size === 0) return;
+  const fallback = occasion.message ?? update.state ?? "Updated the notes.";
+  if (fresh[0]![1].length === 0) fresh[0]![1] = [fallback || "Updated the notes."];
+  appendEntry(
+    book.ensure("history", historyTemplate),
+    localDay(occasion.now),
+    update.title ?? occasion.message ?? fresh[0]![1][0]!,
+    fresh,
+  );
+}
+
+function needsContext(update: Update): boolean {
+  const lists = [
+    update.todo,
+    update.risk,
+    update.question,
+    update.constraint,
+    update.file,
+    ...Object.values(update.replace),
+  ];
+  return Boolean(update.goal || update.state) || lists.some((list) => list.length > 0);
+}
+
+function editIndexKeys(index: Markdown, home: string, update: Update, occasion: Occasion): void {
+  const keys = { stage: update.stage, path: update.routePath, next_action: update.nextAction };
+  for (const [key, value] of Object.entries(occasion.ownsIndex ? keys : {}))
+    if (value !== undefined) index.front.set(key, value);
+  for (const [kind, typed] of update.pointer) {
+    const file = typed.replace(/^(\.\/)?(.*\/)?\.ai_state\//, "");
+    if (file && !occasion.exists(`${home}/${file}`))
+      occasion.warn(`the ${kind} pointer names ${home}/${file}, which is missing`);
+    index.front.setChild("pointers", `latest_${kind}`, file);
+  }
+}
+
+function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
+  const index = book.ensure("index", indexTemplate);
+  const [latest] = datedEntries(book.open("log"));
+  if (occasion.amend && !latest) throw nothingToAmend();
+  const earlier = readEntry(book.open("log"), latest);
+  const language = languageOfLog(book.open("log"), latest) ?? languageOfIndex(index);
+  const editor =
+    book.has("context") || needsContext(update) ? editContext(book, update, occasion) : undefined;
+  editIndexKeys(index, parentOf(book.pathOf("index")), update, occasion);
+  const droppedRoutes = pushRoutes(index, update.route).map((route) => `route_history: ${route}`);
+
+  const known = occasion.ownsIndex
+    ? { stage: index.front.get("stage"), path: undefined, nextAction: index.front.get("next_action") }
+    : positionInLog(earlier.state);
+  const [stage, nextAction] = [update.stage ?? known.stage, update.nextAction ?? known.nextAction];
+  const position = Object.entries({
+    stage,
+    path: occasion.ownsIndex ? undefined : (update.routePath ?? known.path),
+    next_action: nextAction,
+  });
+  const given: LogEntry = {
+    did: update.did,
+    state: [position.flatMap(([key, value]) => (value ? `${key}=${oneLine(value)}` : [])).join(", ")].filter(
+      Boolean,
+    ),
+    decisions: editor?.decisions ?? update.decision,
+    next: update.replace.next ?? update.next,
+    blocker:
+      update.blocker === undefined ? [] : [saysNothing(update.blocker) ? noneIn(language) : update.blocker],
+    findings: update.finding,
+    approaches: approachesOf(update),
+    assumptions: assumptionsOf(update),
+    notes: [...update.note, ...automaticNotes(editor, update, occasion)],
+  };
+  const headline = (did: string | undefined): string =>
+    [occasion.ownsIndex ? "" : `[${book.session.id}]`, stage && `${stage}${did ? " -" : ""}`, did]
+      .filter(Boolean)
+      .join(" ") || "checkpoint";
+
+  if (occasion.amend) {
+    const time = localMinute(timeOfEntry(latest!.title)!);
+    const dropped = pushState(index, time, headline(update.did.join("; ") || earlier.did), language, time);
+    return amendLogEntry(book.open("log")!, { ...given, archived: [...droppedRoutes, ...dropped] }, language);
+  }
+  const isNew = Object.entries(given).some(
+    ([field, values]) =>
+      values.length > 0 && gist(values.join("; ")) !== gist(earlier[field as keyof LogEntry] ?? ""),
+  );
+  if (!isNew && book.changes().size === 0) return;
+  const did = update.did.length > 0 ? update.did : [update.title ?? occasion.message ?? ""].filter(Boolean);
+  const time = localMinute(occasion.now);
+  const archived = [...droppedRoutes, ...pushState(index, time, headline(did.join("; ")), language)];
+  // The latest entry is where the next conversation looks, so what was not given again is carried over.
+  const standing = (field: "next" | "blocker", fallback?: string): readonly string[] =>
+    given[field]!.length > 0 ? given[field]! : [fallback || earlier[field] || ""];
+  const core = {
+    did,
+    state: given.state!,
+    decisions: given.decisions!,
+    next: standing("next", update.nextAction),
+    blocker: standing("blocker"),
+  };
+  const filled = Object.entries(core).map(([field, values]) => [
+    field,
+    values.join("") ? values : [noneIn(language)],
+  ]);
+  const lines = entryLines({ ...given, ...(Object.fromEntries(filled) as LogEntry), archived }, language);
+  addEntry(
+    book.ensure("log", () => [`# Session Log — ${book.session.id}`]),
+    `${time} (checkpoint)`,
+    lines,
+  );
+}
+
+export function writeNotes(book: Notebook, update: Update, occasion: Occasion): void {
+  (book.session.index === undefined ? writeSessionFolder : writeSprint)(book, update, occasion);
+}
+
+/** The first CONTEXT.md of a session. */
+export function writeGoal(book: Notebook, update: Update): void {
+  const context = book.ensure("context", contextTemplate);
+  new ContextEditor(context, () => {}).apply(update);
+  context.syncContents();
+}

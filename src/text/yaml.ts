@@ -1,0 +1,63 @@
+import { LineCounter, parseDocument, visit, type Document } from "yaml";
+import { CheckpointError, messageOf } from "../errors.js";
+
+export interface ParsedYaml {
+  /** Undefined if there is a problem. */
+  value: unknown;
+  problem?: { line: number; message: string };
+  /** The line of a field, or of the nearest one above it that exists. */
+  lineOf(path: readonly (string | number)[]): number;
+}
+
+/** Numbers and booleans keep the spelling that they were written in, so `1.10` and `007` stay as they are. */
+function keepSpelling(document: Document): void {
+  visit(document, {
+    Scalar(_, node) {
+      if (node.value !== null && typeof node.value !== "string" && typeof node.value !== "symbol")
+        node.value = node.source ?? String(node.value);
+    },
+  });
+}
+
+/** Reads YAML or JSON. A file built to exhaust memory is refused, not reported as a problem. */
+export function parseYaml(
+  name: string,
+  text: string,
+  scalars: "as-written" | "typed" = "as-written",
+): ParsedYaml {
+  const lineCounter = new LineCounter();
+  try {
+    const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: "error" });
+    const lineOf = (path: readonly (string | number)[]): number => {
+      const node: unknown = document.getIn(path, true);
+      const start = (node as { range?: number[] } | undefined)?.range?.[0];
+      return start === undefined
+        ? path.length === 0
+          ? 1
+          : lineOf(path.slice(0, -1))
+        : lineCounter.linePos(start).line;
+    };
+    const [error] = document.errors;
+    if (error)
+      return {
+        value: undefined,
+        lineOf,
+        problem: { line: lineCounter.linePos(error.pos[0]).line, message: error.message },
+      };
+    if (scalars === "as-written") keepSpelling(document);
+    return { value: document.toJS({ maxAliasCount: 100 }), lineOf };
+  } catch (error) {
+    if (/^Unresolved alias/.test(messageOf(error)))
+      return { value: undefined, lineOf: () => 1, problem: { line: 1, message: messageOf(error) } };
+    throw new CheckpointError(
+      "yaml-bomb",
+      `${name} is refused: its YAML aliases or nesting expand too far`,
+      "write the values out, without aliases",
+      error,
+    );
+  }
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
