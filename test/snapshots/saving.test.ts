@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { log, readFile, rollback, save, undo } from "../../src/index.js";
 import { gitIsAtLeast, makeRepo, manyFiles, sleep, until } from "../support/sandbox.js";
@@ -225,6 +226,20 @@ test("S10: a tracked file over the limit stays in the snapshot until it changes"
   const repo = makeRepo({ big: "x".repeat(2000) });
   repo.sh("git config checkpoint.maxFileSize 1k; touch -t 202001010000 big");
   expect((await save(repo.options)).skipped).toEqual([]);
+  expect((await save(repo.write({ big: "y".repeat(2000) }).options)).skipped).toHaveLength(1);
+});
+
+test("S10: so does an LFS file, although its pointer has another size", async () => {
+  const content = "x".repeat(2000);
+  const digest = createHash("sha256").update(content).digest("hex");
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${digest}\nsize 2000\n`;
+  const repo = makeRepo({ ".gitattributes": "big filter=lfs", big: pointer });
+  repo.write({ big: content, "../object": content });
+  repo.git("config", "filter.lfs.smudge", `cat >/dev/null; cat '${repo.path("../object")}'`);
+  repo.git("config", "checkpoint.maxFileSize", "1k");
+  expect((await save(repo.options)).skipped).toEqual([]);
+  await undo(repo.write({ big: null }).options);
+  expect(repo.read("big")).toBe(content);
   expect((await save(repo.write({ big: "y".repeat(2000) }).options)).skipped).toHaveLength(1);
 });
 

@@ -1,6 +1,7 @@
 // Turns changed files into blobs, and remembers the result for as long as a file stays as it is.
-import type { Stats } from "node:fs";
-import { quoteForGit } from "../../git/bytes.js";
+import { createHash } from "node:crypto";
+import { createReadStream, type Stats } from "node:fs";
+import { osPath, quoteForGit } from "../../git/bytes.js";
 import { isAbsence, isSettled, signatureOf } from "../../git/files.js";
 import { objectId, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
@@ -13,6 +14,7 @@ import { failsFsck } from "./fsck.js";
 
 /** Git reads anything larger itself, to keep our memory small. */
 export const IN_MEMORY_LIMIT = 2 * 2 ** 20;
+const LFS_POINTER_LIMIT = 1024;
 
 export interface FileToHash {
   path: string;
@@ -66,12 +68,28 @@ export async function idOfLargeFile(repo: Repo, path: string): Promise<string> {
   return oid!;
 }
 
+/** Checked here because the LFS filter would store a copy of the file, whatever the answer. */
+async function matchesLfsPointer(repo: Repo, { path, stats }: FileToHash, pointer: string): Promise<boolean> {
+  const text = (await repo.objects.read(pointer))?.content.toString() ?? "";
+  const [, digest, size] = /^version .*\noid sha256:(\w+)\nsize (\d+)\n$/.exec(text) ?? [];
+  if (Number(size) !== stats.size) return false;
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(osPath(`${repo.root}/${path}`))) hash.update(chunk as Buffer);
+  return hash.digest("hex") === digest;
+}
+
 /** The size limit spares a tracked file that was only touched. */
-async function hashOversized(repo: Repo, { path, stats, tracked }: FileToHash): Promise<Outcome> {
+async function hashOversized(repo: Repo, file: FileToHash): Promise<Outcome> {
+  const { path, stats, tracked, conversion, committed } = file;
   if (!tracked) return "too-large";
   const [size] = await repo.git.lines(["cat-file", "-s", tracked.oid], { accept: [128] });
+  // A pointer that is only staged will not do: a rollback would take its text for the file's exact bytes.
+  const mayBePointer =
+    conversion?.filter === "lfs" && committed === tracked.oid && Number(size) < LFS_POINTER_LIMIT;
   const same =
-    Number(size) === stats.size && (await idOfLargeFile(repo, path).catch(() => undefined)) === tracked.oid;
+    Number(size) === stats.size
+      ? (await idOfLargeFile(repo, path).catch(() => undefined)) === tracked.oid
+      : mayBePointer && (await matchesLfsPointer(repo, file, tracked.oid).catch(() => false));
   return same ? { raw: tracked.oid, blob: tracked.oid } : "too-large";
 }
 
