@@ -338,6 +338,15 @@ test("a required filter that fails does not stop a save", async () => {
   expect(repo.warnings[0]).toContain("a filter failed on a.x");
 });
 
+test("a filter that failed is tried again by the next save", async () => {
+  const repo = makeRepo({ ".gitattributes": "*.x filter=upper" }).write({ "a.x": "bytes" });
+  repo.sh("git config filter.upper.clean 'sh .git/upper'; git config filter.upper.required true");
+  await sleep(100);
+  await save(repo.options);
+  await save(repo.write({ ".git/upper": "tr a-z A-Z" }).options);
+  expect(repo.git("show", "checkpoints:a.x")).toBe("BYTES");
+});
+
 test("files that git fsck would reject are kept outside the tree, and come back", async () => {
   const repo = makeRepo({ a: "1" });
   const before = repo

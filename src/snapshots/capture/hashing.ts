@@ -34,6 +34,8 @@ export interface Hashed {
   /** A checkout of `blob` might not give `raw`. */
   lossy?: true;
   failsFsck?: true;
+  /** `blob` is only a stand-in, and the filter gets another try next time. */
+  filterFailed?: true;
 }
 
 export type Outcome = Hashed | "gone" | "unreadable" | "too-large";
@@ -161,7 +163,10 @@ async function hashAfresh(
     toConvert.map(([path]) => path),
     "converted",
   );
-  toConvert.forEach(([, hashed], at) => (hashed.blob = converted[at] ?? hashed.raw));
+  toConvert.forEach(([, hashed], at) => {
+    hashed.blob = converted[at] ?? hashed.raw;
+    if (!converted[at]) hashed.filterFailed = true;
+  });
   const failed = toConvert.filter((_, at) => !converted[at]).map(([path]) => path);
   if (failed.length > 0) repo.warn(`a filter failed on ${some(failed)}; the bytes were saved as they are`);
   return outcomes;
@@ -186,8 +191,8 @@ export async function hashFiles(
   for (const file of files) {
     const outcome = outcomes.get(file.path) ?? memo.get(file.path)![1];
     outcomes.set(file.path, outcome);
-    if (isSettled(file.stats, lookedAt) && outcome !== "unreadable")
-      next.set(file.path, [circumstances(file), outcome]);
+    const failed = typeof outcome === "string" ? outcome === "unreadable" : outcome.filterFailed;
+    if (isSettled(file.stats, lookedAt) && !failed) next.set(file.path, [circumstances(file), outcome]);
   }
   return { outcomes, memo: next };
 }
