@@ -55,6 +55,14 @@ test("R2: a file older than a snapshot that lacks it stays, unless its folder wa
   });
 });
 
+test("R2: a file that was ignored does not pass for a renamed one because of its content alone", async () => {
+  const repo = makeRepo({ todo: "" }).write({ "venv/.gitignore": "*", "venv/__init__.py": "" });
+  await sleep(1100);
+  const { id } = await save(repo.options);
+  repo.write({ "venv/.gitignore": null, todo: "more" });
+  expect(await rollback(id, repo.options)).toMatchObject({ restored: ["todo"], removed: [] });
+});
+
 test("R3: a file skipped for its size, then or now, stays and is named", async () => {
   const repo = makeRepo({ a: "1" }).write({ shrinks: "x".repeat(2000), grows: "small" });
   repo.git("config", "checkpoint.maxFileSize", "1k");

@@ -1,6 +1,6 @@
 // The first half of planning: from the two states alone, what each path should become.
 import { Mode, sameEntry, type Entry } from "../../git/objects.js";
-import { coveredBy, escapesWorktree, isWithinAny, looksLikeDotGit } from "../../git/paths.js";
+import { coveredBy, escapesWorktree, isWithinAny, looksLikeDotGit, nameOf } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees, fileAt, type TreeChange } from "../../git/trees.js";
 import type { Live } from "../capture/capture.js";
@@ -73,13 +73,15 @@ async function unseenThen(
   if (scope.takenAtMs === undefined) return unseen;
   // The rule that hid a file may be gone without a trace, such as a .gitignore that ignored itself. A file
   // older than the snapshot gives that away, unless it came here inside a renamed folder.
-  const elsewhere = new Set(changes.map((change) => change.after?.oid));
+  const elsewhere = new Set(
+    changes.flatMap(({ path, after }) => (after ? `${after.oid} ${nameOf(path)}` : [])),
+  );
   const blobs = new Map(changes.map((change) => [change.path, change.before?.oid]));
   const disk = new Disk(repo.root);
   for (const path of doubtful) {
     const stats = disk.peek(path);
-    if (typeof stats === "object" && stats.ctimeMs < scope.takenAtMs - 20 && !elsewhere.has(blobs.get(path)))
-      unseen.add(path);
+    const moved = elsewhere.has(`${blobs.get(path)} ${nameOf(path)}`);
+    if (typeof stats === "object" && stats.ctimeMs < scope.takenAtMs - 20 && !moved) unseen.add(path);
   }
   return unseen;
 }
