@@ -307,3 +307,16 @@ test("a dry run gives the plan that the real run carries out", async () => {
   const plan = await rollback(id, { ...repo.options, dryRun: true });
   expect(await rollback(id, repo.options)).toEqual({ ...plan, safety: expect.stringMatching(/^[k-z]{8}$/) });
 });
+
+test.each(["warm", "cold"])(
+  "an untracked file returns to a deleted folder that is partly sparse, %s",
+  async (cache) => {
+    const repo = makeRepo({ "a/in/file": "1", "a/out/file": "2" });
+    repo.sh("git sparse-checkout init --cone; git sparse-checkout set a/in");
+    const before = repo.write({ "a/in/new": "work" }).files();
+    await save(repo.options);
+    repo.write({ a: null, ...(cache === "cold" && { ".git/checkpoint/cache": null }) });
+    await undo(repo.options);
+    expect(repo.files()).toEqual(before);
+  },
+);

@@ -46,12 +46,11 @@ const permissionsOf = (details: Details): Map<string, number> =>
 /** Why a path that the files' own snapshot leaves out has to stay, if it has to. */
 function obstacle(
   path: string,
-  live: Live,
   skippedNow: Map<string, string>,
-  sparse: Set<string>,
+  leftOut: boolean,
   force: boolean,
 ): [string, string] | undefined {
-  if (!force && !live.scan.candidates.has(path) && coveredBy(path, sparse)) return [path, "sparse"];
+  if (!force && leftOut) return [path, "sparse"];
   const cover = coveredBy(path, skippedNow);
   const reason = cover === undefined ? undefined : skippedNow.get(cover)!;
   const canBeSavedFirst =
@@ -97,6 +96,7 @@ export async function wishesToMatch(repo: Repo, live: Live, target: State, scope
   for (const { path, after } of changes)
     if (after?.mode === Mode.submodule) skippedThen.set(path, "submodule");
   const sparse = new Set(live.scan.mirror.sparseAbsent);
+  const stagedThen = new Set(target.details.staged.map(({ path }) => path));
   const suspects = new Set([
     ...changes.map(({ path }) => path),
     ...[...exactNow.keys(), ...exactThen.keys()].filter(
@@ -115,10 +115,13 @@ export async function wishesToMatch(repo: Repo, live: Live, target: State, scope
     ];
     const entry = exactThen.get(path) ?? inTree;
     if (entry?.mode === Mode.submodule || (!entry && !now && !exactNow.has(path))) continue;
+    // A missing folder can hold more than what the sparse checkout leaves out, such as untracked files.
+    const wasOnDisk = !now && exactThen.has(path) && !stagedThen.has(path);
+    const leftOut = !wasOnDisk && !live.scan.candidates.has(path) && coveredBy(path, sparse) !== undefined;
     const cover = entry ? undefined : coveredBy(path, skippedThen);
     const stays =
       cover === undefined
-        ? obstacle(path, live, skippedNow, sparse, scope.force)
+        ? obstacle(path, skippedNow, leftOut, scope.force)
         : ([cover, skippedThen.get(cover)!] as const);
     if (escapesWorktree(path) || (inTree && looksLikeDotGit(path))) skipped.set(path, "unsafe-path");
     else if (stays) {
