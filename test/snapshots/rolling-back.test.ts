@@ -1,5 +1,5 @@
-import { rmSync } from "node:fs";
-import { expect, test } from "vitest";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
 import { log, redo, rollback, save, undo } from "../../src/index.js";
 import { makeRepo, manyFiles, sleep, until } from "../support/sandbox.js";
 
@@ -316,6 +316,24 @@ test.each(["warm", "cold"])(
     const before = repo.write({ "a/in/new": "work" }).files();
     await save(repo.options);
     repo.write({ a: null, ...(cache === "cold" && { ".git/checkpoint/cache": null }) });
+    await undo(repo.options);
+    expect(repo.files()).toEqual(before);
+  },
+);
+
+test.runIf(existsSync("/dev/shm"))(
+  "names that are not UTF-8 return to a worktree on another file system",
+  async () => {
+    const folder = mkdtempSync("/dev/shm/checkpoint-test-");
+    onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+    const main = makeRepo({ "caf\udce9": "clean" });
+    main.git("worktree", "add", "-q", folder);
+    const repo = main
+      .at(folder)
+      .write({ "d\udce9/new": { content: "x", mode: 0o600 }, "d\udce9/link": { link: "new" } });
+    const before = repo.files();
+    await save(repo.options);
+    repo.sh("rm -r caf* d*");
     await undo(repo.options);
     expect(repo.files()).toEqual(before);
   },

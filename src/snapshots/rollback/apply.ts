@@ -1,5 +1,16 @@
 // The only code that overwrites or removes project files. The safety snapshot is published before it runs.
-import { chmodSync, cpSync, mkdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  symlinkSync,
+  unlinkSync,
+} from "node:fs";
 import { join } from "node:path";
 import { messageOf, systemCode } from "../../errors.js";
 import { osPath } from "../../git/bytes.js";
@@ -62,13 +73,17 @@ function putInPlace(repo: Repo, { path, draft, permissions }: Prepared): void {
   } catch (error) {
     if (systemCode(error) !== "EXDEV") throw error;
     // .git is on another file system. Copy next to the file, so that the last step is still a rename.
-    const beside = joinPath(parentOf(path), `${CROSSING}-${process.pid}`);
+    const beside = disk.file(joinPath(parentOf(path), `${CROSSING}-${process.pid}`));
+    const [from, to] = [osPath(draft), osPath(beside)];
     try {
-      cpSync(draft, disk.file(beside), { verbatimSymlinks: true, errorOnExist: true, force: false });
-      if (disk.stat(beside)?.isFile()) chmodSync(disk.file(beside), permissions);
-      renameSync(disk.file(beside), osPath(disk.file(path)));
+      if (lstatSync(from).isSymbolicLink()) symlinkSync(readlinkSync(from, { encoding: "buffer" }), to);
+      else {
+        copyFileSync(from, to, constants.COPYFILE_EXCL);
+        chmodSync(to, permissions);
+      }
+      renameSync(to, osPath(disk.file(path)));
     } finally {
-      removeAll(disk.file(beside));
+      removeAll(beside);
     }
   }
 }
