@@ -12,6 +12,7 @@ import { planIndex, type HeadPlan } from "../snapshots/rollback/staging.js";
 import { isEmpty, type StepPlan } from "../snapshots/rollback/step.js";
 import { findRedo, findUndo, type Destination, type Walk } from "../snapshots/rollback/undo-walk.js";
 import { wishesToMatch, wishesToReverse } from "../snapshots/rollback/wishes.js";
+import { explainSkipped } from "../snapshots/skip-reasons.js";
 import { stateOf } from "../snapshots/state.js";
 import { conversationOf, inRepo } from "./context.js";
 import { takeStep, type RollbackResult, type StepOptions } from "./step.js";
@@ -134,6 +135,15 @@ function move(direction: Direction, options: StepOptions): Promise<RollbackResul
       if (crossed) {
         const hint = `see what it would change with \`git checkpoint ${direction} --force --dry-run\`, or pick files with \`git checkpoint rollback ${to.id} -- <path>...\``;
         throw new CheckpointError("would-cross", `this ${direction} would cross ${crossed}`, hint);
+      }
+      const blocked = destination.type === "return" && !force && isEmpty(plans.get(to.id)!);
+      if (blocked) {
+        const message = `all that differs from ${to.id} has to be left alone: ${explainSkipped(plans.get(to.id)!.files.skipped).join("; ")}`;
+        throw new CheckpointError(
+          "left-alone",
+          message,
+          "`git checkpoint undo --force` saves oversized files and replaces them",
+        );
       }
       const scope = destination.type === "reverse" ? (destination.step.scope ?? "code") : "code";
       const plan =

@@ -130,3 +130,14 @@ test("it crosses another conversation's turn only with --force", async () => {
   await undo({ ...repo.options, force: true });
   expect([repo.read("a"), repo.read("b")]).toEqual(["start", "their work"]);
 });
+
+test("an undo that can change nothing does not use up its step", async () => {
+  const repo = makeRepo({ a: "small" });
+  repo.git("config", "checkpoint.maxFileSize", "1k");
+  await save(repo.options);
+  await expect(undo(repo.write({ a: "x".repeat(2000) }).options)).rejects.toMatchObject({
+    code: "left-alone",
+  });
+  await undo({ ...repo.options, force: true });
+  expect(repo.read("a")).toBe("small");
+});

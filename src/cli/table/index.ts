@@ -1,6 +1,7 @@
 // The command table. The parser, the help, the man page and docs/commands.md are all made from it.
 import type { CommandSpec, Flag } from "../command.js";
 import { SESSION_COMMANDS } from "./sessions.js";
+import { SETUP_COMMANDS } from "./setup.js";
 import { SNAPSHOT_COMMANDS } from "./snapshots.js";
 
 export const TAGLINE = "Snapshots, undo and session notes for people who work with coding agents";
@@ -8,6 +9,7 @@ export const TAGLINE = "Snapshots, undo and session notes for people who work wi
 export const GROUPS: [title: string, commands: CommandSpec[]][] = [
   ["Snapshots", SNAPSHOT_COMMANDS],
   ["Sessions", SESSION_COMMANDS],
+  ["Set-up", SETUP_COMMANDS],
 ];
 
 export const COMMANDS: CommandSpec[] = GROUPS.flatMap(([, commands]) => commands);

@@ -1,0 +1,15 @@
+import { common, textOf, type Host } from "./host.js";
+
+export const cursor: Host = {
+  name: "cursor",
+  events: { sessionStart: "start", beforeSubmitPrompt: "prompt", stop: "turn", preCompact: "compact" },
+  read: (payload) => ({
+    conversation: textOf(payload.conversation_id) ?? textOf(payload.session_id),
+    cwd: Array.isArray(payload.workspace_roots) ? textOf(payload.workspace_roots[0]) : undefined,
+    prompt: textOf(payload.prompt),
+    summary: undefined,
+  }),
+  reply: (event, context) =>
+    context ? { additional_context: context } : /prompt/i.test(event) ? { continue: true } : {},
+  fits: common.fits,
+};

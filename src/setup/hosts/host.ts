@@ -1,0 +1,48 @@
+// What an agent host's hooks mean to us. Each adapter translates one host's events, payload and output.
+
+/** `summary` is the moment after a compaction, when the host hands over what it wrote. */
+export type Moment = "start" | "prompt" | "turn" | "compact" | "summary";
+
+export type Payload = Readonly<Record<string, unknown>>;
+
+export interface HookEvent {
+  conversation: string | undefined;
+  /** Where the agent is working, if the payload says. */
+  cwd: string | undefined;
+  prompt: string | undefined;
+  summary: string | undefined;
+}
+
+export interface Host {
+  name: string;
+  /** The host's own event names. `init` installs a hook for each. */
+  events: Readonly<Record<string, Moment>>;
+  read(payload: Payload): HookEvent;
+  /** What to print. `context` is text for the model. */
+  reply(event: string, context: string | undefined): object;
+  /** Whether text of this length, and in this script, stays under the host's cap. */
+  fits(context: string): boolean;
+  /** The host reports no start after a compaction, so the notes go with the next prompt. */
+  injectsAtPrompt?: boolean;
+  /** Its automatic `compact` event fires whether or not anything is compacted. */
+  criesWolf?: boolean;
+}
+
+export const MAX_CONTEXT = 8000;
+
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+/** The payload and the reply that Claude Code, Codex and Gemini CLI have in common. */
+export const common: Pick<Host, "read" | "reply" | "fits"> = {
+  read: (payload) => ({
+    conversation: textOf(payload.session_id),
+    cwd: textOf(payload.cwd),
+    prompt: textOf(payload.prompt),
+    summary: textOf(payload.compact_summary),
+  }),
+  reply: (hookEventName, additionalContext) =>
+    additionalContext ? { hookSpecificOutput: { hookEventName, additionalContext } } : {},
+  fits: (context) => context.length <= MAX_CONTEXT,
+};
