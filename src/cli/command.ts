@@ -15,6 +15,8 @@ export interface CommandSpec {
   args?: string;
   /** What may follow `--`, such as `<path>...`. */
   rest?: string;
+  /** Whatever follows its first argument is an argument too, even if it starts with a dash. */
+  verbatim?: boolean;
   summary: string;
   description?: string;
   flags?: Flag[];

@@ -88,7 +88,8 @@ function readWords(argv: readonly string[]): Words {
         );
       }
       words.given.push([flag, value]);
-    } else if (words.command) words.positionals.push(word);
+    } else if (words.command)
+      words.positionals.push(word, ...(words.command.verbatim ? queue.splice(0) : []));
     else {
       const asksHelp = word === "help";
       if (asksHelp) words.given.push([GLOBAL_FLAGS.find((flag) => longName(flag) === "help")!, undefined]);

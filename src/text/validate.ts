@@ -85,11 +85,11 @@ export function readData(
   code = "bad-input",
   scalars?: "typed",
 ): { value: unknown; source: Source } {
-  const { value, problem, lineOf } = parseYaml(
-    name,
-    decode(name, bytes).text.replace(/\r\n?/g, "\n"),
-    scalars,
-  );
+  // Agents like to put a code fence around what they hand in.
+  const text = decode(name, bytes)
+    .text.replace(/\r\n?/g, "\n")
+    .replace(/^\s*```\w*(\n.*\n)```\s*$/s, "$1");
+  const { value, problem, lineOf } = parseYaml(name, text, scalars);
   if (problem)
     throw new CheckpointError(
       code,

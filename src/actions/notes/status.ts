@@ -2,6 +2,7 @@ import { allSessions } from "../../sessions/catalog.js";
 import { readNotes } from "../../sessions/checkout.js";
 import { currentSession } from "../../sessions/current.js";
 import { asData, NO_SUMMARY, renderSummary, summarize, type Summary } from "../../sessions/summary.js";
+import { lastHookFailure, type HookFailure } from "../../setup/hook-state.js";
 import { publicSnapshot, type Snapshot } from "../../snapshots/format.js";
 import { describeChange, type FileChange } from "../../snapshots/history.js";
 import { withPreview } from "../../snapshots/recorder.js";
@@ -25,6 +26,7 @@ export interface StatusResult extends Summary {
   snapshot: Snapshot | null;
   /** The project files that changed since the notes were saved, or without notes since the latest snapshot. */
   changes: FileChange[];
+  hookFailure: HookFailure | null;
   /** All of it, as the command prints it. */
   text: string;
 }
@@ -55,6 +57,7 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
       const since = saved ?? (tip ? await stateOf(repo, tip) : await stateOfCommit(repo, live.head));
       const changes = (await projectChanges(repo, since, live, session)).map(describeChange);
       const others = session ? [] : (await allSessions(repo)).map(({ id }) => id).reverse();
+      const hookFailure = lastHookFailure(repo) ?? null;
       const lines = [
         session
           ? `Session: ${session.id} (${notes?.fromRef ? "read from its ref; the folder is missing" : session.folder})`
@@ -63,6 +66,8 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
         facts?.savedAt && `Notes saved: ${describeAge(facts.savedAt)}`,
         `Timeline: ${ref}, ${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
         `Changed since ${saved ? "the notes" : tip ? "that snapshot" : "HEAD"}: ${changes.length === 0 ? "nothing" : `${count(changes.length, "file")}: ${some(changes.map(({ path }) => path))}`}`,
+        hookFailure &&
+          `Hook failure: ${hookFailure.hook}, ${describeAge(hookFailure.time)}: ${hookFailure.message}; ${hookFailure.hint}`,
         ...conflictLines(summary),
       ];
       const heading = lines.flatMap((line) => (line ? inertLine(line) : [])).join("\n");
@@ -74,6 +79,7 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
         ref,
         snapshot: tip ? publicSnapshot(tip) : null,
         changes,
+        hookFailure,
         text: session ? `${heading}\n\n${inert(renderSummary(summary))}` : heading,
       };
     }),

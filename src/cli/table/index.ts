@@ -1,5 +1,6 @@
 // The command table. The parser, the help, the man page and docs/commands.md are all made from it.
 import type { CommandSpec, Flag } from "../command.js";
+import { FRONT_END_COMMANDS } from "./front-ends.js";
 import { SESSION_COMMANDS } from "./sessions.js";
 import { SETUP_COMMANDS } from "./setup.js";
 import { SNAPSHOT_COMMANDS } from "./snapshots.js";
@@ -10,6 +11,7 @@ export const GROUPS: [title: string, commands: CommandSpec[]][] = [
   ["Snapshots", SNAPSHOT_COMMANDS],
   ["Sessions", SESSION_COMMANDS],
   ["Set-up", SETUP_COMMANDS],
+  ["Other front ends", FRONT_END_COMMANDS],
 ];
 
 export const COMMANDS: CommandSpec[] = GROUPS.flatMap(([, commands]) => commands);

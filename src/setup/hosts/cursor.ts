@@ -8,6 +8,7 @@ export const cursor: Host = {
     cwd: Array.isArray(payload.workspace_roots) ? textOf(payload.workspace_roots[0]) : undefined,
     prompt: textOf(payload.prompt),
     summary: undefined,
+    continued: Number(payload.loop_count) > 0,
   }),
   reply: (event, context) =>
     context ? { additional_context: context } : /prompt/i.test(event) ? { continue: true } : {},

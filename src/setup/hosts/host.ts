@@ -11,6 +11,10 @@ export interface HookEvent {
   cwd: string | undefined;
   prompt: string | undefined;
   summary: string | undefined;
+  /** A compaction that the user did not ask for. */
+  automatic?: boolean;
+  /** A turn that had ended, and that another hook made go on. */
+  continued?: boolean;
 }
 
 export interface Host {
@@ -41,6 +45,8 @@ export const common: Pick<Host, "read" | "reply" | "fits"> = {
     cwd: textOf(payload.cwd),
     prompt: textOf(payload.prompt),
     summary: textOf(payload.compact_summary),
+    automatic: payload.trigger === "auto",
+    continued: payload.stop_hook_active === true,
   }),
   reply: (hookEventName, additionalContext) =>
     additionalContext ? { hookSpecificOutput: { hookEventName, additionalContext } } : {},

@@ -1,0 +1,58 @@
+import { CheckpointError } from "../../errors.js";
+import { readIfPresent, statIfPresent } from "../../git/files.js";
+import type { Repo } from "../../git/repo.js";
+import type { Payload } from "../../setup/hosts/host.js";
+import { HOSTS, type HostName } from "../../setup/hosts/index.js";
+import type { Options } from "../context.js";
+import { guarded, unknownEvent } from "./guard.js";
+import { markMoment } from "./turns.js";
+
+/** `text` is missing if it was too large to keep. */
+function parsePayload(text: string | undefined): { payload: Payload; problem?: CheckpointError } {
+  try {
+    const value: unknown = JSON.parse(text?.replace(/^\ufeff+/, "") ?? "");
+    if (typeof value === "object" && value !== null && !Array.isArray(value))
+      return { payload: value as Payload };
+  } catch {
+    // Explained below.
+  }
+  const cause = text === undefined ? "too large" : text.trim() === "" ? "empty" : "not a JSON object";
+  return {
+    payload: {},
+    problem: new CheckpointError(
+      "bad-payload",
+      `its payload was ${cause}`,
+      "the snapshot was still taken; if it recurs, run `git checkpoint doctor`",
+    ),
+  };
+}
+
+const cursorHasOwnHooks = (repo: Repo): boolean =>
+  readIfPresent(`${repo.root}/.cursor/hooks.json`)?.includes("hook cursor") ?? false;
+
+/** Never fails. Resolves to what the host expects on stdout. */
+export async function onAgentEvent(
+  name: string,
+  event: string,
+  input: string | undefined,
+  options: Options,
+): Promise<object> {
+  const { payload, problem } = parsePayload(input);
+  const called = Object.hasOwn(HOSTS, name) ? HOSTS[name as HostName] : undefined;
+  // Cursor also runs the hooks in Claude Code's settings, with its own payload.
+  const host = called && "cursor_version" in payload ? HOSTS.cursor : called;
+  const moment = called && Object.hasOwn(called.events, event) ? called.events[event] : undefined;
+  const facts = host?.read(payload);
+  const cwd =
+    facts?.cwd && !facts.cwd.includes("\0") && statIfPresent(`${facts.cwd}/.`) ? facts.cwd : options.cwd;
+
+  const job = async (repo: Repo): Promise<string | undefined> => {
+    if (!host || !moment || !facts) throw unknownEvent(name, event);
+    if (host !== called && cursorHasOwnHooks(repo)) return undefined;
+    const compacted = moment !== "start" && (await markMoment(repo, host, moment, facts));
+    if (moment !== "start" && !(moment === "prompt" && compacted)) return undefined;
+    return (await import("./injection.js")).contextFor(repo, host, facts.conversation);
+  };
+  const { value } = await guarded(`${name} ${event}`, { cwd, env: options.env }, job, problem);
+  return host?.reply(event, value) ?? {};
+}

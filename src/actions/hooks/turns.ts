@@ -1,0 +1,87 @@
+// The snapshots that mark an agent's turns. They are what lets `undo` take back exactly one.
+import type { Repo } from "../../git/repo.js";
+import type { HookEvent, Host, Moment } from "../../setup/hosts/host.js";
+import type { Label, SnapshotRecord } from "../../snapshots/format.js";
+import { withRecorder } from "../../snapshots/recorder.js";
+import { walkBack } from "../../snapshots/timeline.js";
+import { firstLine, shorten } from "../../text/words.js";
+import { coverNotes, sessionForLabel } from "../context.js";
+import { HOOK_PATIENCE_MS } from "./guard.js";
+
+const SEARCHED_SNAPSHOTS = 500;
+const MAX_SUMMARY = 200_000;
+/** Two hook files may both report one event. */
+const ECHO_MS = 2000;
+
+interface Thread {
+  /** This conversation's latest prompt, whether that turn has ended, and whether it was compacted afterwards. */
+  prompt?: SnapshotRecord;
+  ended: boolean;
+  compactedSince: boolean;
+}
+
+async function threadOf(
+  repo: Repo,
+  tip: SnapshotRecord | undefined,
+  agent: string,
+  conversation: string | undefined,
+): Promise<Thread> {
+  const thread: Thread = { ended: false, compactedSince: false };
+  let searched = 0;
+  for await (const record of walkBack(repo, tip)) {
+    if (searched++ > SEARCHED_SNAPSHOTS) break;
+    if (record.agent !== agent || record.conversation !== conversation) continue;
+    if (record.kind === "prompt") return { ...thread, prompt: record };
+    if (record.kind === "turn") thread.ended = true;
+    if (record.kind === "compact" && !thread.ended && record.turn === undefined) thread.compactedSince = true;
+  }
+  return thread;
+}
+
+/** Takes the snapshot for one moment. Resolves to whether the conversation was compacted since its last turn. */
+export async function markMoment(
+  repo: Repo,
+  host: Host,
+  moment: Exclude<Moment, "start">,
+  event: HookEvent,
+): Promise<boolean> {
+  const { conversation } = event;
+  const session = await sessionForLabel(repo, { conversation });
+  const mayQuote = repo.config.flag("checkpoint.recordPrompts", true);
+  const job: Parameters<typeof withRecorder<boolean>>[1] = async (recorder) => {
+    coverNotes(repo, session);
+    const live = await recorder.capture();
+    const { tip } = await recorder.timeline();
+    const needsThread = moment !== "prompt" || host.injectsAtPrompt;
+    const thread = needsThread ? await threadOf(repo, tip, host.name, conversation) : undefined;
+    const open = thread?.ended && !event.continued ? undefined : thread?.prompt;
+    const quoted =
+      mayQuote && event.prompt?.trim() ? `${host.name}: ${shorten(firstLine(event.prompt), 120)}` : host.name;
+    const labels: Record<typeof moment, Label> = {
+      prompt: { kind: "prompt", message: quoted },
+      turn: { kind: "turn", message: open?.message ?? quoted, turn: open?.id },
+      compact: { kind: "compact", message: `${host.name}: before compaction`, turn: open?.id },
+      summary: { kind: "compact", message: `${host.name}: after compaction`, turn: open?.id },
+    };
+    const label = { ...labels[moment], agent: host.name, conversation, session: session?.id };
+    const summary = moment === "summary" && mayQuote ? event.summary?.slice(0, MAX_SUMMARY) : undefined;
+
+    // A turn's two ends are marked even if no file changed. Anything else has to bring news.
+    const isEcho =
+      tip?.kind === label.kind &&
+      tip.message === label.message &&
+      tip.conversation === conversation &&
+      Date.now() - Date.parse(tip.time) < ECHO_MS;
+    const isMark = {
+      prompt: true,
+      turn: open !== undefined,
+      compact: !(host.criesWolf && event.automatic),
+      summary: summary !== undefined,
+    }[moment];
+    if ((isMark && !isEcho) || summary !== undefined || !(await recorder.unchangedSince(live, "files"))) {
+      await recorder.publish({ ...live, details: { ...live.details, summary } }, label);
+    }
+    return thread?.compactedSince ?? false;
+  };
+  return withRecorder(repo, job, HOOK_PATIENCE_MS);
+}

@@ -1,0 +1,19 @@
+import type { CommandSpec } from "../command.js";
+
+export const FRONT_END_COMMANDS: CommandSpec[] = [
+  {
+    name: "mcp",
+    summary: "Serve the commands as MCP tools, over stdio",
+    description: "This is how an agent saves when its sandbox makes .git read-only.",
+    load: async () => (await import("../commands/mcp.js")).run,
+  },
+  {
+    name: "hook",
+    args: "[host] [event] [...arguments]",
+    verbatim: true,
+    summary: "What the installed hooks call",
+    description:
+      "The host is git, claude, codex, gemini or cursor, and the event is the host's own name for it. An agent's payload comes on the standard input.",
+    load: async () => (await import("../commands/hook.js")).run,
+  },
+];

@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { connect } from "../support/mcp.js";
+import { makeRepo } from "../support/sandbox.js";
+
+test("the tools have schemas and honest annotations", async () => {
+  const { tools } = await (await connect(makeRepo())).client.listTools();
+  const names = (hint) => tools.filter(({ annotations }) => annotations[hint]).map(({ name }) => name);
+  expect(names("readOnlyHint")).toEqual(["status", "restore", "log", "show", "diff"]);
+  expect([names("destructiveHint"), names("openWorldHint")]).toEqual([["rollback"], []]);
+  expect(tools.find(({ name }) => name === "save").inputSchema.properties.did.description).toContain(
+    "What was done",
+  );
+});
+
+test("an agent saves, reads, reviews and rolls back", async () => {
+  const repo = makeRepo({ a: "1\n" });
+  const { call } = await connect(repo);
+  const { id, session } = await call("save", { goal: "The goal", next: ["The step"] });
+  repo.write({ a: "2\n" });
+  expect(await call("status")).toMatchObject({ session, goal: "The goal", changes: [{ path: "a" }] });
+  expect((await call("restore")).text).toBe(repo.json("restore").text);
+  expect((await call("log", { count: 1 })).snapshots).toMatchObject([{ id }]);
+  expect((await call("diff")).patch).toContain("-1\n+2");
+  expect((await call("show", { point: id, path: "a" })).content).toBe("1\n");
+  expect((await call("review")).artifacts).toHaveLength(1);
+  expect((await call("review", { result: { goalCompletion: "Unclear" } })).updated[0]).toMatch(/REVIEW.md$/);
+  expect((await call("rollback", { point: id, only: "code" })).restored).toEqual(["a"]);
+  expect(repo.read("a")).toBe("1\n");
+});
+
+test("a failure or a wrong argument is an error result, and the server goes on", async () => {
+  const { raw, call } = await connect(makeRepo({ a: "1" }));
+  expect(await raw("show", { point: "nonsense" })).toMatchObject({
+    isError: true,
+    structuredContent: { error: { code: "unknown-point" } },
+  });
+  expect((await raw("save", { decisions: "typo" })).isError).toBe(true);
+  expect((await call("save")).created).toBe(true);
+});
