@@ -1,8 +1,10 @@
 // The command table. The parser, the help, the man page and docs/commands.md are all made from it.
 import type { CommandSpec, Flag } from "../command.js";
 import { FRONT_END_COMMANDS } from "./front-ends.js";
+import { HANDOFF_COMMANDS } from "./handoff.js";
 import { SESSION_COMMANDS } from "./sessions.js";
 import { SETUP_COMMANDS } from "./setup.js";
+import { SHARING_COMMANDS } from "./sharing.js";
 import { SNAPSHOT_COMMANDS } from "./snapshots.js";
 
 export const TAGLINE = "Snapshots, undo and session notes for people who work with coding agents";
@@ -10,6 +12,7 @@ export const TAGLINE = "Snapshots, undo and session notes for people who work wi
 export const GROUPS: [title: string, commands: CommandSpec[]][] = [
   ["Snapshots", SNAPSHOT_COMMANDS],
   ["Sessions", SESSION_COMMANDS],
+  ["Handoff and sharing", [...HANDOFF_COMMANDS, ...SHARING_COMMANDS]],
   ["Set-up", SETUP_COMMANDS],
   ["Other front ends", FRONT_END_COMMANDS],
 ];
