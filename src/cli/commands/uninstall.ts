@@ -1,0 +1,42 @@
+import { createInterface } from "node:readline/promises";
+import { uninstall } from "../../actions/setup/uninstall.js";
+import { usageError } from "../../errors.js";
+import { count, inertLine, some } from "../../text/words.js";
+import type { Input, Output } from "../command.js";
+import { isTerminal } from "../terminal.js";
+import { describeChanges, describeTodo } from "./init.js";
+
+async function ask(refs: string[]): Promise<boolean> {
+  if (!isTerminal(0) || !isTerminal(2)) return false;
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  const question = `This deletes every snapshot and the history of all notes (${inertLine(some(refs))}).\nDelete them? [y/N] `;
+  try {
+    return /^y(es)?$/i.test((await prompt.question(question).catch(() => "")).trim());
+  } finally {
+    prompt.close();
+  }
+}
+
+export async function runUninstall(input: Input): Promise<Output> {
+  const { terminal } = input;
+  const purge = input.has("purge");
+  if (input.has("yes") && !purge)
+    throw usageError("--yes only confirms --purge", "leave it out, or add --purge");
+  const confirm = input.has("yes") ? (): boolean => true : ask;
+  const result = await uninstall({ ...input.options, dryRun: input.has("dry-run"), purge, confirm });
+  const { changes, dryRun, installed, purged, todo } = result;
+  const deleted = purged.map(({ ref, commit }) => ({
+    action: "remove" as const,
+    target: ref,
+    purpose: `was ${commit}`,
+  }));
+  const text = [
+    ...describeChanges([...changes, ...deleted], dryRun, terminal),
+    installed ? `${dryRun ? "Would remove" : "Removed"} what init installed` : "No hooks are installed here",
+    purge
+      ? `${dryRun ? "Would delete" : "Deleted"} ${count(purged.length, "ref")}; note folders stay`
+      : "All snapshots and notes are kept",
+    ...describeTodo(todo, terminal),
+  ];
+  return { json: result, text };
+}

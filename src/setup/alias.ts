@@ -1,0 +1,43 @@
+// Makes `git checkpoint` work where the program is not on PATH, as after a project-local install.
+import { delimiter } from "node:path";
+import { CheckpointError } from "../errors.js";
+import type { Repo } from "../git/repo.js";
+import { isProgram } from "../git/version.js";
+import { shellWord } from "../text/words.js";
+import { packageFile } from "./package-files.js";
+import type { InstallRecord } from "./record.js";
+import type { SettingWish } from "./wish.js";
+
+const KEY = "alias.checkpoint";
+
+/** PATH without what npx and `npm run` add for the length of one command. */
+export function lastingPath({ env }: Repo): string {
+  const folders = (env.PATH ?? "").split(delimiter);
+  return folders.filter((folder) => !/node_modules[\\/]\.bin[\\/]?$/.test(folder)).join(delimiter);
+}
+
+/**
+ * Git starts an alias at the top of the worktree, so it has to go back to where the user is. In a linked
+ * worktree git also sets GIT_DIR, which alone would make that folder pass for the top.
+ */
+function aliasFor(program: string): string {
+  const pin =
+    '[ -z "$GIT_DIR" ] || export GIT_DIR="$(git rev-parse --absolute-git-dir)" GIT_WORK_TREE="$PWD"';
+  return `!f() { ${pin}; cd "./$GIT_PREFIX" && exec node ${shellWord(program)} "$@"; }; f`;
+}
+
+export function aliasWishes(repo: Repo, record: InstallRecord): SettingWish[] {
+  const folders = lastingPath(repo).split(delimiter);
+  if (folders.some((folder) => isProgram(`${folder}/git-checkpoint`))) return [];
+  const current = repo.config.get(KEY);
+  if (current === undefined || current === record.config[KEY]) {
+    const value = aliasFor(packageFile("dist", "cli", "git-checkpoint.cjs"));
+    return [{ key: KEY, value, purpose: "git-checkpoint is not on PATH" }];
+  }
+  if (current.includes("git-checkpoint")) return [];
+  throw new CheckpointError(
+    "alias-taken",
+    "`git checkpoint` is an alias of yours, which hooks would run in place of this tool",
+    `rename ${KEY}, or put git-checkpoint on PATH, where it comes before any alias`,
+  );
+}

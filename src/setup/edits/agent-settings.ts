@@ -1,0 +1,76 @@
+// Our entries in an agent's settings. They are known by their command.
+import { parse as parseToml } from "smol-toml";
+import { bytesOf, LeftAlone } from "../wish.js";
+import { withBlock } from "./block.js";
+import { valueAt, withItem, withKey, without, type JSONPath } from "./json.js";
+
+const SERVER = ["mcpServers", "checkpoint"];
+const TOML_SERVER = ["[mcp_servers.checkpoint]", 'command = "git"', 'args = ["checkpoint", "mcp"]'];
+
+type Loose = { command?: unknown; hooks?: unknown; args?: unknown } | null | undefined;
+
+const listOf = (value: unknown): Loose[] => (Array.isArray(value) ? (value as Loose[]) : []);
+const isOurHook = (entry: Loose): boolean => /\bgit[ -]checkpoint hook /.test(String(entry?.command));
+const isOurServer = (entry: unknown): boolean => /checkpoint","mcp"/.test(JSON.stringify(entry) ?? "");
+
+/** Where our hook for an event is: a group of its own, or one handler in the user's group. */
+export function findHook(text: string, event: string): JSONPath | undefined {
+  for (const [at, group] of listOf(valueAt(text, ["hooks", event])).entries()) {
+    const handlers = listOf(group?.hooks);
+    const inner = handlers.findIndex(isOurHook);
+    if (isOurHook(group) || (inner === 0 && handlers.length === 1)) return ["hooks", event, at];
+    if (inner !== -1) return ["hooks", event, at, "hooks", inner];
+  }
+  return undefined;
+}
+
+export function withHooks(text: string, entries: readonly [event: string, entry: object][]): string {
+  return entries.reduceRight(
+    (edited, [event, entry]) =>
+      findHook(edited, event) ? edited : withItem(edited, ["hooks", event], entry),
+    text,
+  );
+}
+
+export function withServer(text: string, server: object): string {
+  const found = valueAt(text, SERVER);
+  if (found === undefined) return withKey(text, SERVER, server);
+  if (isOurServer(found)) return text;
+  throw new LeftAlone('it has another MCP server called "checkpoint"; rename that one');
+}
+
+export function withTomlServer(text: string): string {
+  const servers = (source: string, problem: LeftAlone): Record<string, unknown> => {
+    try {
+      const settings = parseToml(new TextDecoder().decode(bytesOf(source)));
+      return (settings.mcp_servers ?? {}) as Record<string, unknown>;
+    } catch {
+      throw problem;
+    }
+  };
+  if (servers(text, new LeftAlone("it is not valid TOML; mend that")).checkpoint) return text;
+  const edited = withBlock(text, TOML_SERVER, "end");
+  servers(edited, new LeftAlone("its mcp_servers cannot take another table; add this server", TOML_SERVER));
+  return edited;
+}
+
+/** Removes what `original` lacked: our entries, and the containers that only they filled. */
+export function withoutEntries(text: string, original: string): string {
+  const earlier = original.trim() === "" ? "{}" : original;
+  let edited = text;
+  const prune = (path: JSONPath): void => {
+    const isEmpty = /^(\[\]|\{\})$/.test(JSON.stringify(valueAt(edited, path)) ?? "");
+    if (isEmpty && valueAt(earlier, path) === undefined) edited = without(edited, path);
+  };
+  for (const event of Object.keys(valueAt(text, ["hooks"]) ?? {})) {
+    const path = findHook(edited, event);
+    if (!path || findHook(earlier, event)) continue;
+    edited = without(edited, path);
+    prune(["hooks", event]);
+  }
+  if (isOurServer(valueAt(edited, SERVER)) && valueAt(earlier, SERVER) === undefined)
+    edited = without(edited, SERVER);
+  prune(["hooks"]);
+  prune(["mcpServers"]);
+  return edited;
+}

@@ -1,0 +1,18 @@
+import type { FileChange } from "../record.js";
+import { digest, LeftAlone } from "../wish.js";
+import { withoutEntries } from "./agent-settings.js";
+import { withoutBlock } from "./block.js";
+
+/** What we write around our part in a file that we create. */
+const ONLY_A_FRAME = /^(#!\/bin\/sh|\{\s*("version": 1\s*)?\})?\s*$/;
+
+/** A file without our part, and with every later edit. Nothing, if it should not exist. */
+export function reversed(change: FileChange, current: string): string | undefined {
+  const before = change.before === null ? undefined : Buffer.from(change.before, "base64").toString("latin1");
+  if (digest(current) === change.after) return before;
+  if (current === before) return current;
+  if (change.edit === "whole" || change.edit === "wrapper")
+    throw new LeftAlone("it was edited after init wrote it");
+  const rest = change.edit === "json" ? withoutEntries(current, before ?? "") : withoutBlock(current);
+  return before === undefined && ONLY_A_FRAME.test(rest) ? undefined : rest;
+}

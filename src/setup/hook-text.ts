@@ -1,0 +1,51 @@
+// The shell text that leads from a git hook to our script for it. None of it names a path of this machine.
+import { basename, dirname, join } from "node:path";
+
+export const GIT_EVENTS = ["pre-commit", "post-merge", "pre-rebase", "pre-merge-commit", "pre-push"];
+
+/** Relative to the common git folder. A hook that mentions it is taken to call it. */
+export const scriptPath = (event: string): string => `checkpoint/hooks/${event}`;
+
+const locate = (event: string): string =>
+  `checkpoint_hook="$(git rev-parse --git-common-dir)/${scriptPath(event)}"`;
+
+/** Does nothing for someone who has not run `init`. */
+export function callLine(event: string, args = ' "$@"'): string {
+  return `${locate(event)}; test ! -f "$checkpoint_hook" || sh "$checkpoint_hook"${args} || exit`;
+}
+
+/** For the top of a shell script. What follows still gets its input. */
+export function callLines(event: string): string[] {
+  if (event !== "pre-push") return [callLine(event)];
+  return [
+    locate(event),
+    'if test -f "$checkpoint_hook"; then',
+    "  checkpoint_refs=$(cat)",
+    `  printf '%s\\n' "$checkpoint_refs" | sed '/^$/d' | sh "$checkpoint_hook" "$@" || exit`,
+    '  test -z "$checkpoint_refs" || exec <<CHECKPOINT_REFS',
+    "$checkpoint_refs",
+    "CHECKPOINT_REFS",
+    "fi",
+  ];
+}
+
+/** A folder beside the hooks folder: there a hook keeps its name, and its relative paths their meaning. */
+export const keptHook = (file: string): string => join(`${dirname(file)}.before-checkpoint`, basename(file));
+
+/** Stands in for a hook that cannot take our lines: a link, or a program in another language. */
+export function wrapperScript(event: string, name: string): string {
+  return [
+    "#!/bin/sh",
+    "# git-checkpoint: runs its own hook, then the one that was here. `git checkpoint uninstall` moves that back.",
+    ...callLines(event),
+    'hooks=$(cd "$(dirname "$0")" && pwd -P)',
+    'kept="$hooks.before-checkpoint"',
+    "# The earlier hook may look for files beside itself.",
+    'for file in "$hooks"/*; do',
+    '  test -e "$kept/${file##*/}" || ln -s "../${hooks##*/}/${file##*/}" "$kept/" 2>/dev/null',
+    "done",
+    `test -x "$kept/${name}" && ! test "$kept/${name}" -ef "$0" || exit 0`,
+    `exec "$kept/${name}" "$@"`,
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,25 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Repo } from "../git/repo.js";
+
+const between = (folder: string, file: string): string => relative(folder, file).split(sep).join("/");
+
+/** Resolves the links in as much of a path as exists. */
+export function realPath(file: string): string {
+  return existsSync(file) ? realpathSync.native(file) : join(realPath(dirname(file)), basename(file));
+}
+
+export function isInside(folder: string, file: string): boolean {
+  const path = between(folder, file);
+  return !/^\.\.(\/|$)/.test(path) && !isAbsolute(path);
+}
+
+export const inWorktree = (repo: Repo, file: string): boolean =>
+  isInside(repo.root, file) && !isInside(repo.commonDir, file);
+
+export const shownPath = (repo: Repo, file: string): string =>
+  isInside(repo.root, file) ? between(repo.root, file) : file;
+
+export const recordedPath = (repo: Repo, file: string): string => between(repo.commonDir, realPath(file));
+
+export const recordedFile = (repo: Repo, path: string): string => resolve(repo.commonDir, path);

@@ -1,0 +1,48 @@
+// A plan is a list of steps. `--dry-run` prints it, and a real run carries out that same list.
+import { statSync } from "node:fs";
+import { replaceFile } from "../git/files.js";
+import type { Repo } from "../git/repo.js";
+import { shownPath } from "./places.js";
+import { bytesOf, LeftAlone, type Todo } from "./wish.js";
+
+export interface Change {
+  action: "create" | "edit" | "wrap" | "set" | "remove" | "restore" | "unset";
+  /** A path, or a key of git's configuration. */
+  target: string;
+  purpose: string;
+}
+
+export interface Step extends Change {
+  run(): unknown;
+}
+
+export interface Plan {
+  steps: Step[];
+  todo: Todo[];
+}
+
+export const changesOf = ({ steps }: Plan): Change[] =>
+  steps.map(({ action, target, purpose }) => ({ action, target, purpose }));
+
+export async function carryOut({ steps }: Plan): Promise<void> {
+  for (const step of steps) await step.run();
+}
+
+/** A file that exists keeps its permissions. */
+export function writeText(file: string, text: string, modeIfNew?: number): void {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  replaceFile(file, bytesOf(text), { mode: stats ? stats.mode & 0o7777 : modeIfNew, durable: true });
+}
+
+/** One file that cannot be handled is named, and does not stop the others. */
+export function unlessLeftAlone(repo: Repo, plan: Plan, file: string, job: () => void): void {
+  try {
+    job();
+  } catch (error) {
+    if (!(error instanceof LeftAlone)) throw error;
+    plan.todo.push({
+      message: `${shownPath(repo, file)} was left alone: ${error.message}`,
+      lines: error.lines,
+    });
+  }
+}

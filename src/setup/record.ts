@@ -1,0 +1,65 @@
+// What `init` changed, so that `uninstall` can reverse it. docs/setup.md describes the format.
+import { dirname, join } from "node:path";
+import * as v from "valibot";
+import { CheckpointError, newerFormatError } from "../errors.js";
+import { readJson, replaceFile, statIfPresent } from "../git/files.js";
+import { withLock } from "../git/lock.js";
+import type { Repo } from "../git/repo.js";
+import { installRecordFile } from "./hook-state.js";
+import { HOSTS, type HostName } from "./hosts/index.js";
+
+const FORMAT = 1;
+
+export const HOST_NAMES = Object.keys(HOSTS) as HostName[];
+
+const FileChange = v.object({
+  /** Relative to the common git folder, so that the repository can move. */
+  path: v.string(),
+  edit: v.picklist(["whole", "block", "json", "wrapper"]),
+  /** The file without our part, in base64. Null if there was none. */
+  before: v.nullable(v.string()),
+  /** The SHA-256 of the file as we left it. */
+  after: v.string(),
+});
+
+const InstallRecord = v.object({
+  format: v.literal(FORMAT),
+  agents: v.array(v.picklist(HOST_NAMES)),
+  files: v.array(FileChange),
+  folders: v.array(v.string()),
+  excluded: v.array(v.string()),
+  config: v.record(v.string(), v.string()),
+});
+
+export type FileChange = v.InferOutput<typeof FileChange>;
+export type InstallRecord = v.InferOutput<typeof InstallRecord>;
+
+export function emptyRecord(): InstallRecord {
+  return { format: FORMAT, agents: [], files: [], folders: [], excluded: [], config: {} };
+}
+
+export function readRecord(repo: Repo): InstallRecord | undefined {
+  const file = installRecordFile(repo);
+  if (!statIfPresent(file)) return undefined;
+  const found = readJson<{ format?: unknown }>(file);
+  if (typeof found?.format === "number" && found.format > FORMAT) throw newerFormatError(file, found.format);
+  const parsed = v.safeParse(InstallRecord, found);
+  if (parsed.success) return parsed.output;
+  throw new CheckpointError(
+    "damaged-record",
+    `${file}, the record of what init changed, is damaged`,
+    "delete it and run `git checkpoint init`; what was installed before then stays until you remove it by hand",
+  );
+}
+
+/** Private, because it holds copies of settings files, and those may hold keys. */
+export function writeRecord(repo: Repo, record: InstallRecord): void {
+  replaceFile(installRecordFile(repo), `${JSON.stringify(record, null, 2)}\n`, {
+    mode: 0o600,
+    durable: true,
+  });
+}
+
+export function withSetupLock<T>(repo: Repo, job: () => Promise<T>): Promise<T> {
+  return withLock(join(dirname(installRecordFile(repo)), "setup-lock"), {}, job);
+}

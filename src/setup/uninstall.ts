@@ -1,0 +1,81 @@
+// Works out, from the record, the steps that reverse `init`.
+import { renameSync, rmdirSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { namesIn, statIfPresent } from "../git/files.js";
+import type { Repo } from "../git/repo.js";
+import { reversed } from "./edits/reverse.js";
+import { installRecordFile } from "./hook-state.js";
+import { keptHook } from "./hook-text.js";
+import { isNeighbourLink } from "./install.js";
+import { isInside, recordedFile, shownPath } from "./places.js";
+import { carryOut, unlessLeftAlone, writeText, type Plan } from "./plan.js";
+import type { FileChange, InstallRecord } from "./record.js";
+import { localSettings } from "./user-git.js";
+import { digest, LeftAlone, readText } from "./wish.js";
+
+const textOfFile = (file: string): string | undefined =>
+  statIfPresent(file)?.isFile() ? readText(file) : undefined;
+
+/** pre-commit and lefthook rename a hook that they find in their place. */
+function whereItIsNow(repo: Repo, file: string): string {
+  const holdsOurs = (name: string): boolean => /^# (>>> )?git-checkpoint:/m.test(textOfFile(name) ?? "");
+  return (isInside(repo.commonDir, file) && [file, `${file}.legacy`, `${file}.old`].find(holdsOurs)) || file;
+}
+
+function removeIfEmpty(folder: string): void {
+  if (statIfPresent(folder)?.isDirectory() && namesIn(folder).length === 0) rmdirSync(folder);
+}
+
+function planUnwrap(repo: Repo, plan: Plan, change: FileChange, file: string): void {
+  const kept = keptHook(recordedFile(repo, change.path));
+  if (!statIfPresent(kept) || isNeighbourLink(kept)) return planFile(repo, plan, change, file);
+  if (statIfPresent(file) && digest(textOfFile(file) ?? "") !== change.after)
+    throw new LeftAlone(`it changed after init; the hook from before is ${shownPath(repo, kept)}`);
+  const run = (): void => {
+    renameSync(kept, file);
+    const rest = namesIn(dirname(kept)).map((name) => join(dirname(kept), name));
+    if (rest.every(isNeighbourLink)) rmSync(dirname(kept), { recursive: true });
+  };
+  plan.steps.push({ action: "restore", target: shownPath(repo, file), purpose: "", run });
+}
+
+function planFile(repo: Repo, plan: Plan, change: FileChange, file: string): void {
+  const current = textOfFile(file);
+  const text = current === undefined ? undefined : reversed(change, current);
+  if (text === current) return;
+  const target = shownPath(repo, file);
+  if (text === undefined) plan.steps.push({ action: "remove", target, purpose: "", run: () => rmSync(file) });
+  else {
+    const purpose = digest(current!) === change.after ? "" : "later edits are kept";
+    plan.steps.push({ action: "restore", target, purpose, run: () => writeText(file, text) });
+  }
+}
+
+export async function planUninstall(repo: Repo, record: InstallRecord): Promise<Plan> {
+  const plan: Plan = { steps: [], todo: [] };
+  const seen = new Set<string>();
+  for (const change of [...record.files].reverse()) {
+    const file = whereItIsNow(repo, recordedFile(repo, change.path));
+    if (seen.has(file)) continue;
+    seen.add(file);
+    unlessLeftAlone(repo, plan, file, () =>
+      (change.edit === "wrapper" ? planUnwrap : planFile)(repo, plan, change, file),
+    );
+  }
+  const settings = await localSettings(repo);
+  for (const [key, value] of Object.entries(record.config)) {
+    if (settings.get(key) !== value) continue;
+    const run = (): Promise<unknown> =>
+      repo.git.run(["config", "--local", "--fixed-value", "--unset-all", key, value]);
+    plan.steps.push({ action: "unset", target: key, purpose: "", run });
+  }
+  return plan;
+}
+
+/** The record goes last, so that a run that is cut short can be repeated. */
+export async function removeInstallation(repo: Repo, record: InstallRecord, plan: Plan): Promise<void> {
+  await carryOut(plan);
+  const deepestFirst = [...record.folders].sort((a, b) => b.length - a.length);
+  for (const folder of deepestFirst) removeIfEmpty(recordedFile(repo, folder));
+  rmSync(installRecordFile(repo), { force: true });
+}

@@ -1,0 +1,49 @@
+// File contents are latin1 strings throughout set-up: one character per byte, so that every byte survives.
+import { createHash } from "node:crypto";
+import { readIfPresent } from "../git/files.js";
+import type { FileChange } from "./record.js";
+
+/** What one file should hold. */
+export interface FileWish {
+  file: string;
+  purpose: string;
+  edit: FileChange["edit"];
+  /** For a file that has to be created. */
+  mode?: number;
+  /** Adds our part. Throws `LeftAlone` if that cannot be done safely. */
+  write(current: string | undefined): string;
+}
+
+export interface SettingWish {
+  key: string;
+  value: string;
+  purpose: string;
+}
+
+/** Something that the user has to do, because we may not. */
+export interface Todo {
+  message: string;
+  /** To be copied as they are. */
+  lines: string[];
+}
+
+export interface Wishes {
+  files: FileWish[];
+  settings: SettingWish[];
+  todo: Todo[];
+}
+
+/** Its message completes "<file> was left alone: ". */
+export class LeftAlone extends Error {
+  constructor(
+    message: string,
+    readonly lines: string[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export const readText = (file: string): string | undefined => readIfPresent(file)?.toString("latin1");
+export const bytesOf = (text: string): Buffer => Buffer.from(text, "latin1");
+export const digest = (text: string): string => createHash("sha256").update(text, "latin1").digest("hex");
+export const lineEnding = (text: string): string => /\r?\n/.exec(text)?.[0] ?? "\n";
