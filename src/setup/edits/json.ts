@@ -8,7 +8,7 @@ import {
   type JSONPath,
   type Node,
   type ParseError,
-} from "jsonc-parser/lib/esm/main.js";
+} from "jsonc-parser";
 import { LeftAlone, lineEnding } from "../wish.js";
 
 export type { JSONPath };
