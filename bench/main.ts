@@ -1,12 +1,18 @@
 // npm run bench -- [suite...] [tree...]. docs/performance.md describes the method.
 import { availableParallelism, cpus } from "node:os";
+import { handoff } from "./handoff.js";
 import { hooks } from "./hooks.js";
 import { ROUNDS } from "./measure.js";
 import { notes } from "./notes.js";
 import { peers } from "./peers.js";
 import { prepareHome, sh, TREES, type TreeName } from "./setup.js";
 
-const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = { peers, notes, hooks };
+const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = {
+  peers,
+  notes,
+  hooks,
+  handoff,
+};
 
 const words = process.argv.slice(2);
 const unknown = words.find((word) => !(word in SUITES) && !(word in TREES));

@@ -13,3 +13,6 @@ export type { NotesResult } from "./actions/notes/save-notes.js";
 export { start, use } from "./actions/notes/select.js";
 export { status, type StatusResult } from "./actions/notes/status.js";
 export type { Notes } from "./sessions/input.js";
+export { handoff, type HandoffOptions } from "./actions/handoff/handoff.js";
+export type { HandoffResult } from "./actions/handoff/report.js";
+export { take, type TakeOptions, type TakeResult } from "./actions/handoff/take.js";

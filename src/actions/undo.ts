@@ -149,10 +149,21 @@ function move(direction: Direction, options: StepOptions): Promise<RollbackResul
       const plan =
         destination.type === "reverse" ? await planReversal(repo, live, to, scope, force) : plans.get(to.id)!;
       const message = `${direction === "undo" ? "Undo, back" : "Redo, forward"} to ${to.id}`;
+      const taken = scope.split(" ").includes("session") ? to.session : null;
+      const alsoDo = async (): Promise<void> =>
+        void (taken && (await import("../sessions/checkout.js")).forgetBookmark(repo, taken));
       return {
         plan,
         always: true,
-        label: { kind: direction, message, target: to.id, scope, finish: `rollback ${to.id}` },
+        alsoDo,
+        label: {
+          ...(taken && { session: taken }),
+          kind: direction,
+          message,
+          target: to.id,
+          scope,
+          finish: `rollback ${to.id}`,
+        },
       };
     }),
   );

@@ -2,6 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import * as v from "valibot";
 import { diff } from "../actions/diff.js";
+import { handoff } from "../actions/handoff/handoff.js";
 import { log } from "../actions/log.js";
 import { restore } from "../actions/notes/restore.js";
 import { reviewBrief, saveReview } from "../actions/notes/review.js";
@@ -105,6 +106,24 @@ export const TOOLS: Tool[] = [
     { session, result: v.optional(ReviewSchema) },
     ({ session, result }, options) =>
       result ? saveReview(result, { ...options, session }) : reviewBrief({ ...options, session }),
+  ),
+  tool(
+    "handoff",
+    "Pass unfinished work on: a new session with only the documents that still matter, a branch, and the uncommitted work. Judge a `dryRun` first. It pushes nothing.",
+    ADDS,
+    {
+      source: v.string(),
+      target: v.pipe(v.string(), v.description("A new name, or a session without notes")),
+      branch: text("Default: handoff/<name>"),
+      keep: texts("Artifacts to copy in any case"),
+      drop: texts("Artifacts to leave behind"),
+      keepReview: flag("Copy REVIEW.md"),
+      context: v.optional(NotesSchema),
+      work: flag("False leaves the uncommitted work out"),
+      use: flag("False does not select the target"),
+      dryRun: flag("Return the plan and change nothing"),
+    },
+    ({ source, target, ...input }, options) => handoff(source, target, { ...options, ...input }),
   ),
   tool(
     "rollback",

@@ -1,7 +1,7 @@
 // A session as this worktree has it: the folder on disk, brought together with what its ref holds.
 import { join } from "node:path";
 import { CheckpointError } from "../errors.js";
-import { namesIn, readJson, replaceFile } from "../git/files.js";
+import { namesIn, readJson, removeAll, replaceFile } from "../git/files.js";
 import { sameEntry } from "../git/objects.js";
 import { escapeRefName } from "../git/ref-names.js";
 import type { Repo } from "../git/repo.js";
@@ -20,14 +20,14 @@ export interface Bookmark {
   snapshots?: Record<string, string> | undefined;
 }
 
-const bookmarkFile = (repo: Repo, { id }: Session): string =>
+const bookmarkFile = (repo: Repo, id: string): string =>
   join(repo.stateDir, "bookmarks", `${escapeRefName(id)}.json`);
 
 export const readBookmark = (repo: Repo, session: Session): Bookmark =>
-  readJson<Bookmark>(bookmarkFile(repo, session)) ?? {};
+  readJson<Bookmark>(bookmarkFile(repo, session.id)) ?? {};
 
 export function writeBookmark(repo: Repo, session: Session, bookmark: Bookmark): void {
-  replaceFile(bookmarkFile(repo, session), JSON.stringify(bookmark));
+  replaceFile(bookmarkFile(repo, session.id), JSON.stringify(bookmark));
 }
 
 export interface Checkout {
@@ -140,4 +140,9 @@ export async function readNotes(repo: Repo, session: Session): Promise<Reading> 
     record,
     fromRef: false,
   };
+}
+
+/** For a folder that has been put back as it was. The commit that it matches is then found by content. */
+export function forgetBookmark(repo: Repo, id: string): void {
+  removeAll(bookmarkFile(repo, id));
 }

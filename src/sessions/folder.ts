@@ -64,8 +64,8 @@ export function readNoteFile(repo: Repo, path: string): Buffer | undefined {
 }
 
 /** Leaves out links, nested repositories and oversized artifacts. */
-export function readFolder(contents: Contents, folder: string): Folder {
-  const { repo } = contents;
+export function readFolder(contents: Contents, folder: string, root: string = contents.repo.root): Folder {
+  const repo = { ...contents.repo, root };
   const top = `${repo.root}/${folder}`;
   const files: Folder = new Map();
   for (const path of filesBelow(

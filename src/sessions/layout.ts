@@ -39,7 +39,7 @@ export function kebabCase(text: string): string {
   return [...words.replace(/^-/, "")].slice(0, NAME_LENGTH).join("").replace(/-$/, "");
 }
 
-export function newSession(repo: Repo, name: string): Session {
+export function newSession(repo: Repo, name: string, home: string = sessionHomes(repo)[0]!): Session {
   const slug = kebabCase(name);
   if (slug === "" || /[/\\]|\.\./.test(name)) {
     throw usageError(
@@ -47,7 +47,7 @@ export function newSession(repo: Repo, name: string): Session {
       "use a few words without slashes, such as rate-limiter",
     );
   }
-  const [home] = sessionHomes(repo);
+
   const date = home === SESSIONS_HOME ? localDay(Date.now()).replaceAll("-", "") : localDay(Date.now());
   return sessionAt(`${home}/${withoutDate(slug) === slug ? `${date}-${slug}` : slug}`);
 }

@@ -148,6 +148,7 @@ test("the library exports no more than it promises to keep", () => {
   expect(Object.keys(library).sort()).toEqual([
     "CheckpointError",
     "diff",
+    "handoff",
     "log",
     "readFile",
     "redo",
@@ -158,6 +159,7 @@ test("the library exports no more than it promises to keep", () => {
     "show",
     "start",
     "status",
+    "take",
     "undo",
     "use",
   ]);

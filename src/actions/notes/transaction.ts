@@ -37,11 +37,11 @@ export function captureWith(recorder: Recorder, ...sessions: Session[]): Promise
 
 export interface NotesChange {
   checkout: Checkout;
-  /** New bytes, by path from the top of the worktree: files of the folder, and the index. */
-  files: ReadonlyMap<string, Buffer>;
+  /** New bytes, by path from the top of the worktree: files of the folder, and the index. `undefined` removes one. */
+  files: ReadonlyMap<string, Buffer | undefined>;
   label: Label & { message: string };
   /** What to say on the session's ref, given the id of the snapshot that follows. Without it, no commit is added for `files`. */
-  facts?: (snapshot: string) => Partial<SessionFacts>;
+  facts?: ((snapshot: string) => Partial<SessionFacts>) | undefined;
   /** The kind of that commit, if not the snapshot's. */
   kind?: string | undefined;
 }
@@ -82,7 +82,8 @@ function plannedFiles(repo: Repo, { checkout, files }: NotesChange): { folder: F
   for (const [path, bytes] of files) {
     const name = path.slice(session.folder.length + 1);
     const old = isWithin(path, session.folder) ? undefined : readNoteFile(repo, path);
-    if (isWithin(path, session.folder)) folder.set(name, contents.add(bytes, folder.get(name)?.mode));
+    if (!bytes) folder.delete(name);
+    else if (isWithin(path, session.folder)) folder.set(name, contents.add(bytes, folder.get(name)?.mode));
     else outside.push({ path, from: old && contents.add(old), to: contents.add(bytes) });
   }
   return { folder, edits: [...editsBetween(session.folder, onDisk, folder), ...outside] };

@@ -1,0 +1,190 @@
+// Plans what `take` does to a worktree: the branch, the uncommitted work on top of it, and the notes.
+import { CheckpointError } from "../../errors.js";
+import { TOOL_IDENTITY } from "../../git/identity.js";
+import { Mode, sameEntry } from "../../git/objects.js";
+import { isWithin, isWithinAny } from "../../git/paths.js";
+import { isAncestor } from "../../git/refs.js";
+import type { Repo } from "../../git/repo.js";
+import { diffTrees, editTree, fileAt, type TreeEdits } from "../../git/trees.js";
+import { notebookOf, type Checkout } from "../../sessions/checkout.js";
+import type { Handoff } from "../../sessions/handoff/record.js";
+import { Notebook } from "../../sessions/notebook.js";
+import { noteFolderOf } from "../../sessions/session.js";
+import type { Live } from "../../snapshots/capture/capture.js";
+import { noteFolders } from "../../snapshots/capture/note-folders.js";
+import { noDetails } from "../../snapshots/details.js";
+import type { Recorder } from "../../snapshots/recorder.js";
+import { planFiles } from "../../snapshots/rollback/file-plan.js";
+import { planIndex } from "../../snapshots/rollback/staging.js";
+import type { StepPlan } from "../../snapshots/rollback/step.js";
+import { wishesToMatch } from "../../snapshots/rollback/wishes.js";
+import { explainSkipped } from "../../snapshots/skip-reasons.js";
+import { treeOfCommit } from "../../snapshots/state.js";
+import { some } from "../../text/words.js";
+import { stateOfCommit } from "../notes/moments.js";
+import { pointIndexAt } from "../notes/select.js";
+import { notHandedOff, uncommittedWork } from "./work.js";
+
+export interface Destination {
+  handoff: Handoff;
+  /** Where the branch is now, and where it is to be. */
+  branchWas: string | undefined;
+  tip: string;
+}
+
+/** The branch only ever moves forward. `fetched` is where a remote has it. */
+export async function destinationOf(
+  repo: Repo,
+  handoff: Handoff,
+  fetched: string | undefined,
+): Promise<Destination> {
+  const branchWas = (await repo.objects.commit(`refs/heads/${handoff.branch}`))?.oid;
+  let tip = handoff.head;
+  if (fetched && (await isAncestor(repo, tip, fetched))) tip = fetched;
+  if (branchWas === undefined || (await isAncestor(repo, branchWas, tip))) return { handoff, branchWas, tip };
+  if (await isAncestor(repo, tip, branchWas)) return { handoff, branchWas, tip: branchWas };
+  const hint = `merge ${tip.slice(0, 12)} into it, or rename it with \`git branch -m\`, and take again`;
+  throw new CheckpointError(
+    "branch-diverged",
+    `your branch ${handoff.branch} and the handoff's have both moved on`,
+    hint,
+  );
+}
+
+/** The handoff's work, but for files that a later commit on the branch has changed. */
+async function workEdits(repo: Repo, { handoff, tip }: Destination): Promise<TreeEdits> {
+  const tipTree = await treeOfCommit(repo, tip);
+  const edits: TreeEdits = new Map();
+  const overtaken: string[] = [];
+  for (const { path, before, after } of await diffTrees(
+    repo.objects,
+    await treeOfCommit(repo, handoff.head),
+    handoff.commit.tree,
+  )) {
+    const committed = await fileAt(repo.objects, tipTree, path);
+    if (sameEntry(committed, before)) edits.set(path, after);
+    else if (!sameEntry(committed, after)) overtaken.push(path);
+  }
+  if (overtaken.length > 0)
+    repo.warn(
+      `the branch has newer commits of ${some(overtaken)}; the handed-off versions stay in ${handoff.commit.oid.slice(0, 12)}`,
+    );
+  return edits;
+}
+
+/** The local changes that stay. Throws if there are any that no handoff holds, unless forced. */
+async function localEdits(
+  repo: Repo,
+  live: Live,
+  checkout: Checkout,
+  arriving: string,
+  force: boolean,
+): Promise<TreeEdits> {
+  const changes = await uncommittedWork(repo, live, live.head, checkout.session);
+  const staged = live.details.staged.flatMap(({ path, mode, oid, intentToAdd }) =>
+    mode && oid && !intentToAdd ? { path, after: { mode, oid } } : [],
+  );
+  const notes = noteFolders(repo);
+  const foreign = [];
+  for (const change of [...changes, ...staged.filter(({ path }) => !isWithinAny(path, notes))]) {
+    if (!sameEntry(change.after, await fileAt(repo.objects, arriving, change.path))) foreign.push(change);
+  }
+  const own = new Set(await notHandedOff(repo, foreign));
+  if (own.size === 0 || force)
+    return new Map(changes.filter(({ path }) => own.has(path)).map(({ path, after }) => [path, after]));
+  const hint =
+    "commit or stash them, take it into a new folder with --worktree <dir>, or mix them in with --force";
+  throw new CheckpointError("local-changes", `this worktree has changes of its own: ${some([...own])}`, hint);
+}
+
+async function noteEdits({ writer }: Recorder, checkout: Checkout, switched: TreeEdits): Promise<TreeEdits> {
+  const { session, contents, onDisk, merged } = checkout;
+  await contents.store(writer, merged, checkout.recorded);
+  const edits: TreeEdits = new Map(
+    [...onDisk.keys(), ...merged.keys()].map((name) => [`${session.folder}/${name}`, merged.get(name)]),
+  );
+  const index = session.index === undefined ? undefined : switched.get(session.index);
+  const book = index
+    ? new Notebook(session, new Map([[session.index!, await contents.read(index)]]))
+    : await notebookOf(checkout);
+  pointIndexAt(book, session);
+  for (const [path, bytes] of book.changes())
+    edits.set(path, { mode: Mode.file, oid: writer.add("blob", bytes) });
+  return edits;
+}
+
+export async function planArrival(
+  recorder: Recorder,
+  live: Live,
+  destination: Destination,
+  checkout: Checkout,
+  force: boolean,
+): Promise<StepPlan> {
+  const { repo, writer } = recorder;
+  const { handoff, tip, branchWas } = destination;
+  const [headTree, tipTree] = [await treeOfCommit(repo, live.head), await treeOfCommit(repo, tip)];
+  const arriving = await editTree(writer, tipTree, await workEdits(repo, destination));
+  const local = await localEdits(repo, live, checkout, arriving, force);
+  const incoming = new Set((await diffTrees(repo.objects, headTree, arriving)).map(({ path }) => path));
+  const contested = [...local.keys()].filter((path) => incoming.has(path));
+  if (contested.length > 0)
+    repo.warn(
+      `the handoff replaces your version of ${some(contested)}; \`git checkpoint undo\` brings it back`,
+    );
+
+  // Tracked notes follow the branch, as with `git switch`, unless they have been edited here.
+  const notes = [...noteFolders(repo), noteFolderOf(checkout.session)];
+  const ours = new Set(
+    (await uncommittedWork(repo, live, live.head, checkout.session)).map(({ path }) => path),
+  );
+  const edits: TreeEdits = new Map();
+  for (const { path, before, after } of await diffTrees(repo.objects, live.tree, arriving)) {
+    const isClean = sameEntry(before, await fileAt(repo.objects, headTree, path));
+    const follows = isWithinAny(path, notes)
+      ? isClean && !isWithin(path, checkout.session.folder)
+      : incoming.has(path) || (ours.has(path) && !local.has(path));
+    if (follows) edits.set(path, after);
+  }
+  const exact = await noteEdits(recorder, checkout, edits);
+  for (const [path, entry] of exact) edits.set(path, entry);
+
+  // As the tree of its own HEAD, every file is clean, and is written through this clone's filters.
+  const tree = await editTree(writer, live.tree, edits);
+  const head = writer.addCommit({
+    tree,
+    parents: [],
+    author: TOOL_IDENTITY,
+    time: 0,
+    message: "Files to take\n",
+  });
+  await writer.flush();
+  const raw = [...exact].flatMap(([path, entry]) => (entry ? { path, oid: entry.oid } : []));
+  const target = { tree, head, branch: handoff.branch, details: { ...noDetails(), raw, notes } };
+  const wishes = await wishesToMatch(repo, live, target, {
+    covers: (path) => edits.has(path),
+    force,
+    holdsNotes: true,
+    takenAtMs: undefined,
+  });
+  const files = await planFiles(repo, live, wishes, force);
+  const blocked = files.skipped.filter(({ reason }) =>
+    ["too-large", "unreadable", "in-the-way"].includes(reason),
+  );
+  if (blocked.length > 0 && !force)
+    throw new CheckpointError(
+      "local-changes",
+      `files are in the way: ${explainSkipped(blocked).join("; ")}`,
+      "move them, or have --force save and replace them",
+    );
+
+  const [from, to] = [
+    { commit: live.head, branch: live.branch },
+    { commit: tip, branch: handoff.branch },
+  ];
+  const index = await planIndex(repo, live, await stateOfCommit(repo, tip), () => true);
+  return {
+    files,
+    index,
+    head: from.commit === to.commit && from.branch === to.branch ? undefined : { from, to, branchWas },
+  };
+}

@@ -1,0 +1,168 @@
+import { resolve } from "node:path";
+import { CheckpointError } from "../../errors.js";
+import { namesIn } from "../../git/files.js";
+import { isWithin } from "../../git/paths.js";
+import { withRepo, type Repo } from "../../git/repo.js";
+import { findSession, resolveSession } from "../../sessions/catalog.js";
+import { checkOut, writeBookmark } from "../../sessions/checkout.js";
+import { select } from "../../sessions/current.js";
+import { excludeSessions } from "../../sessions/exclude.js";
+import { handoffRef } from "../../sessions/handoff/record.js";
+import { SESSIONS_HOME, type Session } from "../../sessions/session.js";
+import { isEmpty, refuseMidOperation, runStep } from "../../snapshots/rollback/step.js";
+import { treeOfCommit } from "../../snapshots/state.js";
+import { fetchedBranchRef } from "../../sync/remote-refs.js";
+import { shellWord } from "../../text/words.js";
+import { conversationOf, inRepo, type Options } from "../context.js";
+import { restoreWith } from "../notes/restore.js";
+import { captureWith, withNotesLock } from "../notes/transaction.js";
+import { installInWorktree } from "../setup/worktree.js";
+import { pullWith } from "../sync/pull.js";
+import { destinationOf, planArrival, type Destination } from "./arrival.js";
+import { readHandoff, recordVersionHeld } from "./work.js";
+
+export interface TakeOptions extends Options {
+  /** Makes a new worktree in this folder, and takes the work there. */
+  worktree?: string | undefined;
+  remote?: string | undefined;
+  /** Goes ahead although this worktree has changes of its own. */
+  force?: boolean | undefined;
+}
+
+export interface TakeResult {
+  session: string;
+  folder: string;
+  branch: string;
+  /** The id of the snapshot that holds the files from before. */
+  safety: string;
+  /** The top of the worktree that has the work now. */
+  worktree: string;
+  restored: string[];
+  removed: string[];
+  /** The session's context, as `restore` prints it. */
+  text: string;
+}
+
+/** Resolves to the remote that was asked. A session that is here already can be taken without one. */
+async function fetchFirst(repo: Repo, name: string, options: TakeOptions): Promise<string | undefined> {
+  try {
+    return (await pullWith(repo, { ...options, only: name })).remote;
+  } catch (error) {
+    if (!(error instanceof CheckpointError) || options.remote !== undefined) throw error;
+    if (error.code === "no-remote") return undefined;
+    if (!(await findSession(repo, name))) throw error;
+    repo.warn(`taking what is here, because the remote's version could not be had: ${error.message}`);
+    return undefined;
+  }
+}
+
+async function checkBranchIsFree(repo: Repo, branch: string, here: string | undefined): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  if (
+    branch.startsWith("-") ||
+    (await repo.git.run(["check-ref-format", ref], { accept: [1] })).status !== 0
+  ) {
+    throw new CheckpointError(
+      "not-a-handoff",
+      `the handoff names "${branch}", which cannot be a branch`,
+      "ask for a new handoff",
+    );
+  }
+  const worktrees = (await repo.git.lines(["worktree", "list", "--porcelain"])).join("\n").split("\n\n");
+  const [, holder] =
+    /^worktree (.*)/.exec(worktrees.find((entry) => entry.split("\n").includes(`branch ${ref}`)) ?? "") ?? [];
+  if (holder === undefined || holder === here) return;
+  throw new CheckpointError(
+    "branch-in-use",
+    `branch ${branch} is checked out in ${holder}`,
+    `free it with \`git -C ${shellWord(holder)} switch --detach\``,
+  );
+}
+
+async function takeHere(
+  repo: Repo,
+  session: Session,
+  destination: Destination,
+  options: TakeOptions,
+): Promise<TakeResult> {
+  if (!options.force) await refuseMidOperation(repo);
+  const conversation = conversationOf(repo, options);
+  return withNotesLock(repo, async (recorder) => {
+    const [live, checkout] = await Promise.all([captureWith(recorder, session), checkOut(repo, session)]);
+    const plan = await planArrival(recorder, live, destination, checkout, options.force ?? false);
+    if (isWithin(session.folder, SESSIONS_HOME))
+      await excludeSessions(repo, await treeOfCommit(repo, destination.tip));
+    const label = { kind: "take", message: `Take ${session.id}`, session: session.id, conversation };
+    const { handoff } = destination;
+    const step = {
+      ...label,
+      target: handoff.commit.oid,
+      scope: `code notes index${plan.head ? " head" : ""} session`,
+      finish: `take ${shellWord(session.id)} --force`,
+    };
+    const safety = isEmpty(plan)
+      ? (await recorder.ensureSaved(live, label)).id
+      : (await runStep(recorder, live, plan, step)).safety;
+    writeBookmark(repo, session, { matched: checkout.record?.commit.oid });
+    recordVersionHeld(repo, session.id, handoff.commit.oid);
+    select(repo, session, conversation, "worktree");
+
+    const { text } = await restoreWith(
+      recorder,
+      { session: session.folder, peek: true },
+      await recorder.capture(),
+    );
+    const [restored, removed] = [plan.files.writes, plan.files.removals].map((files) =>
+      files.map(({ path }) => path),
+    ) as [string[], string[]];
+    return {
+      session: session.id,
+      folder: session.folder,
+      branch: handoff.branch,
+      safety,
+      worktree: repo.root,
+      restored,
+      removed,
+      text,
+    };
+  });
+}
+
+async function takeInWorktree(
+  repo: Repo,
+  session: Session,
+  destination: Destination,
+  options: TakeOptions,
+): Promise<TakeResult> {
+  const cwd = resolve(repo.cwd, options.worktree!);
+  if (namesIn(cwd).length > 0)
+    throw new CheckpointError("folder-in-use", `${cwd} is not empty`, "give a new folder to --worktree");
+  repo.progress("Making the worktree");
+  await repo.git.run(["worktree", "add", "--quiet", "--detach", cwd, destination.tip]);
+  const env = { ...repo.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined };
+  return withRepo({ ...options, cwd, env }, async (linked) => {
+    const result = await takeHere(linked, session, destination, options);
+    await installInWorktree(linked);
+    return result;
+  });
+}
+
+/** Fetches a handoff, switches to its branch, and brings back its uncommitted work and its notes. `undo` reverses it. */
+export function take(name: string, options: TakeOptions = {}): Promise<TakeResult> {
+  return inRepo(options, async (repo) => {
+    const remote = await fetchFirst(repo, name, options);
+    const session = await resolveSession(repo, name);
+    const handoff = await readHandoff(repo, handoffRef(session.id));
+    if (!handoff)
+      throw new CheckpointError(
+        "no-handoff",
+        `${session.id} did not come from a handoff`,
+        `select it with \`git checkpoint use ${shellWord(session.id)}\``,
+      );
+    await checkBranchIsFree(repo, handoff.branch, options.worktree === undefined ? repo.root : undefined);
+    const fetched =
+      remote === undefined ? undefined : await repo.objects.commit(fetchedBranchRef(remote, handoff.branch));
+    const destination = await destinationOf(repo, handoff, fetched?.oid);
+    return (options.worktree === undefined ? takeHere : takeInWorktree)(repo, session, destination, options);
+  });
+}

@@ -1,0 +1,108 @@
+import { expect, test } from "vitest";
+import { withSampleSession } from "../support/samples.js";
+
+function handedOff() {
+  const repo = withSampleSession();
+  repo
+    .write({ ".git/info/exclude": ".agent-sessions\n" })
+    .commit({ doomed: "1", other: "1", ".gitattributes": "*.txt text\n" });
+  repo.sh(
+    "git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main; git clone -q ../remote ../clone",
+  );
+  repo.write({ "src/limiter.ts": "edited\n", "new.txt": "new\r\n", doomed: null });
+  return { repo, clone: repo.at("../clone"), ...repo.json("handoff", "rate-limiter", "redis") };
+}
+
+const WORK = " D doomed\n M src/limiter.ts\n?? new.txt";
+const position = (repo) => [repo.git("branch", "--show-current"), repo.git("status", "--short")];
+
+test("the whole story: push, take in another clone, work on, and pass it back", () => {
+  const { repo, clone, target, folder } = handedOff();
+  repo.json("push");
+  expect(clone.json("take", "redis")).toMatchObject({
+    session: target,
+    text: expect.stringContaining("Limit each API key"),
+  });
+  expect(position(clone)).toEqual(["handoff/redis", WORK]);
+  expect(clone.files(folder)).toEqual(repo.files(folder));
+
+  clone.commit({}, "Their commit");
+  clone.write({ "src/limiter.ts": "with redis\n" }).json("save", "--did", "Added Redis");
+  expect(clone.json("handoff", "--update").work).toEqual(["src/limiter.ts"]);
+  clone.json("push");
+  repo.json("pull");
+  expect(repo.failure("handoff", "--update").code).toBe("not-taken");
+  repo.json("take", "redis");
+  expect([...position(repo), repo.git("log", "-1", "--format=%s"), repo.read("src/limiter.ts")]).toEqual([
+    "handoff/redis",
+    " M src/limiter.ts",
+    "Their commit",
+    "with redis\n",
+  ]);
+  expect(repo.read(`${folder}/HISTORY.md`)).toContain("Added Redis");
+  for (const each of [repo, clone]) each.expectHealthy();
+});
+
+test("undo reverses a take, with its branch switch and its notes, and redo repeats it", () => {
+  const { repo, clone } = handedOff();
+  repo.json("push");
+  const before = clone.files();
+  clone.json("take", "redis");
+  clone.json("undo");
+  expect([clone.files(), position(clone)]).toEqual([before, ["main", ""]]);
+  clone.json("redo");
+  expect(position(clone)).toEqual(["handoff/redis", WORK]);
+});
+
+test("in the same checkout it switches branch and rewrites no file", () => {
+  const { repo } = handedOff();
+  const before = repo.files("", true);
+  repo.json("take", "redis");
+  expect([repo.files("", true), position(repo)]).toEqual([before, ["handoff/redis", WORK]]);
+});
+
+test("other local changes need --force, which keeps those that the handoff does not touch", () => {
+  const { repo } = handedOff();
+  const before = repo.write({ other: "mine", "src/limiter.ts": "also mine" }).files();
+  expect(repo.failure("take", "redis")).toMatchObject({
+    code: "local-changes",
+    message: expect.stringContaining("other, src/limiter.ts"),
+  });
+  repo.json("take", "redis", "--force");
+  expect([repo.read("other"), repo.read("src/limiter.ts")]).toEqual(["mine", "edited\n"]);
+  repo.json("undo");
+  expect(repo.files()).toEqual(before);
+});
+
+test("a new worktree gets the work, the notes and the agent's hooks, and this one stays as it is", () => {
+  const { repo, target } = handedOff();
+  repo.json("init", "--agent", "claude");
+  const before = [repo.files(), position(repo)];
+  repo.json("take", "redis", "--worktree", "../second");
+  const second = repo.at("../second");
+  expect([position(second)[0], second.read("src/limiter.ts"), second.json("status").session]).toEqual([
+    "handoff/redis",
+    "edited\n",
+    target,
+  ]);
+  expect(second.read(".claude/settings.local.json")).toContain("hook claude");
+  expect([repo.files(), position(repo)]).toEqual(before);
+  expect(repo.failure("take", "redis").code).toBe("branch-in-use");
+});
+
+test("a branch that has diverged is never moved", () => {
+  const { repo, clone } = handedOff();
+  repo.json("push");
+  clone.sh("git switch -qc handoff/redis main~; git commit -q --allow-empty -m mine; git switch -q main");
+  expect(clone.failure("take", "redis").code).toBe("branch-diverged");
+});
+
+test("--update takes a secret out of work that was never pushed, and otherwise descends from the last version", () => {
+  const { repo, target } = handedOff();
+  const versions = () => repo.git("rev-list", "--count", `main..refs/checkpoint/handoffs/${target}`);
+  repo.json("push");
+  repo.write({ ".env": "TOKEN=1\n" }).json("handoff", "--update");
+  expect([versions(), repo.failure("push").message]).toEqual(["2", expect.stringContaining(".env")]);
+  repo.write({ ".env": null, other: "2" }).json("handoff", "--update");
+  expect([versions(), repo.json("push").refs.length > 0]).toEqual(["2", true]);
+});
