@@ -2,7 +2,7 @@
 import { merge } from "node-diff3";
 import { isUtf8 } from "node:buffer";
 import { CheckpointError } from "../../errors.js";
-import { sameEntry, type Entry } from "../../git/objects.js";
+import { isRegular, sameEntry, type Entry } from "../../git/objects.js";
 import { ancestorsOf } from "../../git/paths.js";
 import type { Contents, Folder } from "../folder.js";
 import { kindOfFile } from "../session.js";
@@ -18,13 +18,17 @@ function mergeLines(base: Buffer | undefined, first: Buffer, second: Buffer): Bu
   return conflict ? undefined : Buffer.from(result.join(""));
 }
 
+/** In a project, a file called CONTEXT.md is a file like any other. */
+export type FolderKind = "notes" | "project";
+
 function mergeBytes(
+  holds: FolderKind,
   name: string,
   base: Buffer | undefined,
   first: Buffer,
   second: Buffer,
 ): Buffer | undefined {
-  const kind = kindOfFile(name);
+  const kind = holds === "notes" ? kindOfFile(name) : undefined;
   try {
     return kind && kind !== "review"
       ? mergeNoteFile(kind, name, base, first, second)
@@ -46,6 +50,7 @@ export async function mergeFolders(
   base: Folder,
   ours: Folder,
   theirs: Folder,
+  holds: FolderKind = "notes",
 ): Promise<Folder> {
   const merged: Folder = new Map();
   for (const path of new Set([...ours.keys(), ...theirs.keys()])) {
@@ -57,13 +62,18 @@ export async function mergeFolders(
       Entry,
       Entry,
     ];
-    const bytes = mergeBytes(
-      path,
-      original && (await contents.read(original)),
-      await contents.read(first),
-      await contents.read(second),
-    );
-    merged.set(path, bytes ? contents.add(bytes, first.mode) : first);
+    const bytes =
+      isRegular(first.mode) && isRegular(second.mode)
+        ? mergeBytes(
+            holds,
+            path,
+            original && isRegular(original.mode) ? await contents.read(original) : undefined,
+            await contents.read(first),
+            await contents.read(second),
+          )
+        : undefined;
+    const mode = first.mode === original?.mode ? second.mode : first.mode;
+    merged.set(path, bytes ? contents.add(bytes, mode) : first);
     if (!bytes && first.oid !== second.oid) merged.set(rivalName(path, second), second);
   }
   // One side made a file where the other made a folder.

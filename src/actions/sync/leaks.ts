@@ -1,0 +1,55 @@
+// Tells where the secrets in a push are, and how to take each out.
+import { CheckpointError } from "../../errors.js";
+import type { Session } from "../../sessions/session.js";
+import type { SecretFinding } from "../../sync/secrets.js";
+import { count, inertLine, shellWord } from "../../text/words.js";
+
+interface Place {
+  session: Session;
+  holds: "notes" | "work" | "branch";
+}
+
+export interface Outgoing extends Place {
+  ref: string;
+  oid: string;
+}
+
+export type Leak = SecretFinding & Place;
+
+const LISTED = 50;
+
+function describe({ id, path, line, rule, session, holds }: Leak): string {
+  const file = holds === "notes" ? `${session.folder}/${path}` : path;
+  const where = { notes: "", work: ", in the uncommitted work", branch: ", in a commit of the branch" }[
+    holds
+  ];
+  return `${id}  ${inertLine(file)}${line === null ? "" : `:${line}`} (${rule}${where})`;
+}
+
+function remedy({ path, session, holds }: Leak): string {
+  const prune = `\`git checkpoint prune --session ${shellWord(session.id)} --path ${shellWord(path)}\``;
+  return {
+    notes: `to take it out of the notes, edit the file, and clear its earlier versions with ${prune}`,
+    work: `to take it out of the work, edit or ignore the file and run \`git checkpoint handoff --update\`; ${prune} clears earlier versions`,
+    branch:
+      "to take it out of the branch, rewrite the commit that added it, then run `git checkpoint handoff --update`",
+  }[holds];
+}
+
+export function secretsError(leaks: readonly Leak[]): CheckpointError {
+  const distinct = new Map<string, Leak>();
+  for (const leak of leaks) if (!distinct.has(leak.id)) distinct.set(leak.id, leak);
+  const listed = [...distinct.values()].slice(0, LISTED);
+  const rest = distinct.size > LISTED ? [`and ${distinct.size - LISTED} more`] : [];
+  const remedies = new Map(listed.map((leak) => [leak.holds, remedy(leak)]));
+  const allow = listed.map(({ id }) => `--allow ${id}`).join(" ");
+  return new CheckpointError(
+    "secrets-found",
+    [
+      `found ${count(distinct.size, "possible secret")}, so nothing was sent:`,
+      ...listed.map(describe),
+      ...rest,
+    ].join("\n"),
+    [...remedies.values(), `if it is safe to share, push again with \`${allow}\``].join("\n"),
+  );
+}

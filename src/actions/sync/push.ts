@@ -1,0 +1,144 @@
+// `push`: work out what would leave, scan it, and send it in one step.
+import { CheckpointError, messageOf } from "../../errors.js";
+import { isAncestor, readHead } from "../../git/refs.js";
+import type { Repo } from "../../git/repo.js";
+import { resolveSession } from "../../sessions/catalog.js";
+import { checkOut } from "../../sessions/checkout.js";
+import { requireSession } from "../../sessions/current.js";
+import { sameFolder } from "../../sessions/folder.js";
+import { handoffRef, type Handoff } from "../../sessions/handoff/record.js";
+import { isUsualFolder } from "../../sessions/merge/homes.js";
+import { sessionRef, type Session } from "../../sessions/session.js";
+import { sendLfs } from "../../sync/lfs.js";
+import { BRANCH_REFS } from "../../sync/remote-refs.js";
+import { chooseRemote } from "../../sync/remotes.js";
+import { findSecrets, secretsIn } from "../../sync/secrets.js";
+import { planSend, send } from "../../sync/send.js";
+import { withRemoteLock } from "../../sync/transport.js";
+import { conversationOf, inRepo, type Options } from "../context.js";
+import { withNotesLock } from "../notes/transaction.js";
+import { recordEdits } from "./edits.js";
+import { handoffAt, inspectWork } from "./handoff-kind.js";
+import { secretsError, type Leak, type Outgoing } from "./leaks.js";
+
+export interface PushOptions extends Options {
+  remote?: string | undefined;
+  /** Default: the current one. */
+  sessions?: readonly string[] | undefined;
+  /** The ids of findings that may be sent. */
+  allow?: readonly string[] | undefined;
+  dryRun?: boolean | undefined;
+}
+
+export interface PushResult {
+  remote: string;
+  /** The refs that were sent, or would be. Those that the remote has already are left out. */
+  refs: string[];
+  dryRun: boolean;
+}
+
+/**
+ * Anybody may have written a handoff, and named `main` as its branch. So later commits go along only from a
+ * branch that is checked out or under `handoff/`. Without a branch here, the handoff still holds its commit.
+ */
+async function branchValue(repo: Repo, { branch, head }: Handoff): Promise<string | undefined> {
+  const tip = (await repo.objects.commit(BRANCH_REFS + branch))?.oid;
+  if (!tip || branch.startsWith("handoff/") || (await readHead(repo)).branch === branch) return tip;
+  return (await isAncestor(repo, head, tip)) ? head : undefined;
+}
+
+async function refsOf(repo: Repo, session: Session): Promise<Outgoing[]> {
+  const [notesRef, workRef] = [sessionRef(session.id), handoffRef(session.id)];
+  const [notes, work] = await Promise.all([repo.objects.commit(notesRef), repo.objects.commit(workRef)]);
+  const refs: Outgoing[] = notes ? [{ session, holds: "notes", ref: notesRef, oid: notes.oid }] : [];
+  if (!isUsualFolder(session.folder))
+    repo.warn(
+      `other clones will refuse ${session.folder}: it is not under .agent-sessions or .ai_state/sprints`,
+    );
+  if (!work) return refs;
+  const handoff = await handoffAt(repo, work.oid);
+  await inspectWork(repo, handoff).catch((error) =>
+    repo.warn(`other clones will refuse ${workRef}: ${messageOf(error)}`),
+  );
+  const tip = await branchValue(repo, handoff);
+  if (tip) refs.push({ session, holds: "branch", ref: BRANCH_REFS + handoff.branch, oid: tip });
+  return [...refs, { session, holds: "work", ref: workRef, oid: work.oid }];
+}
+
+/** What a dry run has to add, because it records no edits. */
+async function unsavedEdits(
+  repo: Repo,
+  sessions: readonly Session[],
+): Promise<{ refs: string[]; leaks: Leak[] }> {
+  const [refs, leaks]: [string[], Leak[]] = [[], []];
+  for (const session of sessions) {
+    const { contents, merged, recorded } = await checkOut(repo, session);
+    if (!sameFolder(merged, recorded)) refs.push(sessionRef(session.id));
+    for (const [path, entry] of merged) {
+      if (entry.oid === recorded.get(path)?.oid) continue;
+      const findings = await secretsIn(path, await contents.read(entry), entry.oid);
+      leaks.push(...findings.map((finding): Leak => ({ ...finding, session, holds: "notes" })));
+    }
+  }
+  return { refs, leaks };
+}
+
+async function leaksIn(repo: Repo, outgoing: readonly Outgoing[], known: readonly string[]): Promise<Leak[]> {
+  const leaks: Leak[] = [];
+  const scanned = [...known];
+  for (const { session, holds, oid } of outgoing) {
+    leaks.push(
+      ...(await findSecrets(repo, [oid], scanned)).map((finding) => ({ ...finding, session, holds })),
+    );
+    scanned.push(oid);
+  }
+  return leaks;
+}
+
+async function pushSessions(
+  repo: Repo,
+  remote: string,
+  sessions: readonly Session[],
+  options: PushOptions,
+): Promise<PushResult> {
+  const { dryRun = false, allow = [] } = options;
+  const unsaved = await unsavedEdits(repo, dryRun ? sessions : []);
+  const all = (await Promise.all(sessions.map((session) => refsOf(repo, session)))).flat();
+  if (all.length === 0 && unsaved.refs.length === 0) {
+    const hint = 'save some with `git checkpoint save --did "..."`';
+    throw new CheckpointError("no-notes", `${sessions[0]!.id} has no notes to send`, hint);
+  }
+  const { updates, known } = await planSend(repo, remote, new Map(all.map(({ ref, oid }) => [ref, oid])));
+  const outgoing = all.filter(({ ref, oid }) => updates.get(ref) === oid);
+  const leaks = [...unsaved.leaks, ...(await leaksIn(repo, outgoing, known))].filter(
+    ({ id }) => !allow.includes(id),
+  );
+  if (leaks.length > 0) throw secretsError(leaks);
+  if (!dryRun && updates.size > 0) {
+    await sendLfs(
+      repo,
+      remote,
+      outgoing.flatMap(({ holds, oid }) => (holds === "notes" ? [] : oid)),
+      known,
+    );
+    await send(repo, remote, updates);
+  }
+  return { remote, refs: [...new Set([...unsaved.refs, ...updates.keys()])], dryRun };
+}
+
+export function push(options: PushOptions = {}): Promise<PushResult> {
+  return inRepo(options, async (repo) => {
+    const remote = await chooseRemote(repo, options.remote, "push");
+    const conversation = conversationOf(repo, options);
+    const sessions = options.sessions?.length
+      ? await Promise.all(options.sessions.map((name) => resolveSession(repo, name)))
+      : [await requireSession(repo, { conversation })];
+    if (options.dryRun) return pushSessions(repo, remote, sessions, options);
+    return withRemoteLock(repo, async () => {
+      await withNotesLock(repo, async (recorder) => {
+        for (const session of sessions) await recordEdits(recorder, session, conversation);
+      });
+      return pushSessions(repo, remote, sessions, options);
+    });
+  });
+}

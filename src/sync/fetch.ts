@@ -1,0 +1,68 @@
+// Brings a remote's refs to refs/checkpoint/remotes. No other ref changes.
+import { isAncestor, listRefs, moveRefs } from "../git/refs.js";
+import type { Repo } from "../git/repo.js";
+import { ObjectWriter } from "../git/writer.js";
+import { fetchedRef, remoteRefs } from "./remote-refs.js";
+import { callRemote, listRemote } from "./transport.js";
+
+/** Each switches off something that the user's settings could add to a fetch. */
+const ONLY_WHAT_IS_NAMED = [
+  "--refmap=",
+  "--no-tags",
+  "--no-prune",
+  "--no-prune-tags",
+  "--no-write-fetch-head",
+  "--no-recurse-submodules",
+  "--no-auto-maintenance",
+  "--no-write-commit-graph",
+];
+const REFS_PER_FETCH = 200;
+
+export class Fetcher {
+  private constructor(
+    private readonly repo: Repo,
+    private readonly remote: string,
+    /** What the remote has, by its names there. */
+    readonly offered: ReadonlyMap<string, string>,
+    private readonly recorded: ReadonlyMap<string, string>,
+  ) {}
+
+  /** Asks the remote what it has, and forgets what it no longer does. */
+  static async connect(repo: Repo, remote: string): Promise<Fetcher> {
+    const [offered, recorded] = await Promise.all([
+      listRemote(repo, remote),
+      listRefs(repo, remoteRefs(remote)),
+    ]);
+    const present = new Set([...offered.keys()].map((ref) => fetchedRef(remote, ref)));
+    const gone = [...recorded].filter(([ref]) => !present.has(ref));
+    if (gone.length > 0)
+      await moveRefs(
+        new ObjectWriter(repo),
+        gone.map(([ref, from]) => ({ ref, from, to: undefined })),
+      );
+    return new Fetcher(repo, remote, offered, recorded);
+  }
+
+  /** Returns the value of each of these refs that the remote has. */
+  async fetch(refs: readonly string[]): Promise<Map<string, string>> {
+    const { repo, remote, offered, recorded } = this;
+    const wanted = [...new Set(refs)].filter((ref) => offered.has(ref));
+    const stale = wanted.filter((ref) => offered.get(ref) !== recorded.get(fetchedRef(remote, ref)));
+    for (let at = 0; at < stale.length; at += REFS_PER_FETCH) {
+      const specs = stale.slice(at, at + REFS_PER_FETCH).map((ref) => `+${ref}:${fetchedRef(remote, ref)}`);
+      const args = ["fetch", "--progress", ...ONLY_WHAT_IS_NAMED, remote, ...specs];
+      await callRemote(repo, { remote, verb: "fetch from", args });
+    }
+    const now = stale.length === 0 ? recorded : await listRefs(repo, remoteRefs(remote));
+    const values = new Map(wanted.map((ref) => [ref, now.get(fetchedRef(remote, ref))!]));
+    for (const ref of stale) await this.reportRewind(ref, values.get(ref)!);
+    return values;
+  }
+
+  private async reportRewind(ref: string, now: string): Promise<void> {
+    const { repo, remote } = this;
+    const before = this.recorded.get(fetchedRef(remote, ref));
+    if (before === undefined || (await isAncestor(repo, before, now).catch(() => false))) return;
+    repo.warn(`${ref} was rewound or rewritten on ${remote}; it was at ${before.slice(0, 12)}`);
+  }
+}

@@ -1,0 +1,62 @@
+// What some commits hold that others do not.
+import { fromBytes } from "../git/bytes.js";
+import { missingObject } from "../git/reader.js";
+import type { Repo } from "../git/repo.js";
+
+export interface NewFile {
+  path: string;
+  blob: string;
+  size: number;
+}
+
+const asInput = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
+
+/** Lists what is reachable from `tips` and not from `known`, of which any may be absent from this clone. */
+export function listNew(
+  repo: Repo,
+  what: "commits" | "objects",
+  tips: readonly string[],
+  known: readonly string[],
+): Promise<string[]> {
+  const flags = what === "objects" ? ["--objects", "--no-object-names"] : [];
+  const input = asInput([...tips, ...known.map((oid) => `^${oid}`)]);
+  return repo.git.lines(["rev-list", ...flags, "--ignore-missing", "--stdin"], { input });
+}
+
+export async function blobSizes(repo: Repo, blobs: Iterable<string>): Promise<Map<string, number>> {
+  const input = asInput([...new Set(blobs)]);
+  const lines = input === "" ? [] : await repo.git.lines(["cat-file", "--batch-check"], { input });
+  return new Map(
+    lines.map((line) => {
+      const [oid, type, size] = line.split(" ");
+      if (type !== "blob") throw missingObject(`blob ${oid}`);
+      return [oid!, Number(size)];
+    }),
+  );
+}
+
+/** Each new blob under every path that a new commit gives it, newest first. */
+export async function newFiles(
+  repo: Repo,
+  tips: readonly string[],
+  known: readonly string[],
+): Promise<NewFile[]> {
+  const [commits, objects] = await Promise.all([
+    listNew(repo, "commits", tips, known),
+    listNew(repo, "objects", tips, known),
+  ]);
+  const isNew = new Set(objects);
+  const args = ["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-commit-id", "--no-renames"];
+  const fields = fromBytes((await repo.git.run(args, { input: asInput(commits) })).stdout).split("\0");
+  const files = new Map<string, Omit<NewFile, "size">>();
+  for (let at = 0; at + 1 < fields.length; at += 2) {
+    const [, mode, , blob] = fields[at]!.split(" ") as [string, string, string, string];
+    const path = fields[at + 1]!;
+    if (mode !== "160000" && isNew.has(blob)) files.set(`${blob} ${path}`, { path, blob });
+  }
+  const sizes = await blobSizes(
+    repo,
+    [...files.values()].map(({ blob }) => blob),
+  );
+  return [...files.values()].map((file) => ({ ...file, size: sizes.get(file.blob)! }));
+}
