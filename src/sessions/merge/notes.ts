@@ -78,6 +78,13 @@ function mergeContext(documents: Sides<Markdown>): string[] {
   });
 }
 
+/** A time without a zone is taken as UTC, so that the order does not depend on where the merge is made. */
+function timeEverywhere(title: string): number | undefined {
+  const time = timeOfEntry(title);
+  if (time === undefined || /[:：]\d\d ?(Z|UTC|[+-]\d\d:?\d\d)/i.test(title)) return time;
+  return time - new Date(time).getTimezoneOffset() * 60_000;
+}
+
 /** Whole entries are the unit. The new ones of both sides are put in order of time. */
 function mergeJournal(documents: Sides<Markdown>, newestFirst: boolean): string[] {
   const entriesOf = (document: Markdown): string[] =>
@@ -92,7 +99,7 @@ function mergeJournal(documents: Sides<Markdown>, newestFirst: boolean): string[
   const old = new Set(sides[0]);
   const merged = mergeBlocks(...sides);
   const timeOf = (entry: string): number | undefined =>
-    old.has(entry) ? undefined : timeOfEntry(entry.split("\n", 1)[0]!);
+    old.has(entry) ? undefined : timeEverywhere(entry.split("\n", 1)[0]!);
   const fresh = merged
     .filter((entry) => timeOf(entry) !== undefined)
     .sort((a, b) => (timeOf(a)! - timeOf(b)!) * (newestFirst ? -1 : 1));
