@@ -9,8 +9,8 @@ import type { ObjectWriter } from "../../git/writer.js";
 import { Contents, type Folder } from "../folder.js";
 import { handoffMessage, type Handoff } from "../handoff/record.js";
 import { recordMessage, type SessionFacts, type SessionRecord } from "../record.js";
-import { isInNoteHome } from "./homes.js";
 import { mergeFolders, type FolderKind } from "./folders.js";
+import { isInNoteHome } from "./homes.js";
 
 const filesOf = async ({ objects }: Repo, commit: string): Promise<Folder> =>
   listTree(objects, (await objects.commit(commit))?.tree);
