@@ -1,5 +1,6 @@
 // npm run bench -- [suite...] [tree...]. docs/performance.md describes the method.
 import { availableParallelism, cpus } from "node:os";
+import { gates } from "./gates.js";
 import { handoff } from "./handoff.js";
 import { hooks } from "./hooks.js";
 import { ROUNDS } from "./measure.js";
@@ -12,6 +13,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   notes,
   hooks,
   handoff,
+  gates,
 };
 
 const words = process.argv.slice(2);

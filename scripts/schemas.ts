@@ -1,11 +1,17 @@
 // The JSON Schemas in schemas/, made from the definitions that validate the same input.
 import { toJsonSchema } from "@valibot/to-json-schema";
+import { ArtifactSchema, CheckpointSchema, RunSchema } from "../src/gates/objects.js";
+import { RulesSchema } from "../src/gates/rules.js";
 import { NotesSchema } from "../src/sessions/input.js";
 import { ReviewSchema } from "../src/sessions/review-file.js";
 
 const SCHEMAS = {
   notes: ["The input of `git checkpoint save --from`", NotesSchema],
   review: ["The input of `git checkpoint review --from`", ReviewSchema],
+  checkpoint: ["A Huoban v1alpha1 Checkpoint", CheckpointSchema],
+  run: ["A Run, as git checkpoint writes it", RunSchema],
+  artifact: ["An Artifact, as git checkpoint writes it", ArtifactSchema],
+  rules: [".checkpoint.yaml", RulesSchema],
 } as const;
 
 /** Maps each file's path to its content. */

@@ -64,3 +64,14 @@ export function explain(error: unknown): CheckpointError {
     error,
   );
 }
+
+/** A gate holds the command, which exits as `gate check` would. */
+export class GateHold extends CheckpointError {
+  constructor(
+    readonly exitCode: number,
+    message: string,
+    hint: string,
+  ) {
+    super("held", message, hint);
+  }
+}

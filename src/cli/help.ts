@@ -51,7 +51,7 @@ export function helpFor(command: CommandSpec): string {
     columns("Options", flagRows([...flags, ...GLOBAL_FLAGS])),
     columns(
       "Terms",
-      TERMS.filter(([term]) => usage.replace("[from]", "point").includes(term)),
+      TERMS.filter(([term]) => usage.replace("[from]", "point").replace("checkpoint ", "").includes(term)),
     ),
     examples.length > 0
       ? ["Examples:", ...examples.map((example) => `  git checkpoint ${name} ${example}`)].join("\n")

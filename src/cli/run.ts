@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { explain, usageError } from "../errors.js";
+import { explain, GateHold, usageError } from "../errors.js";
 import type { Environment } from "../git/run.js";
 import type { Input, Output } from "./command.js";
 import { DEFAULT_COMMAND, parse, type Parsed } from "./parse.js";
@@ -88,7 +88,7 @@ export async function run(argv: readonly string[], env: Environment): Promise<nu
       terminal.report("hint", hint);
     }
     if (env.GIT_CHECKPOINT_DEBUG) console.error(error);
-    return code === "usage" ? 2 : 1;
+    return error instanceof GateHold ? error.exitCode : code === "usage" ? 2 : 1;
   } finally {
     terminal.endProgress();
   }

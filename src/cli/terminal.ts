@@ -89,6 +89,11 @@ export class Terminal {
     writeAll(2, `${prefix} ${inert(text).replaceAll("\n", `\n${" ".repeat(label.length + 2)}`)}\n`);
   }
 
+  /** Passes on the output of a command that the user asked to run. */
+  relay(chunk: Buffer): void {
+    if (!this.quiet) writeAll(2, chunk);
+  }
+
   /** Shows what is under way, once the work has lasted a second. */
   progress(text: string): void {
     if (!this.errorIsScreen || this.quiet) return;

@@ -2,6 +2,9 @@
 import { isUtf8 } from "node:buffer";
 import * as v from "valibot";
 import { diff } from "../actions/diff.js";
+import { listGates } from "../actions/gates/check.js";
+import { openGate, reopenGate } from "../actions/gates/open.js";
+import { showGate } from "../actions/gates/show.js";
 import { handoff } from "../actions/handoff/handoff.js";
 import { log } from "../actions/log.js";
 import { restore } from "../actions/notes/restore.js";
@@ -124,6 +127,44 @@ export const TOOLS: Tool[] = [
       dryRun: flag("Return the plan and change nothing"),
     },
     ({ source, target, ...input }, options) => handoff(source, target, { ...options, ...input }),
+  ),
+  tool(
+    "gate_open",
+    "Ask a person for a decision on the exact content of some files, then stop until they have decided. No tool can decide.",
+    ADDS,
+    {
+      name: v.string(),
+      reason: v.pipe(v.string(), v.description("Such as ConfirmDirectionBeforeImpl")),
+      artifacts: texts("The files to pin"),
+      run: text("Default: the current session"),
+      stage: text("Default: the session's"),
+      allow: texts("Some of approve, requestChanges, reject"),
+      expires: text("An age such as 2d, or a time"),
+    },
+    ({ name, ...input }, options) => openGate(name, { ...options, ...input }),
+  ),
+  tool(
+    "gate_reopen",
+    "Ask again after requested changes, expiry or a stale approval, with the files as they are now.",
+    ADDS,
+    { gate: v.string() },
+    ({ gate }, options) => reopenGate(gate, options),
+  ),
+  tool("gate_list", "List the gates, with their phase and the latest comment.", READS, {}, (_, options) =>
+    listGates(options),
+  ),
+  tool(
+    "gate_show",
+    "One gate: its Checkpoint object, artifacts, history, and what changed since the last round.",
+    READS,
+    { gate: v.string() },
+    async ({ gate }, options) => {
+      const details = await showGate(gate, options);
+      return {
+        ...details,
+        artifacts: details.artifacts.map(({ name, path, state }) => ({ name, path, state })),
+      };
+    },
   ),
   tool(
     "rollback",

@@ -5,7 +5,15 @@ import { makeRepo } from "../support/sandbox.js";
 test("the tools have schemas and honest annotations", async () => {
   const { tools } = await (await connect(makeRepo())).client.listTools();
   const names = (hint) => tools.filter(({ annotations }) => annotations[hint]).map(({ name }) => name);
-  expect(names("readOnlyHint")).toEqual(["status", "restore", "log", "show", "diff"]);
+  expect(names("readOnlyHint")).toEqual([
+    "status",
+    "restore",
+    "log",
+    "show",
+    "diff",
+    "gate_list",
+    "gate_show",
+  ]);
   expect([names("destructiveHint"), names("openWorldHint")]).toEqual([["rollback"], []]);
   expect(tools.find(({ name }) => name === "save").inputSchema.properties.did.description).toContain(
     "What was done",

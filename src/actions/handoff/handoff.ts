@@ -34,6 +34,7 @@ import { treeOfCommit } from "../../snapshots/state.js";
 import { validate } from "../../text/validate.js";
 import { shellWord } from "../../text/words.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
+import { requireTrust } from "../gates/trust.js";
 import { savedFacts, writeOut } from "../notes/select.js";
 import { captureWith, commitNotes, factsOf, withNotesLock } from "../notes/transaction.js";
 import { describeHandoff, warnOfWorkLeft, type HandoffResult } from "./report.js";
@@ -95,6 +96,7 @@ async function checkTarget(repo: Repo, source: Session, target: Session): Promis
 }
 
 async function readSource(repo: Repo, session: Session): Promise<Checkout> {
+  await requireTrust(repo, session, "read");
   const source = await checkOut(repo, session);
   if ([...source.merged.keys()].some((name) => kindOfFile(name) === "context")) return source;
   const hint = `add it with \`git checkpoint save --session ${shellWord(session.id)} --goal "<the goal>"\``;

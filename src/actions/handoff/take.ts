@@ -14,6 +14,7 @@ import { treeOfCommit } from "../../snapshots/state.js";
 import { fetchedBranchRef } from "../../sync/remote-refs.js";
 import { shellWord } from "../../text/words.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
+import { requireTrust } from "../gates/trust.js";
 import { restoreWith } from "../notes/restore.js";
 import { captureWith, withNotesLock } from "../notes/transaction.js";
 import { installInWorktree } from "../setup/worktree.js";
@@ -159,6 +160,7 @@ export function take(name: string, options: TakeOptions = {}): Promise<TakeResul
         `${session.id} did not come from a handoff`,
         `select it with \`git checkpoint use ${shellWord(session.id)}\``,
       );
+    await requireTrust(repo, session, "take");
     await checkBranchIsFree(repo, handoff.branch, options.worktree === undefined ? repo.root : undefined);
     const fetched =
       remote === undefined ? undefined : await repo.objects.commit(fetchedBranchRef(remote, handoff.branch));

@@ -1,7 +1,11 @@
+import type { CheckpointError } from "../../errors.js";
+import { RULES_FILE } from "../../gates/committed-rules.js";
 import type { Repo } from "../../git/repo.js";
+import { withRepo } from "../../git/repo.js";
 import { withRecorder } from "../../snapshots/recorder.js";
 import { conversationOf, coverNotes, sessionForLabel, type Options } from "../context.js";
-import { guarded, HOOK_PATIENCE_MS, unknownEvent, type HookOutcome } from "./guard.js";
+import type { Verdict } from "../gates/check.js";
+import { guarded, HOOK_PATIENCE_MS, unknownEvent } from "./guard.js";
 
 /** Each event, and what its snapshot says if it takes one. */
 const EVENTS = new Map([
@@ -40,10 +44,29 @@ export async function snapshotIfChanged(
   );
 }
 
-export function onGitEvent(event: string, options: Options): Promise<HookOutcome<unknown>> {
-  return guarded(`git ${event}`, options, async (repo) => {
+const POLICIES = new Map([
+  ["pre-commit", "commit"],
+  ["pre-merge-commit", "commit"],
+  ["pre-push", "push"],
+] as const);
+
+/** `readInput` gives what git wrote to the hook. */
+export async function onGitEvent(
+  event: string,
+  options: Options,
+  readInput: () => Promise<string | undefined>,
+): Promise<{ failure?: CheckpointError | undefined; verdict?: Verdict }> {
+  let ruled = false;
+  const { failure } = await guarded(`git ${event}`, options, async (repo) => {
     if (!EVENTS.has(event)) throw unknownEvent("git", event);
+    ruled = (await repo.objects.read(`HEAD:${RULES_FILE}`)) !== undefined;
     const message = EVENTS.get(event);
     return message && snapshotIfChanged(repo, options, event, message, HOOK_PATIENCE_MS);
   });
+  const on = POLICIES.get(event as "pre-push");
+  if (!ruled || !on) return { failure };
+  // Apart from the snapshot and its time limit: neither failing nor being slow may get a commit past a gate.
+  const updates = on === "push" ? ((await readInput()) ?? "") : "";
+  const { enforcePolicies } = await import("../gates/git-hooks.js");
+  return { failure, verdict: await withRepo(options, (repo) => enforcePolicies(repo, on, updates, options)) };
 }

@@ -1,11 +1,12 @@
 import { CheckpointError } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
-import { allSessions } from "../../sessions/catalog.js";
+import { allSessions, isFolder } from "../../sessions/catalog.js";
 import { readNotes } from "../../sessions/checkout.js";
 import { currentSession } from "../../sessions/current.js";
 import type { Session } from "../../sessions/session.js";
 import { asData, summarize } from "../../sessions/summary.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
+import { requireTrust } from "../gates/trust.js";
 
 export interface SessionEntry {
   id: string;
@@ -24,6 +25,7 @@ export interface SessionEntry {
 async function describe(repo: Repo, session: Session, current: Session | undefined): Promise<SessionEntry> {
   const entry = { id: session.id, folder: session.folder, current: session.folder === current?.folder };
   try {
+    await requireTrust(repo, session, "read");
     const { book, record, fromRef } = await readNotes(repo, session);
     const { goal, stage } = asData(summarize(book));
     return {
@@ -37,7 +39,14 @@ async function describe(repo: Repo, session: Session, current: Session | undefin
   } catch (error) {
     if (!(error instanceof CheckpointError)) throw error;
     repo.warn(error.message);
-    return { ...entry, present: true, goal: null, stage: null, savedAt: null, source: null };
+    return {
+      ...entry,
+      present: isFolder(repo, session.folder),
+      goal: null,
+      stage: null,
+      savedAt: null,
+      source: null,
+    };
   }
 }
 

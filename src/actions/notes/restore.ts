@@ -15,6 +15,8 @@ import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import type { State } from "../../snapshots/state.js";
 import { shellWord } from "../../text/words.js";
 import { conversationOf, inRepo } from "../context.js";
+import { requireTrust } from "../gates/trust.js";
+import { gateLines, waitingGates } from "../gates/view.js";
 import { briefing } from "./briefing.js";
 import { driftSince, verifyFindings, type Drift, type VerifiedFinding } from "./drift.js";
 import { firstKnown, stateOfCommit } from "./moments.js";
@@ -100,6 +102,7 @@ async function stateWhenWritten(
 
 async function notesNow(preview: Recorder, session: Session, live: State): Promise<Source> {
   const { repo } = preview;
+  await requireTrust(repo, session, "read");
   const { book, record, fromRef } = await readNotes(repo, session);
   const changedAt = (kind: "context" | "history" | "log" | "review"): number | undefined =>
     statIfPresent(`${repo.root}/${book.pathOf(kind)}`)?.mtimeMs;
@@ -174,7 +177,15 @@ export async function restoreWith(
   const drift = await driftSince(repo, book, source.then, live, source.folderIsHere);
   const findings = await verifyFindings(preview, summary.findings, source.reviewed, live);
   const text = briefing(
-    { book, summary, findings, drift, savedAt, source: source.description, alerts: extra(drift, savedAt) },
+    {
+      book,
+      summary,
+      findings,
+      drift,
+      savedAt,
+      source: source.description,
+      alerts: [...gateLines(await waitingGates(repo, session)), ...extra(drift, savedAt)],
+    },
     options,
   );
   return {

@@ -18,6 +18,7 @@ import { localDay } from "../../text/time.js";
 import { validate, type Source } from "../../text/validate.js";
 import { inert, inertLine } from "../../text/words.js";
 import { conversationOf, inRepo } from "../context.js";
+import { requireTrust } from "../gates/trust.js";
 import { artifactsOf, firstKnown, projectChanges, stateOfCommit } from "./moments.js";
 import type { SessionOptions } from "./status.js";
 import { captureWith, changeNotes, withNotesLock } from "./transaction.js";
@@ -48,6 +49,7 @@ export function reviewBrief(options: SessionOptions = {}): Promise<ReviewBrief> 
         session: options.session,
         conversation: conversationOf(repo, options),
       });
+      await requireTrust(repo, session, "read");
       const [live, { book, record }] = await Promise.all([
         preview.captureReadable(),
         readNotes(repo, session),

@@ -1,4 +1,5 @@
 import { usageError } from "../../errors.js";
+import { RULES_FILE } from "../../gates/committed-rules.js";
 import { statIfPresent } from "../../git/files.js";
 import type { Repo } from "../../git/repo.js";
 import { fileAt } from "../../git/trees.js";
@@ -19,6 +20,8 @@ import { warnOfNewSkips } from "../../snapshots/skip-reasons.js";
 import { validate } from "../../text/validate.js";
 import { firstLine, shorten } from "../../text/words.js";
 import { conversationOf } from "../context.js";
+import type { Verdict } from "../gates/check.js";
+import { runNameOf } from "../gates/view.js";
 import type { SaveOptions, SaveResult } from "../save.js";
 import { artifactsOf, firstKnown, projectChanges, stateOfCommit } from "./moments.js";
 import { pointIndexAt, savedFacts } from "./select.js";
@@ -33,6 +36,8 @@ export interface NotesResult extends SaveResult {
   time: string;
   /** The notes as they stand now, for the user to confirm. */
   summary: Summary;
+  /** Set if the stage did not change, because a gate or preflight holds it. The other notes were saved. */
+  held: Verdict | null;
 }
 
 async function sprintNamed(repo: Repo, slug: string): Promise<Session> {
@@ -98,6 +103,15 @@ async function contextBeforeLatestSave(
   return source && Markdown.fromBytes(name, await checkout.contents.read(source));
 }
 
+async function stageHold(repo: Repo, book: Notebook, stage: string | undefined): Promise<Verdict | null> {
+  if (stage === undefined || !(await repo.objects.read(`HEAD:${RULES_FILE}`))) return null;
+  const from = summarize(book).stage;
+  if (from?.toLowerCase() === stage.toLowerCase()) return null;
+  return (
+    (await (await import("../gates/stages.js")).holdOnStage(repo, runNameOf(book.session), from)) ?? null
+  );
+}
+
 function headline(update: Update, options: SaveOptions): string {
   const text = options.message?.trim()
     ? options.message
@@ -126,7 +140,8 @@ async function saveLocked(
     (await stateOfCommit(repo, live.head));
 
   if (chosen) pointIndexAt(book, session);
-  writeNotes(book, update, {
+  const held = await stageHold(repo, book, update.stage);
+  writeNotes(book, held ? { ...update, stage: undefined } : update, {
     now: Date.now(),
     message: options.message?.trim() || undefined,
     artifacts: await artifactsOf(recorder, await projectChanges(repo, baseline, live, session)),
@@ -167,6 +182,7 @@ async function saveLocked(
     folder: session.folder,
     time,
     summary,
+    held,
   };
 }
 

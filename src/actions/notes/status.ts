@@ -10,6 +10,8 @@ import { stateOf } from "../../snapshots/state.js";
 import { describeAge } from "../../text/time.js";
 import { count, inert, inertLine, some } from "../../text/words.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
+import { requireTrust } from "../gates/trust.js";
+import { gateLines, waitingGates, type GateStatus } from "../gates/view.js";
 import { firstKnown, projectChanges, stateOfCommit } from "./moments.js";
 
 export interface SessionOptions extends Options {
@@ -26,6 +28,8 @@ export interface StatusResult extends Summary {
   snapshot: Snapshot | null;
   /** The project files that changed since the notes were saved, or without notes since the latest snapshot. */
   changes: FileChange[];
+  /** The gates of this session's run that keep work from going on. */
+  gates: GateStatus[];
   hookFailure: HookFailure | null;
   /** All of it, as the command prints it. */
   text: string;
@@ -46,6 +50,7 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
         session: options.session,
         conversation: conversationOf(repo, options),
       });
+      if (session) await requireTrust(repo, session, "read");
       const [live, notes] = await Promise.all([preview.capture(), session && readNotes(repo, session)]);
       const summary = notes ? summarize(notes.book) : NO_SUMMARY;
       const problem = notes?.book.open("index")?.front.problem();
@@ -57,6 +62,7 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
       const since = saved ?? (tip ? await stateOf(repo, tip) : await stateOfCommit(repo, live.head));
       const changes = (await projectChanges(repo, since, live, session)).map(describeChange);
       const others = session ? [] : (await allSessions(repo)).map(({ id }) => id).reverse();
+      const waiting = await waitingGates(repo, session);
       const hookFailure = lastHookFailure(repo) ?? null;
       const lines = [
         session
@@ -69,6 +75,7 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
         hookFailure &&
           `Hook failure: ${hookFailure.hook}, ${describeAge(hookFailure.time)}: ${hookFailure.message}; ${hookFailure.hint}`,
         ...conflictLines(summary),
+        ...gateLines(waiting),
       ];
       const heading = lines.flatMap((line) => (line ? inertLine(line) : [])).join("\n");
       return {
@@ -79,6 +86,7 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
         ref,
         snapshot: tip ? publicSnapshot(tip) : null,
         changes,
+        gates: waiting.gates,
         hookFailure,
         text: session ? `${heading}\n\n${inert(renderSummary(summary))}` : heading,
       };

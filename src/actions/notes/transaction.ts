@@ -18,6 +18,7 @@ import { addNoteFolder } from "../../snapshots/capture/note-folders.js";
 import { newId, type Label, type SnapshotRecord } from "../../snapshots/format.js";
 import { withRecorder, workFolder, type Recorder } from "../../snapshots/recorder.js";
 import { treeOfCommit } from "../../snapshots/state.js";
+import { requireTrust } from "../gates/trust.js";
 
 /** Sessions are shared by all worktrees, so they have a lock of their own, taken after the timeline's. */
 export function withNotesLock<T>(repo: Repo, job: (recorder: Recorder) => Promise<T>): Promise<T> {
@@ -112,6 +113,7 @@ export async function changeNotes(
   const { repo, writer } = recorder;
   const { checkout, label } = change;
   const { session, record, recorded, merged } = checkout;
+  await requireTrust(repo, session, "use");
   const { folder, edits } = plannedFiles(repo, change);
   checkEdits(repo, live, edits);
   const before = await recorder.ensureSaved(live, {

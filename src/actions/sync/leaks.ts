@@ -5,8 +5,9 @@ import type { SecretFinding } from "../../sync/secrets.js";
 import { count, inertLine, shellWord } from "../../text/words.js";
 
 interface Place {
-  session: Session;
-  holds: "notes" | "work" | "branch";
+  /** Missing for gates. */
+  session?: Session;
+  holds: "notes" | "work" | "branch" | "gates";
 }
 
 export interface Outgoing extends Place {
@@ -19,18 +20,23 @@ export type Leak = SecretFinding & Place;
 const LISTED = 50;
 
 function describe({ id, path, line, rule, session, holds }: Leak): string {
-  const file = holds === "notes" ? `${session.folder}/${path}` : path;
-  const where = { notes: "", work: ", in the uncommitted work", branch: ", in a commit of the branch" }[
-    holds
-  ];
+  const file = holds === "notes" ? `${session?.folder}/${path}` : path;
+  const where = {
+    notes: "",
+    gates: ", pinned by a gate",
+    work: ", in the uncommitted work",
+    branch: ", in a commit of the branch",
+  }[holds];
   return `${id}  ${inertLine(file)}${line === null ? "" : `:${line}`} (${rule}${where})`;
 }
 
 function remedy({ path, session, holds }: Leak): string {
-  const prune = `\`git checkpoint prune --session ${shellWord(session.id)} --path ${shellWord(path)}\``;
+  const prune = `\`git checkpoint prune --session ${shellWord(session?.id ?? "")} --path ${shellWord(path)}\``;
   return {
     notes: `to take it out of the notes, edit the file, and clear its earlier versions with ${prune}`,
     work: `to take it out of the work, edit or ignore the file and run \`git checkpoint handoff --update\`; ${prune} clears earlier versions`,
+    gates:
+      "what a gate has pinned cannot be taken out; to keep it here, push sessions whose runs do not hold it",
     branch:
       "to take it out of the branch, rewrite the commit that added it, then run `git checkpoint handoff --update`",
   }[holds];

@@ -13,17 +13,19 @@ import { chooseRemote } from "../../sync/remotes.js";
 import { withRemoteLock } from "../../sync/transport.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
 import { withNotesLock } from "../notes/transaction.js";
+import { GATE_KIND } from "./gate-kind.js";
 import { HANDOFF_KIND, handoffAt } from "./handoff-kind.js";
 import type { Arrival, RefKind } from "./kind.js";
 import { SESSION_KIND } from "./session-kind.js";
 
 /** A handoff is checked against its session, so sessions come first. */
-const KINDS: RefKind[] = [SESSION_KIND, HANDOFF_KIND];
+const KINDS: RefKind[] = [SESSION_KIND, HANDOFF_KIND, GATE_KIND];
 
 export interface PullOptions extends Options {
   remote?: string | undefined;
   /** Pull only this session: its id, with or without the date. */
   only?: string | undefined;
+  gatesOnly?: boolean | undefined;
 }
 
 export interface Pulled {
@@ -47,8 +49,12 @@ export interface PullResult extends Pulled {
 
 type Fetched = [kind: RefKind, arrival: Omit<Arrival, "ours">];
 
-async function fetchAll(fetcher: Fetcher, remote: string, only: string | undefined): Promise<Fetched[]> {
-  const offered = KINDS.flatMap((kind) =>
+async function fetchAll(
+  fetcher: Fetcher,
+  remote: string,
+  { only, gatesOnly }: PullOptions,
+): Promise<Fetched[]> {
+  const offered = (gatesOnly ? [GATE_KIND] : KINDS).flatMap((kind) =>
     [...fetcher.offered.keys()]
       .filter((ref) => ref.startsWith(kind.namespace))
       .map((ref) => ({ kind, ref, id: unescapeRefName(ref.slice(kind.namespace.length)) })),
@@ -130,7 +136,7 @@ async function pullInto(repo: Repo, options: PullOptions): Promise<PullResult> {
   return withRemoteLock(repo, async () => {
     const result: PullResult = { remote, refs: [], conflicts: [], refused: [] };
     const fetcher = await Fetcher.connect(repo, remote);
-    const fetched = await fetchAll(fetcher, remote, options.only);
+    const fetched = await fetchAll(fetcher, remote, options);
     if (fetched.length === 0) return result;
     await withNotesLock(repo, (recorder) => admit(recorder, fetched, result, conversationOf(repo, options)));
     await fetchWork(repo, fetcher, fetched, result, options.only !== undefined);

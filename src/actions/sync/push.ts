@@ -1,6 +1,7 @@
 // `push`: work out what would leave, scan it, and send it in one step.
-import { CheckpointError, messageOf } from "../../errors.js";
-import { isAncestor, readHead } from "../../git/refs.js";
+import { CheckpointError, messageOf, usageError } from "../../errors.js";
+import { GATE_REFS, gateRef } from "../../gates/ledger.js";
+import { isAncestor, listRefs, readHead } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { resolveSession } from "../../sessions/catalog.js";
 import { checkOut } from "../../sessions/checkout.js";
@@ -16,6 +17,7 @@ import { findSecrets, secretsIn } from "../../sync/secrets.js";
 import { planSend, send } from "../../sync/send.js";
 import { withRemoteLock } from "../../sync/transport.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
+import { runNameOf } from "../gates/view.js";
 import { withNotesLock } from "../notes/transaction.js";
 import { recordEdits } from "./edits.js";
 import { handoffAt, inspectWork } from "./handoff-kind.js";
@@ -25,6 +27,8 @@ export interface PushOptions extends Options {
   remote?: string | undefined;
   /** Default: the current one. */
   sessions?: readonly string[] | undefined;
+  /** Sends only gates, of every run. */
+  gates?: boolean | undefined;
   /** The ids of findings that may be sent. */
   allow?: readonly string[] | undefined;
   dryRun?: boolean | undefined;
@@ -104,7 +108,12 @@ async function pushSessions(
   const { dryRun = false, allow = [] } = options;
   const unsaved = await unsavedEdits(repo, dryRun ? sessions : []);
   const all = (await Promise.all(sessions.map((session) => refsOf(repo, session)))).flat();
-  if (all.length === 0 && unsaved.refs.length === 0) {
+  const runs = await listRefs(
+    repo,
+    ...(options.gates ? [GATE_REFS] : sessions.map((session) => gateRef(runNameOf(session)))),
+  );
+  all.push(...[...runs].map(([ref, oid]): Outgoing => ({ holds: "gates", ref, oid })));
+  if (all.length === 0 && unsaved.refs.length === 0 && !options.gates) {
     const hint = 'save some with `git checkpoint save --did "..."`';
     throw new CheckpointError("no-notes", `${sessions[0]!.id} has no notes to send`, hint);
   }
@@ -118,7 +127,7 @@ async function pushSessions(
     await sendLfs(
       repo,
       remote,
-      outgoing.flatMap(({ holds, oid }) => (holds === "notes" ? [] : oid)),
+      outgoing.flatMap(({ holds, oid }) => (holds === "work" || holds === "branch" ? oid : [])),
       known,
     );
     await send(repo, remote, updates);
@@ -130,9 +139,13 @@ export function push(options: PushOptions = {}): Promise<PushResult> {
   return inRepo(options, async (repo) => {
     const remote = await chooseRemote(repo, options.remote, "push");
     const conversation = conversationOf(repo, options);
-    const sessions = options.sessions?.length
-      ? await Promise.all(options.sessions.map((name) => resolveSession(repo, name)))
-      : [await requireSession(repo, { conversation })];
+    if (options.gates && options.sessions?.length)
+      throw usageError("--gates sends the gates of every run", "leave out --session");
+    const sessions = options.gates
+      ? []
+      : options.sessions?.length
+        ? await Promise.all(options.sessions.map((name) => resolveSession(repo, name)))
+        : [await requireSession(repo, { conversation })];
     if (options.dryRun) return pushSessions(repo, remote, sessions, options);
     return withRemoteLock(repo, async () => {
       await withNotesLock(repo, async (recorder) => {

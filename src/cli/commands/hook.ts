@@ -28,8 +28,13 @@ export async function run({ args: [host = "", event = ""], options, terminal }: 
   const probe = terminal.env.GIT_CHECKPOINT_PROBE;
   if (probe) appendFileSync(probe, `${host} ${event}\n`);
   else if (host === "git") {
-    const { failure } = await onGitEvent(event, { cwd: options.cwd, env: options.env });
+    const { failure, verdict } = await onGitEvent(event, { cwd: options.cwd, env: options.env }, readPayload);
     if (failure) terminal.report("warning", `git checkpoint took no snapshot: ${failure.message}`);
+    if (!verdict?.exitCode) return 0;
+    const { text, hint } = (await import("../verdict.js")).describeVerdict(verdict);
+    terminal.report("error", text.join("\n"));
+    if (hint) terminal.report("hint", hint);
+    return verdict.exitCode;
   } else {
     const reply = await onAgentEvent(host, event, await readPayload(), options).catch(() => ({}));
     terminal.print(`${JSON.stringify(reply)}\n`);

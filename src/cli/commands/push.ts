@@ -7,6 +7,7 @@ export async function run({ args, options, terminal, has, values }: Input): Prom
     ...options,
     remote: args[0],
     sessions: values("session"),
+    gates: has("gates"),
     allow: values("allow"),
     dryRun: has("dry-run"),
   });

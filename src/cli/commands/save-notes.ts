@@ -9,6 +9,7 @@ import type { Input, Output } from "../command.js";
 import { readFrom } from "../from-file.js";
 import { camelCase, longName } from "../parse.js";
 import { NOTE_FLAGS } from "../table/sessions.js";
+import { describeVerdict } from "../verdict.js";
 
 /** A flag adds to a list of `--from`, and replaces a single value. */
 async function notesFrom(input: Input): Promise<Notes> {
@@ -43,12 +44,19 @@ export async function saveWithNotes(input: Input, options: SaveOptions): Promise
     ["Resume with", `git checkpoint restore ${shellWord(session!)}`],
     ["Before", `snapshot ${before}`],
   ];
+  const held = result.held && describeVerdict(result.held);
   const text = [
     `Saved notes in snapshot ${input.terminal.paint("yellow", result.id)}`,
     ...facts.flatMap(([label, value]) => (value ? `  ${`${label}:`.padEnd(13)}${inertLine(value)}` : [])),
+    ...(held ? ["", "The stage did not change:", ...held.text] : []),
     "",
     inert(renderSummary(summary)),
   ];
   const hint = `if this is wrong, correct it with \`git checkpoint save --amend\`, or take it back with \`git checkpoint rollback ${before} --notes\``;
-  return { json: { ...result, summary: asData(summary) }, text, hint };
+  return {
+    json: { ...result, summary: asData(summary) },
+    text,
+    hint: held?.hint ?? hint,
+    exitCode: held?.exitCode,
+  };
 }

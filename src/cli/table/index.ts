@@ -1,6 +1,7 @@
 // The command table. The parser, the help, the man page and docs/commands.md are all made from it.
 import type { CommandSpec, Flag } from "../command.js";
 import { FRONT_END_COMMANDS } from "./front-ends.js";
+import { GATE_COMMANDS } from "./gates.js";
 import { HANDOFF_COMMANDS } from "./handoff.js";
 import { SESSION_COMMANDS } from "./sessions.js";
 import { SETUP_COMMANDS } from "./setup.js";
@@ -13,6 +14,7 @@ export const GROUPS: [title: string, commands: CommandSpec[]][] = [
   ["Snapshots", SNAPSHOT_COMMANDS],
   ["Sessions", SESSION_COMMANDS],
   ["Handoff and sharing", [...HANDOFF_COMMANDS, ...SHARING_COMMANDS]],
+  ["Gates", GATE_COMMANDS],
   ["Set-up", SETUP_COMMANDS],
   ["Other front ends", FRONT_END_COMMANDS],
 ];
@@ -36,6 +38,7 @@ export const TERMS: [term: string, meaning: string][] = [
     "session",
     "Its id (the folder's name), that id without its date if unique, or its path. The current one is, in order: `--session`, `GIT_CHECKPOINT_SESSION`, the one selected in this conversation, the worktree's.",
   ],
+  ["gate", "`<run>/<name>`, or its name if only one run has it."],
   ["path", "A file or folder, relative to the current folder. Paths are literal: `*` is not a wildcard."],
 ];
 
@@ -43,4 +46,9 @@ export const EXIT_CODES: [code: number, meaning: string][] = [
   [0, "Success"],
   [1, "A failure or a refusal"],
   [2, "A usage error"],
+  [3, "A gate is pending, or missing"],
+  [4, "A gate has changes requested"],
+  [5, "A gate was rejected"],
+  [6, "A gate has expired, or its approval is stale"],
+  [7, "Preflight failed"],
 ];

@@ -71,7 +71,7 @@ export const SESSION_COMMANDS: CommandSpec[] = [
     args: "[session]",
     summary: "Show where the work stands",
     flags: [SESSION],
-    json: `${SUMMARY}, ref, snapshot, changes[{path, status}], hookFailure`,
+    json: `${SUMMARY}, ref, snapshot, changes[{path, status}], gates[], hookFailure`,
     load: async () => (await import("../commands/status.js")).run,
   },
   {

@@ -5,7 +5,7 @@ export const SHARING_COMMANDS: CommandSpec[] = [
   {
     name: "push",
     args: "[remote]",
-    summary: "Send a session, with its handoff and branch",
+    summary: "Send a session, with its handoff, branch and gates",
     description:
       "What is new is scanned for secrets first. All of it is sent or none, never by force. Snapshots, and the session that a handoff came from, stay here.",
     flags: [
@@ -19,6 +19,7 @@ export const SHARING_COMMANDS: CommandSpec[] = [
         summary: "Send this possible secret anyway (repeatable)",
         repeatable: true,
       },
+      { usage: "--gates", summary: "Send only gates, of every run with something new" },
       DRY_RUN,
     ],
     examples: ["--dry-run", "origin --session redis-backend"],
@@ -28,7 +29,7 @@ export const SHARING_COMMANDS: CommandSpec[] = [
   {
     name: "pull",
     args: "[remote]",
-    summary: "Fetch all sessions and handoffs, and merge them",
+    summary: "Fetch all sessions, handoffs and gates, and merge them",
     description:
       "It changes no project file or branch. If a ref is refused, the others still arrive and the exit code is 1.",
     json: "remote, refs[], conflicts[], refused[{ref, code, message, hint}]",

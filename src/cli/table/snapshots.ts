@@ -32,7 +32,7 @@ export const SNAPSHOT_COMMANDS: CommandSpec[] = [
       "--name working-login",
       '--did "Wrote the bucket; npm test passes" --next "Share the counters"',
     ],
-    json: "id, commit, created, skipped[{path, reason}], session; with notes also before, updated[], folder, time, summary",
+    json: "id, commit, created, skipped[{path, reason}], session; with notes also before, updated[], folder, time, summary, held",
     load: async () => (await import("../commands/save.js")).run,
   },
   {

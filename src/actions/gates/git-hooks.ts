@@ -1,0 +1,151 @@
+// What the pre-commit, pre-merge-commit and pre-push hooks enforce. They block only where a policy says so.
+import { resolve } from "node:path";
+import { explain } from "../../errors.js";
+import { RULES_FILE, rulesAt } from "../../gates/committed-rules.js";
+import { Exit } from "../../gates/ledger.js";
+import { toName, type Submission } from "../../gates/pins.js";
+import { parseRules, policyMatcher, type Policy, type Rules } from "../../gates/rules.js";
+import { allRuns, gatesOf } from "../../gates/runs.js";
+import { Mode } from "../../git/objects.js";
+import type { Repo } from "../../git/repo.js";
+import { diffTrees, type TreeChange } from "../../git/trees.js";
+import { parseRawDiff } from "../../snapshots/capture/user-index.js";
+import { treeOfCommit } from "../../snapshots/state.js";
+import type { Options } from "../context.js";
+import type { Verdict } from "./check.js";
+import { placeOf } from "./place.js";
+import { coverageOf } from "./policy.js";
+import { ensureGate } from "./request.js";
+import { DEFAULT, exitOf, statusOf, type GateStatus } from "./view.js";
+
+/** `git commit -a` stages into an index of its own, which it names in the environment. */
+async function stagedChanges(repo: Repo): Promise<TreeChange[]> {
+  const index = repo.env.GIT_INDEX_FILE;
+  const args = [
+    "diff-index",
+    "--cached",
+    "--raw",
+    "-z",
+    "--no-renames",
+    "--ita-invisible-in-index",
+    "--ignore-submodules=none",
+    "HEAD",
+    "--",
+  ];
+  const { stdout } = await repo.git.run(args, { env: { GIT_INDEX_FILE: index && resolve(repo.cwd, index) } });
+  return parseRawDiff(stdout).map(({ path, before, after }) => ({
+    path,
+    before: before.mode ? before : undefined,
+    after: after.mode ? after : undefined,
+  }));
+}
+
+/** `updates` is what git gives a pre-push hook. Each branch is compared with what the remote already has of it. */
+async function pushedChanges(repo: Repo, updates: string): Promise<TreeChange[][]> {
+  const pushed: TreeChange[][] = [];
+  for (const [, local = "", ref = "", remote = ""] of updates
+    .split("\n")
+    .map((line) => line.trim().split(" "))) {
+    const tip = ref.startsWith("refs/checkpoint")
+      ? undefined
+      : await repo.objects.commit(`${local}^{commit}`);
+    if (!tip) continue;
+    const outgoing = (await repo.objects.commit(remote))
+      ? [`-${remote}`, tip.oid]
+      : await repo.git.lines(["rev-list", "--boundary", tip.oid, "--not", "--remotes", "--"]);
+    const base = outgoing.find((line) => line.startsWith("-"))?.slice(1) ?? null;
+    if (outgoing.length > 0)
+      pushed.push(await diffTrees(repo.objects, await treeOfCommit(repo, base), tip.tree));
+  }
+  return pushed;
+}
+
+async function submissionOf(repo: Repo, { path, after }: TreeChange): Promise<Submission> {
+  const content =
+    after &&
+    (after.mode === Mode.submodule
+      ? Buffer.from(`Submodule commit ${after.oid}\n`)
+      : await repo.objects.content(after.oid));
+  return { label: path, path, content, stored: after?.oid };
+}
+
+async function openFor(
+  repo: Repo,
+  policy: Policy,
+  changes: readonly TreeChange[],
+  options: Options,
+): Promise<GateStatus> {
+  const { run, stage = DEFAULT } = await placeOf(repo, options).catch(() => ({
+    run: DEFAULT,
+    stage: DEFAULT,
+  }));
+  const submissions = await Promise.all(changes.map((change) => submissionOf(repo, change)));
+  const { reason } = policy;
+  return statusOf(
+    await ensureGate(repo, {
+      run,
+      stage,
+      reason,
+      name: toName(reason),
+      trigger: `policy ${reason}`,
+      submissions,
+      keepsApprovals: true,
+    }),
+    false,
+  );
+}
+
+/** Broken rules hold every commit but the one that mends them. */
+async function rulesOrMended(repo: Repo, isCommit: boolean): Promise<Rules> {
+  try {
+    return await rulesAt(repo);
+  } catch (error) {
+    const mending = isCommit
+      ? (await stagedChanges(repo)).find(({ path }) => path === RULES_FILE)
+      : undefined;
+    if (!mending) throw error;
+    return mending.after ? parseRules(RULES_FILE, await repo.objects.content(mending.after.oid)) : {};
+  }
+}
+
+export async function enforcePolicies(
+  repo: Repo,
+  on: Policy["on"],
+  updates: string,
+  options: Options,
+): Promise<Verdict> {
+  const verdict: Verdict = { exitCode: Exit.passed, gates: [], problems: [] };
+  try {
+    const policies =
+      (await rulesOrMended(repo, on === "commit")).policy?.filter((policy) => policy.on === on) ?? [];
+    for (const changes of policies.length === 0
+      ? []
+      : on === "commit"
+        ? [await stagedChanges(repo)]
+        : await pushedChanges(repo, updates)) {
+      for (const policy of policies.filter((own) => changes.some(({ path }) => policyMatcher(own)(path)))) {
+        const { gates, uncovered } = await coverageOf(
+          policy,
+          changes,
+          gatesOf(await allRuns(repo)),
+          async () => true,
+        );
+        verdict.gates.push(
+          ...gates,
+          ...(uncovered.length > 0 ? [await openFor(repo, policy, uncovered, options)] : []),
+        );
+      }
+    }
+  } catch (error) {
+    // Only a project that set up rules gets here, and rules that cannot be applied never pass.
+    const { message, hint } = explain(error);
+    verdict.problems.push(`${message}; ${hint}`);
+  }
+  return {
+    ...verdict,
+    exitCode: Math.max(
+      verdict.problems.length > 0 ? Exit.pending : Exit.passed,
+      ...verdict.gates.map(exitOf),
+    ),
+  };
+}

@@ -1,0 +1,149 @@
+// Opens a gate, or another round of one.
+import { join } from "node:path";
+import { CheckpointError } from "../../errors.js";
+import { ACTIONS, type Gate, type Pin } from "../../gates/ledger.js";
+import { newCheckpoint, type Checkpoint } from "../../gates/objects.js";
+import { notify } from "../../gates/observers.js";
+import { digestOf, pinsOf, type Submission } from "../../gates/pins.js";
+import { readRun, type Found, type Run } from "../../gates/runs.js";
+import { appendToRun, readCheckpoint } from "../../gates/store.js";
+import { withLock } from "../../git/lock.js";
+import type { Repo } from "../../git/repo.js";
+import { ObjectWriter } from "../../git/writer.js";
+import { secretsIn } from "../../sync/secrets.js";
+import { some } from "../../text/words.js";
+import { statusOf, type GateStatus } from "./view.js";
+
+/** Runs `job` on the run as it is once no one else in this clone can change it. */
+export function withRun<T>(repo: Repo, run: string, job: (run: Run) => Promise<T>): Promise<T> {
+  return withLock(join(repo.commonDir, "checkpoint", "gates-lock"), {}, async () =>
+    job(await readRun(repo, run)),
+  );
+}
+
+export interface Request {
+  object: Checkpoint;
+  submissions: readonly Submission[];
+  /** Artifacts that are pinned already, or that we do not hold. */
+  carried?: readonly Pin[];
+  allowSecrets?: readonly string[] | "all" | undefined;
+  trigger?: string | undefined;
+  subject?: string | undefined;
+  phase?: string;
+}
+
+async function refuseSecrets(
+  { submissions, allowSecrets = [] }: Request,
+  pins: readonly Pin[],
+): Promise<void> {
+  if (allowSecrets === "all") return;
+  const scanned = await Promise.all(
+    submissions.map(({ label, content }, at) => (content ? secretsIn(label, content, pins[at]!.blob!) : [])),
+  );
+  const found = scanned.flat().filter(({ id }) => !allowSecrets.includes(id));
+  if (found.length === 0) return;
+  const places = found.map(
+    ({ path, line, rule, id }) => `${path}${line === null ? "" : `:${line}`} (${rule}, finding ${id})`,
+  );
+  throw new CheckpointError(
+    "secret-found",
+    `an artifact may hold a secret: ${some(places)}`,
+    "take it out; if it is none, open the gate with `git checkpoint gate open --allow-secret <finding>`",
+  );
+}
+
+/** Call within `withRun`, and `announce` the result afterwards. */
+export async function request(repo: Repo, run: Run, asked: Request): Promise<Found> {
+  const { object, submissions, trigger, subject, phase = "Pending" } = asked;
+  const fresh = pinsOf(repo, submissions);
+  await refuseSecrets(asked, fresh);
+  const writer = new ObjectWriter(repo);
+  for (const { content } of submissions) {
+    if (content) writer.add("blob", content);
+    await writer.flushIfLarge();
+  }
+  const { name } = object.metadata;
+  const { stage, reason, requiredActions: actions, expiresAt } = object.spec;
+  const pins = [...fresh, ...(asked.carried ?? [])];
+  const round = (run.gates.find((other) => other.name === name)?.round ?? 0) + 1;
+  const gate: Gate = {
+    name,
+    stage,
+    reason,
+    phase,
+    actions,
+    expiresAt,
+    round,
+    openedAt: new Date().toISOString(),
+    pins,
+    trigger,
+    subject,
+  };
+  const artifactRefs = pins.map(
+    (pin) => object.spec.artifactRefs?.find((ref) => ref.name === pin.name) ?? { name: pin.name },
+  );
+  const changes = [
+    { gate, object: pins.length > 0 ? { ...object, spec: { ...object.spec, artifactRefs } } : object },
+  ];
+  const text = `${round === 1 ? "Open" : "Reopen"} ${name}: ${reason}`;
+  return {
+    gate,
+    run: await appendToRun(writer, run, {
+      text,
+      trailers: { Kind: "request", Gate: name, Round: String(round) },
+      changes,
+      facts: { stage },
+    }),
+  };
+}
+
+export async function announce(
+  repo: Repo,
+  event: "requested" | "resolved",
+  found: Found,
+): Promise<GateStatus> {
+  if (repo.config.get(`checkpoint.on.${event}`)) await notify(repo, event, await readCheckpoint(repo, found));
+  return statusOf(found, false);
+}
+
+export interface Trigger {
+  run: string;
+  name: string;
+  stage: string;
+  reason: string;
+  /** Names the rule. */
+  trigger: string;
+  submissions: readonly Submission[];
+  /** What "the same content" means, if not the submissions. */
+  subject?: string;
+  allowSecrets?: "all";
+  /** An approval of earlier content is still needed, so it is not replaced by a new round. */
+  keepsApprovals?: boolean;
+}
+
+export const subjectOf = (pins: readonly Pin[]): string =>
+  digestOf(pins.map(({ name, blob, stored }) => [name, stored ?? blob]));
+
+/** The gate that a rule asks for. It is opened only if the same content has none yet. */
+export async function ensureGate(
+  repo: Repo,
+  { run: runName, name, stage, reason, keepsApprovals, ...asked }: Trigger,
+): Promise<Found> {
+  const subject = asked.subject ?? subjectOf(pinsOf(repo, asked.submissions));
+  const [found, isNew] = await withRun(repo, runName, async (run): Promise<[Found, boolean]> => {
+    const earlier = run.gates.filter((gate) => gate.trigger === asked.trigger);
+    const same = earlier.filter((gate) => gate.subject === subject);
+    if (same.length > 0)
+      return [{ run, gate: same.find(({ phase }) => phase === "Rejected") ?? same[0]! }, false];
+    // A pending gate keeps its content, because someone may be looking at it.
+    const reusable = earlier.find(
+      ({ phase }) => phase === "ChangesRequested" || (phase === "Approved" && !keepsApprovals),
+    );
+    const isTaken = keepsApprovals || run.gates.some((gate) => gate.name === name);
+    const own = reusable?.name ?? (isTaken ? `${name.slice(0, 100)}-${subject.slice(0, 8)}` : name);
+    const object = newCheckpoint(runName, own, { stage, reason, requiredActions: [...ACTIONS] });
+    return [await request(repo, run, { ...asked, object, subject }), true];
+  });
+  if (isNew) await announce(repo, "requested", found);
+  return found;
+}

@@ -1,0 +1,84 @@
+// Before a stage starts: preflight, and the flow rules of the stage that is being left.
+import { CheckpointError } from "../../errors.js";
+import { rulesAt } from "../../gates/committed-rules.js";
+import { Exit } from "../../gates/ledger.js";
+import { submitFiles, toName } from "../../gates/pins.js";
+import { missingRequirements } from "../../gates/requirements.js";
+import { tidyPath, type Rules } from "../../gates/rules.js";
+import { appendToRun } from "../../gates/store.js";
+import type { Repo } from "../../git/repo.js";
+import { ObjectWriter } from "../../git/writer.js";
+import { inRepo } from "../context.js";
+import type { Verdict } from "./check.js";
+import { checkName } from "./open.js";
+import { placeOf, type PlaceOptions } from "./place.js";
+import { ensureGate, withRun } from "./request.js";
+import { DEFAULT, exitOf, statusOf, type GateStatus } from "./view.js";
+
+/** Records `PreflightReady` on the run, if that has changed. */
+async function checkRequirements(repo: Repo, rules: Rules, run: string, stage: string): Promise<string[]> {
+  const missing = await missingRequirements(repo, rules);
+  await withRun(repo, run, async (current) => {
+    if (
+      JSON.stringify(current.preflight?.missing ?? (rules.requires ? null : [])) === JSON.stringify(missing)
+    )
+      return;
+    const text = missing.length > 0 ? `Preflight failed: ${missing.join(", ")}` : "Preflight passed";
+    await appendToRun(new ObjectWriter(repo), current, {
+      text,
+      trailers: { Kind: "preflight" },
+      changes: [],
+      facts: { stage, preflight: { at: new Date().toISOString(), missing } },
+    });
+  });
+  return missing;
+}
+
+export function preflight(
+  options: PlaceOptions = {},
+): Promise<{ run: string; ready: boolean; missing: string[] }> {
+  return inRepo(options, async (repo) => {
+    const { run, stage = DEFAULT } = await placeOf(repo, options);
+    checkName("run", run);
+    const missing = await checkRequirements(repo, await rulesAt(repo), run, stage);
+    return { run, ready: missing.length === 0, missing };
+  });
+}
+
+/** What holds the change from one stage to another, if anything does. */
+export async function holdOnStage(
+  repo: Repo,
+  run: string,
+  from: string | null,
+): Promise<Verdict | undefined> {
+  try {
+    const rules = await rulesAt(repo);
+    const gates: GateStatus[] = [];
+    for (const { after, reason, artifacts = [] } of rules.flow?.filter(
+      (rule) => rule.after.toLowerCase() === from?.toLowerCase(),
+    ) ?? []) {
+      const submissions = await submitFiles(repo, artifacts.map(tidyPath));
+      const found = await ensureGate(repo, {
+        run,
+        stage: from!,
+        reason,
+        name: toName(`${after} ${reason}`),
+        trigger: `flow ${after} ${reason}`,
+        submissions,
+      });
+      gates.push(statusOf(found, false));
+    }
+    const missing = await checkRequirements(repo, rules, run, from ?? DEFAULT);
+    const exitCode = Math.max(missing.length > 0 ? Exit.preflight : Exit.passed, ...gates.map(exitOf));
+    return exitCode === Exit.passed
+      ? undefined
+      : {
+          exitCode,
+          gates,
+          problems: missing.length > 0 ? [`Preflight fails; missing: ${missing.join(", ")}`] : [],
+        };
+  } catch (error) {
+    if (!(error instanceof CheckpointError)) throw error;
+    return { exitCode: 1, gates: [], problems: [`${error.message}; ${error.hint}`] };
+  }
+}

@@ -1,0 +1,101 @@
+// How gates stand right now. It loads no YAML, so that `status` and `gate check` stay quick.
+import { exitCodeOf, NAME, phaseAt, type Gate } from "../../gates/ledger.js";
+import { changedPins, toName } from "../../gates/pins.js";
+import { gatesOf, readRun, type Found, type Run } from "../../gates/runs.js";
+import type { Repo } from "../../git/repo.js";
+import type { Session } from "../../sessions/session.js";
+
+/** The run, and the stage, of work that has no session or no stage. */
+export const DEFAULT = "default";
+
+export const runNameOf = (session: Session | undefined): string =>
+  !session ? DEFAULT : NAME.test(session.id) ? session.id : toName(session.id);
+
+export interface GateStatus {
+  run: string;
+  name: string;
+  stage: string;
+  reason: string;
+  phase: string;
+  /** It was approved, but its files have changed since. */
+  stale: boolean;
+  /** What the latest decision said. */
+  comment: string | null;
+}
+
+export function statusOf({ run, gate }: Found, changed: boolean): GateStatus {
+  const { name, stage, reason, decision } = gate;
+  const phase = phaseAt(gate, Date.now());
+  return {
+    run: run.run,
+    name,
+    stage,
+    reason,
+    phase,
+    stale: changed && phase === "Approved",
+    comment: decision?.comment || null,
+  };
+}
+
+export const exitOf = ({ phase, stale }: GateStatus): number => exitCodeOf(phase, stale);
+
+/** `standingOnly` leaves out a gate that opened by itself for content that is no longer at issue. */
+export async function statusesOf(
+  repo: Repo,
+  found: readonly Found[],
+  standingOnly = false,
+): Promise<GateStatus[]> {
+  const isPolicy = (gate: Gate): boolean => gate.trigger?.startsWith("policy") ?? false;
+  const changed = await changedPins(
+    repo,
+    found.flatMap(({ gate }) => (gate.phase === "Approved" || isPolicy(gate) ? gate.pins : [])),
+  );
+  const latest = new Map<string | undefined, string>();
+  for (const { gate } of found)
+    if (gate.openedAt > (latest.get(gate.trigger) ?? "")) latest.set(gate.trigger, gate.openedAt);
+  return found.flatMap((each) => {
+    const { gate } = each;
+    const hasChanged = gate.pins.some((pin) => changed.has(pin));
+    const isOver = isPolicy(gate)
+      ? hasChanged
+      : gate.trigger !== undefined && gate.openedAt < latest.get(gate.trigger)!;
+    return standingOnly && isOver ? [] : statusOf(each, hasChanged);
+  });
+}
+
+/** The gates of a session's run that keep work from going on. */
+export async function waitingGates(
+  repo: Repo,
+  session: Session | undefined,
+): Promise<{ gates: GateStatus[]; run: Run }> {
+  const run = await readRun(repo, runNameOf(session));
+  return { run, gates: (await statusesOf(repo, gatesOf([run]), true)).filter((gate) => exitOf(gate) !== 0) };
+}
+
+export function nextStep(gate: GateStatus): string {
+  const name = `${gate.run}/${gate.name}`;
+  if (gate.phase === "Rejected") return "a rejection is final; other content needs a new gate";
+  if (gate.phase === "Pending")
+    return `a person reviews it with \`git checkpoint gate show ${name}\` and decides with \`git checkpoint approve ${name}\``;
+  return `${gate.phase === "ChangesRequested" ? "make the changes, then " : ""}ask again with \`git checkpoint gate reopen ${name}\``;
+}
+
+export function describeGate(gate: GateStatus): string {
+  const state = gate.stale
+    ? "was approved, but its files have changed"
+    : ({ Pending: "is waiting", ChangesRequested: "has changes requested" }[gate.phase] ??
+      `is ${gate.phase}`);
+  return `Gate ${gate.run}/${gate.name} (${gate.reason}) ${state}${gate.comment && !gate.stale ? `: ${gate.comment}` : ""}`;
+}
+
+export function gateLines({ gates, run }: { gates: GateStatus[]; run: Run }): string[] {
+  const missing = run.preflight?.missing ?? [];
+  const urgentFirst = [...gates].sort(
+    (a, b) => Number(b.phase === "ChangesRequested") - Number(a.phase === "ChangesRequested"),
+  );
+  return [
+    ...(missing.length > 0 ? [`Preflight failed; missing: ${missing.join(", ")}`] : []),
+    ...urgentFirst.slice(0, 10).map(describeGate),
+    ...(gates.length > 10 ? [`${gates.length - 10} more gates are in \`git checkpoint gate list\``] : []),
+  ];
+}

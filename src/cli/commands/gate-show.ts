@@ -1,0 +1,83 @@
+import { isUtf8 } from "node:buffer";
+import { exportGates, showGate, type GateDetails, type ShownArtifact } from "../../actions/gates/show.js";
+import { describeGate, exitOf, nextStep } from "../../actions/gates/view.js";
+import { CheckpointError } from "../../errors.js";
+import { toYaml } from "../../gates/objects.js";
+import { describeAge } from "../../text/time.js";
+import { count, inert, inertLine } from "../../text/words.js";
+import type { Input, Output } from "../command.js";
+
+const STATES = {
+  pinned: "pinned",
+  changed: "pinned; the file here differs",
+  absent: "the file does not exist",
+  missing: "missing: named, but not held here",
+};
+
+const indented = (text: string): string =>
+  inert(text.replaceAll("\r\n", "\n").trimEnd()).replace(/^(?=.)/gm, "    ");
+
+function artifactLines({ name, path, state, content }: ShownArtifact): string[] {
+  const body = !content
+    ? []
+    : [
+        isUtf8(content) && !content.includes(0)
+          ? indented(content.toString())
+          : `    (${count(content.length, "byte")}, binary)`,
+      ];
+  return ["", inertLine(`Artifact ${name}${path === null ? "" : `, ${path}`} (${STATES[state]})`), ...body];
+}
+
+function describe({ status, object, round, artifacts, sinceLastRound, history }: GateDetails): string[] {
+  const { requiredActions, expiresAt } = object.spec;
+  return [
+    inertLine(describeGate(status)),
+    inertLine(
+      `Stage ${status.stage}, round ${round}. Allows ${requiredActions.join(", ")}.${expiresAt ? ` Expires ${expiresAt}.` : ""}`,
+    ),
+    "",
+    ...history.flatMap(({ kind, by, time, comment, commit }) => [
+      inertLine(`${commit.slice(0, 8)}  ${describeAge(time)}  ${kind}  ${by}`),
+      ...(comment ? [indented(comment)] : []),
+    ]),
+    ...(sinceLastRound === null
+      ? []
+      : ["", "Changed since the last round:", indented(sinceLastRound || "nothing")]),
+    ...artifacts.flatMap(artifactLines),
+  ];
+}
+
+export async function runShow({ args: [name = "", wanted], options, has }: Input): Promise<Output> {
+  const details = await showGate(name, options);
+  const { object, status } = details;
+  if (wanted === undefined) {
+    return {
+      json: object,
+      text: has("yaml") ? [toYaml(object).trimEnd()] : describe(details),
+      hint: has("yaml") || exitOf(status) === 0 ? undefined : nextStep(status),
+      isAnswer: true,
+    };
+  }
+  const content = details.artifacts.find(
+    (artifact) => artifact.name === wanted || artifact.path === wanted,
+  )?.content;
+  if (!content)
+    throw new CheckpointError(
+      "unknown-artifact",
+      `gate ${status.name} holds no artifact ${wanted}`,
+      `see \`git checkpoint gate show ${name}\``,
+    );
+  return {
+    json: { encoding: "base64", content: content.toString("base64") },
+    text: [content],
+    isAnswer: true,
+  };
+}
+
+export async function runExport({ args, options }: Input): Promise<Output> {
+  const result = await exportGates(args[0]!, options);
+  return {
+    json: result,
+    text: [inertLine(`Wrote ${count(result.files.length, "file")} to ${result.folder}`)],
+  };
+}

@@ -1,0 +1,145 @@
+// `gates.json`: all that a check needs to know about a run's gates, in one small file. Pure functions.
+import { CheckpointError, newerFormatError } from "../errors.js";
+import { escapeRefName } from "../git/ref-names.js";
+
+export const GATE_FORMAT = 1;
+export const GATE_REFS = "refs/checkpoint/gates/";
+export const LEDGER_FILE = "gates.json";
+export const NAME =
+  /^[A-Za-z0-9\u00c0-\u1fff\u3040-\uffef][\w.\u00c0-\u1fff\u3005-\u3007\u3040-\uffef-]{0,119}$/;
+
+export const ACTIONS = ["approve", "requestChanges", "reject"] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export const PHASE_AFTER: Record<Action, string> = {
+  approve: "Approved",
+  requestChanges: "ChangesRequested",
+  reject: "Rejected",
+};
+
+/** An artifact as it was submitted. With neither `path` nor `blob`, it is one that we do not hold. */
+export interface Pin {
+  name: string;
+  /** The project file that it stands for. Without `blob`, that file was absent. */
+  path?: string | undefined;
+  blob?: string | undefined;
+  /** What git stores for the file, where line endings or a filter make that differ. */
+  stored?: string | undefined;
+  hash?: string | undefined;
+}
+
+export interface Gate {
+  name: string;
+  stage: string;
+  reason: string;
+  phase: string;
+  actions: Action[];
+  expiresAt?: string | undefined;
+  round: number;
+  openedAt: string;
+  pins: Pin[];
+  /** For a gate that opened by itself: the rule, and a digest of the content that it was opened for. */
+  trigger?: string | undefined;
+  subject?: string | undefined;
+  decision?: { by: string; at: string; comment: string } | undefined;
+}
+
+export interface Ledger {
+  run: string;
+  stage: string;
+  preflight?: { at: string; missing: string[] } | undefined;
+  gates: Gate[];
+}
+
+export const gateRef = (run: string): string => GATE_REFS + escapeRefName(run);
+
+export const isWaiting = ({ phase }: Gate): boolean =>
+  phase !== "Approved" && phase !== "Rejected" && phase !== "Expired";
+
+/** Expiry does nothing by itself. It is read off the clock. */
+export function phaseAt({ phase, expiresAt }: Gate, now: number): string {
+  return phase === "Pending" && expiresAt !== undefined && Date.parse(expiresAt) <= now ? "Expired" : phase;
+}
+
+export const Exit = { passed: 0, pending: 3, changesRequested: 4, rejected: 5, lapsed: 6, preflight: 7 };
+
+/** A phase that we do not know is never an approval. */
+export function exitCodeOf(phase: string, stale: boolean): number {
+  if (phase === "Approved") return stale ? Exit.lapsed : Exit.passed;
+  return phase === "ChangesRequested"
+    ? Exit.changesRequested
+    : phase === "Rejected"
+      ? Exit.rejected
+      : phase === "Expired"
+        ? Exit.lapsed
+        : Exit.pending;
+}
+
+export function formatLedger({ gates, ...run }: Ledger): string {
+  const lines = [...gates].sort((a, b) => (a.name < b.name ? -1 : 1)).map((gate) => JSON.stringify(gate));
+  return `${JSON.stringify({ format: GATE_FORMAT, ...run }).slice(0, -1)},"gates":[\n${lines.join(",\n")}\n]}\n`;
+}
+
+const isText = (value: unknown): value is string => typeof value === "string";
+const isPin = ({ name, path = "", blob = "", stored = "" }: Pin): boolean =>
+  isText(name) && NAME.test(name) && isText(path) && /^[0-9a-f]*$/.test(blob + stored);
+
+function isGate(gate: Gate): boolean {
+  const { name, stage, reason, phase, openedAt, decision, expiresAt = "", trigger = "" } = gate;
+  const texts = [
+    name,
+    stage,
+    reason,
+    phase,
+    openedAt,
+    expiresAt,
+    trigger,
+    ...(decision ? [decision.by, decision.at, decision.comment] : []),
+  ];
+  return (
+    texts.every(isText) &&
+    NAME.test(name) &&
+    Number.isInteger(gate.round) &&
+    gate.actions.every(isText) &&
+    gate.pins.every(isPin)
+  );
+}
+
+export function parseLedger(text: string, where: string): Ledger {
+  let format: unknown;
+  try {
+    const { format: version, ...ledger } = JSON.parse(text) as Ledger & { format: unknown };
+    format = version;
+    if (
+      format === GATE_FORMAT &&
+      isText(ledger.run) &&
+      isText(ledger.stage) &&
+      (ledger.preflight?.missing.every(isText) ?? true) &&
+      ledger.gates.every(isGate)
+    )
+      return ledger;
+  } catch {
+    // Reported below.
+  }
+  if (typeof format === "number" && format > GATE_FORMAT) throw newerFormatError(where, format);
+  throw new CheckpointError(
+    "not-a-run",
+    `${where} does not hold a run's gates`,
+    `look at it with \`git log ${where}\``,
+  );
+}
+
+const STRICTNESS = ["Pending", "Approved", "Expired", "ChangesRequested"];
+
+/** Of two versions of one gate, the one that stands: a rejection, or else the later round, or else the stricter decision. */
+export function standing(a: Gate, b: Gate): Gate {
+  const rank = (gate: Gate): number[] => [
+    Number(gate.phase === "Rejected"),
+    gate.round,
+    STRICTNESS.indexOf(gate.phase),
+  ];
+  const lead = rank(a)
+    .map((value, at) => value - rank(b)[at]!)
+    .find((difference) => difference !== 0);
+  return (lead ?? (JSON.stringify(a) < JSON.stringify(b) ? 1 : -1)) > 0 ? a : b;
+}

@@ -1,0 +1,39 @@
+// `checkpoint.on.requested` and `checkpoint.on.resolved` only observe. Nothing that they do changes an outcome.
+import { spawn } from "node:child_process";
+import type { Repo } from "../git/repo.js";
+
+const TIME_LIMIT_MS = 10_000;
+
+function runObserver(repo: Repo, command: string, input: string): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const child = spawn(command, {
+      shell: true,
+      cwd: repo.root,
+      env: repo.env,
+      stdio: ["pipe", "ignore", "ignore"],
+      detached: true,
+    });
+    const timer = setTimeout(() => {
+      resolve(`was stopped after ${TIME_LIMIT_MS / 1000} seconds`);
+      try {
+        process.kill(-child.pid!, "SIGKILL");
+      } catch {
+        child.kill("SIGKILL");
+      }
+    }, TIME_LIMIT_MS);
+    const end = (problem: string | undefined): void => (clearTimeout(timer), resolve(problem));
+    child
+      .on("error", (error) => end(error.message))
+      .on("exit", (status) => end(status === 0 ? undefined : `failed with status ${status}`));
+    child.stdin.on("error", () => {}).end(input);
+  });
+}
+
+/** The object comes as JSON, which a YAML reader takes too. */
+export async function notify(repo: Repo, event: "requested" | "resolved", object: object): Promise<void> {
+  const setting = `checkpoint.on.${event}`;
+  for (const command of repo.config.all(setting).filter(Boolean)) {
+    const problem = await runObserver(repo, command, `${JSON.stringify(object)}\n`);
+    if (problem) repo.warn(`${setting} ${problem}; the gate is not affected`);
+  }
+}

@@ -1,0 +1,117 @@
+// Pins the content that a gate is about, and tells later whether it is still the same.
+import { createHash } from "node:crypto";
+import { readFileSync, readlinkSync } from "node:fs";
+import { CheckpointError } from "../errors.js";
+import { osPath, quoteForGit } from "../git/bytes.js";
+import { filesBelow, statIfPresent } from "../git/files.js";
+import { objectId } from "../git/objects.js";
+import { ancestorsOf, escapesWorktree } from "../git/paths.js";
+import type { Repo } from "../git/repo.js";
+import type { Pin } from "./ledger.js";
+
+export const MAX_ARTIFACT_BYTES = 50 * 2 ** 20;
+
+/** Without `content`, a file that is absent. Without `path`, text that is no project file. */
+export interface Submission {
+  label: string;
+  path?: string | undefined;
+  content: Buffer | undefined;
+  stored?: string | undefined;
+}
+
+export function toName(text: string): string {
+  const words = text
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1-$2")
+    .toLowerCase()
+    .replace(/[^a-z0-9\u00c0-\u1fff\u3040-\ud7ff]+/g, "-");
+  return [...words].slice(-80).join("").replace(/^-|-$/g, "") || "unnamed";
+}
+
+export const digestOf = (value: unknown): string =>
+  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
+
+export function pinsOf(repo: Repo, submissions: readonly Submission[]): Pin[] {
+  const taken = new Set<string>();
+  return submissions.map(({ label, path, content, stored }) => {
+    const name = taken.has(toName(label)) ? `${toName(label)}-${digestOf(label).slice(0, 6)}` : toName(label);
+    taken.add(name);
+    const blob = content && objectId(repo.hash, "blob", content);
+    return {
+      name,
+      path,
+      blob,
+      stored: stored === blob ? undefined : stored,
+      hash: content && `sha256:${createHash("sha256").update(content).digest("hex")}`,
+    };
+  });
+}
+
+/** A link counts as the path that it holds, and is never followed. */
+function contentNow(repo: Repo, path: string): Buffer | "too-large" | undefined {
+  const file = osPath(`${repo.root}/${path}`);
+  const reachable =
+    !escapesWorktree(path) &&
+    ancestorsOf(path).every((folder) => statIfPresent(`${repo.root}/${folder}`)?.isDirectory());
+  const stats = reachable ? statIfPresent(`${repo.root}/${path}`) : undefined;
+  if (stats?.isSymbolicLink()) return readlinkSync(file, { encoding: "buffer" });
+  return !stats?.isFile() ? undefined : stats.size > MAX_ARTIFACT_BYTES ? "too-large" : readFileSync(file);
+}
+
+/** What `git add` would store for each of these that is a plain file. */
+async function storedIds(repo: Repo, paths: readonly string[]): Promise<Map<string, string>> {
+  const files = paths.filter((path) => statIfPresent(`${repo.root}/${path}`)?.isFile());
+  const oids =
+    files.length === 0
+      ? []
+      : await repo.git.lines(["hash-object", "--stdin-paths"], {
+          input: files.map((path) => `${quoteForGit(path)}\n`).join(""),
+        });
+  return new Map(files.map((path, at) => [path, oids[at]!]));
+}
+
+/** The files at these paths now. A folder stands for every file in it. */
+export async function submitFiles(repo: Repo, paths: readonly string[]): Promise<Submission[]> {
+  const expand = (path: string): string[] =>
+    statIfPresent(`${repo.root}/${path}`)?.isDirectory()
+      ? filesBelow(`${repo.root}/${path}`, (inner) => !/(^|\/)\.git$/.test(inner)).map((file) =>
+          path ? `${path}/${file}` : file,
+        )
+      : [path];
+  const submissions = [...new Set(paths.flatMap(expand))].sort().map((path) => {
+    const content = contentNow(repo, path);
+    if (content === "too-large")
+      throw new CheckpointError(
+        "too-large",
+        `${path} is over 50 MiB, too large to pin`,
+        "submit a summary or a checksum of it",
+      );
+    return { label: path, path, content };
+  });
+  const stored = await storedIds(
+    repo,
+    submissions.filter(({ content }) => content).map(({ path }) => path),
+  );
+  return submissions.map((submission) => ({ ...submission, stored: stored.get(submission.path) }));
+}
+
+export const pinHolds = (pin: Pin, oid: string | undefined): boolean =>
+  oid === pin.blob || (oid !== undefined && oid === pin.stored);
+
+/** Those of the pins whose file is no longer what was submitted. Other line endings alone are no change, if git evens them out. */
+export async function changedPins(repo: Repo, pins: readonly Pin[]): Promise<Set<Pin>> {
+  const now = new Map<string, string | undefined>();
+  const differing = pins.filter((pin) => {
+    if (pin.path === undefined) return false;
+    const content = now.has(pin.path) ? undefined : contentNow(repo, pin.path);
+    if (!now.has(pin.path))
+      now.set(pin.path, typeof content === "object" ? objectId(repo.hash, "blob", content) : content);
+    return !pinHolds(pin, now.get(pin.path));
+  });
+  const stored = await storedIds(
+    repo,
+    [...new Set(differing.map(({ path }) => path!))].filter(
+      (path) => now.get(path) && now.get(path) !== "too-large",
+    ),
+  );
+  return new Set(differing.filter((pin) => !stored.has(pin.path!) || !pinHolds(pin, stored.get(pin.path!))));
+}

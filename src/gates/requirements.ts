@@ -1,0 +1,62 @@
+// Preflight is about facts: is each thing that the rules require there? Nothing is run to find out.
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Repo } from "../git/repo.js";
+import { findProgram, isProgram } from "../git/version.js";
+import type { Rules } from "./rules.js";
+
+const SKILL_FOLDERS = [".claude", ".agents", ".codex", ".gemini", ".cursor"].map((host) => `${host}/skills`);
+const MCP_SETTINGS = [
+  ".mcp.json",
+  ".claude.json",
+  ".cursor/mcp.json",
+  ".gemini/settings.json",
+  ".codex/config.toml",
+];
+
+async function configuredServers(places: readonly string[]): Promise<string[]> {
+  const [{ parse: parseJson }, { parse: parseToml }] = await Promise.all([
+    import("jsonc-parser"),
+    import("smol-toml"),
+  ]);
+  return places
+    .flatMap((place) => MCP_SETTINGS.map((name) => join(place, name)))
+    .flatMap((file) => {
+      try {
+        const text = readFileSync(file, "utf8").replace(/^\ufeff/, "");
+        return Object.keys(
+          file.endsWith(".toml")
+            ? (parseToml(text).mcp_servers ?? {})
+            : ((parseJson(text) as { mcpServers?: object }).mcpServers ?? {}),
+        );
+      } catch {
+        return []; // A host could not use that file either.
+      }
+    });
+}
+
+/** One line for each thing that is missing. */
+export async function missingRequirements(repo: Repo, { requires = {} }: Rules): Promise<string[]> {
+  const { executables = [], files = [], env = [], skills = [], mcpTools = [] } = requires;
+  const places = [repo.root, repo.env.HOME].filter((place) => place !== undefined);
+  const servers = mcpTools.length > 0 ? await configuredServers(places) : [];
+  const lacking = (kind: string, names: string[], isThere: (name: string) => unknown): string[] =>
+    names.filter((name) => !isThere(name)).map((name) => `${kind} ${name}`);
+  return [
+    ...lacking("executable", executables, (name) =>
+      name.includes("/") ? isProgram(resolve(repo.root, name)) : findProgram(name, repo.env),
+    ),
+    ...lacking("file", files, (name) => existsSync(join(repo.root, name))),
+    ...lacking("variable", env, (name) => repo.env[name]),
+    ...lacking("skill", skills, (name) =>
+      places.some((place) =>
+        SKILL_FOLDERS.some((folder) => existsSync(join(place, folder, name, "SKILL.md"))),
+      ),
+    ),
+    ...lacking(
+      "MCP tool",
+      mcpTools,
+      (name) => servers.includes(name) || servers.includes(name.replace(/^mcp__/, "").split(/__|[/.:]/)[0]!),
+    ),
+  ];
+}

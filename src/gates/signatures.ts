@@ -1,0 +1,36 @@
+import { writeFileSync } from "node:fs";
+import { devNull } from "node:os";
+import { join } from "node:path";
+import type { Repo } from "../git/repo.js";
+import { withTemporaryFolder } from "../git/scratch.js";
+import { eventsOf, runAt, type Found } from "./runs.js";
+
+/**
+ * Whether one of `signers` approved this round of the gate. What was approved is read from the signed commit's
+ * own tree, because anyone can write the commits that follow it.
+ */
+export function hasSignedApproval(repo: Repo, found: Found, signers: Buffer): Promise<boolean> {
+  return withTemporaryFolder(async (folder) => {
+    const file = join(folder, "allowed_signers");
+    writeFileSync(
+      file,
+      signers
+        .toString()
+        .replace(/^\ufeff/, "")
+        .replaceAll("\r\n", "\n"),
+    );
+    const config = [
+      `gpg.ssh.allowedSignersFile=${file}`,
+      "gpg.minTrustLevel=fully",
+      `gpg.openpgp.program=${devNull}`,
+      `gpg.x509.program=${devNull}`,
+    ];
+    for (const { commit } of (await eventsOf(repo, found)).filter(({ kind }) => kind === "approve")) {
+      const signed = (await runAt(repo, commit.oid))?.gates.find(({ name }) => name === found.gate.name);
+      if (JSON.stringify(signed) !== JSON.stringify(found.gate)) continue;
+      if ((await repo.git.run(["verify-commit", commit.oid], { config, accept: [1, 128] })).status === 0)
+        return true;
+    }
+    return false;
+  });
+}
