@@ -30,6 +30,8 @@ async function bundleCli(): Promise<RolldownOutput> {
   const bundle = await build({
     input: { main: "src/cli/main.ts" },
     plugins: [withoutEngines],
+    // It has a native part, which cannot be bundled.
+    external: ["@parcel/watcher"],
     // The CommonJS build of jsonc-parser hides its imports from a bundler.
     resolve: { mainFields: ["module", "main"] },
     platform: "node",

@@ -7,11 +7,13 @@ import { SESSION_COMMANDS } from "./sessions.js";
 import { SETUP_COMMANDS } from "./setup.js";
 import { SHARING_COMMANDS } from "./sharing.js";
 import { SNAPSHOT_COMMANDS } from "./snapshots.js";
+import { UPKEEP_COMMANDS } from "./upkeep.js";
+import { WATCHING_COMMANDS } from "./watching.js";
 
 export const TAGLINE = "Snapshots, undo and session notes for people who work with coding agents";
 
 export const GROUPS: [title: string, commands: CommandSpec[]][] = [
-  ["Snapshots", SNAPSHOT_COMMANDS],
+  ["Snapshots", [...SNAPSHOT_COMMANDS, ...WATCHING_COMMANDS, ...UPKEEP_COMMANDS]],
   ["Sessions", SESSION_COMMANDS],
   ["Handoff and sharing", [...HANDOFF_COMMANDS, ...SHARING_COMMANDS]],
   ["Gates", GATE_COMMANDS],
