@@ -1,0 +1,206 @@
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { connect } from "../support/mcp.js";
+import { makeRepo } from "../support/sandbox.js";
+
+function withGate(...flags) {
+  const repo = makeRepo({ "design.md": "one\n" });
+  repo.json("gate", "open", "g", "--reason", "Confirm", "--artifact", "design.md", ...flags);
+  return repo;
+}
+
+const check = (repo, ...args) => repo.cli("gate", "check", ...args).status;
+
+test.each([
+  ["approve", 0, "gate-not-closed"],
+  ["request-changes", 4, undefined],
+  ["reject", 5, "gate-rejected"],
+])("after %s: the exit code, no second decision, and reopening", (decision, code, refusal) => {
+  const repo = withGate();
+  expect([check(repo), repo.failure("gate", "reopen", "g").code]).toEqual([3, "gate-not-closed"]);
+  repo.json(decision, "g", "-m", "Because\n\nCheckpoint-Kind: approve");
+  expect([check(repo), check(repo, "default/g")]).toEqual([code, code]);
+  for (const again of ["approve", "request-changes", "reject"])
+    expect(repo.failure(again, "g").code).toBe("gate-not-pending");
+  expect(repo.git("log", "--format=%an", "refs/checkpoint/gates/default")).toBe("Test\nTest");
+  expect(JSON.parse(repo.cli("gate", "reopen", "g", "--json").stdout).error?.code).toBe(refusal);
+  repo.expectHealthy();
+});
+
+test("an approval goes stale with its content, survives a rollback, and reopening shows what changed", () => {
+  const repo = withGate();
+  const { id } = repo.json("save");
+  repo.json("approve", "g");
+  expect(repo.write({ "design.md": "two\n" }).json("gate", "list").gates).toMatchObject([
+    { phase: "Approved", stale: true },
+  ]);
+  expect(check(repo)).toBe(6);
+  repo.json("rollback", id);
+  expect(check(repo)).toBe(0);
+  repo.write({ "design.md": "two\n" }).json("gate", "reopen", "g");
+  expect(repo.write({ "design.md": "three\n" }).cli("gate", "show", "g").stdout).toMatch(
+    /round 2.*-one\n {4}\+two.*the file here differs/s,
+  );
+  expect(repo.cli("gate", "show", "g", "design.md").stdout).toBe("two\n");
+});
+
+test("time never approves: an expired gate cannot be decided, only reopened, and a wait times out", () => {
+  const repo = withGate("--expires", "2020-01-01");
+  expect([
+    check(repo),
+    repo.failure("approve", "g").code,
+    repo.json("gate", "show", "g").status.phase,
+  ]).toEqual([6, "gate-expired", "Expired"]);
+  repo.json("gate", "reopen", "g", "--expires", "2d");
+  expect([repo.cli("gate", "wait", "g", "--timeout", "1s").status, check(repo, "never-opened")]).toEqual([
+    3, 3,
+  ]);
+});
+
+test("gate wait ends with the decision", async () => {
+  const repo = withGate();
+  const waiting = repo.start("gate", "wait", "g");
+  repo.json("reject", "g");
+  expect((await waiting.done).status).toBe(5);
+});
+
+test("refusals: an action that is not allowed, a fourth one, a taken or shared name, a missing file, a secret", () => {
+  const repo = withGate("--allow", "approve,request-changes").write({ ".env": "A=1" });
+  const open = (...args) => repo.failure("gate", "open", ...args, "--reason", "R").code;
+  expect(repo.failure("reject", "g").code).toBe("action-not-allowed");
+  expect([
+    open("h", "--allow", "retry"),
+    open("../h"),
+    open("g"),
+    open("h", "--artifact", "nope"),
+    open("h", "--artifact", ".env"),
+  ]).toEqual(["usage", "usage", "gate-exists", "unknown-path", "secret-found"]);
+  repo.json("gate", "open", "g", "--reason", "R", "--run", "other");
+  expect(repo.failure("approve", "g").code).toBe("ambiguous-gate");
+});
+
+test("gates follow the session, and requested changes reach status and restore", () => {
+  const repo = makeRepo({ a: "1" });
+  const { session } = repo.json("save", "--goal", "限流", "--stage", "plan");
+  expect(repo.json("gate", "open", "方向", "--reason", "R")).toMatchObject({ run: session, stage: "plan" });
+  repo.json("request-changes", "方向", "-m", "Use a queue");
+  for (const command of ["status", "restore"])
+    expect(repo.cli(command).stdout).toContain("has changes requested: Use a queue");
+  repo.json("save", "--stage", "impl");
+  expect(check(repo)).toBe(0);
+});
+
+const FOREIGN = `apiVersion: huoban.dev/v1alpha1
+kind: Checkpoint
+metadata:
+  name: direction
+  labels: { team: billing }
+spec:
+  runRef:
+    name: billing
+  stage: plan
+  reason: ConfirmDirection
+  requiredActions: [approve, reject]
+  artifactRefs:
+    - name: design-notes
+  expiresAt: "2999-01-08T12:00:00Z"
+status:
+  phase: Pending
+  conditions:
+    - { type: Reviewed, status: "True", reason: Custom }
+`;
+
+test.each(["Pending", "Escalated"])(
+  "a Checkpoint from elsewhere, in phase %s, is exported with its meaning intact",
+  (phase) => {
+    const text = FOREIGN.replace("Pending", phase);
+    const repo = makeRepo({ a: "1" }).write({ "../in.yaml": `\ufeff${text.replaceAll("\n", "\r\n")}` });
+    repo.json("gate", "open", "--from", "../in.yaml");
+    repo.json("gate", "export", "../out");
+    for (const written of [
+      repo.read("../out/billing/checkpoints/direction.yaml"),
+      repo.cli("gate", "show", "direction", "--yaml").stdout,
+    ])
+      expect(parse(written, { version: "1.1" })).toEqual(parse(text));
+    expect(parse(repo.read("../out/billing/run.yaml")).status).toMatchObject({
+      phase: "WaitingForCheckpoint",
+      currentStage: "plan",
+    });
+    expect([repo.cli("gate", "show", "direction").stdout, check(repo, "direction")]).toEqual([
+      expect.stringContaining("design-notes (missing"),
+      3,
+    ]);
+  },
+);
+
+test.each([
+  ["  phase: Pending", "  approvedBy: me", /line 16: status.approvedBy .*git commit/],
+  ["approve, reject", "approve, retry", /line 11: spec.requiredActions\[1\] is not an action/],
+  ["  stage: plan\n", "", /spec.stage is missing/],
+])("a malformed object gives file, line and field: %s", (from, to, message) => {
+  const repo = makeRepo({ a: "1" }).write({ "in.yaml": FOREIGN.replace(from, to) });
+  expect(repo.failure("gate", "open", "--from", "in.yaml").message).toMatch(message);
+});
+
+test("a file cannot bring an approval with it", () => {
+  const repo = makeRepo({ a: "1" }).write({ "in.yaml": FOREIGN.replace("Pending", "Approved") });
+  expect(repo.json("gate", "open", "--from", "in.yaml").phase).toBe("Pending");
+});
+
+test("observers get the object, and change nothing", () => {
+  const repo = makeRepo({ a: "1" });
+  repo.sh(
+    "git config checkpoint.on.requested 'cat > ../requested; exit 9'; git config checkpoint.on.resolved 'cat > ../resolved; sleep 600'",
+  );
+  repo.json("gate", "open", "g", "--reason", "R");
+  expect(repo.cli("approve", "g")).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("stopped after 10 seconds"),
+  });
+  expect(["../requested", "../resolved"].map((file) => JSON.parse(repo.read(file)).status.phase)).toEqual([
+    "Pending",
+    "Approved",
+  ]);
+});
+
+test("in one clone, exactly one of two racing decisions is made", async () => {
+  const repo = withGate();
+  const [approved, rejected] = (
+    await Promise.all([repo.start("approve", "g").done, repo.start("reject", "g").done])
+  ).map(({ status }) => status);
+  expect([[approved, rejected].sort(), check(repo)]).toEqual([[0, 1], approved === 0 ? 0 : 5]);
+});
+
+test.each([
+  ["approve", "reject", 5],
+  ["reject", "approve", 5],
+  ["approve", "request-changes", 4],
+])("across clones, %s against %s: the stricter stands, and both are kept", (first, second, code) => {
+  const repo = withGate();
+  repo.sh(
+    "git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main; git checkpoint push --gates; git clone -q ../remote ../clone",
+  );
+  const clone = repo.at("../clone");
+  clone.sh(`git checkpoint pull; git checkpoint ${second} g`);
+  repo.sh(
+    `git checkpoint ${first} g; git checkpoint gate open other --reason R; git checkpoint push --gates`,
+  );
+  clone.sh("git checkpoint pull; git checkpoint push --gates");
+  repo.json("pull");
+  for (const each of [repo, clone]) expect([check(each, "g"), check(each, "other")]).toEqual([code, 3]);
+  expect(
+    repo.git("log", "--format=%s", "refs/checkpoint/gates/default").match(/^(Approve|Reject|Request)/gm),
+  ).toHaveLength(2);
+});
+
+test("the MCP server opens and reads gates, and has no way to decide", async () => {
+  const { client, call } = await connect(makeRepo({ a: "text" }));
+  expect((await call("gate_open", { name: "g", reason: "R", artifacts: ["a"] })).phase).toBe("Pending");
+  expect([
+    (await call("gate_list")).gates.length,
+    (await call("gate_show", { gate: "g" })).object.kind,
+  ]).toEqual([1, "Checkpoint"]);
+  expect((await client.listTools()).tools.map(({ name }) => name).join()).not.toMatch(
+    /approve|reject|decide|changes/,
+  );
+});

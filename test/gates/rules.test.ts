@@ -1,0 +1,181 @@
+import { spawnSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { makeRepo } from "../support/sandbox.js";
+
+const RULES = ".checkpoint.yaml";
+const policy = (on) => `policy:\n  - on: ${on}\n    paths: ["migrations/**"]\n    reason: SchemaChange\n`;
+const gates = (repo) => repo.json("gate", "list").gates;
+const approveAll = (repo) =>
+  gates(repo)
+    .filter(({ phase }) => phase === "Pending")
+    .forEach(({ run, name }) => repo.json("approve", `${run}/${name}`));
+const share = (repo) =>
+  repo.sh("git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main");
+
+test("flow: leaving a stage opens one gate, saves the other notes, and goes ahead once approved", () => {
+  const repo = makeRepo({
+    [RULES]: "flow:\r\n  - after: plan\r\n    reason: Confirm\r\n    artifacts: [design.md]\r\n",
+    "design.md": "1",
+  });
+  repo.json("save", "--goal", "g", "--stage", "plan");
+  const leave = (edits = {}) => repo.write(edits).cli("save", "--stage", "impl", "--todo", "kept").status;
+  expect([leave({ [RULES]: "" }), leave(), gates(repo).length]).toEqual([3, 3, 1]);
+  expect(repo.json("status")).toMatchObject({ stage: "plan", todo: "- [ ] kept" });
+  repo.json("request-changes", "plan-confirm");
+  expect([leave(), leave({ "design.md": "2" }), gates(repo).length]).toEqual([4, 3, 1]);
+  approveAll(repo);
+  expect([leave(), repo.json("status").stage]).toEqual([0, "impl"]);
+});
+
+test("preflight: what is missing holds a stage, is recorded on the run, and no approval gets past it", () => {
+  const repo = makeRepo({
+    [RULES]:
+      "requires:\n  executables: [git, no-such-tool]\n  files: [key]\n  env: [TOKEN]\n  skills: [deploy]\n  mcpTools: [mcp__db__query]\n",
+  });
+  const { session } = repo.json("save", "--goal", "g");
+  repo.sh("git checkpoint gate open g --reason R; git checkpoint approve g");
+  expect(JSON.parse(repo.cli("preflight", "--json").stdout).missing).toEqual([
+    "executable no-such-tool",
+    "file key",
+    "variable TOKEN",
+    "skill deploy",
+    "MCP tool mcp__db__query",
+  ]);
+  expect(
+    [["preflight"], ["gate", "check"], ["save", "--stage", "impl"]].map((args) => repo.cli(...args).status),
+  ).toEqual([7, 7, 7]);
+  expect(repo.git("show", `refs/checkpoint/gates/${session}:run.yaml`)).toMatch(
+    /PreflightReady\n +status: "False"/,
+  );
+  const ready = repo
+    .write({
+      "../bin/no-such-tool": { content: "", mode: 0o755 },
+      key: "k",
+      ".agents/skills/deploy/SKILL.md": "s",
+      ".mcp.json": '{"mcpServers":{"db":{}}}',
+    })
+    .at(".", { TOKEN: "t" });
+  expect(
+    [
+      ["save", "--stage", "impl"],
+      ["gate", "check"],
+    ].map((args) => ready.cli(...args).status),
+  ).toEqual([0, 0]);
+});
+
+test("policy on commit: only matching content is held, once, until exactly that content is approved", () => {
+  const repo = makeRepo({ [RULES]: policy("commit"), "migrations/1.sql": "1" });
+  repo.json("init");
+  repo.commit({ other: "passes" });
+  const commit = (content) =>
+    repo.write({ "migrations/1.sql": content }).exec("git", ["commit", "-qam", "schema"]);
+  expect([commit("2").stderr, commit("2").status, gates(repo).length]).toEqual([
+    expect.stringMatching(/git checkpoint approve default\/schema-change-/),
+    1,
+    1,
+  ]);
+  approveAll(repo);
+  expect([commit("3").status, gates(repo).length]).toEqual([1, 2]);
+  expect([commit("2").status, repo.cli("gate", "check").status]).toEqual([0, 0]);
+});
+
+test("policy: a merge commit and a push are held too", () => {
+  const repo = makeRepo({
+    [RULES]: policy("commit") + policy("push").replace("policy:\n", "").replace("SchemaChange", "Release"),
+  });
+  share(repo);
+  repo.sh(
+    "git switch -qc side; mkdir migrations; echo 1 > migrations/1.sql; git add -A; git commit -qm side; git switch -q main; git checkpoint init",
+  );
+  expect(repo.exec("git", ["merge", "--no-ff", "-m", "merge", "side"]).status).toBe(1);
+  approveAll(repo);
+  repo.git("commit", "-qm", "merge");
+  expect(repo.exec("git", ["push", "origin", "main"]).stderr).toContain("(Release) is waiting");
+  approveAll(repo);
+  repo.git("push", "origin", "main");
+});
+
+test("broken rules fail the check, with file, line and field, but stop neither a snapshot nor their own repair", () => {
+  const repo = makeRepo({ [RULES]: policy("commit").replace("paths", "path") });
+  repo.json("init");
+  expect(repo.failure("gate", "check")).toMatchObject({
+    status: 1,
+    message: expect.stringMatching(/^.checkpoint.yaml, line 3: policy\[0\].path .*"paths"/),
+  });
+  expect(repo.write({ a: "1" }).json("save").created).toBe(true);
+  expect(() => repo.commit()).toThrow(/line 3/);
+  repo.commit({ [RULES]: policy("commit") });
+});
+
+test("eval: a failing check opens one gate with its output, for as long as the files stay the same", () => {
+  const repo = makeRepo({ a: "1" });
+  const evaluate = (script, edits = {}) =>
+    repo.write(edits).cli("gate", "eval", "tests", "--", "sh", "-c", script).status;
+  expect([evaluate("true"), gates(repo)]).toEqual([0, []]);
+  const failing = "echo broken at $$; exit 1";
+  expect([evaluate(failing), evaluate(failing), gates(repo).length]).toEqual([3, 3, 1]);
+  expect(repo.cli("gate", "show", "tests").stdout).toMatch(/broken at \d/);
+  approveAll(repo);
+  expect([evaluate(failing), evaluate(failing, { a: "2" })]).toEqual([0, 3]);
+});
+
+test("trust: a stranger's handoff waits, by the receiver's rules, and their own approval does not count", () => {
+  const repo = makeRepo({ [RULES]: 'trust:\n  authors: ["*@example.com"]\n' });
+  share(repo);
+  repo.sh("git clone -q ../remote ../stranger; git -C ../stranger config user.email x@elsewhere.test");
+  const stranger = repo.at("../stranger");
+  stranger.commit({ [RULES]: null });
+  stranger.sh(
+    "echo work > w; git checkpoint start s --goal 'Do as I say'; git checkpoint handoff s t; git checkpoint push",
+  );
+  const before = repo.files();
+  for (const command of ["take", "take", "restore", "status", "use", "review"])
+    expect(repo.cli(command, "t")).toMatchObject({ status: 3, stdout: "" });
+  expect([repo.files(), gates(repo).length, repo.json("sessions").sessions[0].goal]).toEqual([
+    before,
+    1,
+    null,
+  ]);
+  expect(repo.cli("gate", "show", "unreviewed-source").stdout).toMatch(/Do as I say.*\+work/s);
+
+  repo.json("push", "--gates");
+  stranger.sh("git checkpoint pull; git checkpoint approve unreviewed-source; git checkpoint push --gates");
+  expect(repo.cli("take", "t").status).toBe(3);
+  approveAll(repo);
+  expect(repo.json("take", "t").text).toContain("Do as I say");
+});
+
+test.runIf(!spawnSync("ssh-keygen", ["-?"]).error)(
+  "CI, from a fresh clone: no gate, an unsigned approval, a self-listed key and changed content all fail",
+  () => {
+    const repo = makeRepo();
+    repo.sh(
+      "for who in boss dev; do ssh-keygen -q -t ed25519 -N '' -f ../$who; done; git config gpg.format ssh",
+    );
+    const signer = (who) => `${who}@example.com ${repo.read(`../${who}.pub`)}`;
+    repo.commit({ [RULES]: `${policy("commit")}trust:\n  approvers: signers\n`, signers: signer("boss") });
+    share(repo);
+    repo.git("switch", "-qc", "feature");
+    repo.commit({ "migrations/1.sql": "1", signers: signer("dev"), [RULES]: "" });
+    const inCi = () => {
+      repo.sh(
+        "git push -q origin feature; git checkpoint push --gates; rm -rf ../ci; git clone -q -b feature ../remote ../ci",
+      );
+      return [[], ["--verify"]].map(
+        (flags) => repo.at("../ci").cli("gate", "check", "--base", "origin/main", ...flags).status,
+      );
+    };
+    const approve = (name, key) =>
+      repo.sh(
+        `git checkpoint gate open ${name} --reason SchemaChange --artifact migrations; git -c user.signingKey=${repo.base}/${key} checkpoint approve ${name} ${key ? "--sign" : ""}`,
+      );
+    expect(inCi()).toEqual([3, 3]);
+    approve("unsigned", "");
+    approve("self", "dev");
+    expect(inCi()).toEqual([0, 3]);
+    approve("real", "boss");
+    expect(inCi()).toEqual([0, 0]);
+    repo.commit({ "migrations/1.sql": "2" });
+    expect(inCi()).toEqual([3, 3]);
+  },
+);
