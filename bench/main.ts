@@ -6,6 +6,7 @@ import { hooks } from "./hooks.js";
 import { ROUNDS } from "./measure.js";
 import { notes } from "./notes.js";
 import { peers } from "./peers.js";
+import { scale } from "./scale.js";
 import { prepareHome, sh, TREES, type TreeName } from "./setup.js";
 
 const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = {
@@ -14,6 +15,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   hooks,
   handoff,
   gates,
+  scale,
 };
 
 const words = process.argv.slice(2);

@@ -24,6 +24,7 @@ async function bundleCli(): Promise<RolldownOutput> {
     chunkFileNames: "[name]-[hash].cjs",
     dynamicImportInCjs: false,
     comments: false,
+    minify: { mangle: { keepNames: true } },
   } as const;
   await build({ input: { "git-checkpoint": "src/cli/launcher.ts" }, platform: "node", output });
   chmodSync("dist/cli/git-checkpoint.cjs", 0o755);

@@ -1,5 +1,6 @@
 import type { Notes } from "../sessions/input.js";
 import type { Skipped } from "../snapshots/details.js";
+import { completeIndex } from "../snapshots/id-index.js";
 import { checkName } from "../snapshots/points.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { endStep } from "../snapshots/rollback/journal.js";
@@ -52,6 +53,7 @@ export function save(options: SaveOptions = {}): Promise<SaveResult> {
       };
       const { id, commit } = latest ?? (await recorder.publish(live, label));
       if (deliberate) endStep(repo);
+      await completeIndex(repo, commit).catch(() => {}); // Without it, a lookup is only slower.
       return { id, commit, created: !latest, skipped: live.details.skipped, session: session?.id ?? null };
     });
   });

@@ -4,7 +4,7 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { CheckpointError } from "../errors.js";
 import { osPath, quoteForGit } from "../git/bytes.js";
 import { filesBelow, statIfPresent } from "../git/files.js";
-import { objectId } from "../git/objects.js";
+import { objectId } from "../git/hash.js";
 import { ancestorsOf, escapesWorktree } from "../git/paths.js";
 import type { Repo } from "../git/repo.js";
 import type { Pin } from "./ledger.js";

@@ -1,8 +1,8 @@
 // Reads git's index format (gitformat-index(5), versions 2 to 4) and patches fixed-width fields of a copy
 // in memory. No git command reports or edits the recorded file times.
-import { createHash } from "node:crypto";
 import type { BigIntStats, Stats } from "node:fs";
 import { fromByteText } from "./bytes.js";
+import { newHash } from "./hash.js";
 import { hashBytes, type HashName } from "./objects.js";
 
 const Field = { ctime: 0, mtime: 8, dev: 16, ino: 20, mode: 24, uid: 28, gid: 32, size: 36, oid: 40 };
@@ -159,9 +159,6 @@ export class IndexFile {
   /** The pieces of a file with these entries. Of the extensions only the cached trees still hold. */
   serialize(): Buffer[] {
     const pieces = [this.bytes.subarray(0, this.entriesEnd), this.extensions.get("TREE") ?? Buffer.alloc(0)];
-    return [
-      ...pieces,
-      pieces.reduce((digest, piece) => digest.update(piece), createHash(this.hash)).digest(),
-    ];
+    return [...pieces, pieces.reduce((digest, piece) => digest.update(piece), newHash(this.hash)).digest()];
   }
 }

@@ -1,5 +1,4 @@
 // Git's object formats, as pure functions of bytes.
-import { createHash } from "node:crypto";
 import { fromByteText, toByteText } from "./bytes.js";
 
 export type HashName = "sha1" | "sha256";
@@ -31,14 +30,6 @@ export interface Commit {
 
 export function hashBytes(hash: HashName): number {
   return hash === "sha1" ? 20 : 32;
-}
-
-export function objectId(hash: HashName, type: ObjectType, content: Uint8Array): string {
-  return createHash(hash).update(`${type} ${content.length}\0`).update(content).digest("hex");
-}
-
-export function emptyTree(hash: HashName): string {
-  return objectId(hash, "tree", Buffer.alloc(0));
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {

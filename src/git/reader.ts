@@ -31,6 +31,7 @@ export function missingObject(what: string): CheckpointError {
 export class ObjectReader {
   private child: ChildProcessWithoutNullStreams | undefined;
   private requests: Request[] = [];
+  private readonly unsent: string[] = [];
   private answered = 0;
   private header: ObjectHeader | undefined;
   private headerText = "";
@@ -48,12 +49,11 @@ export class ObjectReader {
     if (/[\n\r\0]/.test(name)) return Promise.resolve(undefined);
     return new Promise((resolve, reject) => {
       this.requests.push({ sink, resolve, reject });
-      const { stdin } = (this.child ??= this.start());
-      if (!stdin.writableCorked) {
-        stdin.cork();
-        process.nextTick(() => stdin.uncork());
-      }
-      stdin.write(`${name}\n`);
+      // Requests of one tick go out together. That also lets the slower processes of a scan start first.
+      if (this.unsent.push(name) === 1)
+        process.nextTick(() =>
+          (this.child ??= this.start()).stdin.write(`${this.unsent.splice(0).join("\n")}\n`),
+        );
     });
   }
 

@@ -1,4 +1,5 @@
-import { emptyTree, Mode, sameEntry, type Entry, type Tree } from "./objects.js";
+import { emptyTree } from "./hash.js";
+import { Mode, sameEntry, type Entry, type Tree } from "./objects.js";
 import { byPath, joinPath } from "./paths.js";
 import type { ObjectWriter } from "./writer.js";
 

@@ -1,9 +1,8 @@
 // New blobs, trees and commits are hashed here and handed to git together, as one pack. That costs one
 // process and one flush to disk, where `hash-object`, `mktree` and `commit-tree` cost one each per call.
-import { createHash } from "node:crypto";
-import { deflateSync } from "node:zlib";
 import { quoteForGit } from "./bytes.js";
-import { formatCommit, objectId, type Commit, type HashName, type ObjectType } from "./objects.js";
+import { newHash, objectId } from "./hash.js";
+import { formatCommit, type Commit, type HashName, type ObjectType } from "./objects.js";
 import type { Repo } from "./repo.js";
 
 const TYPE_CODES: Record<ObjectType, number> = { commit: 1, tree: 2, blob: 3 };
@@ -30,9 +29,10 @@ export function buildPack(hash: HashName, objects: readonly NewObject[]): Buffer
   header.writeUInt32BE(objects.length, 8);
   // Git compresses what it unpacks, so only a pack that is kept is worth compressing here.
   const level = objects.length < UNPACK_LIMIT ? 0 : 1;
+  const { deflateSync } = process.getBuiltinModule("node:zlib");
   const entries = objects.flatMap((object) => [entryHeader(object), deflateSync(object.content, { level })]);
   const body = Buffer.concat([header, ...entries]);
-  return Buffer.concat([body, createHash(hash).update(body).digest()]);
+  return Buffer.concat([body, newHash(hash).update(body).digest()]);
 }
 
 export class ObjectWriter {

@@ -1,7 +1,8 @@
 // Turns the copies that other tools kept in `.ai_state/.snapshots` into commits on a ref of their own.
 import { readFileSync } from "node:fs";
 import { namesIn, statIfPresent } from "../git/files.js";
-import { Mode, objectId } from "../git/objects.js";
+import { objectId } from "../git/hash.js";
+import { Mode } from "../git/objects.js";
 import { compareText } from "../git/paths.js";
 import { escapeRefName } from "../git/ref-names.js";
 import type { Repo } from "../git/repo.js";

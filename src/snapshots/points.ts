@@ -5,6 +5,7 @@ import { describeAge, parseTime } from "../text/time.js";
 import { firstLine, some } from "../text/words.js";
 import { noDetails } from "./details.js";
 import { ID_LENGTH, parseSnapshot, type SnapshotRecord } from "./format.js";
+import { lookUp } from "./id-index.js";
 import { stateOf, type State } from "./state.js";
 import { allTimelines, readSnapshot, type Timeline } from "./timeline.js";
 
@@ -52,6 +53,17 @@ async function search(
 const tipsOf = (...timelines: Timeline[]): string[] =>
   timelines.flatMap((timeline) => timeline.tip?.commit ?? []);
 
+/** Nothing if the index is out of date or damaged. */
+async function indexed(repo: Repo, { tip }: Timeline, text: string): Promise<SnapshotRecord[] | undefined> {
+  const commits = tip && lookUp(repo, tip.commit, text);
+  const records =
+    commits && (await Promise.all(commits.map((oid) => readSnapshot(repo, oid))).catch(() => undefined));
+  // A miss may be a damaged line, so git has the last word on it.
+  return records?.length && records.every(({ id, name }) => id.startsWith(text) || name === text)
+    ? records
+    : undefined;
+}
+
 /** Looks in this worktree's timeline first, and then in every other. */
 export async function findById(
   repo: Repo,
@@ -60,7 +72,9 @@ export async function findById(
 ): Promise<SnapshotRecord | undefined> {
   if (timeline.tip?.id === id) return timeline.tip;
   const filters = ["-n1", `--grep=^${literally(trailerLine("Id", id))}$`];
-  const [own] = await search(repo, tipsOf(timeline), filters);
+  const own = ((await indexed(repo, timeline, id)) ?? (await search(repo, tipsOf(timeline), filters))).find(
+    (record) => record.id === id,
+  );
   if (own) return own;
   const others = (await allTimelines(repo)).filter((other) => other.ref !== timeline.ref);
   return (await search(repo, tipsOf(...others), filters))[0];
@@ -73,7 +87,7 @@ async function findByNameOrPrefix(
 ): Promise<SnapshotRecord | undefined> {
   const filters = [`--grep=^${literally(trailerLine("Name", text))}$`];
   filters.push(ID_PREFIX.test(text) ? `--grep=^${trailerLine("Id", text)}` : "-n1");
-  const found = await search(repo, tipsOf(timeline), filters);
+  const found = (await indexed(repo, timeline, text)) ?? (await search(repo, tipsOf(timeline), filters));
   const named = found.find((record) => record.name === text);
   if (named || found.length < 2) return named ?? found[0];
   const candidates = found.map(
@@ -125,7 +139,7 @@ export async function findPoint(repo: Repo, timeline: Timeline, text: string): P
   const time = parseTime(text, Date.now());
   if (time !== undefined) return pointOf(repo, await findByTime(repo, timeline, text, time));
   if (text === "" || /\p{Cc}/u.test(text)) return undefined;
-  if (text !== "checkpoints" && !REVISION_SYNTAX.test(text)) {
+  if (!/^(checkpoints|HEAD)$/.test(text) && !REVISION_SYNTAX.test(text)) {
     const isId = text.length === ID_LENGTH && ID_PREFIX.test(text);
     const record =
       (isId ? await findById(repo, timeline, text) : undefined) ??

@@ -14,6 +14,7 @@ import { ObjectWriter } from "../git/writer.js";
 import { cacheFolder } from "./capture/cache-file.js";
 import { capture, recaptureNotes, rememberHashes, type Basis, type Live } from "./capture/capture.js";
 import { KEEP_SUFFIX, newId, snapshotMessage, type Label, type SnapshotRecord } from "./format.js";
+import { indexSnapshot } from "./id-index.js";
 import { fingerprint, stateOf, writeDetails, type State } from "./state.js";
 import { claimTimeline, findTimeline, type Timeline } from "./timeline.js";
 
@@ -148,6 +149,7 @@ export class Recorder {
     };
     try {
       rememberHashes(repo, live, commit);
+      indexSnapshot(repo, timeline.tip);
     } catch {
       // The snapshot is safe. A cache that cannot be written only makes the next one slower.
     }

@@ -1,4 +1,5 @@
-import { emptyTree, Mode, type Entry } from "../git/objects.js";
+import { emptyTree } from "../git/hash.js";
+import { Mode, type Entry } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
 import { diffTrees, editTree, fileAt, type TreeEdits } from "../git/trees.js";
 import type { ObjectWriter } from "../git/writer.js";

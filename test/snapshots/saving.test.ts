@@ -366,7 +366,7 @@ test("files that git fsck would reject are kept outside the tree, and come back"
   expect(repo.files()).toEqual(before);
 });
 
-test.each(["mirror", "hashes", "tracked.index", "untracked.index"])(
+test.each(["mirror", "hashes", "ids", "tracked.index", "untracked.index"])(
   "a damaged cache file, %s, is rebuilt",
   async (name) => {
     const repo = makeRepo({ a: "1" }).write({ b: "1" });

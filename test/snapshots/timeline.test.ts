@@ -108,3 +108,25 @@ test("log counts changed files and filters by path, text and count", async () =>
   expect(await listed({ grep: "first" })).toEqual(["First 1"]);
   expect(await listed({ count: 1 })).toEqual(["Second 3"]);
 });
+
+test("ids and names are found alike with the index, without it, and once it is rebuilt", async () => {
+  const repo = makeRepo({ a: "1" });
+  const [first, second] = [
+    await save({ ...repo.options, name: '"one"' }),
+    await save({ ...repo.options, name: '"one"' }),
+  ];
+  const list = repo.read(".git/checkpoint/cache/ids");
+  for (const change of [
+    () => {},
+    () => repo.write({ ".git/checkpoint/cache/ids": null }),
+    () => save(repo.options),
+  ]) {
+    await change();
+    expect([
+      await idAt(repo, first.id),
+      await idAt(repo, first.id.slice(0, 6)),
+      await idAt(repo, '"one"'),
+    ]).toEqual([first.id, first.id, second.id]);
+  }
+  expect(repo.read(".git/checkpoint/cache/ids")).toBe(list);
+});

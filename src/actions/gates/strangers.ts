@@ -2,7 +2,7 @@ import { GateHold } from "../../errors.js";
 import { Exit } from "../../gates/ledger.js";
 import { digestOf, type Submission } from "../../gates/pins.js";
 import { emailOf, isTrusted } from "../../gates/rules.js";
-import { readRun, type Found } from "../../gates/runs.js";
+import { gatesOf, readRun, type Found } from "../../gates/runs.js";
 import { TOOL_IDENTITY, userIdentity } from "../../git/identity.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
@@ -92,12 +92,11 @@ export async function holdStrangers(
     isTrusted(authors, gate.decision?.by ?? "") ||
     emailOf(gate.decision?.by ?? "") === emailOf(userIdentity(repo));
   const run = await readRun(repo, runNameOf(session));
-  const lookUp = (subject: string): Found | undefined =>
-    run.gates
-      .map((gate) => ({ run, gate }))
-      .find(({ gate }) => gate.trigger === "trust" && gate.subject === subject);
-  let subject = digestOf(tips);
-  for (let seen = lookUp(subject); seen && !counts(seen); seen = lookUp(subject)) subject = digestOf(subject);
+  const content = digestOf(tips);
+  const known = gatesOf([run]).filter(
+    ({ gate }) => gate.trigger === "trust" && gate.subject?.startsWith(content),
+  );
+  const subject = `${content}+${known.reduce((rounds, { gate }) => rounds + gate.round, 0)}`;
 
   const who = some([...new Set([...notes, ...work].map(([, author]) => emailOf(author) || author))]);
   const why = `${session.id} has work by ${who}, whom trust.authors does not list`;
@@ -111,7 +110,7 @@ export async function holdStrangers(
     allowSecrets: "all",
   } as const;
   const found =
-    lookUp(subject) ??
+    known.find(counts) ??
     (purpose === "read"
       ? undefined
       : await ensureGate(repo, { ...trigger, submissions: await submissionsOf(repo, session) }));

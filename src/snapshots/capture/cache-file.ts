@@ -1,5 +1,4 @@
 // Cache files carry a checksum, so that a damaged one is rebuilt instead of believed.
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../../git/files.js";
@@ -10,8 +9,12 @@ const CACHE_VERSION = 1;
 
 export const cacheFolder = (repo: Repo): string => join(repo.stateDir, "cache");
 
-const checksum = (body: string): string =>
-  createHash("sha1").update(`${CACHE_VERSION}\n`).update(body).digest("hex");
+/** FNV-1a, which spares loading Node's crypto before the scan can start. */
+function checksum(body: string): string {
+  let sum = 0x811c9dc5;
+  for (let at = 0; at < body.length; at++) sum = Math.imul(sum ^ body.charCodeAt(at), 0x01000193);
+  return `${CACHE_VERSION} ${body.length} ${sum >>> 0}`;
+}
 
 export function readCache<T>(repo: Repo, name: string): T | undefined {
   try {

@@ -1,7 +1,8 @@
 // A tree that `git fsck` rejects would break the user's own checks, so such files are kept aside.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { Mode, objectId, Tree } from "../../git/objects.js";
+import { objectId } from "../../git/hash.js";
+import { Mode, Tree } from "../../git/objects.js";
 import { foldName, looksLikeDotGit, nameOf } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
 import { withTemporaryFolder } from "../../git/scratch.js";

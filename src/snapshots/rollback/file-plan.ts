@@ -2,7 +2,8 @@
 import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { filesBelow } from "../../git/files.js";
-import { Mode, objectId } from "../../git/objects.js";
+import { objectId } from "../../git/hash.js";
+import { Mode } from "../../git/objects.js";
 import { ancestorsOf, byPath } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";

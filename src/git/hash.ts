@@ -1,0 +1,13 @@
+import type { Hash } from "node:crypto";
+import type { HashName, ObjectType } from "./objects.js";
+
+/** Node's crypto takes milliseconds to load, so that waits until git is already at work. */
+export const newHash = (name: HashName): Hash => process.getBuiltinModule("node:crypto").createHash(name);
+
+export function objectId(hash: HashName, type: ObjectType, content: Uint8Array): string {
+  return newHash(hash).update(`${type} ${content.length}\0`).update(content).digest("hex");
+}
+
+export function emptyTree(hash: HashName): string {
+  return objectId(hash, "tree", Buffer.alloc(0));
+}
