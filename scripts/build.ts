@@ -52,7 +52,7 @@ function precompile(file: string): void {
 
 async function bundleLibrary(): Promise<void> {
   await build({
-    input: { index: "src/index.ts" },
+    input: { index: "src/index.ts", reader: "src/reader/index.ts" },
     platform: "node",
     external: isPackage,
     output: { dir: "dist/lib", format: "esm" },

@@ -44,7 +44,12 @@ mkdir "$work/consumer"
   echo '{}' >package.json
   echo node_modules >.gitignore
   npm install --silent "$tarball"
-  node --input-type=module -e 'import { save } from "git-checkpoint"; process.exit((await save()).created ? 0 : 1)'
+  node --input-type=module -e '
+    import { save } from "git-checkpoint";
+    import { openReader } from "git-checkpoint/reader";
+    const { id } = await save();
+    const [latest] = await (await openReader({ dir: "." })).snapshots();
+    process.exit(latest.id === id ? 0 : 1);'
 )
 echo "ok: installed from npm pack, as a command and as a library"
 

@@ -2,7 +2,7 @@ import { usageError } from "../errors.js";
 import { worktreePath } from "../git/repo.js";
 import { resolveSession } from "../sessions/catalog.js";
 import { publicSnapshot, type Snapshot } from "../snapshots/format.js";
-import { changesOf, history } from "../snapshots/history.js";
+import { changesOf, describeChange, history, type FileChange } from "../snapshots/history.js";
 import { allTimelines, findTimeline } from "../snapshots/timeline.js";
 import { inRepo, type Options } from "./context.js";
 
@@ -15,6 +15,8 @@ export interface LogOptions extends Options {
   grep?: string | undefined;
   /** Keeps the snapshots that changed one of these files or folders. */
   paths?: readonly string[] | undefined;
+  /** Also lists each snapshot's changed files. */
+  withChanges?: boolean | undefined;
 }
 
 export interface LogEntry extends Snapshot {
@@ -22,6 +24,7 @@ export interface LogEntry extends Snapshot {
   changed: number;
   /** The ref of its timeline. */
   ref: string;
+  changes?: FileChange[];
 }
 
 /** Lists snapshots, newest first. */
@@ -39,8 +42,10 @@ export function log(options: LogOptions = {}): Promise<{ snapshots: LogEntry[] }
     const snapshots: LogEntry[] = [];
     for await (const [record, ref] of count === 0 ? [] : history(repo, timelines, filter)) {
       repo.progress(`Reading snapshots (${snapshots.length})`);
+      const changes = await changesOf(repo, record);
+      const entry = { ...publicSnapshot(record), changed: changes.length, ref };
       if (
-        snapshots.push({ ...publicSnapshot(record), changed: (await changesOf(repo, record)).length, ref }) >=
+        snapshots.push(options.withChanges ? { ...entry, changes: changes.map(describeChange) } : entry) >=
         count
       )
         break;

@@ -1,15 +1,17 @@
 // File names are bytes. In memory they are strings in which each byte that is not valid UTF-8 stands as
 // a lone surrogate (U+DC80 to U+DCFF), so that every name survives comparison, JSON and the way back.
-import { isUtf8 } from "node:buffer";
 
 const ESCAPE_BASE = 0xdc00;
 const ESCAPED_BYTE = /([\udc80-\udcff])/u;
 
+const isUtf8 = (bytes: Buffer): boolean => Buffer.from(bytes.toString()).equals(bytes);
+
 export function fromBytes(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
+  const decoded = bytes.toString();
+  if (!decoded.includes("\ufffd")) return decoded;
   let text = "";
   for (let at = 0; at < bytes.length;) {
-    const width = [1, 2, 3, 4].find((length) => isUtf8(bytes.subarray(at, at + length)));
+    const width = bytes[at]! < 0x80 ? 1 : [2, 3, 4].find((length) => isUtf8(bytes.subarray(at, at + length)));
     text += width ? bytes.toString("utf8", at, at + width) : String.fromCharCode(ESCAPE_BASE + bytes[at]!);
     at += width ?? 1;
   }

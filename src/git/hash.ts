@@ -9,5 +9,7 @@ export function objectId(hash: HashName, type: ObjectType, content: Uint8Array):
 }
 
 export function emptyTree(hash: HashName): string {
-  return objectId(hash, "tree", Buffer.alloc(0));
+  return hash === "sha1"
+    ? "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+    : objectId(hash, "tree", Buffer.alloc(0));
 }

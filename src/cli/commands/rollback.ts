@@ -5,6 +5,7 @@ import { usageError } from "../../errors.js";
 import { explainSkipped } from "../../snapshots/skip-reasons.js";
 import { count, inertLine, some } from "../../text/words.js";
 import type { Input, Output } from "../command.js";
+import { isTerminal } from "../terminal.js";
 
 /** A real run lists this many paths of each kind. A dry run and `--json` list them all. */
 const LISTED = 50;
@@ -63,7 +64,7 @@ export function describeStep(
   return { json: result, text, hint: forceable ? hint : undefined };
 }
 
-export async function runRollback(input: Input): Promise<Output> {
+export async function runRollback(input: Input): Promise<Output | number> {
   if (input.has("code") && input.has("notes"))
     throw usageError("--code and --notes exclude each other", "leave both out to roll back both");
   const only = (["code", "notes"] as const).find((part) => input.has(part));
@@ -74,7 +75,14 @@ export async function runRollback(input: Input): Promise<Output> {
     index: input.has("index"),
     head: input.has("head"),
   };
-  return describeStep(await rollback(input.args[0]!, options), input, "undo");
+  if (input.args.length === 0 && !(input.terminal.isScreen && isTerminal(0))) {
+    throw usageError(
+      "rollback needs a point, or a terminal to pick one on",
+      "see the saved ones with `git checkpoint log`",
+    );
+  }
+  const point = input.args[0] ?? (await (await import("../picker.js")).pickSnapshot(options));
+  return point === undefined ? 1 : describeStep(await rollback(point, options), input, "undo");
 }
 
 export async function runUndo(input: Input): Promise<Output> {

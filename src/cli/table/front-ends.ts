@@ -16,4 +16,14 @@ export const FRONT_END_COMMANDS: CommandSpec[] = [
       "The host is git, claude, codex, gemini or cursor, and the event is the host's own name for it. An agent's payload comes on the standard input.",
     load: async () => (await import("../commands/hook.js")).run,
   },
+  {
+    name: "completion",
+    args: "<shell>",
+    rest: "<word>...",
+    summary: "Print the completion script for bash, zsh or fish",
+    description:
+      'Load it in your shell\'s start-up file with `eval "$(git checkpoint completion bash)"`, the same for zsh, or `git checkpoint completion fish | source`. The script passes the words typed so far after `--`.',
+    json: "script",
+    load: async () => (await import("../commands/completion.js")).run,
+  },
 ];

@@ -72,11 +72,11 @@ export const SNAPSHOT_COMMANDS: CommandSpec[] = [
   },
   {
     name: "rollback",
-    args: "<point>",
+    args: "[point]",
     rest: "<path>...",
     summary: "Make the files match a point",
     description:
-      "The present files are saved first, so `undo` reverses it exactly. The staging area and the branch stay as they are unless you ask. Of the notes, only the current session's and the index are touched.",
+      "With no point, on a terminal, it offers the timeline. The present files are saved first, so `undo` reverses it exactly. The staging area and the branch stay as they are unless you ask. Of the notes, only the current session's and the index are touched.",
     flags: [
       DRY_RUN,
       { usage: "--code", summary: "Only project files" },

@@ -1,9 +1,8 @@
 // Turns changed files into blobs, and remembers the result for as long as a file stays as it is.
-import { createHash } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
 import { osPath, quoteForGit } from "../../git/bytes.js";
 import { isAbsence, isSettled, signatureOf } from "../../git/files.js";
-import { objectId } from "../../git/hash.js";
+import { newHash, objectId } from "../../git/hash.js";
 import type { Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
@@ -76,7 +75,7 @@ async function matchesLfsPointer(repo: Repo, { path, stats }: FileToHash, pointe
   const text = (await repo.objects.read(pointer))?.content.toString() ?? "";
   const [, digest, size] = /^version .*\noid sha256:(\w+)\nsize (\d+)\n$/.exec(text) ?? [];
   if (Number(size) !== stats.size) return false;
-  const hash = createHash("sha256");
+  const hash = newHash("sha256");
   for await (const chunk of createReadStream(osPath(`${repo.root}/${path}`))) hash.update(chunk as Buffer);
   return hash.digest("hex") === digest;
 }

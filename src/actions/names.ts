@@ -1,0 +1,27 @@
+import { allRuns, gatesOf } from "../gates/runs.js";
+import { withRepo, type Repo } from "../git/repo.js";
+import { allSessions } from "../sessions/catalog.js";
+import { withoutDate } from "../sessions/session.js";
+import { findTimeline, walkBack } from "../snapshots/timeline.js";
+import type { Options } from "./context.js";
+
+const RECENT_SNAPSHOTS = 100;
+
+const SOURCES = {
+  async points(repo: Repo): Promise<string[]> {
+    const names: string[][] = [];
+    for await (const { id, name } of walkBack(repo, (await findTimeline(repo)).tip))
+      if (names.push(name ? [id, name] : [id]) === RECENT_SNAPSHOTS) break;
+    return names.flat();
+  },
+  sessions: async (repo: Repo): Promise<string[]> =>
+    (await allSessions(repo)).flatMap(({ id }) => [withoutDate(id), id]),
+  gates: async (repo: Repo): Promise<string[]> =>
+    gatesOf(await allRuns(repo)).flatMap(({ run, gate }) => [gate.name, `${run.run}/${gate.name}`]),
+  remotes: (repo: Repo): Promise<string[]> => repo.git.lines(["remote"]),
+};
+
+/** The words by which things can be named here, for completion. */
+export function namesOf(kind: keyof typeof SOURCES, { cwd, env }: Options): Promise<string[]> {
+  return withRepo({ cwd, env }, SOURCES[kind]);
+}

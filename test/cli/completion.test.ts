@@ -1,0 +1,38 @@
+import { spawnSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { makeRepo } from "../support/sandbox.js";
+
+function withNames() {
+  const repo = makeRepo({ a: "1" });
+  repo.sh(
+    "git checkpoint start limiter; git checkpoint gate open direction --reason R; git checkpoint --name '$(touch ran)'",
+  );
+  return { repo, id: repo.json("--name", "working").id };
+}
+
+test("commands, flags, ids, sessions and gates are offered, but nothing that would need quoting", () => {
+  const { repo, id } = withNames();
+  const offered = (...words) => repo.json("completion", "bash", "--", ...words).words;
+  expect([
+    offered("roll"),
+    offered("gate", "re"),
+    offered("undo", "--d"),
+    offered("use", "l"),
+    offered("log", "--session", "l"),
+    offered("approve", "d"),
+  ]).toEqual([["rollback"], ["reopen"], ["--dry-run"], ["limiter"], ["limiter"], ["direction"]]);
+  expect(offered("rollback", "--dry-run", "").slice(0, 2)).toEqual([id, "working"]);
+  expect([offered("rollback", "$"), offered("rollback", id, "--", "")]).toEqual([[], []]);
+});
+
+const SCRIPTS = {
+  bash: 'eval "$(git checkpoint completion bash)"; COMP_WORDS=(git checkpoint use l); COMP_CWORD=3; _git_checkpoint; echo $COMPREPLY',
+  zsh: 'compdef() { }; compadd() { print -l $found }; eval "$(git checkpoint completion zsh)"; words=(checkpoint use l); CURRENT=3; _git-checkpoint',
+  fish: "git checkpoint completion fish | source; complete -C 'git-checkpoint use l'",
+};
+
+for (const [shell, script] of Object.entries(SCRIPTS)) {
+  test.runIf(!spawnSync(shell, ["--version"]).error)(`the script works in ${shell}`, () => {
+    expect(withNames().repo.exec(shell, ["-c", script]).stdout.trim()).toBe("limiter");
+  });
+}
