@@ -13,6 +13,7 @@ import { editTree, fileAt } from "../git/trees.js";
 import { ObjectWriter } from "../git/writer.js";
 import { cacheFolder } from "./capture/cache-file.js";
 import { capture, recaptureNotes, rememberHashes, type Basis, type Live } from "./capture/capture.js";
+import type { Scanner } from "./capture/scan.js";
 import { KEEP_SUFFIX, newId, snapshotMessage, type Label, type SnapshotRecord } from "./format.js";
 import { indexSnapshot } from "./id-index.js";
 import { fingerprint, stateOf, writeDetails, type State } from "./state.js";
@@ -52,11 +53,12 @@ export class Recorder {
   }
 
   /** Its trees can be read at once; its blobs only after a flush of the writer. */
-  async capture(): Promise<Live> {
+  async capture(scanner?: Scanner): Promise<Live> {
     const basis = Promise.all([readHead(this.repo), this.timeline()]);
     return capture(
       this.writer,
       basis.then(([head, { tip }]): Basis => ({ head, tip: tip?.commit })),
+      scanner,
     );
   }
 

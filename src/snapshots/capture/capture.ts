@@ -14,7 +14,7 @@ import { Disk } from "./disk.js";
 import { hashFiles, type Hashed, type HashMemo, type Remembered } from "./hashing.js";
 import { refreshMirror } from "./mirror.js";
 import { extraNoteFolders } from "./note-folders.js";
-import { scan, type Scan } from "./scan.js";
+import { scan, type Scan, type Scanner } from "./scan.js";
 import { isPrivate, outsideExcludes, readSettings, type Settings } from "./settings.js";
 import { sortCandidates, type Present } from "./sorting.js";
 import { GIT_TICK_MS } from "./survey.js";
@@ -147,13 +147,17 @@ async function build(writer: ObjectWriter, settings: Settings, found: Scan, memo
   };
 }
 
-export async function capture(writer: ObjectWriter, basis: Promise<Basis>): Promise<Live> {
+export async function capture(
+  writer: ObjectWriter,
+  basis: Promise<Basis>,
+  scanner: Scanner = scan,
+): Promise<Live> {
   const { repo } = writer;
   const head = basis.then((known) => known.head);
   head.catch(() => {}); // The scan reports this failure, unless it has one of its own first.
   const settings = readSettings(repo);
   repo.progress("Looking for changes");
-  const found = await scan(repo, settings, head);
+  const found = await scanner(repo, settings, head);
   const stored = readCache<StoredMemo>(repo, MEMO);
   const memo = stored && stored.tip === (await basis).tip ? stored : undefined;
   writer.assumeStored(memo?.trees ?? []);

@@ -39,6 +39,8 @@ export interface Scan {
   skipped: Skipped[];
 }
 
+export type Scanner = (repo: Repo, settings: Settings, head: Promise<Head>) => Promise<Scan>;
+
 function watchedCandidates(disk: Disk, mirror: Mirror, settings: Settings): Map<string, Candidate> {
   const candidates = new Map<string, Candidate>();
   const now = Date.now();

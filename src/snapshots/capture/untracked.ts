@@ -1,5 +1,5 @@
 import { utimesSync } from "node:fs";
-import { splitNul } from "../../git/bytes.js";
+import { joinNul, splitNul } from "../../git/bytes.js";
 import { signatureOf, statIfPresent } from "../../git/files.js";
 import { ancestorsOf, coveredBy, parentOf } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
@@ -50,6 +50,18 @@ export async function listUntracked(repo: Repo, mirror: Mirror): Promise<Listing
     paths: splitNul(stdout).flatMap((row) => (row.startsWith("?? ") ? row.slice(3) : [])),
     unreadable: [...stderr.matchAll(/could not open directory '(.*?)\/': /gs)].map((match) => match[1]!),
   };
+}
+
+/** Those of `paths` that an ignore rule matches, tracked or not. */
+export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promise<Set<string>> {
+  if (paths.length === 0) return new Set();
+  // This command refuses literal pathspecs. The `./` keeps a leading colon from meaning anything.
+  const { stdout } = await repo.git.run(["check-ignore", "--no-index", "-z", "--stdin"], {
+    env: { GIT_LITERAL_PATHSPECS: "0", GIT_FLUSH: "0" },
+    input: joinNul(paths.map((path) => `./${path}`)),
+    accept: [1],
+  });
+  return new Set(splitNul(stdout).map((path) => path.slice(2)));
 }
 
 /** Ignored files that `checkpoint.include` asks for. */

@@ -1,0 +1,44 @@
+import { spawn } from "node:child_process";
+import { constants } from "node:os";
+import { asTurn } from "../../actions/watch/run.js";
+import { systemCode, usageError } from "../../errors.js";
+import type { Input } from "../command.js";
+import { isTerminal } from "../terminal.js";
+
+const FROM_KEYBOARD: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
+const ENDING: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+const PASSED_ON: NodeJS.Signals[] = [...ENDING, "SIGQUIT", "SIGUSR1", "SIGUSR2"];
+
+/** Resolves to the exit code, or to the signal that ended the command. */
+function execute({ rest: [program, ...args], options, terminal }: Input): Promise<number | NodeJS.Signals> {
+  terminal.endProgress();
+  const child = spawn(program!, args, { cwd: options.cwd, env: options.env, stdio: "inherit" });
+  // A terminal signals the command itself, and many take a second Ctrl-C as an order to quit.
+  const hasKeyboard = [0, 1, 2].some(isTerminal);
+  for (const signal of PASSED_ON)
+    process.on(signal, () => (hasKeyboard && FROM_KEYBOARD.includes(signal)) || child.kill(signal));
+  return new Promise((resolve) => {
+    child.on("exit", (code, signal) => resolve(signal ?? code!));
+    child.on("error", (error) => {
+      if (child.pid !== undefined) return;
+      const isMissing = systemCode(error) === "ENOENT";
+      terminal.report(
+        "error",
+        `${program} ${isMissing ? "was not found" : `cannot be run: ${error.message}`}`,
+      );
+      terminal.report("hint", "name a program; for shell syntax, use `git checkpoint run -- sh -c '...'`");
+      resolve(isMissing ? 127 : 126);
+    });
+  });
+}
+
+export async function run(input: Input): Promise<number> {
+  if (!input.rest[0])
+    throw usageError("run needs a command after --", "for example: git checkpoint run -- aider");
+  const outcome = await asTurn(input.rest, input.options, () => execute(input));
+  if (typeof outcome === "number") return outcome;
+  // A shell stops a script only if its child died of the signal too.
+  input.terminal.endProgress();
+  if (ENDING.includes(outcome)) process.removeAllListeners(outcome).kill(process.pid, outcome);
+  return 128 + constants.signals[outcome];
+}

@@ -1,0 +1,25 @@
+import { watch, type WatchedSnapshot } from "../../actions/watch/watch.js";
+import { usageError } from "../../errors.js";
+import { count, inertLine } from "../../text/words.js";
+import type { Input } from "../command.js";
+
+const LONGEST_SETTLE_MS = 3_600_000;
+
+export async function run({ options, terminal, has, number }: Input): Promise<number> {
+  const settleMs = number("settle");
+  if (settleMs !== undefined && settleMs > LONGEST_SETTLE_MS)
+    throw usageError("--settle is at most an hour", "give milliseconds, for example: --settle 2000");
+  const stop = new AbortController();
+  // Only the first signal is caught, so a second ends the process at once.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
+  const onSnapshot = (snapshot: WatchedSnapshot): void => {
+    const clock = terminal.paint("dim", new Date(snapshot.time).toTimeString().slice(0, 8));
+    const line = `${clock} Saved snapshot ${terminal.paint("yellow", snapshot.id)} (${count(snapshot.changed, "file")})`;
+    if (has("json")) terminal.print(`${JSON.stringify(snapshot)}\n`);
+    else if (!terminal.quiet) terminal.print(`${line}\n`);
+  };
+  const onReady = (root: string): void =>
+    terminal.relay(Buffer.from(`Watching ${inertLine(root)}; Ctrl-C stops\n`));
+  await watch({ ...options, signal: stop.signal, settleMs, onSnapshot, onReady });
+  return 0;
+}
