@@ -8,6 +8,7 @@ import { notes } from "./notes.js";
 import { peers } from "./peers.js";
 import { scale } from "./scale.js";
 import { prepareHome, sh, TREES, type TreeName } from "./setup.js";
+import { watch } from "./watch.js";
 
 const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = {
   peers,
@@ -16,6 +17,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   handoff,
   gates,
   scale,
+  watch,
 };
 
 const words = process.argv.slice(2);

@@ -1,5 +1,6 @@
 import { CheckpointError, usageError } from "../errors.js";
 import { coveredBy, isWithin, isWithinAny } from "../git/paths.js";
+import { isAncestor } from "../git/refs.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { entryAt } from "../git/trees.js";
 import { stateFolder } from "../sessions/layout.js";
@@ -69,16 +70,22 @@ function planHead(live: Live, target: Point, force: boolean): HeadPlan | undefin
   };
 }
 
+const SEARCHED_SNAPSHOTS = 1000;
+
 /** Who has saved since the target; nothing if the target is not on this timeline. */
 async function conversationsSince(
   repo: Repo,
   timeline: Timeline,
   target: Point,
 ): Promise<Set<string> | undefined> {
+  if (!target.snapshot || !timeline.tip) return undefined;
   const conversations = new Set<string>();
-  for await (const record of walkBack(repo, target.snapshot && timeline.tip)) {
+  let searched = 0;
+  for await (const record of walkBack(repo, timeline.tip)) {
     if (record.id === target.id) return conversations;
     if (record.conversation) conversations.add(record.conversation);
+    if (++searched === SEARCHED_SNAPSHOTS)
+      return (await isAncestor(repo, target.commit, record.commit)) ? conversations : undefined;
   }
   return undefined;
 }

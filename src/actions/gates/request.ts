@@ -38,7 +38,9 @@ async function refuseSecrets(
 ): Promise<void> {
   if (allowSecrets === "all") return;
   const scanned = await Promise.all(
-    submissions.map(({ label, content }, at) => (content ? secretsIn(label, content, pins[at]!.blob!) : [])),
+    submissions.map(async ({ label, content }, at) =>
+      content ? secretsIn(label, content, pins[at]!.blob!) : [],
+    ),
   );
   const found = scanned.flat().filter(({ id }) => !allowSecrets.includes(id));
   if (found.length === 0) return;

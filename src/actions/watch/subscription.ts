@@ -1,8 +1,8 @@
 // Each subscription to @parcel/watcher lives in a process of its own. The library cannot end one after a
 // folder was moved and then deleted, and every later one in that process would inherit its list of folders.
+import type { Event, Options } from "@parcel/watcher";
 import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
-import type { Event, Options } from "@parcel/watcher";
 import { CheckpointError, messageOf } from "../../errors.js";
 
 type Report = { events: Event[] } | { problem: string } | { ready: true };

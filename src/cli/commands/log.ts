@@ -3,6 +3,9 @@ import { describeAge } from "../../text/time.js";
 import { count, firstLine, inertLine, shorten } from "../../text/words.js";
 import type { Input, Output } from "../command.js";
 
+/** A person should not wait for a year of snapshots to be read. A script gets them all. */
+const ON_A_SCREEN = 500;
+
 function table(snapshots: readonly LogEntry[], input: Input): string[] {
   const { terminal } = input;
   const cells = snapshots.map((entry) => [describeAge(entry.time), entry.kind, count(entry.changed, "file")]);
@@ -31,12 +34,13 @@ function table(snapshots: readonly LogEntry[], input: Input): string[] {
 export async function run(input: Input): Promise<Output> {
   const result = await log({
     ...input.options,
-    count: input.number("count"),
+    count: input.number("count") ?? (input.terminal.isScreen ? ON_A_SCREEN : undefined),
     all: input.has("all"),
     session: input.value("session"),
     grep: input.value("grep"),
     paths: input.rest,
   });
+  const isCut = input.terminal.isScreen && !input.has("count") && result.snapshots.length === ON_A_SCREEN;
   const filtered = input.has("grep") || input.has("session") || input.has("count") || input.rest.length > 0;
   const hint = filtered
     ? "no snapshot matches"
@@ -44,7 +48,7 @@ export async function run(input: Input): Promise<Output> {
   return {
     json: result,
     text: table(result.snapshots, input),
-    hint: result.snapshots.length === 0 ? hint : undefined,
+    hint: result.snapshots.length === 0 ? hint : isCut ? "there may be older ones; -n lists more" : undefined,
     isAnswer: true,
   };
 }

@@ -40,7 +40,7 @@ export const SNAPSHOT_COMMANDS: CommandSpec[] = [
     rest: "<path>...",
     summary: "List snapshots, newest first",
     flags: [
-      { usage: "-n, --count <count>", summary: "List at most this many" },
+      { usage: "-n, --count <count>", summary: "List at most this many; on a terminal the default is 500" },
       { usage: "--all", summary: "Cover every worktree, removed ones included" },
       { usage: "--session <session>", summary: "Only those taken in this session" },
       { usage: "--grep <text>", summary: "Only those with this text in their message or name" },

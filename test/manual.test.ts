@@ -1,0 +1,76 @@
+import { slug } from "github-slugger";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { parseRules } from "../src/gates/rules.js";
+import { readDocument, shellBlocks } from "./support/documents.js";
+import { makeRepo, PROJECT } from "./support/sandbox.js";
+
+const PAGES = [
+  "README.md",
+  ...readdirSync(`${PROJECT}/docs`)
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+const SESSION = "git checkpoint start rate-limiter --goal g";
+const REMOTE = "git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main";
+
+/** What each guide takes for granted. */
+const GUIDES = {
+  "README.md": REMOTE,
+  "docs/agents.md": "git checkpoint; echo 2 > src/login.ts; git checkpoint; echo 3 > src/login.ts",
+  "docs/setup.md": "",
+  "docs/sessions.md": "mkdir -p .ai_state/.snapshots; echo old > .ai_state/.snapshots/2026-01-01.md",
+  "docs/handoff.md": SESSION,
+  "docs/sharing.md": `${REMOTE}; ${SESSION}; git checkpoint handoff rate-limiter redis-backend`,
+  "docs/gates.md": REMOTE,
+  "docs/storage.md": "for n in 1 2 3; do echo $n > src/login.ts; git add -A; git checkpoint; done",
+};
+
+const project = () => makeRepo({ "src/login.ts": "login\n", "docs/design.md": "design\n" });
+
+test.each(Object.entries(GUIDES))("the commands that %s shows run", (page, setUp) => {
+  const repo = project();
+  repo.sh(setUp);
+  // scripts/check-install.sh runs the ones that install the tool.
+  const blocks = shellBlocks(page).filter((script) => !script.startsWith("npm "));
+  expect(blocks.length).toBeGreaterThan(0);
+  for (const script of blocks) repo.sh(script);
+  repo.expectHealthy();
+});
+
+test("the README's first example prints what it shows", () => {
+  const lines = /```console\n(.*?)\n```/s.exec(readDocument("README.md"))[1].split("\n");
+  const script = lines.filter((line) => line.startsWith("$ ")).map((line) => line.slice(2));
+  const anonymous = (text) => text.replace(/\b[k-z]{8}\b/g, "<id>");
+  const printed = project().write({ "notes.txt": "mine" }).sh(script.join("\n"));
+  expect(anonymous(printed)).toBe(anonymous(lines.filter((line) => !line.startsWith("$ ")).join("\n")));
+});
+
+test("the YAML that the guides show is accepted", () => {
+  const yamlIn = (page) => [...readDocument(page).matchAll(/```yaml\n(.*?)```/gs)].map((match) => match[1]);
+  expect(parseRules("the guide", Buffer.from(yamlIn("docs/gates.md")[0])).policy).toHaveLength(1);
+  const [notes, review] = yamlIn("docs/sessions.md");
+  const repo = project().write({
+    "../notes": notes,
+    "../review": review,
+    "../earlier": "{goalCompletion: Unclear, findings: [{title: t, severity: Low}]}",
+  });
+  expect(
+    repo.sh(
+      `${SESSION}; git checkpoint save --from ../notes; git checkpoint review --from ../earlier; git checkpoint review --from ../review`,
+    ),
+  ).toContain("F-002");
+});
+
+test.each(PAGES)("every link in %s leads somewhere", (page) => {
+  const prose = readDocument(page).replace(/```.*?```|`[^`\n]*`/gs, "");
+  for (const [, file, anchor] of prose.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+    const target = file ? join(dirname(page), file) : page;
+    expect(existsSync(join(PROJECT, target)), target).toBe(true);
+    if (anchor)
+      expect([...readDocument(target).matchAll(/^#+ (.*)/gm)].map(([, title]) => slug(title))).toContain(
+        anchor,
+      );
+  }
+});
