@@ -1,6 +1,7 @@
 // What `doctor` looks at. To add a check, write one and put it in the list at the end.
 import { join } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
+import { explain } from "../../errors.js";
 import { filesBelow, statIfPresent } from "../../git/files.js";
 import type { Repo } from "../../git/repo.js";
 import { AGENTS } from "../../setup/agents.js";
@@ -8,10 +9,12 @@ import { forgetHookFailure, hooksAreOn, lastHookFailure } from "../../setup/hook
 import { agentHookFault, gitHookFaults } from "../../setup/liveness.js";
 import { readRecord } from "../../setup/record.js";
 import { MAIN_TIMELINE } from "../../snapshots/format.js";
+import { retentionOf } from "../../snapshots/prune/retention.js";
 import { describeUnfinished } from "../../snapshots/rollback/journal.js";
 import { findTimeline, nameClash } from "../../snapshots/timeline.js";
 import { describeAge } from "../../text/time.js";
 import { count } from "../../text/words.js";
+import { lastUpkeep, upkeepDisabledBy } from "../prune/upkeep.js";
 import { damagedRefs, emptyObjectFiles } from "./damage.js";
 import { setUp } from "./init.js";
 import { ourRefs } from "./our-refs.js";
@@ -126,6 +129,28 @@ const rollback: Check = {
   },
 };
 
+const retention: Check = {
+  name: "retention",
+  async look(repo) {
+    let rule: string;
+    try {
+      const age = retentionOf(repo)?.text;
+      rule = age ? `automatic snapshots thin out to one a day after ${age}` : "every snapshot is kept";
+    } catch (error) {
+      const { message, hint } = explain(error);
+      return [problem(message, hint)];
+    }
+    const disabledBy = await upkeepDisabledBy(repo);
+    if (disabledBy)
+      return [ok(`${rule}; ${disabledBy} switches upkeep off, so run \`git checkpoint prune\` yourself`)];
+    const { time, failure } = lastUpkeep(repo);
+    if (!time) return [ok(`${rule}; upkeep runs about once a day`)];
+    if (!failure) return [ok(`${rule}; upkeep last ran ${describeAge(time)}`)];
+    const hint = `${failure.hint}; \`git checkpoint prune --auto\` runs it again`;
+    return [warning(`upkeep failed ${describeAge(time)}: ${failure.message}`, hint)];
+  },
+};
+
 function describeSize(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
   return `${(bytes / 1024 ** power).toFixed(power > 0 ? 1 : 0)} ${["bytes", "KiB", "MiB", "GiB"][power]}`;
@@ -151,4 +176,4 @@ const disk: Check = {
   },
 };
 
-export const CHECKS: Check[] = [versions, hooks, lastFailure, refs, name, rollback, disk];
+export const CHECKS: Check[] = [versions, hooks, lastFailure, refs, name, rollback, retention, disk];

@@ -1,6 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { onAgentEvent } from "../../actions/hooks/agent-event.js";
 import { onGitEvent } from "../../actions/hooks/git-event.js";
+import { scheduleUpkeep } from "../../actions/prune/schedule.js";
 import type { Input } from "../command.js";
 import { isTerminal } from "../terminal.js";
 
@@ -30,6 +31,7 @@ export async function run({ args: [host = "", event = ""], options, terminal }: 
   else if (host === "git") {
     const { failure, verdict } = await onGitEvent(event, { cwd: options.cwd, env: options.env }, readPayload);
     if (failure) terminal.report("warning", `git checkpoint took no snapshot: ${failure.message}`);
+    if (event === "pre-commit") await scheduleUpkeep(options, process.argv[1]!);
     if (!verdict?.exitCode) return 0;
     const { text, hint } = (await import("../verdict.js")).describeVerdict(verdict);
     terminal.report("error", text.join("\n"));
@@ -38,6 +40,7 @@ export async function run({ args: [host = "", event = ""], options, terminal }: 
   } else {
     const reply = await onAgentEvent(host, event, await readPayload(), options).catch(() => ({}));
     terminal.print(`${JSON.stringify(reply)}\n`);
+    await scheduleUpkeep(options, process.argv[1]!);
   }
   return 0;
 }

@@ -1,9 +1,10 @@
+import { scheduleUpkeep } from "../../actions/prune/schedule.js";
 import { save } from "../../actions/save.js";
 import type { Input, Output } from "../command.js";
 import { longName } from "../parse.js";
 import { NOTE_FLAGS } from "../table/sessions.js";
 
-export async function run(input: Input): Promise<Output> {
+async function saveAsAsked(input: Input): Promise<Output> {
   const name = input.value("name");
   const options = {
     ...input.options,
@@ -17,4 +18,10 @@ export async function run(input: Input): Promise<Output> {
   const id = input.terminal.paint("yellow", result.id);
   const saved = `Saved snapshot ${id}${name === undefined ? "" : ` as ${input.terminal.paint("cyan", name)}`}`;
   return { json: result, text: [result.created ? saved : `Nothing has changed since snapshot ${id}`] };
+}
+
+export async function run(input: Input): Promise<Output> {
+  const output = await saveAsAsked(input);
+  await scheduleUpkeep(input.options, process.argv[1]!);
+  return output;
 }

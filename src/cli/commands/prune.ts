@@ -1,0 +1,80 @@
+import type { Holder } from "../../actions/prune/holders.js";
+import { prune, type PruneResult } from "../../actions/prune/prune.js";
+import { upkeep } from "../../actions/prune/upkeep.js";
+import { usageError } from "../../errors.js";
+import { count, inertLine, shellWord, some } from "../../text/words.js";
+import type { Input, Output } from "../command.js";
+
+const DROP_NOW =
+  "git deletes the content at a `git gc` two weeks from now; to delete it at once, run `git gc --prune=now` while nothing else writes here";
+
+const HOLDERS: Record<Holder["kind"], (name: string) => string> = {
+  ref: (name) => name,
+  stash: (name) => `${name}; \`git stash drop\` removes it`,
+  reflog: (name) =>
+    `a reflog, in commit ${name.slice(0, 12)}; \`git reflog expire --expire-unreachable=now --all\` clears all such entries, older stashes too`,
+  snapshots: (name) =>
+    /^blobs\/[0-9a-f]{40,}$/.test(name)
+      ? "the details of a snapshot, as a staged or overwritten file; prune that path too"
+      : `snapshots, as ${name}; \`git checkpoint prune --path ${shellWord(name)}\` removes it`,
+  index: (name) => `the index, as ${name}`,
+  file: (name) => `the working file ${name}; later snapshots save it unless it is ignored`,
+};
+
+function describeCounts({ removed, kept, dryRun }: Pick<PruneResult, "removed" | "kept" | "dryRun">): string {
+  if (removed === 0) return `Nothing to drop: ${count(kept, "snapshot")} kept`;
+  return `${dryRun ? "Would drop" : "Dropped"} ${count(removed, "snapshot")} and ${dryRun ? "keep" : "kept"} ${kept}`;
+}
+
+function describePath({ path, session, stripped, released, holders, dryRun }: PruneResult): string[] {
+  const outcome =
+    session === null
+      ? stripped === 0
+        ? `No snapshot holds ${path}`
+        : `${dryRun ? "Would take" : "Took"} ${path} out of ${count(stripped, "snapshot")}`
+      : stripped === 0
+        ? `${session} has no earlier unpushed version of ${path}`
+        : `${dryRun ? "Would clear" : "Cleared"} earlier versions of ${path} from ${count(stripped, "commit")} of ${session}`;
+  const commits = some(released.map((oid) => oid.slice(0, 12)));
+  return [
+    outcome,
+    ...(commits ? [`${dryRun ? "Would let" : "Let"} go of abandoned commits that have it: ${commits}`] : []),
+    ...(holders.length > 0 ? ["Still held by:"] : []),
+    ...holders.map(({ kind, name }) => `  ${HOLDERS[kind](name)}`),
+  ].map(inertLine);
+}
+
+async function runUpkeep({ options, has }: Input): Promise<Output> {
+  if (["older-than", "keep", "path", "session", "dry-run"].some(has))
+    throw usageError("--auto takes no other flag", "leave out --auto to choose what is pruned");
+  const result = await upkeep(options);
+  const { disabledBy } = result;
+  return {
+    json: result,
+    text: [
+      disabledBy ? `Upkeep is switched off by ${disabledBy}` : describeCounts({ ...result, dryRun: false }),
+    ],
+  };
+}
+
+export async function run(input: Input): Promise<Output> {
+  if (input.has("auto")) return runUpkeep(input);
+  const result = await prune({
+    ...input.options,
+    olderThan: input.value("older-than"),
+    keep: input.number("keep"),
+    path: input.value("path"),
+    session: input.value("session"),
+    dryRun: input.has("dry-run"),
+  });
+  const { path, removed, stripped, dryRun } = result;
+  return {
+    json: result,
+    text: [
+      ...(path === null || removed > 0 ? [describeCounts(result)] : []),
+      ...(path === null ? [] : describePath(result)),
+    ],
+    hint: !dryRun && removed + stripped > 0 ? DROP_NOW : undefined,
+    isAnswer: dryRun,
+  };
+}

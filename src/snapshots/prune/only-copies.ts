@@ -1,0 +1,46 @@
+// An ignored file is in no commit, so a snapshot may be the only place that still has it.
+import { splitNul } from "../../git/bytes.js";
+import { emptyTree } from "../../git/objects.js";
+import type { Repo } from "../../git/repo.js";
+import { fileAt } from "../../git/trees.js";
+import type { SnapshotRecord } from "../format.js";
+import { ignoredBy } from "../rollback/ignored-then.js";
+import { readDetails } from "../state.js";
+
+/** Follows the ignored and oversized files that steps overwrote, from the newest safety snapshot back. */
+export class OnlyCopies {
+  private readonly held = new Set<string>();
+
+  constructor(private readonly repo: Repo) {}
+
+  /** Whether this snapshot has such a file with content that no newer one has. If so, it has to stay. */
+  async claim({ tree, details }: SnapshotRecord): Promise<boolean> {
+    if (!details || !(await this.repo.objects.read(details))) return false;
+    const known = this.held.size;
+    for (const { path, oid } of (await readDetails(this.repo, details)).touched)
+      if (oid && !(await fileAt(this.repo.objects, tree, path))) this.held.add(`${oid} ${path}`);
+    return this.held.size > known;
+  }
+}
+
+/** For each file that `checkpoint.include` covers and that was deleted, the id of the last snapshot with it. */
+export async function lastHoldersOfIncluded(
+  repo: Repo,
+  records: readonly SnapshotRecord[],
+): Promise<string[]> {
+  const patterns = repo.config.all("checkpoint.include");
+  if (patterns.length === 0) return [];
+  const { stdout } = await repo.git.run(
+    ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=D", "--name-status"],
+    { input: records.map(({ commit }) => `${commit}\n`).join("") },
+  );
+  const before = new Map(records.map(({ commit }, at) => [commit, records[at - 1]?.id]));
+  const holders = new Map<string, string | undefined>();
+  const fields = splitNul(stdout);
+  for (let at = 0, commit = ""; at < fields.length; at++) {
+    if (fields[at] === "D") holders.set(fields[++at]!, before.get(commit));
+    else commit = fields[at]!;
+  }
+  const included = await ignoredBy(repo, emptyTree(repo.hash), patterns, [...holders.keys()]);
+  return [...included].flatMap((path) => holders.get(path) ?? []);
+}

@@ -1,0 +1,64 @@
+// Which snapshots a prune keeps. docs/pruning.md states the rules.
+import { badSetting } from "../../git/config.js";
+import type { Repo } from "../../git/repo.js";
+import { parseAge } from "../../text/time.js";
+import type { SnapshotRecord } from "../format.js";
+import { lastHoldersOfIncluded, OnlyCopies } from "./only-copies.js";
+
+/** Any other kind is deliberate, including those that later versions add. */
+const AUTOMATIC = new Set([
+  ...["prompt", "turn", "compact", "pre-commit", "post-merge", "pre-rebase", "watch", "run"],
+  ...["safety", "rollback", "undo", "redo", "revert"],
+]);
+
+export interface Policy {
+  /** Only snapshots from before this time go. */
+  before: number;
+  /** This many of each timeline's newest snapshots stay. */
+  newest: number;
+  /** Also keeps each day's last snapshot, and all that were saved by hand. */
+  thin: boolean;
+}
+
+/** `checkpoint.retention` as it is written and in milliseconds, or nothing if it is off. */
+export function retentionOf(repo: Repo): { text: string; age: number } | undefined {
+  const text = repo.config.get("checkpoint.retention")?.trim() ?? "30 days";
+  if (/^(never|forever|off|false|no|0)$/i.test(text)) return undefined;
+  const age = parseAge(text);
+  if (!age) throw badSetting("checkpoint.retention", text, "30d");
+  return { text, age };
+}
+
+/** The snapshots that `undo` and `redo` look up when they reach this one. */
+export function neededBy({ kind, safety, turn, target }: SnapshotRecord): string[] {
+  return [safety, turn, kind === "undo" || kind === "redo" ? target : undefined].flatMap((id) => id ?? []);
+}
+
+function mayGo(record: SnapshotRecord, next: SnapshotRecord | undefined, policy: Policy): boolean {
+  if (record.name !== null || Date.parse(record.time) > policy.before) return false;
+  if (!policy.thin) return AUTOMATIC.has(record.kind) || record.kind === "manual";
+  return AUTOMATIC.has(record.kind) && record.time.slice(0, 10) === next?.time.slice(0, 10);
+}
+
+/** The ids that go. `records` is oldest first, and the ids in `pinned` stay. */
+export async function chooseDropped(
+  repo: Repo,
+  records: readonly SnapshotRecord[],
+  policy: Policy,
+  pinned: ReadonlySet<string>,
+): Promise<Set<string>> {
+  const needed = new Set([...pinned, ...(await lastHoldersOfIncluded(repo, records))]);
+  const copies = new OnlyCopies(repo);
+  const dropped = new Set<string>();
+  for (let at = records.length - 1; at >= 0; at--) {
+    const record = records[at]!;
+    const stays =
+      (record.kind === "safety" && (await copies.claim(record))) ||
+      records.length - at <= policy.newest ||
+      needed.has(record.id) ||
+      !mayGo(record, records[at + 1], policy);
+    if (stays) for (const id of neededBy(record)) needed.add(id);
+    else dropped.add(record.id);
+  }
+  return dropped;
+}

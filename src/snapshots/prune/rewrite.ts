@@ -1,0 +1,66 @@
+// Builds a timeline and its keep ref anew, from the snapshots that stay. It moves no ref.
+import type { Commit } from "../../git/objects.js";
+import { ObjectReader } from "../../git/reader.js";
+import type { Repo } from "../../git/repo.js";
+import { trailerLine } from "../../git/trailers.js";
+import { ObjectWriter } from "../../git/writer.js";
+import { extendKeep } from "../recorder.js";
+import { batchesOf, type Link } from "./chain.js";
+import type { Stripper } from "./strip.js";
+
+function withDetails(message: string, details: string | undefined): string {
+  const rest = message.replace(/^Checkpoint-Details: .*\n/m, "");
+  return details === undefined ? rest : `${rest}${trailerLine("Details", details)}\n`;
+}
+
+export class Rewrite {
+  tip: string | undefined;
+  keep: Commit | undefined;
+  /** How many snapshots lost the path. */
+  stripped = 0;
+  /** Holds the keep commits back, because most prunes find that they exist already. */
+  readonly keepWriter: ObjectWriter;
+
+  constructor(
+    private readonly repo: Repo,
+    private readonly stripper: Stripper | undefined,
+  ) {
+    this.keepWriter = new ObjectWriter(repo);
+  }
+
+  /** `heads` are the commits that the keep ref may hold. A snapshot that comes out the same keeps its hash. */
+  async append(links: readonly Link[], heads: ReadonlySet<string>): Promise<void> {
+    const { repo, stripper } = this;
+    for (const batch of batchesOf(links)) {
+      // A reader remembers every tree that its writer makes, so each batch gets one that is thrown away.
+      const writer = new ObjectWriter({ ...repo, objects: new ObjectReader(repo.git, repo.hash) });
+      const contents = await Promise.all(
+        batch.map(async ({ record }) => (stripper ? stripper.strip(writer, record) : record)),
+      );
+      const lost = await this.lostDetails(batch);
+      for (const [at, { record, commit }] of batch.entries()) {
+        const { tree, details } = contents[at]!;
+        const isStripped = tree !== record.tree || details !== record.details;
+        if (isStripped) this.stripped++;
+        const message = isStripped ? withDetails(commit.message, details) : commit.message;
+        this.tip =
+          !isStripped && record.parent === this.tip
+            ? commit.oid
+            : writer.addCommit({ ...commit, tree, message, parents: this.tip ? [this.tip] : [] });
+        const held = {
+          head: record.head !== null && heads.has(record.head) ? record.head : null,
+          details: details !== undefined && lost.has(details) ? undefined : details,
+        };
+        this.keep = await extendKeep(this.keepWriter, this.keep, held, commit.time);
+      }
+      await writer.flush();
+    }
+  }
+
+  /** A repair may have left snapshots without their details. */
+  private async lostDetails(batch: readonly Link[]): Promise<Set<string>> {
+    const oids = [...new Set(batch.flatMap(({ record }) => record.details ?? []))];
+    const found = await Promise.all(oids.map((oid) => this.repo.objects.read(oid)));
+    return new Set(oids.filter((_, at) => !found[at]));
+  }
+}

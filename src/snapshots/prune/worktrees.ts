@@ -1,0 +1,33 @@
+// Prune works on every worktree's timeline, so it needs each one's lock and state files.
+import { dirname, join, resolve } from "node:path";
+import { namesIn, readIfPresent } from "../../git/files.js";
+import type { Repo } from "../../git/repo.js";
+import { WORKTREE_TIMELINE } from "../format.js";
+
+/** Where a worktree keeps its files. `root` is missing if git does not record it. */
+export interface Worktree {
+  root: string | undefined;
+  gitDir: string;
+  /** The repository with that worktree's state folder. Its git still runs in this worktree. */
+  state: Repo;
+}
+
+export function allWorktrees(repo: Repo): Worktree[] {
+  const linked = join(repo.commonDir, "worktrees");
+  return [repo.commonDir, ...namesIn(linked).map((name) => join(linked, name))].map((gitDir) => {
+    const link = readIfPresent(join(gitDir, "gitdir"))?.toString().trim();
+    const dotGit = link ? resolve(gitDir, link) : gitDir.endsWith("/.git") ? gitDir : undefined;
+    return {
+      root: gitDir === repo.gitDir ? repo.root : dotGit && dirname(dotGit),
+      gitDir,
+      state: { ...repo, stateDir: join(gitDir, "checkpoint") },
+    };
+  });
+}
+
+/** The state of the worktree that adds to this timeline, or nothing if that worktree was removed. */
+export function ownerOf(repo: Repo, ref: string): Repo | undefined {
+  const [main, ...linked] = allWorktrees(repo).map(({ state }) => state);
+  if (!ref.startsWith(WORKTREE_TIMELINE)) return main;
+  return linked.find(({ stateDir }) => readIfPresent(join(stateDir, "timeline"))?.toString().trim() === ref);
+}
