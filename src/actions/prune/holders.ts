@@ -9,8 +9,8 @@ import { batchesOf } from "../../snapshots/prune/chain.js";
 import { allWorktrees } from "../../snapshots/prune/worktrees.js";
 
 export interface Holder {
-  /** `ref` is a branch, a tag, or a ref of a session, handoff or gate. */
-  kind: "ref" | "stash" | "reflog" | "snapshots" | "index" | "file";
+  /** `ref` is a branch, a tag, or a ref of a session, handoff or gate. `latest` is the version that `--session` leaves. */
+  kind: "latest" | "ref" | "stash" | "reflog" | "snapshots" | "index" | "file";
   /** The ref, the stash entry, the commit, the path in the snapshots, or the file on disk. */
   name: string;
 }

@@ -7,13 +7,14 @@ import { resolveSession } from "../../sessions/catalog.js";
 import { pruneTimeline } from "../../snapshots/prune/prune-timeline.js";
 import { retentionOf, type Policy } from "../../snapshots/prune/retention.js";
 import { Removed, Stripper } from "../../snapshots/prune/strip.js";
+import { withPreview } from "../../snapshots/recorder.js";
 import { allTimelines } from "../../snapshots/timeline.js";
 import { parseAge } from "../../text/time.js";
 import { inRepo, type Options } from "../context.js";
 import { withNotesLock } from "../notes/transaction.js";
 import { findHolders, type Holder } from "./holders.js";
 import { forgetSnapshotCommits, pinnedSnapshots } from "./pointers.js";
-import { clearEarlierVersions } from "./session-history.js";
+import { clearEarlierVersions, pathInSession } from "./session-history.js";
 
 export interface PruneOptions extends Options {
   /** An age, such as `30d`. */
@@ -106,18 +107,19 @@ async function pruneSession(repo: Repo, name: string, options: PruneOptions): Pr
       "for example: --session <session> --path <path>",
     );
   const session = await resolveSession(repo, name);
-  const path = pathOf(repo, options.path);
+  const path = await pathInSession(repo, session, pathOf(repo, options.path), options.path);
   if (path === session.folder)
     throw usageError("--path cannot be the whole session", `name a file or folder in ${session.folder}`);
   const removed = new Removed(repo);
-  const clear = (): ReturnType<typeof clearEarlierVersions> =>
-    clearEarlierVersions(repo, session, path, removed);
-  const { stripped, moved } = await (repo.scratch ? clear() : withNotesLock(repo, clear));
+  const { stripped, moved, latestIn } = await (repo.scratch ? withPreview : withNotesLock)(repo, (recorder) =>
+    clearEarlierVersions(recorder, session, path, removed),
+  );
   const timelines = (await allTimelines(repo)).flatMap(({ tip, keep }) => [
     tip!.commit,
     ...(keep ? [keep.oid] : []),
   ]);
   const holders = await findHolders(repo, { path, blobs: removed.blobs, timelines, moved });
+  if (latestIn) holders.unshift({ kind: "latest", name: latestIn });
   return { ...emptyResult(repo), path, session: session.id, stripped, holders };
 }
 

@@ -4,20 +4,26 @@ import { isWithin } from "../../git/paths.js";
 import { listRefs, moveRefs, type RefMove } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { entryAt } from "../../git/trees.js";
-import { ObjectWriter } from "../../git/writer.js";
-import { readBookmark, writeBookmark } from "../../sessions/checkout.js";
+import type { ObjectWriter } from "../../git/writer.js";
+import { checkOut, readBookmark, writeBookmark } from "../../sessions/checkout.js";
+import { sameFolder } from "../../sessions/folder.js";
 import { handoffRef, parseHandoff } from "../../sessions/handoff/record.js";
 import { sessionRef, type Session } from "../../sessions/session.js";
 import { clearReflogs } from "../../snapshots/prune/reflogs.js";
 import { replaceEntry, type Removed } from "../../snapshots/prune/strip.js";
 import { allWorktrees } from "../../snapshots/prune/worktrees.js";
+import type { Recorder } from "../../snapshots/recorder.js";
 import { recordVersionHeld, versionsHeld } from "../handoff/work.js";
+import { commitNotes } from "../notes/transaction.js";
+import { recordEdits } from "../sync/edits.js";
 
 export interface Cleared {
   /** How many commits lost their version of the path. */
   stripped: number;
   /** The refs that moved, with their new values. */
   moved: Map<string, string>;
+  /** The ref, if its latest commit has the path. */
+  latestIn: string | undefined;
 }
 
 /** Parents come first. A handoff's history ends where its branch begins. */
@@ -73,32 +79,65 @@ function follow(repo: Repo, session: Session, move: RefMove, replaced: Map<strin
   }
 }
 
+/** A path that only the session's own folder has ever had may be given from that folder, as `push` names it. */
+export async function pathInSession(
+  repo: Repo,
+  session: Session,
+  path: string,
+  typed: string,
+): Promise<string> {
+  const has = async (ref: string, inner: string): Promise<boolean> => {
+    for (const { tree } of await unpushed(repo, ref, ref !== sessionRef(session.id)))
+      if (await entryAt(repo.objects, tree, inner)) return true;
+    return false;
+  };
+  const isNote =
+    !isWithin(path, session.folder) &&
+    (await has(sessionRef(session.id), typed)) &&
+    !(await has(handoffRef(session.id), path));
+  return isNote ? `${session.folder}/${typed}` : path;
+}
+
+/** The commit that recording the folder's edits would add, for a dry run. */
+async function pendingEdits(writer: ObjectWriter, session: Session): Promise<string | undefined> {
+  const checkout = await checkOut(writer.repo, session);
+  const { record, merged, recorded } = checkout;
+  if (!record || sameFolder(merged, recorded)) return undefined;
+  const oid = await commitNotes(writer, checkout, merged, record.commit.oid, record.commit.message);
+  await writer.flush();
+  return oid;
+}
+
 /** Call with the notes lock held. In a scratch view of the repository, it only works out the result. */
 export async function clearEarlierVersions(
-  repo: Repo,
+  recorder: Recorder,
   session: Session,
   path: string,
   removed: Removed,
 ): Promise<Cleared> {
+  const { repo, writer } = recorder;
   const isNote = isWithin(path, session.folder);
   const ref = isNote ? sessionRef(session.id) : handoffRef(session.id);
-  const commits = await unpushed(repo, ref, !isNote);
-  const cleared: Cleared = { stripped: 0, moved: new Map() };
-  const from = commits.at(-1)?.oid;
-  if (from === undefined) return cleared;
-  const writer = new ObjectWriter(repo);
+  // The latest version of a note is the one on disk, from which the user has just taken the secret.
+  if (isNote && !repo.scratch) await recordEdits(recorder, session, undefined);
+  const pending = isNote && repo.scratch ? await pendingEdits(writer, session) : undefined;
+  const commits = await unpushed(repo, pending ?? ref, !isNote);
+  const cleared: Cleared = { stripped: 0, moved: new Map(), latestIn: undefined };
+  const tip = commits.at(-1);
+  if (!tip) return cleared;
   const inner = isNote ? path.slice(session.folder.length + 1) : path;
+  if (await entryAt(repo.objects, tip.tree, inner)) cleared.latestIn = ref;
   const replaced = await rewrite(writer, commits, inner, (entry) => {
     cleared.stripped++;
     return removed.add(entry);
   });
-  const to = replaced.get(from);
-  if (to !== undefined) cleared.moved.set(ref, to);
+  const move = { ref, from: tip.oid, to: replaced.get(tip.oid) };
+  if (move.to !== undefined) cleared.moved.set(ref, move.to);
   await writer.flush();
   if (repo.scratch) return cleared;
-  if (to !== undefined) {
-    await moveRefs(writer, [{ ref, from, to }]);
-    follow(repo, session, { ref, from, to }, replaced);
+  if (move.to !== undefined) {
+    await moveRefs(writer, [move]);
+    follow(repo, session, move, replaced);
   }
   await clearReflogs(repo, [ref]);
   return cleared;

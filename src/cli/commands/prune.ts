@@ -9,6 +9,7 @@ const DROP_NOW =
   "git deletes the content at a `git gc` two weeks from now; to delete it at once, run `git gc --prune=now` while nothing else writes here";
 
 const HOLDERS: Record<Holder["kind"], (name: string) => string> = {
+  latest: (name) => `${name}, in its latest version, which stays; check that this one is clean`,
   ref: (name) => name,
   stash: (name) => `${name}; \`git stash drop\` removes it`,
   reflog: (name) =>
