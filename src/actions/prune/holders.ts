@@ -7,6 +7,7 @@ import type { Repo } from "../../git/repo.js";
 import { entryAt } from "../../git/trees.js";
 import { batchesOf } from "../../snapshots/prune/chain.js";
 import { allWorktrees } from "../../snapshots/prune/worktrees.js";
+import { allTimelines } from "../../snapshots/timeline.js";
 
 export interface Holder {
   /** `ref` is a branch, a tag, or a ref of a session, handoff or gate. `latest` is the version that `--session` leaves. */
@@ -119,8 +120,9 @@ export async function findHolders(
   blobs.delete(objectId(repo.hash, "blob", Buffer.alloc(0)));
   const stored = await listRefs(repo, "refs/checkpoint/", "refs/checkpoint-rescued-*");
   const ours = await refsWith(repo, [...new Map([...stored, ...moved])], path, blobs);
+  const snapshots = (await allTimelines(repo)).map(({ tip }) => tip!.commit);
   return [
-    ...(await usersHistory(repo, path, [...stored.values()])),
+    ...(await usersHistory(repo, path, [...stored.values(), ...snapshots])),
     ...ours.map((name): Holder => ({ kind: "ref", name })),
     ...(await pathsOf(repo, timelines, blobs)).map((name): Holder => ({ kind: "snapshots", name })),
     ...(await onDisk(repo, path)),
