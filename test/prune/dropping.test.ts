@@ -5,7 +5,7 @@ import { daysAgo, hook, kinds, snapshots, survivesGc, turn } from "./support.js"
 
 test("retention thins old automatic snapshots to a day's last turn, and keeps ids, times and predecessors", () => {
   const repo = makeRepo({ a: "0" });
-  repo.git("config", "checkpoint.enabled", "true");
+  repo.json("init");
   const old = daysAgo(repo, 40);
   old.write({ a: "by hand" }).json("save");
   turn(old, { a: "fleeting" });
@@ -101,7 +101,7 @@ test("bad input and an unfinished step drop nothing", () => {
 test("upkeep starts a day after the first save, prunes and has git pack, unless git's own is off", async () => {
   const repo = makeRepo({ a: "0" });
   const stamp = ".git/checkpoint/upkeep.json";
-  repo.git("config", "checkpoint.enabled", "true");
+  repo.json("init");
   for (const a of ["1", "2"]) turn(daysAgo(repo, 40), { a });
   expect(repo.json("prune", "--auto")).toMatchObject({ removed: 0, disabledBy: "gc.auto" });
   repo.git("config", "gc.auto", "1");
