@@ -1,7 +1,7 @@
 import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { makeRepo, until } from "../support/sandbox.js";
-import { daysAgo, hook, kinds, snapshots, survivesGc, turn } from "./support.js";
+import { daysAgo, hook, kinds, snapshots, STAMP, survivesGc, turn } from "./support.js";
 
 test("retention thins old automatic snapshots to a day's last turn, and keeps ids, times and predecessors", () => {
   const repo = makeRepo({ a: "0" });
@@ -100,23 +100,22 @@ test("bad input and an unfinished step drop nothing", () => {
 
 test("upkeep starts a day after the first save, prunes and has git pack, unless git's own is off", async () => {
   const repo = makeRepo({ a: "0" });
-  const stamp = ".git/checkpoint/upkeep.json";
   repo.json("init");
   for (const a of ["1", "2"]) turn(daysAgo(repo, 40), { a });
   expect(repo.json("prune", "--auto")).toMatchObject({ removed: 0, disabledBy: "gc.auto" });
   repo.git("config", "gc.auto", "1");
   expect(repo.json("prune", "--auto").disabledBy).toBe("maintenance.auto");
   repo.git("config", "maintenance.auto", "true");
-  repo.write({ [stamp]: null }).json("save", "-m", "now");
-  expect(repo.read(stamp)).toBe("{}");
+  repo.write({ [STAMP]: null }).json("save", "-m", "now");
+  expect(repo.read(STAMP)).toBe("{}");
   // Git estimates the number of loose objects from those whose hash starts with 17.
   for (let batch = 0; batch < 30; batch++) {
     const blobs = Array.from({ length: 90 }, (_, at) => `blob\ndata <<E\n${batch} ${at}\nE\n`);
     repo.exec("git", ["fast-import", "--quiet"], { input: blobs.join("") });
   }
-  utimesSync(repo.path(stamp), 0, 0);
+  utimesSync(repo.path(STAMP), 0, 0);
   hook(repo, "UserPromptSubmit");
-  await until(() => repo.read(stamp).includes("time"));
+  await until(() => repo.read(STAMP).includes("time"));
   expect(kinds(repo)).toEqual(["prompt", "turn", "manual", "prompt"]);
   expect(repo.git("count-objects", "-v")).not.toContain("in-pack: 0");
   expect(repo.cli("doctor").stdout).toContain("upkeep last ran just now");

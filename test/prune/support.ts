@@ -1,10 +1,18 @@
+import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+
+export const STAMP = ".git/checkpoint/upkeep.json";
+
+const CLOCK = `const [now, shift] = [Date.now, Number(process.env.SHIFT)];
+Date.now = () => now() - shift;
+Object.defineProperty(performance, "timeOrigin", { value: performance.timeOrigin - shift });`;
 
 /** The same repository, with the program's clock at noon some days ago. */
 export function daysAgo(repo, days) {
   const noon = new Date().setUTCHours(12, 0, 0, 0) - days * 86_400_000;
-  repo.write({ "../clock.cjs": "const now = Date.now; Date.now = () => now() - Number(process.env.SHIFT);" });
+  repo.write({ "../clock.cjs": CLOCK, [STAMP]: "{}" });
+  utimesSync(repo.path(STAMP), noon / 1000, noon / 1000);
   return repo.at(".", {
     NODE_OPTIONS: `--require ${join(repo.base, "clock.cjs")}`,
     SHIFT: String(Date.now() - noon),
