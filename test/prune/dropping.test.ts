@@ -59,6 +59,7 @@ test("covers other worktrees, and drops a removed one's timeline with its keep r
   expect(repo.json("prune", "--older-than", "11d").removed).toBe(0);
   expect(repo.json("prune", "--older-than", "1w")).toMatchObject({ removed: 3, kept: 1 });
   expect(repo.refs()).not.toContain("wt-goes");
+  repo.write({ [STAMP]: null });
   expect(repo.at("../stays").json("save").created).toBe(false);
 });
 
