@@ -31,10 +31,9 @@ export async function upkeepDisabledBy(repo: Repo): Promise<string | null> {
   return (await read("bool", "maintenance.auto")) === "false" ? "maintenance.auto" : null;
 }
 
-/** What `git commit` runs when it is done. Git decides whether there is enough to pack. */
+/** Git decides whether there is enough to pack. What `git maintenance` would do differs between versions. */
 async function maintain(repo: Repo): Promise<void> {
-  const config = ["gc.autoDetach=false", "maintenance.autoDetach=false"];
-  await userGit(repo).run(["maintenance", "run", "--auto", "--quiet"], { config });
+  await userGit(repo).run(["gc", "--auto", "--quiet"], { config: ["gc.autoDetach=false"] });
 }
 
 export function upkeep(options: Options = {}): Promise<UpkeepResult> {
