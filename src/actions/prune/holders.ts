@@ -1,7 +1,7 @@
 // Names whatever still has a pruned path or its content, so that nobody takes a secret for gone when it is not.
 import { join } from "node:path";
 import { statIfPresent } from "../../git/files.js";
-import { objectId } from "../../git/objects.js";
+import { objectId } from "../../git/hash.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { entryAt } from "../../git/trees.js";

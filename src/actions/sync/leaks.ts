@@ -31,7 +31,7 @@ function describe({ id, path, line, rule, session, holds }: Leak): string {
 }
 
 function remedy({ path, session, holds }: Leak): string {
-  const prune = `\`git checkpoint prune --session ${shellWord(session?.id ?? "")} --path ${shellWord(path)}\``;
+  const prune = `\`git checkpoint prune --session ${shellWord(session?.id ?? "")} --path ${shellWord(holds === "notes" ? `${session?.folder}/${path}` : path)}\``;
   return {
     notes: `to take it out of the notes, edit the file, and clear its earlier versions with ${prune}`,
     work: `to take it out of the work, edit or ignore the file and run \`git checkpoint handoff --update\`; ${prune} clears earlier versions`,

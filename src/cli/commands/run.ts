@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
+import { scheduleUpkeep } from "../../actions/prune/schedule.js";
 import { asTurn } from "../../actions/watch/run.js";
 import { systemCode, usageError } from "../../errors.js";
 import type { Input } from "../command.js";
@@ -36,6 +37,7 @@ export async function run(input: Input): Promise<number> {
   if (!input.rest[0])
     throw usageError("run needs a command after --", "for example: git checkpoint run -- aider");
   const outcome = await asTurn(input.rest, input.options, () => execute(input));
+  await scheduleUpkeep(input.options, process.argv[1]!);
   if (typeof outcome === "number") return outcome;
   // A shell stops a script only if its child died of the signal too.
   input.terminal.endProgress();

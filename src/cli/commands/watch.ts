@@ -1,3 +1,4 @@
+import { scheduleUpkeep } from "../../actions/prune/schedule.js";
 import { watch, type WatchedSnapshot } from "../../actions/watch/watch.js";
 import { usageError } from "../../errors.js";
 import { count, inertLine } from "../../text/words.js";
@@ -17,6 +18,7 @@ export async function run({ options, terminal, has, number }: Input): Promise<nu
     const line = `${clock} Saved snapshot ${terminal.paint("yellow", snapshot.id)} (${count(snapshot.changed, "file")})`;
     if (has("json")) terminal.print(`${JSON.stringify(snapshot)}\n`);
     else if (!terminal.quiet) terminal.print(`${line}\n`);
+    void scheduleUpkeep(options, process.argv[1]!);
   };
   const onReady = (root: string): void =>
     terminal.relay(Buffer.from(`Watching ${inertLine(root)}; Ctrl-C stops\n`));

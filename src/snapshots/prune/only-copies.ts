@@ -1,6 +1,6 @@
 // An ignored file is in no commit, so a snapshot may be the only place that still has it.
 import { splitNul } from "../../git/bytes.js";
-import { emptyTree } from "../../git/objects.js";
+import { emptyTree } from "../../git/hash.js";
 import type { Repo } from "../../git/repo.js";
 import { fileAt } from "../../git/trees.js";
 import type { SnapshotRecord } from "../format.js";
