@@ -1,7 +1,7 @@
 // The Huoban v1alpha1 objects, as pure functions. Only Checkpoint has a published shape; Run and Artifact are ours.
 import * as v from "valibot";
 import { stringify } from "yaml";
-import { fieldError, validate, type Source } from "../text/validate.js";
+import { fieldError, respell, validate, type Source } from "../text/validate.js";
 import { isRecord } from "../text/yaml.js";
 import { ACTIONS, isWaiting, NAME, type Action, type Gate, type Ledger, type Pin } from "./ledger.js";
 
@@ -21,7 +21,7 @@ const action = v.picklist(ACTIONS, "is not an action: there are only approve, re
 const time = v.pipe(
   v.string(),
   v.regex(
-    /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/,
+    /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)$/,
     "should be a time such as 2027-01-08T12:00:00Z",
   ),
 );
@@ -90,7 +90,11 @@ export function parseCheckpoint(value: unknown, source: Source): Checkpoint {
   for (const condition of listed)
     if (isRecord(condition) && typeof condition.status === "boolean")
       condition.status = condition.status ? "True" : "False";
-  const object = validate(CheckpointSchema, value, source);
+  const object = validate(
+    CheckpointSchema,
+    respell(value, { kind: ["Checkpoint"], requiredActions: ACTIONS }),
+    source,
+  );
   if (Number.isNaN(Date.parse(object.spec.expiresAt ?? "2000")))
     throw fieldError(source, ["spec", "expiresAt"], "is not a real time", "correct it and try again");
   return object;

@@ -1,7 +1,7 @@
 // `.checkpoint.yaml`: the team's rules. They never name a command to run.
 import ignore from "ignore";
 import * as v from "valibot";
-import { readData, validate } from "../text/validate.js";
+import { readData, respell, validate } from "../text/validate.js";
 
 const word = v.pipe(v.string(), v.minLength(1, "is empty"));
 const words = v.optional(v.array(word));
@@ -37,7 +37,7 @@ export type Policy = NonNullable<Rules["policy"]>[number];
 
 export function parseRules(name: string, bytes: Uint8Array): Rules {
   const { value, source } = readData(name, bytes, "bad-rules");
-  return validate(RulesSchema, value ?? {}, source);
+  return validate(RulesSchema, respell(value, { on: ["commit", "push"] }) ?? {}, source);
 }
 
 export const tidyPath = (typed: string): string => typed.replace(/^(\.\/)+|\/+$/g, "");

@@ -1,6 +1,7 @@
 // REVIEW.md: the latest review.
 import * as v from "valibot";
 import { CheckpointError } from "../errors.js";
+import { spelled } from "../text/words.js";
 import { CONTENTS } from "./documents/contents.js";
 import { escapeLines, gist, itemLines, oneLine } from "./documents/escape.js";
 import type { Markdown } from "./documents/markdown.js";
@@ -68,21 +69,9 @@ export interface Finding {
   resolution: string | null;
 }
 
-const spelled = (known: readonly string[], text: string): string =>
-  known.find((word) => gist(word).replace(/\W/g, "") === gist(text).replace(/\W/g, "")) ?? text;
 const numberOf = (id: string): number => Number(id.slice(2));
 
-/** Accepts the fixed words in any letter case, before the schema sees them. */
-export function respell(value: unknown): unknown {
-  const known: Record<string, readonly string[]> = {
-    goalCompletion: COMPLETIONS,
-    status: STATUSES,
-    severity: SEVERITIES,
-  };
-  return JSON.parse(JSON.stringify(value ?? null), (key, inner: unknown) =>
-    typeof inner === "string" && Object.hasOwn(known, key) ? spelled(known[key]!, inner) : inner,
-  );
-}
+export const REVIEW_WORDS = { goalCompletion: COMPLETIONS, status: STATUSES, severity: SEVERITIES };
 
 function findingSections(review: Markdown | undefined): [Section, Finding][] {
   if (!review) return [];

@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { CheckpointError } from "../errors.js";
 import { decode } from "./decode.js";
 import { nearest } from "./nearest.js";
+import { spelled } from "./words.js";
 import { isRecord, parseYaml, type ParsedYaml } from "./yaml.js";
 
 export interface Source {
@@ -97,4 +98,12 @@ export function readData(
       "correct it and try again",
     );
   return { value: withoutNulls(value), source: { name, lineOf, code } };
+}
+
+/** Accepts the fixed words of these keys in any letter case or spacing, before a schema sees them. */
+export function respell(value: unknown, known: Record<string, readonly string[]>): unknown {
+  return JSON.parse(JSON.stringify(value ?? null), (key, inner: unknown) => {
+    const spell = (word: unknown): unknown => (typeof word === "string" ? spelled(known[key]!, word) : word);
+    return !Object.hasOwn(known, key) ? inner : Array.isArray(inner) ? inner.map(spell) : spell(inner);
+  });
 }

@@ -40,3 +40,9 @@ export function inertLine(text: string): string {
 export function shellWord(word: string): string {
   return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** The known word that `text` is, whatever its case and punctuation; or else `text`. */
+export function spelled(known: readonly string[], text: string): string {
+  const letters = (word: string): string => word.normalize("NFKC").toLowerCase().replace(/\W/g, "");
+  return known.find((word) => letters(word) === letters(text)) ?? text;
+}

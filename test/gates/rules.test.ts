@@ -64,7 +64,7 @@ test("preflight: what is missing holds a stage, is recorded on the run, and no a
 });
 
 test("policy on commit: only matching content is held, once, until exactly that content is approved", () => {
-  const repo = makeRepo({ [RULES]: policy("commit"), "migrations/1.sql": "1" });
+  const repo = makeRepo({ [RULES]: policy("Commit"), "migrations/1.sql": "1" });
   repo.json("init");
   repo.commit({ other: "passes" });
   const commit = (content) =>

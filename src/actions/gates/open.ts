@@ -8,6 +8,7 @@ import { readCheckpoint } from "../../gates/store.js";
 import { worktreePath, type Repo } from "../../git/repo.js";
 import { parseAge, parseTime } from "../../text/time.js";
 import { readData } from "../../text/validate.js";
+import { spelled } from "../../text/words.js";
 import { inRepo, type Options } from "../context.js";
 import { placeOf, type PlaceOptions } from "./place.js";
 import { announce, request, subjectOf, withRun, type Request } from "./request.js";
@@ -32,9 +33,7 @@ export function checkName(kind: string, name: string): void {
 }
 
 function actionsOf(typed: readonly string[]): Action[] {
-  const actions = typed.map((word) =>
-    ACTIONS.find((action) => action.toLowerCase() === word.trim().toLowerCase().replace("-", "")),
-  );
+  const actions = typed.map((word) => ACTIONS.find((action) => action === spelled(ACTIONS, word)));
   if (actions.length > 0 && actions.every((action) => action !== undefined)) return [...new Set(actions)];
   throw usageError(
     `"${typed.join(",")}" is not a list of actions`,

@@ -4,7 +4,7 @@ import { TITLES } from "../../sessions/context-file.js";
 import { requireSession } from "../../sessions/current.js";
 import {
   openFindings,
-  respell,
+  REVIEW_WORDS,
   ReviewSchema,
   reviewTemplate,
   writeReview,
@@ -15,7 +15,7 @@ import { asData, findingLine, FINDINGS_TITLE, sectionBody, summarize } from "../
 import { renderPatch } from "../../snapshots/patch.js";
 import { withPreview } from "../../snapshots/recorder.js";
 import { localDay } from "../../text/time.js";
-import { validate, type Source } from "../../text/validate.js";
+import { respell, validate, type Source } from "../../text/validate.js";
 import { inert, inertLine } from "../../text/words.js";
 import { conversationOf, inRepo } from "../context.js";
 import { requireTrust } from "../gates/trust.js";
@@ -88,7 +88,7 @@ export function reviewBrief(options: SessionOptions = {}): Promise<ReviewBrief> 
 }
 
 export function checkReview(value: unknown, source: Source): Review {
-  return validate(ReviewSchema, respell(value), source);
+  return validate(ReviewSchema, respell(value, REVIEW_WORDS), source);
 }
 
 /** Writes REVIEW.md, and no other file. */
