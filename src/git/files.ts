@@ -15,6 +15,7 @@ import {
 import { dirname } from "node:path";
 import { systemCode } from "../errors.js";
 import { fromBytes, osPath } from "./bytes.js";
+import { attempt, hasEnded, ownerName } from "./owner.js";
 import { joinPath } from "./paths.js";
 
 const ABSENT = new Set(["ENOENT", "ENOTDIR", "ELOOP"]);
@@ -80,10 +81,26 @@ export interface ReplaceOptions {
   drafts?: string;
 }
 
+const DRAFT = /^\.git-checkpoint-(.+)\.tmp$/;
+
+/** Whether this is the name of a draft whose writer was killed. */
+export function isAbandonedDraft(name: string): boolean {
+  const owner = DRAFT.exec(name)?.[1];
+  return owner !== undefined && hasEnded(owner) === true;
+}
+
+/** Where to draft a file in `folder`. Clears the drafts that killed processes left there. */
+function draftIn(folder: string): string {
+  attempt(() => {
+    for (const name of namesIn(folder).filter(isAbandonedDraft)) removeAll(`${folder}/${name}`);
+  });
+  return `${folder}/.git-checkpoint-${ownerName(process.pid)}.tmp`;
+}
+
 /** Writes by rename, so that a reader or a crash sees the old content or the new. */
 export function replaceFile(file: string, content: string | Uint8Array, options: ReplaceOptions = {}): void {
   const { mode, durable, drafts } = options;
-  const draft = `${drafts === undefined ? file : `${drafts}/draft`}.${process.pid}.tmp`;
+  const draft = draftIn(drafts ?? dirname(file));
   for (const folder of new Set([dirname(file), dirname(draft)])) makeFolder(folder);
   try {
     const descriptor = openSync(osPath(draft), "w", mode);

@@ -1,20 +1,11 @@
-// A lock is a folder that holds one empty file, named after its owner. Renaming a prepared folder onto it
+// A lock is a folder that holds an empty file, named after its owner. Renaming a prepared folder onto it
 // succeeds only while it is missing or empty. A dead owner is evicted by deleting its own file, which
 // cannot harm whoever took the lock in the meantime.
-import {
-  mkdirSync,
-  readlinkSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  unlinkSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
-import { hostname } from "node:os";
+import { mkdirSync, renameSync, rmdirSync, rmSync, unlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { CheckpointError, systemCode } from "../errors.js";
-import { namesIn, readIfPresent, removeAll, statIfPresent } from "./files.js";
+import { filesBelow, isAbandonedDraft, namesIn, removeAll, statIfPresent } from "./files.js";
+import { attempt, hasEnded, ownerName } from "./owner.js";
 
 const DEFAULT_PATIENCE_MS = 120_000;
 const HEARTBEAT_MS = 5000;
@@ -30,36 +21,15 @@ export function pause(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
-}
-
-/** Within one place, process ids mean the same to everyone. */
-function place(): string {
-  return `${hostname()}${attempt(() => readlinkSync("/proc/self/ns/pid")) ?? ""}`.replace(/\W/g, "");
-}
-
-/** Where /proc exists, the start time tells a reused process id from the original. */
-function inspect(pid: number): { started: string; zombie: boolean } | undefined {
-  const line = attempt(() => readIfPresent(`/proc/${pid}/stat`))?.toString();
-  const fields = line?.slice(line.lastIndexOf(")") + 2).split(" ");
-  return fields && { started: fields[19] ?? "0", zombie: fields[0] === "Z" };
-}
-
 function isDead(owner: string, file: string): boolean {
-  const [pid, started, where] = owner.split("-");
-  if (where !== place()) return Date.now() - (statIfPresent(file)?.mtimeMs ?? Date.now()) > SILENCE_MS;
-  try {
-    process.kill(Number(pid), 0);
-  } catch (error) {
-    return systemCode(error) === "ESRCH";
-  }
-  const running = inspect(Number(pid));
-  return running !== undefined && (running.zombie || running.started !== started);
+  return hasEnded(owner) ?? Date.now() - (statIfPresent(file)?.mtimeMs ?? Date.now()) > SILENCE_MS;
+}
+
+/** The owner's file goes last, so that a clean-up that is itself cut short is done again. */
+function evict(lock: string, owner: string): void {
+  for (const path of attempt(() => filesBelow(dirname(lock))) ?? [])
+    if (isAbandonedDraft(basename(path))) attempt(() => removeAll(join(dirname(lock), path)));
+  rmSync(join(lock, owner), { force: true, recursive: true });
 }
 
 function tryToTake(lock: string, owner: string): boolean {
@@ -89,7 +59,7 @@ async function acquire(lock: string, owner: string, options: LockOptions): Promi
   while (!tryToTake(lock, owner)) {
     const [holder] = namesIn(lock);
     if (holder === undefined) continue;
-    if (isDead(holder, join(lock, holder))) rmSync(join(lock, holder), { force: true, recursive: true });
+    if (isDead(holder, join(lock, holder))) evict(lock, holder);
     else if (Date.now() > deadline) {
       const message = `another git checkpoint (process ${holder.split("-")[0]}) is still at work here`;
       throw new CheckpointError("busy", message, "wait for it, or end that process, and try again");
@@ -101,11 +71,29 @@ async function acquire(lock: string, owner: string, options: LockOptions): Promi
 }
 
 let taken = 0;
+const held = new Set<string>();
+
+/**
+ * Makes a child that would outlive us a joint owner of our locks. If we are killed, the next command then
+ * waits for it, and does not act on a ref or an index that it is about to change. Returns how to end that.
+ */
+export function shareLocksWith(pid: number): () => void {
+  const owner = ownerName(pid);
+  const files = [...held].map((lock) => join(lock, owner));
+  for (const file of files) attempt(() => writeFileSync(file, ""));
+  return () => {
+    for (const file of files) {
+      attempt(() => unlinkSync(file));
+      if (!held.has(dirname(file))) attempt(() => rmdirSync(dirname(file)));
+    }
+  };
+}
 
 export async function withLock<T>(lock: string, options: LockOptions, job: () => Promise<T>): Promise<T> {
-  const owner = `${process.pid}-${inspect(process.pid)?.started ?? 0}-${place()}-${taken++}`;
+  const owner = `${ownerName(process.pid)}-${taken++}`;
   const file = join(lock, owner);
   await acquire(lock, owner, options);
+  held.add(lock);
   const heartbeat = setInterval(
     () => attempt(() => utimesSync(file, new Date(), new Date())),
     HEARTBEAT_MS,
@@ -114,6 +102,7 @@ export async function withLock<T>(lock: string, options: LockOptions, job: () =>
     removeAbandonedDrafts(lock);
     return await job();
   } finally {
+    held.delete(lock);
     clearInterval(heartbeat);
     attempt(() => unlinkSync(file));
     attempt(() => rmdirSync(lock));

@@ -1,6 +1,7 @@
 // The one place where git is started for local work.
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { CheckpointError, diskFullError, readOnlyError } from "../errors.js";
+import { shareLocksWith } from "./lock.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -43,9 +44,19 @@ export class GitError extends CheckpointError {
 
 export function failureOf(command: string, stderr: string): CheckpointError {
   const error = new GitError(command, stderr);
-  if (/No space left|Disk quota|Out of diskspace/.test(stderr)) return diskFullError(error.message, error);
+  // Git gives no cause when it could create a ref's lock but not write to it.
+  const full = /No space left|Disk quota|Out of diskspace|couldn't write '.*\.lock'$/m;
+  if (full.test(stderr)) return diskFullError(error.message, error);
+  // Git does not say why it could not make a folder for a ref.
+  if (/unable to create directory for (?!.*: )/.test(stderr))
+    return new CheckpointError(
+      "read-only",
+      `cannot write here, it is read-only or the disk is full: ${error.message}`,
+      "check the permissions and the free space, and try again",
+      error,
+    );
   const denied =
-    /Read-only file system|insufficient permission|[Uu]nable to (create|write).*Permission denied/;
+    /Read-only file system|insufficient permission|[Uu]nable to (create|write|append).*Permission denied/;
   return denied.test(stderr) ? readOnlyError(error.message, error) : error;
 }
 
@@ -69,6 +80,7 @@ export class Git {
       env: options.env ? { ...this.env, ...options.env } : this.env,
       detached: options.shielded === true && process.platform !== "win32",
     });
+    if (options.shielded && child.pid) child.on("exit", shareLocksWith(child.pid));
     // Git may exit before it has read everything. Its exit status tells the real story.
     child.stdin.on("error", () => {});
     return child;

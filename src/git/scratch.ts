@@ -1,14 +1,26 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { removeAll } from "./files.js";
+import { namesIn, removeAll, statIfPresent } from "./files.js";
+import { attempt, hasEnded, ownerName } from "./owner.js";
 import { ObjectReader } from "./reader.js";
 import type { Repo } from "./repo.js";
 
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const PREFIX = "git-checkpoint-";
+
+/** A process that was killed outright could not remove its own. */
+function removeAbandonedFolders(): void {
+  for (const name of namesIn(tmpdir()).filter((entry) => entry.startsWith(PREFIX))) {
+    const folder = join(tmpdir(), name);
+    if (hasEnded(name.slice(PREFIX.length)) && statIfPresent(folder)?.uid === process.getuid?.())
+      removeAll(folder);
+  }
+}
 
 export async function withTemporaryFolder<T>(job: (folder: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), "git-checkpoint-"));
+  attempt(removeAbandonedFolders);
+  const folder = mkdtempSync(join(tmpdir(), `${PREFIX}${ownerName(process.pid)}-`));
   // No `finally` runs when a signal ends the process. Clean up, then let it take its course.
   const onSignal = (signal: NodeJS.Signals): void => {
     if (process.listeners(signal).some((listener) => listener.name !== onSignal.name)) return;

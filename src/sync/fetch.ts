@@ -1,4 +1,5 @@
 // Brings a remote's refs to refs/checkpoint/remotes. No other ref changes.
+import { CheckpointError } from "../errors.js";
 import { isAncestor, listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
@@ -49,14 +50,33 @@ export class Fetcher {
     const wanted = [...new Set(refs)].filter((ref) => offered.has(ref));
     const stale = wanted.filter((ref) => offered.get(ref) !== recorded.get(fetchedRef(remote, ref)));
     for (let at = 0; at < stale.length; at += REFS_PER_FETCH) {
-      const specs = stale.slice(at, at + REFS_PER_FETCH).map((ref) => `+${ref}:${fetchedRef(remote, ref)}`);
-      const args = ["fetch", "--progress", ...ONLY_WHAT_IS_NAMED, remote, ...specs];
+      const names = stale.slice(at, at + REFS_PER_FETCH);
+      const args = ["fetch", "--progress", ...ONLY_WHAT_IS_NAMED, remote, ...names];
       await callRemote(repo, { remote, verb: "fetch from", args });
     }
-    const now = stale.length === 0 ? recorded : await listRefs(repo, remoteRefs(remote));
-    const values = new Map(wanted.map((ref) => [ref, now.get(fetchedRef(remote, ref))!]));
+    if (stale.length > 0) await this.record(stale);
+    const values = new Map(wanted.map((ref) => [ref, offered.get(ref)!]));
     for (const ref of stale) await this.reportRewind(ref, values.get(ref)!);
     return values;
+  }
+
+  /** `git fetch` is left to move no ref itself: killed, it would leave a lock that stops every later fetch. */
+  private async record(refs: readonly string[]): Promise<void> {
+    const { repo, remote, offered } = this;
+    const input = refs.map((ref) => `${offered.get(ref)}\n`).join("");
+    const whole = ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"];
+    if ((await repo.git.run(whole, { input, accept: [128] })).status !== 0)
+      throw new CheckpointError(
+        "remote-failed",
+        `part of what ${remote} offered did not arrive`,
+        "try again; if the remote is a shallow clone, deepen it first",
+      );
+    const now = await listRefs(repo, remoteRefs(remote));
+    const moves = refs.map((name) => {
+      const ref = fetchedRef(remote, name);
+      return { ref, from: now.get(ref), to: offered.get(name) };
+    });
+    await moveRefs(new ObjectWriter(repo), moves);
   }
 
   private async reportRewind(ref: string, now: string): Promise<void> {

@@ -85,7 +85,15 @@ async function checkTarget(repo: Repo, source: Session, target: Session): Promis
     throw refuse("same-session", "the target must be another session than the source");
   if ((source.index === undefined) !== (target.index === undefined))
     throw refuse("other-layout", `${source.folder} and ${target.folder} are of different layouts`);
-  const recorded = await repo.objects.tree((await latestRecord(repo, target.id))?.commit.tree);
+  const record = await latestRecord(repo, target.id);
+  // Repeating a handoff that was cut short ends up here.
+  if (record?.kind === "handoff" && record.facts.source === source.id)
+    throw new CheckpointError(
+      "target-has-notes",
+      `${source.id} has been handed off to ${target.id} already`,
+      `carry on with \`git checkpoint use ${shellWord(target.id)}\`, or name a new session as the target`,
+    );
+  const recorded = await repo.objects.tree(record?.commit.tree);
   const names = [
     ...namesIn(`${repo.root}/${target.folder}`),
     ...Object.values(FILES).filter((name) => recorded.get(name)),
@@ -222,6 +230,7 @@ async function handOff(
     { ref: handoffRef(to.id), from: undefined, to: handed },
   );
 
+  recordVersionHeld(repo, to.id, handed);
   // The refs come first, all at once. From then on the session is whole, even if its folder is never written.
   const conversation = conversationOf(repo, options);
   const { commit } = await recorder.publish(
@@ -240,7 +249,6 @@ async function handOff(
     throw error;
   }
   writeBookmark(repo, to, { matched: notes, snapshots: { [id]: commit } });
-  recordVersionHeld(repo, to.id, handed);
   if (options.use === false) return result;
   const index = await writeOut(recorder, to, "set", conversation);
   select(repo, to, conversation, "worktree");

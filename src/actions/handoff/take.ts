@@ -9,6 +9,7 @@ import { select } from "../../sessions/current.js";
 import { excludeSessions } from "../../sessions/exclude.js";
 import { handoffRef } from "../../sessions/handoff/record.js";
 import { SESSIONS_HOME, type Session } from "../../sessions/session.js";
+import { endStep } from "../../snapshots/rollback/journal.js";
 import { isEmpty, refuseMidOperation, runStep } from "../../snapshots/rollback/step.js";
 import { treeOfCommit } from "../../snapshots/state.js";
 import { fetchedBranchRef } from "../../sync/remote-refs.js";
@@ -104,6 +105,8 @@ async function takeHere(
     const safety = isEmpty(plan)
       ? (await recorder.ensureSaved(live, label)).id
       : (await runStep(recorder, live, plan, step)).safety;
+    // An earlier take may have been cut short with nothing left to do.
+    endStep(repo);
     writeBookmark(repo, session, { matched: checkout.record?.commit.oid });
     recordVersionHeld(repo, session.id, handoff.commit.oid);
     select(repo, session, conversation, "worktree");
