@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Runs the tests on the oldest and the newest git and on the current Node LTS, all from conda-forge.
+# Arguments go to vitest. VERSIONS_DIR is where the programs are kept; delete it to get newer ones.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+programs=${VERSIONS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/git-checkpoint/versions}
+# The newest line of Node that is in long-term support.
+node_lts=${NODE_LTS:-26}
+
+if ! command -v micromamba >/dev/null; then
+  echo "error: micromamba is not on the PATH; install it and run this again" >&2
+  exit 1
+fi
+
+install() {
+  local prefix=$programs/$1
+  shift
+  [ -e "$prefix/.complete" ] && return
+  echo "Installing $* in $prefix" >&2
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
+  touch "$prefix/.complete"
+}
+
+install git-oldest 'git=2.34'
+install git-newest git git-lfs
+install "node-$node_lts" "nodejs=$node_lts"
+
+vitest_arguments=("$@")
+results=()
+status=0
+
+# One failure does not stop the other runs.
+suite() {
+  local path=$programs/$1/bin:$PATH format=${2:-files} name outcome=passed
+  name="$(PATH=$path git --version), $format, Node $(PATH=$path node --version)"
+  name+=$(PATH=$path git lfs version 2>/dev/null | sed 's/ .*//; s/^/, /' || true)
+  echo "== $name"
+  PATH=$path TEST_REF_FORMAT=$format npm test -- ${vitest_arguments[@]+"${vitest_arguments[@]}"} ||
+    outcome=FAILED status=1
+  results+=("$outcome: $name")
+}
+
+suite git-oldest
+suite git-newest
+suite git-newest reftable
+suite "node-$node_lts"
+
+printf '%s\n' "${results[@]}"
+exit "$status"
