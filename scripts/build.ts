@@ -1,5 +1,13 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { build, type Plugin, type RolldownOutput } from "rolldown";
@@ -62,6 +70,19 @@ async function bundleLibrary(): Promise<void> {
   });
 }
 
+/** The page of `git checkpoint ui`, with all that it needs. */
+async function bundlePage(): Promise<RolldownOutput> {
+  const bundle = await build({
+    input: { page: "src/ui/page/main.tsx" },
+    platform: "browser",
+    tsconfig: "src/ui/page/tsconfig.json",
+    output: { dir: "dist/ui", format: "esm", comments: false, minify: true },
+  });
+  for (const name of ["index.html", "page.css", "icon.svg"])
+    copyFileSync(join("src/ui/page", name), join("dist/ui", name));
+  return bundle;
+}
+
 /** The licences of the packages whose code is now inside ours. */
 function notices(bundles: readonly RolldownOutput[]): string {
   const modules = bundles.flatMap(({ output }) =>
@@ -85,7 +106,8 @@ function notices(bundles: readonly RolldownOutput[]): string {
 
 rmSync("dist", { recursive: true, force: true });
 const cli = await bundleCli();
+const page = await bundlePage();
 await bundleLibrary();
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices([cli]));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices([cli, page]));
 mkdirSync("dist/man");
 writeFileSync("dist/man/git-checkpoint.1", manPage(manifest.version));

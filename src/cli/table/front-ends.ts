@@ -2,6 +2,17 @@ import type { CommandSpec } from "../command.js";
 
 export const FRONT_END_COMMANDS: CommandSpec[] = [
   {
+    name: "ui",
+    summary: "Browse snapshots, sessions and gates in a local page",
+    description: "It listens on 127.0.0.1 only, and the printed link is the key to it. Ctrl-C stops it.",
+    flags: [
+      { usage: "--port <n>", summary: "Listen on this port; default: any free one" },
+      { usage: "--no-open", summary: "Print the link, and start no browser" },
+    ],
+    json: "url",
+    load: async () => (await import("../commands/ui.js")).run,
+  },
+  {
     name: "mcp",
     summary: "Serve the commands as MCP tools, over stdio",
     description: "This is how an agent saves when its sandbox makes .git read-only.",

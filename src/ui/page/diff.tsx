@@ -1,0 +1,122 @@
+import { parsePatch, structuredPatch, type StructuredPatchHunk as Hunk } from "diff";
+import type { ComponentChildren, VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { FileVersions } from "../../actions/browse/content.js";
+import { count, inert, inertLine } from "../../text/words.js";
+import { highlight } from "./highlight.js";
+import { Card } from "./parts.js";
+
+const FIRST_LINES = 200;
+const MORE_LINES = 2000;
+const PATIENCE_MS = 300;
+
+function rowsOf(path: string, hunk: Hunk, limit: number): VNode[] {
+  // A carriage return is spelled out only where some lines lack it.
+  const isCrlf = hunk.lines.every((line) => line.endsWith("\r") || line[0] === "\\");
+  const lines = hunk.lines.slice(0, limit).map((line) => inert(isCrlf ? line.replace(/\r$/, "") : line));
+  const [before = [], after = []] = ["+", "-"].map((other) =>
+    highlight(
+      path,
+      lines.filter(([sign]) => sign !== other && sign !== "\\").map((line) => line.slice(1)),
+    ),
+  );
+  let [left, right] = [0, 0];
+  return lines.map((line) => {
+    const sign = line[0];
+    if (sign === "\\")
+      return (
+        <tr class="gap">
+          <td colSpan={4}>{line.slice(2)}</td>
+        </tr>
+      );
+    const was = sign === "+" ? undefined : left++;
+    const is = sign === "-" ? undefined : right++;
+    return (
+      <tr class={sign === "+" ? "added" : sign === "-" ? "removed" : ""}>
+        <td class="number">{was !== undefined && hunk.oldStart + was}</td>
+        <td class="number">{is !== undefined && hunk.newStart + is}</td>
+        <td class="sign">{sign}</td>
+        <td>
+          {(is === undefined ? before[was!] : after[is])?.map(({ text, style }) => (
+            <span class={style}>{text}</span>
+          ))}
+        </td>
+      </tr>
+    );
+  });
+}
+
+function Hunks({ path, hunks }: { path: string; hunks: Hunk[] }): VNode {
+  const [limit, setLimit] = useState(FIRST_LINES);
+  const hidden = hunks.reduce((sum, { lines }) => sum + lines.length, 0) - limit;
+  const bodies = useMemo(() => {
+    let room = limit;
+    return hunks.map((hunk) => {
+      if (room <= 0) return null;
+      const rows = rowsOf(path, hunk, room);
+      room -= rows.length;
+      return <tbody>{rows}</tbody>;
+    });
+  }, [path, hunks, limit]);
+  return (
+    <>
+      <table class="code">{bodies}</table>
+      {hidden > 0 && (
+        <button class="more" onClick={() => setLimit(limit + MORE_LINES)}>
+          Show more ({count(hidden, "line")} left)
+        </button>
+      )}
+    </>
+  );
+}
+
+/** The hunks, or why there are none. */
+function hunksOf({ before, after }: FileVersions): Hunk[] | string {
+  if ("omitted" in after) return `This file is ${after.omitted}.`;
+  if ("omitted" in before) return `The earlier version is ${before.omitted}.`;
+  const patch = structuredPatch("", "", before.text, after.text, "", "", {
+    context: 3,
+    timeout: PATIENCE_MS,
+  });
+  if (!patch) return "Too much has changed to show here. Use git checkpoint diff.";
+  return patch.hunks.length > 0 ? patch.hunks : "No lines to show.";
+}
+
+export function FileDiff({ file, tick }: { file: FileVersions; tick?: ComponentChildren }): VNode {
+  const hunks = useMemo(() => hunksOf(file), [file]);
+  const signs = typeof hunks === "string" ? [] : hunks.flatMap(({ lines }) => lines.map(([sign]) => sign));
+  const [added, removed] = ["+", "-"].map((wanted) => signs.filter((sign) => sign === wanted).length);
+  return (
+    <section class="card">
+      <header>
+        <label>
+          {tick}
+          <span class="path">{inertLine(file.path)}</span>
+        </label>
+        {file.status !== "modified" && <span class={`tag ${file.status}`}>{file.status}</span>}
+        <span class="quiet">
+          {file.modeChange} {added! > 0 && <span class="plus">+{added}</span>}{" "}
+          {removed! > 0 && <span class="minus">−{removed}</span>}
+        </span>
+      </header>
+      {typeof hunks === "string" ? <p class="blank">{hunks}</p> : <Hunks path={file.path} hunks={hunks} />}
+    </section>
+  );
+}
+
+/** A patch as git writes it. */
+export function Patch({ text }: { text: string }): VNode {
+  const files = useMemo(() => parsePatch(text), [text]);
+  return (
+    <>
+      {files.map(({ oldFileName, newFileName, hunks }) => {
+        const path = ((newFileName === "/dev/null" ? oldFileName : newFileName) ?? "").replace(/^[ab]\//, "");
+        return (
+          <Card key={path} title={inertLine(path)}>
+            {hunks.length > 0 ? <Hunks path={path} hunks={hunks} /> : <p class="blank">No lines to show.</p>}
+          </Card>
+        );
+      })}
+    </>
+  );
+}

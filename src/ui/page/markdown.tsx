@@ -1,0 +1,27 @@
+import DOMPurify from "dompurify";
+import MarkdownIt from "markdown-it";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { inert } from "../../text/words.js";
+
+// Raw HTML stays text, and an image becomes a link, so that nothing is fetched.
+const parser = new MarkdownIt({ html: false }).disable("image");
+
+export function Markdown({ text }: { text: string }): VNode {
+  const element = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const source = inert(text.replaceAll("\r\n", "\n"));
+    const fragment = DOMPurify.sanitize(
+      parser.render(source.replace(/^---\n(.*?)\n---\n/s, "```\n$1\n```\n")),
+      {
+        ALLOWED_ATTR: ["href", "start"],
+        ALLOWED_URI_REGEXP: /^(https?:|mailto:|\d+$)/i,
+        RETURN_DOM_FRAGMENT: true,
+      },
+    )!;
+    for (const link of fragment.querySelectorAll("a"))
+      Object.assign(link, { target: "_blank", rel: "noopener noreferrer", title: link.href });
+    element.current!.replaceChildren(fragment);
+  }, [text]);
+  return <div class="prose" ref={element} />;
+}

@@ -1,0 +1,80 @@
+// The small pieces that every view uses.
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { describeAge } from "../../text/time.js";
+import { inert } from "../../text/words.js";
+import type { Answer } from "./api.js";
+
+interface Titled {
+  title: string;
+  children?: ComponentChildren;
+}
+
+/** Our own messages, in which backticks mark a command. */
+export function Sentence({ text }: { text: string }): VNode {
+  const parts = inert(text.replace(/^./, (first) => first.toUpperCase())).split("`");
+  return <>{parts.map((part, at) => (at % 2 ? <code>{part}</code> : part))}</>;
+}
+
+export function Notices({ answer: { error, warnings } }: { answer: Answer<unknown> }): VNode {
+  return (
+    <>
+      {error && (
+        <p class="notice error" role="alert">
+          <Sentence text={`${error.message}.`} /> <Sentence text={`${error.hint}.`} />
+        </p>
+      )}
+      {warnings?.map((warning) => (
+        <p class="notice">
+          <Sentence text={warning} />
+        </p>
+      ))}
+    </>
+  );
+}
+
+export function Empty({ title, hint }: { title: string; hint: string }): VNode {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      <p>
+        <Sentence text={hint} />
+      </p>
+    </div>
+  );
+}
+
+export function Age({ time }: { time: string }): VNode {
+  return (
+    <time dateTime={time} title={new Date(time).toLocaleString()}>
+      {describeAge(time)}
+    </time>
+  );
+}
+
+export function Card({ title, aside, children }: Titled & { aside?: string }): VNode {
+  return (
+    <section class="card">
+      <header>
+        <span class="path">{title}</span>
+        <span class="quiet">{aside}</span>
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Dialog({ title, onClose, children }: Titled & { onClose: () => void }): VNode {
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
+    element.current!.showModal();
+    return () => void setTimeout(() => opener?.focus());
+  }, []);
+  return (
+    <dialog ref={element} aria-label={title} onClose={onClose}>
+      <h2>{title}</h2>
+      {children}
+    </dialog>
+  );
+}
