@@ -121,7 +121,8 @@ describe.skipIf(!executablePath)("the page, in Chromium", () => {
     await page.locator("summary").last().click();
     await expectInert(".code");
     await page.keyboard.press("3");
-    await page.getByText("Pinned artifacts").waitFor();
+    await expectInert("pre");
+    await press(page, "Show it formatted");
     await expectInert(".prose");
   });
 });

@@ -20,7 +20,6 @@ export interface TimelineQuery {
 
 export interface TimelineEntry extends Snapshot, LineCount {
   ref: string;
-  agent: string | null;
   /** The id of the prompt that began the agent's turn, if it was taken in one. */
   turn: string | null;
   files: number;
@@ -80,7 +79,6 @@ export function timelinePage(query: TimelineQuery, options: Options = {}): Promi
         ...publicSnapshot(record),
         ...linesOf(pairs[at]!),
         ref,
-        agent: record.agent ?? null,
         turn: record.kind === "prompt" ? record.id : (record.turn ?? null),
         files: pairs[at]!.paths.size,
       })),

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Overview } from "../../actions/browse/overview.js";
-import { count, inertLine } from "../../text/words.js";
+import { count, inertLine, some } from "../../text/words.js";
 import type { Step } from "../calls.js";
 import { ask, type Answer, type ResultOf } from "./api.js";
 import { Gates, isWaiting } from "./gates.js";
@@ -91,6 +91,7 @@ function Workspace({ overview, refresh }: { overview: Overview; refresh: () => v
           <span>
             Changed {count(done.restored.length + done.removed.length, "file")}. Your previous state is{" "}
             <code>{done.safety}</code>.
+            {done.unignored.length > 0 && ` No longer ignored: ${inertLine(some(done.unignored))}.`}
           </span>
           <button onClick={() => setStep({ kind: done.reverse })}>{STEP_VERBS[done.reverse]}</button>
           <button class="plain" onClick={() => setDone(undefined)}>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { count, firstLine, inert, inertLine } from "../../text/words.js";
 import type { Step } from "../calls.js";
 import { FileDiff } from "./diff.js";
@@ -25,6 +25,7 @@ export function Comparison({ point, against, onStep }: Props): VNode {
       onStep({ kind: "rollback", point: target, paths: ticked.length > 0 ? [...ticked] : undefined });
   };
   const turn = (by: number): void => setPage(Math.max(0, Math.min(pages - 1, page + by)));
+  useEffect(() => void document.querySelector("main")!.scrollTo(0, 0), [page]);
   useKeys({ r: () => rollBack(point), b: () => rollBack(from), n: () => turn(1), p: () => turn(-1) });
   if (!answer.result) return <Notices answer={answer} />;
 

@@ -18,8 +18,7 @@ const VERBS: Record<Action, string> = {
 };
 const PHASES: Record<string, string> = { Pending: "Waiting", ChangesRequested: "Changes requested" };
 const EVENTS: Record<string, string> = {
-  open: "Opened",
-  reopen: "Reopened",
+  request: "Requested",
   approve: "Approved",
   requestChanges: "Changes requested",
   reject: "Rejected",
@@ -46,12 +45,17 @@ function Artifact({
 }: {
   artifact: Details["artifacts"][number];
 }): VNode {
-  const [showsSource, setShowsSource] = useState(false);
+  // The source comes first, because formatting can hide text that is being approved.
+  const [showsSource, setShowsSource] = useState(true);
   const text = content && "text" in content ? content.text : undefined;
   const isMarkdown = text !== undefined && /\.(md|markdown)$/i.test(path ?? name);
   return (
     <Card title={inertLine(path ?? name)} aside={STATES[state]}>
-      {content && "omitted" in content && <p class="blank">This file is {content.omitted}.</p>}
+      {content && "omitted" in content && (
+        <p class="blank">
+          This file is {content.omitted}. Get it with <code>git checkpoint gate show</code>.
+        </p>
+      )}
       {text !== undefined &&
         (isMarkdown && !showsSource ? (
           <Markdown text={text} />

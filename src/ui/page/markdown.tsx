@@ -19,6 +19,12 @@ export function Markdown({ text }: { text: string }): VNode {
         RETURN_DOM_FRAGMENT: true,
       },
     )!;
+    // A table of contents would be a list of dead links here.
+    for (const heading of fragment.querySelectorAll("h2:has(+ ul)")) {
+      if (heading.textContent !== "Table of Contents") continue;
+      heading.nextElementSibling!.remove();
+      heading.remove();
+    }
     for (const link of fragment.querySelectorAll("a"))
       Object.assign(link, { target: "_blank", rel: "noopener noreferrer", title: link.href });
     element.current!.replaceChildren(fragment);
