@@ -6,7 +6,7 @@ import { hooks } from "./hooks.js";
 import { ROUNDS } from "./measure.js";
 import { notes } from "./notes.js";
 import { peers } from "./peers.js";
-import { scale } from "./scale.js";
+import { changes, scale } from "./scale.js";
 import { prepareHome, sh, TREES, type TreeName } from "./setup.js";
 import { watch } from "./watch.js";
 
@@ -17,6 +17,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   handoff,
   gates,
   scale,
+  changes,
   watch,
 };
 

@@ -62,15 +62,17 @@ function byLength(): string {
   );
 }
 
-function byChange(): string {
+export async function changes(): Promise<string> {
   const rows = [0, 1000, 10_000].map((changed) => {
     const cwd = freshRepository("kernel", "checkpoint");
     const save = { cwd, command: [...TOOL, "save"] };
     const first = timeAndMemory(save);
-    const files = trackedFiles(cwd)
-      .filter((path) => path.endsWith(".c"))
-      .filter((_, at) => at % 3 === 0)
-      .slice(0, changed);
+    const sources = trackedFiles(cwd).filter((path) => path.endsWith(".c"));
+    // Spread evenly, so that both sets have files of the same sizes.
+    const files = Array.from(
+      { length: changed },
+      (_, at) => sources[Math.floor((at * sources.length) / changed)]!,
+    );
     for (const path of files) appendFileSync(join(cwd, path), `/* ${Math.random()} */\n`);
     const [time, memory] = changed === 0 ? first : timeAndMemory(save);
     return [changed === 0 ? "The first save" : `${files.length} changed files`, ms(time), memory];
@@ -97,5 +99,5 @@ function storage(): string {
 }
 
 export async function scale(): Promise<string> {
-  return [byLength(), byChange(), storage()].join("\n\n");
+  return [byLength(), storage()].join("\n\n");
 }

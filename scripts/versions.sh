@@ -29,9 +29,9 @@ vitest_arguments=("$@")
 results=()
 status=0
 
-# One failure does not stop the other runs.
+# Takes a git, a ref format, and a Node other than the usual one. One failure does not stop the other runs.
 suite() {
-  local path=$programs/$1/bin:$PATH format=${2:-files} name outcome=passed
+  local path=$programs/$1/bin:${3:+$programs/$3/bin:}$PATH format=$2 name outcome=passed
   name="$(PATH=$path git --version), $format, Node $(PATH=$path node --version)"
   name+=$(PATH=$path git lfs version 2>/dev/null | sed 's/ .*//; s/^/, /' || true)
   echo "== $name"
@@ -40,10 +40,9 @@ suite() {
   results+=("$outcome: $name")
 }
 
-suite git-oldest
-suite git-newest
+suite git-oldest files
 suite git-newest reftable
-suite "node-$node_lts"
+suite git-newest files "node-$node_lts"
 
 printf '%s\n' "${results[@]}"
 exit "$status"

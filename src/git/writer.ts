@@ -8,7 +8,7 @@ import type { Repo } from "./repo.js";
 const TYPE_CODES: Record<ObjectType, number> = { commit: 1, tree: 2, blob: 3 };
 /** Git's own threshold between loose objects and a kept pack. */
 const UNPACK_LIMIT = 100;
-const BUFFER_LIMIT = 8 * 2 ** 20;
+const BUFFER_LIMIT = 4 * 2 ** 20;
 
 export interface NewObject {
   type: ObjectType;

@@ -57,6 +57,12 @@ test("time never approves: an expired gate cannot be decided, only reopened, and
   ]);
 });
 
+test("with no session, a check without a name covers every run", () => {
+  const repo = makeRepo({ a: "1" });
+  repo.json("gate", "open", "g", "--reason", "R", "--run", "release");
+  expect([check(repo), check(repo, "--run", "other")]).toEqual([3, 0]);
+});
+
 test("gate wait ends with the decision", async () => {
   const repo = withGate();
   const waiting = repo.start("gate", "wait", "g");

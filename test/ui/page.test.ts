@@ -100,6 +100,23 @@ describe.skipIf(!executablePath)("the page, in Chromium", () => {
     expect(repo.cli("gate", "check", "g").status).toBe(0);
   });
 
+  test("the timeline is filtered by session, and a gate is rejected", async () => {
+    const repo = makeRepo({ a: "1" });
+    repo.json("-m", "Outside");
+    const { session } = repo.json("start", "s");
+    repo.json("gate", "open", "g", "--reason", "Confirm");
+    const page = await open(repo);
+    await page.locator(".row", { hasText: "Outside" }).waitFor();
+    await page.locator("select", { hasText: "Any session" }).selectOption(session);
+    await page.locator(".row", { hasText: "Outside" }).waitFor({ state: "detached" });
+    await page.getByRole("button", { name: "Gates" }).click();
+    await page.getByLabel("Comment").fill("No");
+    page.once("dialog", (question) => question.accept());
+    await press(page, "Reject");
+    await page.locator("main [data-phase=Rejected]").waitFor();
+    expect(repo.cli("gate", "check", "g").status).toBe(5);
+  });
+
   test("markup in a note, a message, a file and its name stays text", async () => {
     const markup = "<img src=x onerror=window.ran=1>";
     const note = `${markup} <script>window.ran=1</script> [link](javascript:window.ran=1) ![picture](/x.png) **bold**`;

@@ -38,11 +38,14 @@ async function verdictOn(repo: Repo, name: string | undefined, options: PlaceOpt
   const named = name === undefined ? undefined : await findGate(repo, name);
   const place = named ? undefined : await placeOf(repo, options);
   const run = named?.run ?? (await readRun(repo, place!.run));
+  // With no session there is no current run, and a gate of any run may be the one that was meant.
+  const runs =
+    place?.run === DEFAULT && options.run === undefined && name === undefined ? await allRuns(repo) : [run];
   const applies = (stage: string): boolean =>
     place?.stage === undefined || stage === place.stage || stage === DEFAULT;
   const gates = await statusesOf(
     repo,
-    name === undefined ? gatesOf([run]).filter(({ gate }) => applies(gate.stage)) : named ? [named] : [],
+    name === undefined ? gatesOf(runs).filter(({ gate }) => applies(gate.stage)) : named ? [named] : [],
     name === undefined,
   );
   const lacking = await missingRequirements(repo, rules);

@@ -50,15 +50,16 @@ export async function statusesOf(
     repo,
     found.flatMap(({ gate }) => (gate.phase === "Approved" || isPolicy(gate) ? gate.pins : [])),
   );
-  const latest = new Map<string | undefined, string>();
-  for (const { gate } of found)
-    if (gate.openedAt > (latest.get(gate.trigger) ?? "")) latest.set(gate.trigger, gate.openedAt);
+  const ruleOf = ({ run, gate }: Found): string => `${run.run}/${gate.trigger}`;
+  const latest = new Map<string, string>();
+  for (const each of found)
+    if (each.gate.openedAt > (latest.get(ruleOf(each)) ?? "")) latest.set(ruleOf(each), each.gate.openedAt);
   return found.flatMap((each) => {
     const { gate } = each;
     const hasChanged = gate.pins.some((pin) => changed.has(pin));
     const isOver = isPolicy(gate)
       ? hasChanged
-      : gate.trigger !== undefined && gate.openedAt < latest.get(gate.trigger)!;
+      : gate.trigger !== undefined && gate.openedAt < latest.get(ruleOf(each))!;
     return standingOnly && isOver ? [] : statusOf(each, hasChanged);
   });
 }

@@ -13,11 +13,12 @@ const PASSED_ON: NodeJS.Signals[] = [...ENDING, "SIGQUIT", "SIGUSR1", "SIGUSR2"]
 /** Resolves to the exit code, or to the signal that ended the command. */
 function execute({ rest: [program, ...args], options, terminal }: Input): Promise<number | NodeJS.Signals> {
   terminal.endProgress();
-  const child = spawn(program!, args, { cwd: options.cwd, env: options.env, stdio: "inherit" });
   // A terminal signals the command itself, and many take a second Ctrl-C as an order to quit.
   const hasKeyboard = [0, 1, 2].some(isTerminal);
   for (const signal of PASSED_ON)
     process.on(signal, () => (hasKeyboard && FROM_KEYBOARD.includes(signal)) || child.kill(signal));
+  // Only now, so that no signal can fall between the start of the command and our listening for it.
+  const child = spawn(program!, args, { cwd: options.cwd, env: options.env, stdio: "inherit" });
   return new Promise((resolve) => {
     child.on("exit", (code, signal) => resolve(signal ?? code!));
     child.on("error", (error) => {

@@ -94,7 +94,8 @@ export const GATE_COMMANDS: CommandSpec[] = [
     name: "gate check",
     args: "[gate]",
     summary: "Say by the exit code whether work may go on",
-    description: "Without a name, it checks the gates of the current run and stage. The highest code wins.",
+    description:
+      "Without a name, it checks the gates of the current run and stage, or with no session those of every run. The highest code wins.",
     flags: [
       ...PLACE,
       {

@@ -9,12 +9,9 @@ const CACHE_VERSION = 1;
 
 export const cacheFolder = (repo: Repo): string => join(repo.stateDir, "cache");
 
-/** FNV-1a, which spares loading Node's crypto before the scan can start. */
-function checksum(body: string): string {
-  let sum = 0x811c9dc5;
-  for (let at = 0; at < body.length; at++) sum = Math.imul(sum ^ body.charCodeAt(at), 0x01000193);
-  return `${CACHE_VERSION} ${body.length} ${sum >>> 0}`;
-}
+/** A CRC, which spares loading Node's crypto before the scan can start. */
+const checksum = (body: string): string =>
+  `${CACHE_VERSION} ${body.length} ${process.getBuiltinModule("node:zlib").crc32(body)}`;
 
 export function readCache<T>(repo: Repo, name: string): T | undefined {
   try {
