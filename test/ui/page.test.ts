@@ -82,6 +82,25 @@ describe.skipIf(!executablePath)("the page, in Chromium", () => {
     expect(await page.locator(".code td:last-child").allTextContents()).toEqual(["1", "3"]);
   });
 
+  test("a moved file names its other path, and to-dos have boxes", async () => {
+    const repo = makeRepo({ old: "moved\n", twin1: "same\n", twin2: "same\n" });
+    repo.json("start", "s", "--goal", "Goal");
+    repo.json("save", "--state", "- [ ] Open\n- [x] Closed");
+    repo.git("mv", "old", "new");
+    repo.git("mv", "twin1", "twin3");
+    repo.git("rm", "twin2");
+    repo.json("save");
+    const page = await open(repo);
+    await page.getByText("5 files changed").waitFor();
+    expect(await page.getByText(/^Moved/).allTextContents()).toEqual([
+      "Moved from old, unchanged.",
+      "Moved to new, unchanged.",
+    ]);
+    await page.keyboard.press("2");
+    expect(await page.locator(".prose li:has(> :checked)").textContent()).toBe(" Closed");
+    expect(await page.locator(".prose li:has(> input:not(:checked))").textContent()).toBe(" Open");
+  });
+
   test("a gate goes through two rounds", async () => {
     const repo = makeRepo({ "design.md": "one\n" });
     repo.json("gate", "open", "g", "--reason", "Confirm", "--artifact", "design.md");

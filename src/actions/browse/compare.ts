@@ -5,7 +5,7 @@ import { withPreview } from "../../snapshots/recorder.js";
 import { explainSkipped } from "../../snapshots/skip-reasons.js";
 import { parentOf } from "../../snapshots/timeline.js";
 import { inRepo, type Options } from "../context.js";
-import { versionsOf, type FileVersions } from "./content.js";
+import { movesAmong, versionsOf, type FileVersions } from "./content.js";
 
 export interface CompareQuery {
   point: string;
@@ -49,6 +49,7 @@ export function compare(query: CompareQuery, options: Options = {}): Promise<Com
       const pages = Math.max(1, Math.ceil(matching.length / PAGE_SIZE));
       const page = Math.min(query.page ?? 0, pages - 1);
       const shown = matching.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
+      const moves = movesAmong(changes);
       return {
         from: (from ?? (point.snapshot && (await parentOf(repo, point.snapshot))))?.id ?? before.head,
         to: isLive ? null : point.id,
@@ -58,7 +59,12 @@ export function compare(query: CompareQuery, options: Options = {}): Promise<Com
         changed: changes.length,
         page,
         pages,
-        files: await Promise.all(shown.map((change) => versionsOf(repo, change))),
+        files: await Promise.all(
+          shown.map(async (change) => ({
+            ...(await versionsOf(repo, change)),
+            move: moves.get(change.path),
+          })),
+        ),
       };
     }),
   );

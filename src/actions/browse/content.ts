@@ -11,6 +11,8 @@ export interface FileVersions extends FileChange {
   after: Content;
   /** Such as `100644 → 100755`. */
   modeChange: string | null;
+  /** The other path of a file that was moved unchanged. */
+  move?: string | undefined;
 }
 
 const MAX_SHOWN_BYTES = 1_000_000;
@@ -42,4 +44,18 @@ export async function versionsOf(repo: Repo, change: TreeChange): Promise<FileVe
     after,
     modeChange: was && is && was !== is ? `${was} → ${is}` : null,
   };
+}
+
+/** Maps each end of a move to the other. Where several files have the same content, it does not guess. */
+export function movesAmong(changes: readonly TreeChange[]): Map<string, string> {
+  const byContent = new Map<string, TreeChange[]>();
+  for (const change of changes) {
+    if (change.before && change.after) continue;
+    const { oid } = (change.before ?? change.after)!;
+    if (!byContent.get(oid)?.push(change)) byContent.set(oid, [change]);
+  }
+  const moves = new Map<string, string>();
+  for (const [a, b, third] of byContent.values())
+    if (a && b && !third && !a.before !== !b.before) moves.set(a.path, b.path).set(b.path, a.path);
+  return moves;
 }

@@ -71,7 +71,8 @@ function Hunks({ path, hunks }: { path: string; hunks: Hunk[] }): VNode {
 }
 
 /** The hunks, or why there are none. */
-function hunksOf({ before, after }: FileVersions): Hunk[] | string {
+function hunksOf({ before, after, status, move }: FileVersions): Hunk[] | string {
+  if (move) return `Moved ${status === "added" ? "from" : "to"} ${inertLine(move)}, unchanged.`;
   if ("omitted" in after) return `This file is ${after.omitted}.`;
   if ("omitted" in before) return `The earlier version is ${before.omitted}.`;
   const patch = structuredPatch("", "", before.text, after.text, "", "", {

@@ -25,6 +25,13 @@ export function Markdown({ text }: { text: string }): VNode {
       heading.nextElementSibling!.remove();
       heading.remove();
     }
+    for (const start of fragment.querySelectorAll("li, li > p:first-child")) {
+      const [mark, tick] = /^\[([ x])\] /i.exec(start.firstChild?.nodeValue ?? "") ?? [];
+      if (!mark) continue;
+      (start.firstChild as Text).deleteData(0, mark.length - 1);
+      const box = { type: "checkbox", checked: tick !== " ", disabled: true };
+      start.prepend(Object.assign(document.createElement("input"), box));
+    }
     for (const link of fragment.querySelectorAll("a"))
       Object.assign(link, { target: "_blank", rel: "noopener noreferrer", title: link.href });
     element.current!.replaceChildren(fragment);
