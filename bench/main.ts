@@ -5,6 +5,7 @@ import { handoff } from "./handoff.js";
 import { hooks } from "./hooks.js";
 import { ROUNDS } from "./measure.js";
 import { notes } from "./notes.js";
+import { page } from "./page.js";
 import { peers } from "./peers.js";
 import { changes, scale } from "./scale.js";
 import { prepareHome, sh, TREES, type TreeName } from "./setup.js";
@@ -19,6 +20,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   scale,
   changes,
   watch,
+  page,
 };
 
 const words = process.argv.slice(2);

@@ -24,6 +24,9 @@ export function timeOnce({ cwd, command, input, before }: Contender): number {
   return performance.now() - start;
 }
 
+export const median = (times: readonly number[]): number =>
+  times.toSorted((a, b) => a - b)[times.length >> 1]!;
+
 /** The median of each contender. They take turns, and the order rotates. */
 export function medians(contenders: readonly Contender[], rounds = ROUNDS): number[] {
   const times = contenders.map((): number[] => []);
@@ -34,7 +37,7 @@ export function medians(contenders: readonly Contender[], rounds = ROUNDS): numb
       if (round >= 0) times[at]!.push(time);
     }
   }
-  return times.map((list) => list.sort((a, b) => a - b)[list.length >> 1]!);
+  return times.map(median);
 }
 
 /** Runs our tool once, and gives the time and the peak resident memory of its own process, without git's. */

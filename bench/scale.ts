@@ -8,7 +8,7 @@ import { editor, medians, ms, ratio, timeAndMemory, trackedFiles, type Contender
 import { freshRepository, sh, TOOL } from "./setup.js";
 
 /** Makes a timeline with `git fast-import`, one changed file to a snapshot. Returns the oldest id. */
-function fill(cwd: string, length: number): string {
+export function fill(cwd: string, length: number): string {
   const head = sh(cwd, ["git", "rev-parse", "HEAD"]).trim();
   const oldest = (JSON.parse(sh(cwd, [...TOOL, "save", "--json"])) as { id: string }).id;
   const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { markdownTable } from "../scripts/reference.js";
 import type { WatchedSnapshot } from "../src/actions/watch/watch.js";
-import { editor, medians, ms, ROUNDS } from "./measure.js";
+import { editor, median, medians, ms, ROUNDS } from "./measure.js";
 import { ENV, freshRepository, TOOL, type TreeName } from "./setup.js";
 
 async function rowFor(tree: TreeName): Promise<string[]> {
@@ -27,9 +27,9 @@ async function rowFor(tree: TreeName): Promise<string[]> {
     child.kill("SIGINT");
     await closed;
   }
-  const times = snapshots.map(({ milliseconds }) => milliseconds).sort((a, b) => a - b);
+  const time = median(snapshots.map(({ milliseconds }) => milliseconds));
   const full = snapshots.filter(({ scan }) => scan === "full").length;
-  return [tree, ms(plain!), ms(times[times.length >> 1]!), `${full} of ${ROUNDS}`];
+  return [tree, ms(plain!), ms(time), `${full} of ${ROUNDS}`];
 }
 
 export async function watch(trees: readonly TreeName[]): Promise<string> {
