@@ -16,9 +16,25 @@ export function headingKey(title: string): string {
     .trim();
 }
 
-export const ENTRY = /^([-*+]|\d+[.)])\s+(.*)/s;
+const ENTRY = /^([-*+]|\d+[.)])\s+(.*)/s;
+const HEADING_LINK = /^\S+\s+\[.*\]\(#[^)]*\)\s*$/s;
 
-/** The list that names these titles, given the lines of the list as it is. */
+/** The first list among these lines, or the first that links to headings. Any other text is the user's own. */
+export function listIn(lines: readonly string[]): { start: number; end: number } | undefined {
+  const lists: { start: number; end: number }[] = [];
+  let open: (typeof lists)[number] | undefined;
+  for (const [at, line] of lines.entries()) {
+    if (!open && ENTRY.test(line)) lists.push((open = { start: at, end: at }));
+    if (open && (ENTRY.test(line) || /^\s+\S/.test(line))) open.end = at + 1;
+    else if (line.trim() !== "") open = undefined;
+  }
+  return lists.find(({ start }) => lines[start]!.includes("](#")) ?? lists[0];
+}
+
+/**
+ * The list that names these titles, given the lines of the list as it is. Only a bare link to a heading
+ * is ever dropped: an entry that says anything else stays, at the end.
+ */
 export function contentsList(written: readonly string[], titles: readonly string[]): string[] {
   const entries: string[][] = [];
   for (const line of written)
@@ -36,7 +52,7 @@ export function contentsList(written: readonly string[], titles: readonly string
     unused.set(headingKey(label(entry[0]!)), [...(unused.get(headingKey(label(entry[0]!))) ?? []), entry]);
 
   const seen = new Map<string, number>();
-  return titles.flatMap((title, at) => {
+  const listed = titles.flatMap((title, at) => {
     const repeats = seen.get(title) ?? 0;
     seen.set(title, repeats + 1);
     const marker = /^\d/.test(firstMarker) ? `${at + 1}.` : firstMarker;
@@ -46,4 +62,7 @@ export function contentsList(written: readonly string[], titles: readonly string
       `${marker} [${title.replace(/[[\]]/g, "\\$&").replace(/\s+/g, " ")}](#${slug(title)}${repeats ? `-${repeats}` : ""})`
     );
   });
+  const isUsersOwn = (entry: string[]): boolean =>
+    entry.some((line) => line.trim() !== "" && !HEADING_LINK.test(line.trim()));
+  return [...listed, ...[...unused.values()].flat().filter(isUsersOwn).flat()];
 }

@@ -1,6 +1,6 @@
 // A Markdown note: finds sections and list items with a parser, and edits them by line range.
 import { isBlank, Lines } from "../../text/lines.js";
-import { contentsList, ENTRY, headingKey, isContents } from "./contents.js";
+import { contentsList, headingKey, isContents, listIn } from "./contents.js";
 import { itemLines, saysNothing, unescapeText } from "./escape.js";
 import { FrontMatter } from "./front-matter.js";
 import { itemRanges, outlineOf, type Outline, type Range, type Section } from "./outline.js";
@@ -156,32 +156,33 @@ export class Markdown {
 
   /** Adds a section to the end, and to the table of contents, with one pass over what may be a long file. */
   appendSection(title: string, body: readonly string[]): void {
-    const sections = this.sections();
-    this.insertBlock(this.lines.all.length, [`## ${title}`, "", ...body]);
-    this.writeContents(sections, [title]);
+    const { sections } = this.outline;
+    const start = this.lines.all.length;
+    this.insertBlock(start, [`## ${title}`, "", ...body]);
+    this.writeContents([...sections, { title, level: 2, start, body: start, end: start }]);
   }
 
   /** Brings the table of contents in step, if there is one. */
   syncContents(): void {
-    this.writeContents(this.sections(), []);
+    this.writeContents(this.outline.sections);
   }
 
-  private writeContents(sections: readonly Section[], added: readonly string[]): void {
+  private writeContents(headings: readonly Section[]): void {
+    const sections = headings.filter(({ level }) => level === 2);
     const contents = sections.find(({ title }) => isContents(title));
     if (!contents) return;
-    const titles = [...sections.map(({ title }) => title).filter((title) => !isContents(title)), ...added];
-    const body = this.slice(contents);
-    const [first, last] = [
-      body.findIndex((line) => ENTRY.test(line)),
-      body.findLastIndex((line) => ENTRY.test(line) || /^\s+[-*+\d]/.test(line)),
-    ];
-    if (first !== -1)
+    const titles = sections.map(({ title }) => title).filter((title) => !isContents(title));
+    const next = headings.find(({ start }) => start > contents.start);
+    const own = this.trimmed({ start: contents.body, end: next?.start ?? contents.end });
+    const body = this.slice(own);
+    const list = listIn(body);
+    if (list)
       this.lines.replace(
-        contents.start + first,
-        contents.start + last + 1,
-        contentsList(body.slice(first, last + 1), titles),
+        own.start + list.start,
+        own.start + list.end,
+        contentsList(body.slice(list.start, list.end), titles),
       );
     else if (titles.length > 0)
-      this.insertBlock(Math.max(contents.body, this.bodyOf(contents).end), contentsList([], titles));
+      this.insertBlock(body.length > 0 ? own.end : contents.body, contentsList([], titles));
   }
 }

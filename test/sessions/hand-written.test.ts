@@ -1,0 +1,33 @@
+// Notes in forms that people and agents write by hand, which a save has to leave whole.
+import { expect, test } from "vitest";
+import { save, status } from "../../src/index.js";
+import { makeRepo } from "../support/sandbox.js";
+
+const FOLDER = ".agent-sessions/20260101-work";
+
+function handWritten(files) {
+  const repo = makeRepo({ a: "1" });
+  for (const [name, text] of Object.entries(files)) repo.write({ [`${FOLDER}/${name}`]: text });
+  const options = { ...repo.options, session: FOLDER };
+  return {
+    repo,
+    options,
+    note: (notes) => save({ ...options, notes }),
+    read: (name) => repo.read(`${FOLDER}/${name}`),
+  };
+}
+
+test("the table of contents is kept in step without touching the text around it", async () => {
+  const own = "- [Wiki](https://example.com)\n\nRead first:\n\n- never touch production\n";
+  const entry = "### First\n\n- found one\n- found two\n";
+  const { note, read } = handWritten({
+    "CONTEXT.md": `## Table of Contents\n\n- [Gone](#gone)\n${own}\n## Current Goal\n\nG\n`,
+    "HISTORY.md": `## Table of Contents\n\n${entry}`,
+  });
+  await note({ did: "one" });
+  await note({ did: "two" });
+  expect(read("CONTEXT.md")).toBe(
+    `## Table of Contents\n\n- [Current Goal](#current-goal)\n${own}\n## Current Goal\n\nG\n`,
+  );
+  expect(read("HISTORY.md")).toMatch(new RegExp(`Contents\n\n- .*one.*\n- .*two.*\n\n${entry}\n## `));
+});
