@@ -31,3 +31,12 @@ test("the table of contents is kept in step without touching the text around it"
   );
   expect(read("HISTORY.md")).toMatch(new RegExp(`Contents\n\n- .*one.*\n- .*two.*\n\n${entry}\n## `));
 });
+
+test("comments and rules around a section's text stay when it is replaced or added to", async () => {
+  const context = (goal, state, risks) =>
+    `## Current Goal\n\n<!-- one\nsentence -->\n${goal}\n\n---\n\n## Current State\n\n<!-- short -->\n${state}\n## Known Risks\n\n${risks}\n\n---\n`;
+  const { note, read, options } = handWritten({ "CONTEXT.md": context("Old", "", "None.") });
+  await note({ goal: "New", state: "Fine", risk: "Skew" });
+  expect(read("CONTEXT.md")).toBe(context("New", "\nFine\n", "- Skew"));
+  expect(await status(options)).toMatchObject({ goal: "New", state: "Fine", risks: "- Skew" });
+});

@@ -12,6 +12,8 @@ export interface Item extends Range {
   text: string;
 }
 
+const RULE = /^([-*_])(?: *\1){2,}\s*$/;
+
 export class Markdown {
   readonly front: FrontMatter;
   private parsed: { revision: number; outline: Outline } | undefined;
@@ -65,6 +67,21 @@ export class Markdown {
     return this.trimmed({ start: section.body, end: section.end });
   }
 
+  /** The body without what frames it: comments at either end, and a rule that sets off the next section. */
+  private contentOf(section: Section): Range {
+    const { all } = this.lines;
+    let { start, end } = this.bodyOf(section);
+    const closeOf = (at: number): number => {
+      while (at < end && !all[at]!.includes("-->")) at++;
+      return at < end && all[at]!.trimEnd().endsWith("-->") ? at + 1 : -1;
+    };
+    while (start < end && all[start]!.startsWith("<!--") && closeOf(start) !== -1)
+      start = this.trimmed({ start: closeOf(start), end }).start;
+    while (start < end && (RULE.test(all[end - 1]!) || /^<!--((?!-->).)*-->\s*$/.test(all[end - 1]!)))
+      end = this.trimmed({ start, end: end - 1 }).end;
+    return { start, end };
+  }
+
   slice({ start, end }: Range): string[] {
     return this.lines.all.slice(start, end);
   }
@@ -75,7 +92,7 @@ export class Markdown {
     return sections.length === 0
       ? undefined
       : sections
-          .map((section) => this.slice(this.bodyOf(section)).join("\n"))
+          .map((section) => this.slice(this.contentOf(section)).join("\n"))
           .filter(Boolean)
           .join("\n\n");
   }
@@ -108,10 +125,10 @@ export class Markdown {
   }
 
   setBody(section: Section, lines: readonly string[]): void {
-    const { start, end } = this.bodyOf(section);
-    if (lines.length === 0) this.lines.replace(section.body, Math.max(section.body, end), []);
-    else if (start < end) this.lines.replace(start, end, lines);
-    else this.insertBlock(section.body, lines);
+    const { start, end } = this.contentOf(section);
+    const afterText = this.trimmed({ start: section.start, end: start }).end;
+    if (start < end) this.lines.replace(lines.length === 0 ? afterText : start, end, lines);
+    else if (lines.length > 0) this.insertBlock(afterText, lines);
   }
 
   /** Adds items after the section's last one and in its style, or in place of a "None". */
@@ -122,7 +139,7 @@ export class Markdown {
     const markerAt = (at: number): string =>
       numbered ? `${Number(numbered[1]) + at + 1}${numbered[2]}` : (last?.marker ?? "-");
     const lines = values.flatMap((value, at) => itemLines(markerAt(at), value, lead));
-    const body = this.bodyOf(section);
+    const body = this.contentOf(section);
     if (
       body.start === body.end ||
       (body.end - body.start === 1 && saysNothing(last?.text ?? this.lines.all[body.start]!))
