@@ -4,6 +4,7 @@ import { firstLine, shorten, some } from "../text/words.js";
 import { CONTENTS } from "./documents/contents.js";
 import { codeSpan, escapeLines, gist, itemLines, saysNothing, unescapeText } from "./documents/escape.js";
 import type { Item, Markdown } from "./documents/markdown.js";
+import type { Depth } from "./documents/outline.js";
 import type { ListField } from "./input.js";
 import type { Update } from "./update.js";
 
@@ -31,8 +32,8 @@ export function contextTemplate(): string[] {
   return ["# CONTEXT.md", ...[CONTENTS, ...SECTION_ORDER].flatMap((title) => ["", `## ${title}`])];
 }
 
-export function itemsOf(context: Markdown | undefined, title: string): Item[] {
-  return context?.named(title).flatMap((section) => context.items(section)) ?? [];
+export function itemsOf(context: Markdown | undefined, title: string, depth?: Depth): Item[] {
+  return context?.named(title).flatMap((section) => context.items(section, depth)) ?? [];
 }
 
 /** Applies an update, and keeps track of what has to go in the history. */
@@ -127,15 +128,20 @@ export class ContextEditor {
       );
   }
 
-  /** The item with this text, or else the only one that has it as a part. */
+  /** The item with this text, or else the only one that has it as a part. A nested item does not stand for its parent. */
   private match(title: string, text: string): Item[] {
-    const items = itemsOf(this.context, title);
-    const exact = items.filter((item) =>
-      [item.text, firstLine(item.text)].some((own) => gist(own) === gist(text)),
+    const isExact = (item: Item): boolean =>
+      [item.text, firstLine(item.text)].some((own) => gist(own) === gist(text));
+    const exact = itemsOf(this.context, title).filter(isExact);
+    if (exact.length > 0) return exact;
+    const holding = itemsOf(this.context, title, "all").filter((item) =>
+      gist(item.text).includes(gist(text)),
     );
-    const found = exact.length > 0 ? exact : items.filter((item) => gist(item.text).includes(gist(text)));
+    const found = holding.some(isExact)
+      ? holding.filter(isExact)
+      : holding.filter(({ end }, at) => (holding[at + 1]?.start ?? end) >= end);
     if (found.length === 0) this.warn(`${title} has no item "${text}"`);
-    if (found.length < 2 || exact.length > 0) return found;
+    if (found.length < 2) return found;
     const matches = some(found.map((item) => `"${shorten(firstLine(item.text), 60)}"`));
     throw new CheckpointError(
       "ambiguous-item",

@@ -40,3 +40,14 @@ test("comments and rules around a section's text stay when it is replaced or add
   expect(read("CONTEXT.md")).toBe(context("New", "\nFine\n", "- Skew"));
   expect(await status(options)).toMatchObject({ goal: "New", state: "Fine", risks: "- Skew" });
 });
+
+test("finishing a nested TODO item leaves its parent and its siblings", async () => {
+  const { note, read } = handWritten({
+    "CONTEXT.md":
+      "## TODO\n\n- [ ] Redis\n  - [ ] Client\n  - [ ] Retry logic\n  - [ ] Tests\n- [ ] Docs\n  - [ ] Tests\n",
+  });
+  await expect(note({ done: "Tests" })).rejects.toMatchObject({ code: "ambiguous-item" });
+  await note({ done: ["Client", "retry"] });
+  expect(read("CONTEXT.md")).toBe("## TODO\n\n- [ ] Redis\n  - [ ] Tests\n- [ ] Docs\n  - [ ] Tests\n");
+  expect(read("HISTORY.md")).toContain("- Done: Client\n- Done: Retry logic\n");
+});

@@ -3,7 +3,7 @@ import { isBlank, Lines } from "../../text/lines.js";
 import { contentsList, headingKey, isContents, listIn } from "./contents.js";
 import { itemLines, saysNothing, unescapeText } from "./escape.js";
 import { FrontMatter } from "./front-matter.js";
-import { itemRanges, outlineOf, type Outline, type Range, type Section } from "./outline.js";
+import { itemRanges, outlineOf, type Depth, type Outline, type Range, type Section } from "./outline.js";
 
 export interface Item extends Range {
   /** Such as `-` or `2.` */
@@ -97,8 +97,8 @@ export class Markdown {
           .join("\n\n");
   }
 
-  items(section: Range): Item[] {
-    return itemRanges(this.lines.all, section).map((range) => this.item(range));
+  items(section: Range, depth: Depth = "outermost"): Item[] {
+    return itemRanges(this.lines.all, section, depth).map((range) => this.item(range));
   }
 
   private item(range: Range): Item {

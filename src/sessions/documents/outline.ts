@@ -88,8 +88,14 @@ export function outlineOf(lines: readonly string[], bodyStart: number): Outline 
   return outline;
 }
 
-/** The items of the outermost lists. `range` starts at a heading, or at the top. */
-export function itemRanges(lines: readonly string[], range: Range): Range[] {
-  const items = parse(lines, range).filter(({ type, level }) => type === "list_item_open" && level === 1);
-  return items.map(({ map }) => ({ start: range.start + map![0], end: range.start + map![1] }));
+export type Depth = "outermost" | "all";
+
+/** List items that start a line. `range` starts at a heading, or at the top. */
+export function itemRanges(lines: readonly string[], range: Range, depth: Depth): Range[] {
+  const items = parse(lines, range).filter(
+    ({ type, level }) => type === "list_item_open" && (level === 1 || depth === "all"),
+  );
+  return items
+    .filter(({ map }, at) => map![0] !== items[at - 1]?.map![0])
+    .map(({ map }) => ({ start: range.start + map![0], end: range.start + map![1] }));
 }
