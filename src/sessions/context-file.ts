@@ -43,6 +43,8 @@ export class ContextEditor {
   readonly finished: string[] = [];
   /** The decisions that were not there yet. */
   readonly decisions: string[] = [];
+  /** For `--amend`: the sections and keys that the save being corrected set. A mistake is not worth a line in the history. */
+  private readonly mistaken = new Set<string>();
 
   constructor(
     private readonly context: Markdown,
@@ -76,7 +78,8 @@ export class ContextEditor {
     const { front } = this.context;
     if (value === undefined) return;
     const earlier = [front.get(key), front.get(rivalKey(key))].filter((old) => old && old !== value);
-    if (earlier.length > 0) this.removed.push(`Earlier ${key}: ${earlier.join(", ")}`);
+    if (earlier.length > 0 && !this.mistaken.has(key))
+      this.removed.push(`Earlier ${key}: ${earlier.join(", ")}`);
     front.remove(rivalKey(key));
     front.set(key, value);
   }
@@ -103,7 +106,7 @@ export class ContextEditor {
   private setSection(title: string, lines: readonly string[]): void {
     const old = this.context.text(title);
     if (old === lines.join("\n")) return;
-    if (old && !saysNothing(old))
+    if (old && !saysNothing(old) && !this.mistaken.has(title))
       this.removed.push(
         `Earlier ${title}:${/^\w.*$/.test(old) && !/^\d/.test(old) ? " " : "\n"}${unescapeText(old)}`,
       );
@@ -170,6 +173,10 @@ export class ContextEditor {
 
   /** For `--amend`: takes out what the save being corrected added to a list that is now given again. */
   retract(update: Update, beforeThatSave: Markdown | undefined): void {
+    for (const title of [TITLES.goal, TITLES.state, TITLES.next])
+      if (this.context.text(title) !== beforeThatSave?.text(title)) this.mistaken.add(title);
+    for (const key of ["stage", "path"])
+      if (this.context.front.get(key) !== beforeThatSave?.front.get(key)) this.mistaken.add(key);
     for (const field of ADDITIVE.filter((given) => update[given].length > 0)) {
       const older = new Set(itemsOf(beforeThatSave, TITLES[field]).map(({ text }) => gist(text)));
       this.context.removeRanges(

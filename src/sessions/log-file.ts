@@ -105,3 +105,9 @@ export function amendLogEntry(log: Markdown, entry: LogEntry, language: Language
     log.lines.replace(item?.start ?? end, item?.end ?? end, fieldLines(field, entry[field]!, language));
   }
 }
+
+export function removeEmptyNotes(log: Markdown, entry: Section): void {
+  log.removeRanges(
+    fieldItems(log, entry).flatMap(([field, item, value]) => (field === "notes" && !value ? item : [])),
+  );
+}

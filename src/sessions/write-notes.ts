@@ -2,9 +2,10 @@
 import { parentOf } from "../git/paths.js";
 import { localDay, localMinute } from "../text/time.js";
 import { syncArtifacts, type Artifact } from "./artifacts.js";
-import { ContextEditor, contextTemplate } from "./context-file.js";
+import { ContextEditor, contextTemplate, itemsOf, TITLES } from "./context-file.js";
 import { gist, oneLine, saysNothing } from "./documents/escape.js";
 import type { Markdown } from "./documents/markdown.js";
+import type { Section } from "./documents/outline.js";
 import {
   amendEntry,
   appendEntry,
@@ -25,10 +26,12 @@ import {
   languageOfLog,
   noneIn,
   readEntry,
+  removeEmptyNotes,
   timeOfEntry,
   type LogEntry,
 } from "./log-file.js";
 import type { Notebook } from "./notebook.js";
+import { journalOf } from "./session.js";
 import { positionInLog } from "./summary.js";
 import type { Update } from "./update.js";
 
@@ -45,6 +48,21 @@ export interface Occasion {
   warn(warning: string): void;
 }
 
+/** Takes the TODO items that the latest entry reports as done out of it, and returns them. */
+function takeBackDone(book: Notebook, earlierContext: Markdown | undefined): string[] {
+  const journal = book.open(journalOf(book.session))!;
+  const latest = (): Section =>
+    book.session.index === undefined ? entriesOf(journal).at(-1)! : datedEntries(journal)[0]!;
+  const todos = new Set(itemsOf(earlierContext, TITLES.todo, "all").map(({ text }) => gist(text)));
+  const reports = journal.items(latest(), "all").flatMap((item) => {
+    const [, todo] = /^(?:\S+: )?Done: (.*)/s.exec(item.text) ?? [];
+    return todo !== undefined && todos.has(gist(todo)) ? { ...item, todo } : [];
+  });
+  journal.removeRanges(reports);
+  if (book.session.index !== undefined) removeEmptyNotes(journal, latest());
+  return reports.map(({ todo }) => todo);
+}
+
 function editContext(
   book: Notebook,
   update: Update,
@@ -53,7 +71,11 @@ function editContext(
 ): ContextEditor {
   const context = book.ensure("context", contextTemplate);
   const editor = new ContextEditor(context, occasion.warn);
-  if (occasion.amend) editor.retract(update, occasion.amend.earlierContext);
+  if (occasion.amend) {
+    const { earlierContext } = occasion.amend;
+    editor.retract(update, earlierContext);
+    if (update.done.length > 0) editor.add("todo", takeBackDone(book, earlierContext));
+  }
   editor.apply(update);
   more?.(editor);
   syncArtifacts(context, occasion.artifacts, occasion.exists);
@@ -61,10 +83,8 @@ function editContext(
   return editor;
 }
 
-/** A correction replaces a mistake, which is not worth a line in the history. */
-function automaticNotes(editor: ContextEditor | undefined, update: Update, { amend }: Occasion): string[] {
-  const removed = (editor?.removed ?? []).filter((line) => !amend || !line.startsWith("Earlier "));
-  return [...(editor?.finished ?? update.done).map((text) => `Done: ${text}`), ...removed];
+function automaticNotes(editor: ContextEditor | undefined, update: Update): string[] {
+  return [...(editor?.finished ?? update.done).map((text) => `Done: ${text}`), ...(editor?.removed ?? [])];
 }
 
 function writeSessionFolder(book: Notebook, given: Update, occasion: Occasion): void {
@@ -80,7 +100,7 @@ function writeSessionFolder(book: Notebook, given: Update, occasion: Occasion): 
     context.add("file", update.pointer.map(([, file]) => file).filter(Boolean));
   });
   const parts = partsOf(update, editor.decisions, [
-    ...automaticNotes(editor, update, occasion),
+    ...automaticNotes(editor, update),
     ...update.route.map((route) => `Route: ${route}`),
   ]);
   if (occasion.amend) return amendEntry(book.open("history")!, update.title, parts);
@@ -153,7 +173,7 @@ function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
     findings: update.finding,
     approaches: approachesOf(update),
     assumptions: assumptionsOf(update),
-    notes: [...update.note, ...automaticNotes(editor, update, occasion)],
+    notes: [...update.note, ...automaticNotes(editor, update)],
   };
   const headline = (did: string | undefined): string =>
     [occasion.ownsIndex ? "" : `[${book.session.id}]`, stage && `${stage}${did ? " -" : ""}`, did]
@@ -163,7 +183,13 @@ function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
   if (occasion.amend) {
     const time = localMinute(timeOfEntry(latest!.title)!);
     const dropped = pushState(index, time, headline(update.did.join("; ") || earlier.did), language, time);
-    return amendLogEntry(book.open("log")!, { ...given, archived: [...droppedRoutes, ...dropped] }, language);
+    const moved = (update.stage ?? update.routePath ?? update.nextAction) !== undefined;
+    const corrected = {
+      ...given,
+      state: moved ? given.state! : [],
+      archived: [...droppedRoutes, ...dropped],
+    };
+    return amendLogEntry(book.open("log")!, corrected, language);
   }
   const isNew = Object.entries(given).some(
     ([field, values]) =>

@@ -51,3 +51,17 @@ test("finishing a nested TODO item leaves its parent and its siblings", async ()
   expect(read("CONTEXT.md")).toBe("## TODO\n\n- [ ] Redis\n  - [ ] Tests\n- [ ] Docs\n  - [ ] Tests\n");
   expect(read("HISTORY.md")).toContain("- Done: Client\n- Done: Retry logic\n");
 });
+
+const SPRINT = ".ai_state/sprints/2026-01-01-work";
+const withLog = (log) =>
+  makeRepo({
+    ".ai_state/_index.md": "---\nstage: impl\ncurrent_sprint_slug: 2026-01-01-work\n---\n",
+    [`${SPRINT}/session-log.md`]: log,
+  });
+
+test("--amend leaves the lines of a log entry that it was not given", async () => {
+  const log = (did) => `## 2026-01-01 (checkpoint)\n- Did: ${did}\n- State: works, but slowly\n`;
+  const repo = withLog(log("wrong"));
+  await save({ ...repo.options, amend: true, notes: { did: "right" } });
+  expect(repo.read(`${SPRINT}/session-log.md`)).toBe(log("right"));
+});

@@ -202,6 +202,20 @@ test("--amend corrects the latest entry, and what it added", async () => {
   expect(context()).toMatch(/- keep me\n- right decision\n.*- stays/s);
 });
 
+test.each([
+  ["a session folder", { a: "1" }, "HISTORY.md"],
+  ["a sprint", { [INDEX]: "---\nstage: plan\n---\n" }, "session-log.md"],
+])("--amend in %s loses nothing that an earlier save wrote", async (_, files, journal) => {
+  const { repo, folder, note } = await started(files);
+  await note({ did: "first", state: "true for weeks", todo: ["alpha", "beta", "gamma"] });
+  await note({ did: "second", done: ["alpha", "gamma"], next: "a mistake" });
+  const { summary } = await note({ state: "new", done: "beta", next: "the step" }, { amend: true });
+  expect(summary.todo).toBe("- [ ] alpha\n- [ ] gamma");
+  const written = repo.read(`${folder}/${journal}`);
+  expect(written).toMatch(/Done: beta.*Earlier Current State: true for weeks/s);
+  expect(written).not.toMatch(/alpha|gamma|a mistake|Notes:\n- /);
+});
+
 test("a sprint in English: the lists stay at ten, --amend adds no entry, and CONTEXT.md comes only when needed", async () => {
   const repo = makeRepo({
     [INDEX]: "---\nstage: plan # now\nroute_history:\n  - r0\n---\n\n## Current State\n",
