@@ -27,12 +27,12 @@ const LABELLED = /^[*_]*([^:：*_\n]{1,24})[*_]*\s*[:：](?:\*\*)?[ \t]*(.*)$/s;
 
 export const noneIn = (language: Language): string => (language === "zh" ? "无" : "none");
 
+const TIME =
+  /(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]+(\d\d?)[:：](\d\d(?::\d\d)?) ?(Z|UTC|[+-]\d\d:?\d\d)?)?/i;
+
 /** The time in an entry's heading. A date alone counts as the start of its day. */
 export function timeOfEntry(title: string): number | undefined {
-  const found =
-    /(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]+(\d\d?)[:：](\d\d(?::\d\d)?) ?(Z|UTC|[+-]\d\d:?\d\d)?)?/i.exec(
-      title,
-    );
+  const found = TIME.exec(title);
   if (!found) return undefined;
   const [, year, month = "", day = "", hour = "0", rest = "00", zone = ""] = found;
   return parseTime(
@@ -41,10 +41,23 @@ export function timeOfEntry(title: string): number | undefined {
   );
 }
 
+/** The part of a heading whose time decides its place in the order. */
+const placeOf = (title: string): string => /\(checkpoint\) \(after (.*)\)$/.exec(title)?.[1] ?? title;
+
+/**
+ * The heading of a new entry. Headings name no time zone, so one written further east can seem to lie in the
+ * future. The new one then says that it comes after it.
+ */
+export function entryTitle(time: string, latest: Section | undefined): string {
+  const place = latest && placeOf(latest.title);
+  const seemsOlder = place !== undefined && timeOfEntry(time)! < timeOfEntry(place)!;
+  return `${time} (checkpoint)${seemsOlder ? ` (after ${TIME.exec(place)![0].trim()})` : ""}`;
+}
+
 /** The dated entries, latest first. Of two with the same time, the upper one is the later. */
 export function datedEntries(log: Markdown | undefined): Section[] {
   const dated = (log?.sections() ?? []).flatMap((section) => {
-    const time = timeOfEntry(section.title);
+    const time = timeOfEntry(placeOf(section.title));
     return time === undefined ? [] : { section, time };
   });
   return dated.sort((a, b) => b.time - a.time).map(({ section }) => section);

@@ -23,6 +23,7 @@ import {
   amendLogEntry,
   datedEntries,
   entryLines,
+  entryTitle,
   languageOfLog,
   noneIn,
   readEntry,
@@ -181,7 +182,7 @@ function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
       .join(" ") || "checkpoint";
 
   if (occasion.amend) {
-    const time = localMinute(timeOfEntry(latest!.title)!);
+    const time = localMinute(timeOfEntry(latest!.title) ?? occasion.now);
     const dropped = pushState(index, time, headline(update.did.join("; ") || earlier.did), language, time);
     const moved = (update.stage ?? update.routePath ?? update.nextAction) !== undefined;
     const corrected = {
@@ -216,7 +217,7 @@ function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
   const lines = entryLines({ ...given, ...(Object.fromEntries(filled) as LogEntry), archived }, language);
   addEntry(
     book.ensure("log", () => [`# Session Log — ${book.session.id}`]),
-    `${time} (checkpoint)`,
+    entryTitle(time, latest),
     lines,
   );
 }

@@ -65,3 +65,12 @@ test("--amend leaves the lines of a log entry that it was not given", async () =
   await save({ ...repo.options, amend: true, notes: { did: "right" } });
   expect(repo.read(`${SPRINT}/session-log.md`)).toBe(log("right"));
 });
+
+test("a save is the latest entry although the one before was made in a time zone further east", () => {
+  const repo = withLog("# Session Log\n");
+  repo.at(".", { TZ: "Asia/Shanghai" }).json("save", "--did", "east", "--next", "stale");
+  repo.json("save", "--did", "west", "--next", "fresh");
+  repo.json("save", "--did", "wrong");
+  expect(repo.json("save", "--amend", "--did", "right").summary.next).toBe("- fresh");
+  expect(repo.read(`${SPRINT}/session-log.md`).match(/(?<=Did: ).*/g)).toEqual(["right", "west", "east"]);
+});
