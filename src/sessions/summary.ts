@@ -96,6 +96,7 @@ function fromSprint(book: Notebook, context: Summary): Summary {
       : saysNothing(latest.blocker)
         ? ""
         : bullets([`Blocker: ${latest.blocker}`]);
+  const unlisted = blocker && !gist(context.risks ?? "").includes(gist(`Blocker: ${latest.blocker}`));
   return {
     ...context,
     stage: stage || null,
@@ -103,7 +104,7 @@ function fromSprint(book: Notebook, context: Summary): Summary {
     nextAction: nextAction || null,
     state: context.state || state || context.state,
     next: [bullets([...new Set(steps)]), context.next].filter(Boolean).join("\n") || context.next,
-    risks: context.risks || (blocker ?? context.risks),
+    risks: [context.risks, unlisted && blocker].filter(Boolean).join("\n") || (blocker ?? context.risks),
   };
 }
 

@@ -74,3 +74,11 @@ test("a save is the latest entry although the one before was made in a time zone
   expect(repo.json("save", "--amend", "--did", "right").summary.next).toBe("- fresh");
   expect(repo.read(`${SPRINT}/session-log.md`).match(/(?<=Did: ).*/g)).toEqual(["right", "west", "east"]);
 });
+
+test("a sprint's blocker is still shown once CONTEXT.md lists other risks", async () => {
+  const repo = withLog("## 2026-01-01 (checkpoint)\n- Blocker: no key\n");
+  const risks = async (notes) => (await save({ ...repo.options, notes })).summary.risks;
+  expect(await risks({ risk: "Skew" })).toBe("- Skew\n- Blocker: no key");
+  expect(await risks({ blocker: "no host" })).toBe("- Skew\n- Blocker: no host");
+  expect(await risks({ blocker: "none" })).toBe("- Skew");
+});
