@@ -56,13 +56,15 @@ export function toUpdate(notes: Notes): Update {
         values === undefined ? [] : [[field, distinct(values)]],
       ),
     );
+  const replace = group(notes.replace);
+  if (replace.next) replace.next = distinct([...replace.next, ...distinct(notes.next)]);
   return {
     ...Object.fromEntries(
       TEXTS.map((field) => [field, notes[field] === undefined ? undefined : tidy(notes[field])]),
     ),
     ...Object.fromEntries(LISTS.map((field) => [field, distinct(notes[field])])),
     pointer: pointersOf(notes.pointer),
-    replace: group(notes.replace),
+    replace,
     remove: group(notes.remove),
   } as Update;
 }

@@ -89,11 +89,13 @@ function automaticNotes(editor: ContextEditor | undefined, update: Update): stri
 }
 
 function writeSessionFolder(book: Notebook, given: Update, occasion: Occasion): void {
+  const steps = given.replace.next ?? given.next;
   const lead =
-    given.nextAction && !given.next.some((step) => gist(step) === gist(given.nextAction!))
+    given.nextAction && !steps.some((step) => gist(step) === gist(given.nextAction!))
       ? [given.nextAction]
       : [];
-  const update = { ...given, next: [...lead, ...given.next] };
+  const next = [...lead, ...steps];
+  const update = next.length > 0 ? { ...given, replace: { ...given.replace, next } } : given;
   if (occasion.amend && entriesOf(book.open("history")).length === 0) throw nothingToAmend();
   const editor = editContext(book, update, occasion, (context) => {
     context.setKey("stage", update.stage);

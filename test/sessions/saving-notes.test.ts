@@ -186,6 +186,12 @@ test("it records only what is new, and what leaves CONTEXT.md goes to the histor
   await expect(note({ done: "i" })).rejects.toMatchObject({ code: "ambiguous-item" });
 });
 
+test("nextAction, next and replace.next in one save all land", async () => {
+  const { note } = await started();
+  const { summary } = await note({ nextAction: "a", replace: { next: "b" }, next: "c" });
+  expect(summary.next).toBe("1. a\n2. b\n3. c");
+});
+
 test("--amend corrects the latest entry, and what it added", async () => {
   const { note, context, history } = await started();
   await expect(note({ did: "x" }, { amend: true })).rejects.toMatchObject({ code: "nothing-to-amend" });
