@@ -32,6 +32,11 @@ export function stateEntries(index: Markdown): string[] {
   return section ? index.items(section).flatMap((item) => index.slice(item)) : [];
 }
 
+export function endsWithRoutes(index: Markdown, routes: readonly string[]): boolean {
+  const listed = routes.length === 0 ? [] : index.front.list("route_history").slice(-routes.length);
+  return routes.every((route, at) => route === listed[at]);
+}
+
 export function pushRoutes(index: Markdown, routes: readonly string[]): string[] {
   return routes.length === 0 ? [] : index.front.push("route_history", routes, LIMIT);
 }

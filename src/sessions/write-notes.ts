@@ -17,7 +17,7 @@ import {
   onlyNew,
   partsOf,
 } from "./history-file.js";
-import { indexTemplate, languageOfIndex, pushRoutes, pushState } from "./index-file.js";
+import { endsWithRoutes, indexTemplate, languageOfIndex, pushRoutes, pushState } from "./index-file.js";
 import {
   addEntry,
   amendLogEntry,
@@ -153,7 +153,8 @@ function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
   const editor =
     book.has("context") || needsContext(update) ? editContext(book, update, occasion) : undefined;
   editIndexKeys(index, parentOf(book.pathOf("index")), update, occasion);
-  const droppedRoutes = pushRoutes(index, update.route).map((route) => `route_history: ${route}`);
+  const addRoutes = (): string[] => pushRoutes(index, update.route).map((route) => `route_history: ${route}`);
+  const hasNewRoutes = !endsWithRoutes(index, update.route);
 
   const known = occasion.ownsIndex
     ? { stage: index.front.get("stage"), path: undefined, nextAction: index.front.get("next_action") }
@@ -186,6 +187,7 @@ function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
   if (occasion.amend) {
     const time = localMinute(timeOfEntry(latest!.title) ?? occasion.now);
     const dropped = pushState(index, time, headline(update.did.join("; ") || earlier.did), language, time);
+    const droppedRoutes = hasNewRoutes ? addRoutes() : [];
     const moved = (update.stage ?? update.routePath ?? update.nextAction) !== undefined;
     const corrected = {
       ...given,
@@ -198,10 +200,10 @@ function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
     ([field, values]) =>
       values.length > 0 && gist(values.join("; ")) !== gist(earlier[field as keyof LogEntry] ?? ""),
   );
-  if (!isNew && book.changes().size === 0) return;
+  if (!isNew && !hasNewRoutes && book.changes().size === 0) return;
   const did = update.did.length > 0 ? update.did : [update.title ?? occasion.message ?? ""].filter(Boolean);
   const time = localMinute(occasion.now);
-  const archived = [...droppedRoutes, ...pushState(index, time, headline(did.join("; ")), language)];
+  const archived = [...addRoutes(), ...pushState(index, time, headline(did.join("; ")), language)];
   // The latest entry is where the next conversation looks, so what was not given again is carried over.
   const standing = (field: "next" | "blocker", fallback?: string): readonly string[] =>
     given[field]!.length > 0 ? given[field]! : [fallback || earlier[field] || ""];

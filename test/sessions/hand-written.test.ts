@@ -82,3 +82,12 @@ test("a sprint's blocker is still shown once CONTEXT.md lists other risks", asyn
   expect(await risks({ blocker: "no host" })).toBe("- Skew\n- Blocker: no host");
   expect(await risks({ blocker: "none" })).toBe("- Skew");
 });
+
+test("a save with a route adds nothing when it is repeated", async () => {
+  const repo = withLog("");
+  const note = (did) => save({ ...repo.options, notes: { did, route: "Quick" } });
+  await note("one");
+  expect((await note("one")).updated).toEqual([]);
+  await note("two");
+  expect(repo.read(".ai_state/_index.md")).toContain("route_history: [Quick, Quick]");
+});

@@ -44,6 +44,13 @@ interface Value {
   after: string;
 }
 
+interface DashItem {
+  start: number;
+  end: number;
+  prefix: string;
+  source: string;
+}
+
 export class FrontMatter {
   private parsed: { revision: number; extent: Extent | undefined; yaml?: ParsedYaml } | undefined;
 
@@ -191,9 +198,7 @@ export class FrontMatter {
     for (const { start, end } of this.find(key).reverse()) this.lines.replace(start, end, []);
   }
 
-  /** Adds items to the end of a list that keeps its last `limit`, and returns those that fall off. */
-  push(key: string, values: readonly string[], limit: number): string[] {
-    const [block] = this.find(key);
+  private listOf(block: KeyBlock | undefined): { dashes: DashItem[]; source: string; items: string[] } {
     const dashes = block ? this.dashItems(block) : [];
     const source = block
       ? this.valueOf(block)
@@ -208,6 +213,17 @@ export class FrontMatter {
           : source
             ? [source]
             : [];
+    return { dashes, source, items };
+  }
+
+  list(key: string): string[] {
+    return this.listOf(this.find(key)[0]).items.map(readText);
+  }
+
+  /** Adds items to the end of a list that keeps its last `limit`, and returns those that fall off. */
+  push(key: string, values: readonly string[], limit: number): string[] {
+    const [block] = this.find(key);
+    const { dashes, source, items } = this.listOf(block);
     const quote = items.length > 0 ? quoteOf(items.at(-1)!) : this.usualQuote();
     const all = [...items, ...values.map((value) => formatText(value, quote, true))];
     const dropped = all.splice(0, Math.max(0, all.length - limit));
@@ -224,11 +240,8 @@ export class FrontMatter {
     return dropped.map(readText);
   }
 
-  private dashItems({
-    start,
-    end,
-  }: KeyBlock): { start: number; end: number; prefix: string; source: string }[] {
-    const items: ReturnType<FrontMatter["dashItems"]> = [];
+  private dashItems({ start, end }: KeyBlock): DashItem[] {
+    const items: DashItem[] = [];
     for (let at = start + 1; at < end; at++) {
       const line = this.lines.all[at]!;
       const prefix = /^\s*- +/.exec(line)?.[0];
