@@ -131,7 +131,10 @@ function complete(given: Given, at: number, earlier: Finding | undefined, id: st
     recommendedFix: null,
     resolution: null,
   };
-  const finding = { ...blank, ...earlier, ...(JSON.parse(JSON.stringify(given)) as Given), id } as Finding;
+  // To report a closed finding again, without saying how it was closed, is to open it again.
+  const reopened = given.resolution === undefined && { status: "Open", resolution: null };
+  const before = earlier && isClosed(earlier) && !given.status ? { ...earlier, ...reopened } : earlier;
+  const finding = { ...blank, ...before, ...(JSON.parse(JSON.stringify(given)) as Given), id } as Finding;
   const missing = !finding.title.trim()
     ? "title"
     : !finding.severity

@@ -147,6 +147,15 @@ test("a review writes only REVIEW.md, keeps ids, and keeps a closed finding for 
   expect(others()).toEqual(before);
 });
 
+test("a resolved finding that a review reports again is open again, under its id", async () => {
+  const repo = withSampleSession();
+  const { findings } = await saveReview(
+    { goalCompletion: "Unclear", findings: [{ title: "Burst size is not configurable", severity: "High" }] },
+    { ...repo.options, session: LIMITER },
+  );
+  expect(findings[0]).toMatchObject({ id: "F-001", status: "Open", severity: "High", resolution: null });
+});
+
 test("import makes dated commits on an orphan ref, once, and deletes nothing", () => {
   const copies = {
     ".ai_state/.snapshots/pre-compact-2026-06-22-143000.md": "later",
