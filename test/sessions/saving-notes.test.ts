@@ -192,6 +192,13 @@ test("nextAction, next and replace.next in one save all land", async () => {
   expect(summary.next).toBe("1. a\n2. b\n3. c");
 });
 
+test("--file takes a path from the current folder, or an absolute one", async () => {
+  const { repo, context } = await started({ "src/a.ts": "1", "src/b.ts": "1", top: "1" });
+  const files = ["a.ts", repo.path("src/b.ts"), "../top", "src/planned.ts"];
+  repo.at("src").json("save", ...files.flatMap((file) => ["--file", file]));
+  expect(context()).toContain("- `src/a.ts`\n- `src/b.ts`\n- `top`\n- `src/planned.ts`\n");
+});
+
 test("--amend corrects the latest entry, and what it added", async () => {
   const { note, context, history } = await started();
   await expect(note({ did: "x" }, { amend: true })).rejects.toMatchObject({ code: "nothing-to-amend" });

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
+import { isAbsolute, resolve, sep } from "node:path";
 import { usageError } from "../../errors.js";
 import { RULES_FILE } from "../../gates/committed-rules.js";
 import { statIfPresent } from "../../git/files.js";
-import type { Repo } from "../../git/repo.js";
+import { worktreePath, type Repo } from "../../git/repo.js";
 import { fileAt } from "../../git/trees.js";
 import { findSession, isFolder, isSafeFolder, latestRecord, readRecord } from "../../sessions/catalog.js";
 import { checkOut, notebookOf, type Checkout } from "../../sessions/checkout.js";
@@ -186,8 +188,26 @@ async function saveLocked(
   };
 }
 
+/** Notes name files from the top of the worktree. Text that names no file from the current folder stays as typed. */
+function fromTheTop(repo: Repo, update: Update): Update {
+  const place = (typed: string): string => {
+    const file = resolve(repo.cwd, typed);
+    const isPlain = repo.cwd === repo.root && !isAbsolute(typed);
+    return typed && !isPlain && file.startsWith(repo.root + sep) && existsSync(file)
+      ? worktreePath(repo, typed)
+      : typed;
+  };
+  const { file, pointer, replace } = update;
+  return {
+    ...update,
+    file: file.map(place),
+    pointer: pointer.map(([kind, typed]) => [kind, place(typed)]),
+    replace: replace.file ? { ...replace, file: replace.file.map(place) } : replace,
+  };
+}
+
 export function saveNotes(repo: Repo, options: SaveOptions): Promise<NotesResult> {
   const notes = validate(NotesSchema, options.notes ?? {}, { name: "the notes" });
-  const update = toUpdate(notes);
+  const update = fromTheTop(repo, toUpdate(notes));
   return withNotesLock(repo, (recorder) => saveLocked(recorder, options, notes, update));
 }
