@@ -21,21 +21,20 @@ export function parseArtifact(text: string): { tag: string; spans: string[] } | 
     : undefined;
 }
 
-/** `exists` tells whether a path is there now. */
-export function syncArtifacts(
-  context: Markdown,
-  artifacts: readonly Artifact[],
-  exists: (path: string) => boolean,
-): void {
+export function listedAsCreated(context: Markdown | undefined): string[] {
+  return itemsOf(context, TITLES.artifact).flatMap(({ text }) => {
+    const { tag, spans = [] } = parseArtifact(text) ?? {};
+    return tag === "Created" && spans.length === 1 ? spans[0]!.slice(1, -1) : [];
+  });
+}
+
+export function syncArtifacts(context: Markdown, artifacts: readonly Artifact[]): void {
   const unlisted = new Map(artifacts.map((artifact) => [codeSpan(artifact.path), artifact]));
   const items = itemsOf(context, TITLES.artifact);
   for (const item of items) {
     const { tag = "", spans = [] } = parseArtifact(item.text) ?? {};
     const span = spans[0] ?? "";
-    // Without a change since the baseline, a file that was created has been deleted again.
-    const wanted =
-      unlisted.get(span)?.tag ??
-      (tag === "Created" && /^`[^`*]+`$/.test(span) && !exists(span.slice(1, -1)) ? "Deleted" : tag);
+    const wanted = unlisted.get(span)?.tag ?? tag;
     const isOutdated = (wanted === "Deleted") !== (tag.toLowerCase() === "deleted");
     if (isOutdated && spans.length === 1)
       context.lines.replace(item.start, item.start + 1, [

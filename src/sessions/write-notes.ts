@@ -79,7 +79,7 @@ function editContext(
   }
   editor.apply(update);
   more?.(editor);
-  syncArtifacts(context, occasion.artifacts, occasion.exists);
+  syncArtifacts(context, occasion.artifacts);
   context.syncContents();
   return editor;
 }

@@ -91,3 +91,13 @@ test("a save with a route adds nothing when it is repeated", async () => {
   await note("two");
   expect(repo.read(".ai_state/_index.md")).toContain("route_history: [Quick, Quick]");
 });
+
+test("an artifact becomes Deleted only if it was a file of this worktree", async () => {
+  const listed = "## Work Artifacts\n\n- [Created] `design.md`\n- [Created] `~/.config/tool.toml`\n";
+  const { repo, note, read } = handWritten({ "CONTEXT.md": listed, "design.md": "The design" });
+  repo.write({ scratch: "1" });
+  await note({ did: "one" });
+  repo.write({ scratch: null });
+  await note({ did: "two" });
+  expect(read("CONTEXT.md")).toBe(`${listed}- [Deleted] \`scratch\`\n`);
+});

@@ -1,9 +1,11 @@
 // The moments that notes refer to, and what has changed in the project since.
-import { isWithinAny } from "../../git/paths.js";
+import { statIfPresent } from "../../git/files.js";
+import { escapesWorktree, isWithinAny } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
-import type { TreeChange } from "../../git/trees.js";
-import type { Artifact } from "../../sessions/artifacts.js";
+import { entryAt, type TreeChange } from "../../git/trees.js";
+import { listedAsCreated, type Artifact } from "../../sessions/artifacts.js";
 import { readBookmark } from "../../sessions/checkout.js";
+import type { Notebook } from "../../sessions/notebook.js";
 import { noteFolderOf, type Session } from "../../sessions/session.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
 import { noDetails } from "../../snapshots/details.js";
@@ -55,4 +57,21 @@ export async function artifactsOf({ writer }: Recorder, changes: readonly TreeCh
     if (origins.has(path)) return { tag: "Moved", path, from: origins.get(path) };
     return renames.has(path) ? [] : { tag: !before ? "Created" : after ? "Modified" : "Deleted", path };
   });
+}
+
+/**
+ * Files that were created and deleted again, which no comparison with the baseline shows. An entry can also name
+ * something that never was a file here, such as another worktree's, so only those that this one had count.
+ */
+export async function deletedAgain(recorder: Recorder, book: Notebook): Promise<Artifact[]> {
+  const { repo } = recorder;
+  const absent = listedAsCreated(book.open("context")).filter(
+    (path) => !escapesWorktree(path) && path.length <= 250 && !statIfPresent(`${repo.root}/${path}`),
+  );
+  const deleted = new Set<string>();
+  for (const id of absent.length > 0 ? Object.keys(readBookmark(repo, book.session).snapshots ?? {}) : []) {
+    const then = await firstKnown(recorder, book.session, id);
+    for (const path of absent) if (await entryAt(repo.objects, then?.tree, path)) deleted.add(path);
+  }
+  return [...deleted].map((path) => ({ tag: "Deleted", path }));
 }

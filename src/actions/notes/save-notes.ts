@@ -25,7 +25,7 @@ import { conversationOf } from "../context.js";
 import type { Verdict } from "../gates/check.js";
 import { runNameOf } from "../gates/view.js";
 import type { SaveOptions, SaveResult } from "../save.js";
-import { artifactsOf, firstKnown, projectChanges, stateOfCommit } from "./moments.js";
+import { artifactsOf, deletedAgain, firstKnown, projectChanges, stateOfCommit } from "./moments.js";
 import { pointIndexAt, savedFacts } from "./select.js";
 import { captureWith, changeNotes, withNotesLock } from "./transaction.js";
 
@@ -146,7 +146,10 @@ async function saveLocked(
   writeNotes(book, held ? { ...update, stage: undefined } : update, {
     now: Date.now(),
     message: options.message?.trim() || undefined,
-    artifacts: await artifactsOf(recorder, await projectChanges(repo, baseline, live, session)),
+    artifacts: [
+      ...(await deletedAgain(recorder, book)),
+      ...(await artifactsOf(recorder, await projectChanges(repo, baseline, live, session))),
+    ],
     amend: options.amend
       ? { earlierContext: await contextBeforeLatestSave(repo, checkout, book) }
       : undefined,
