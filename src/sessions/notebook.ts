@@ -40,6 +40,11 @@ export class Notebook {
     return document;
   }
 
+  /** Gives a file that is missing these bytes. */
+  recover(kind: FileKind | "index", bytes: Buffer): void {
+    this.opened.set(this.pathOf(kind), Markdown.fromBytes(this.pathOf(kind), bytes));
+  }
+
   get pathsRead(): string[] {
     return [...this.opened.keys()];
   }
@@ -47,7 +52,7 @@ export class Notebook {
   /** The files whose bytes are no longer what they were. */
   changes(): Map<string, Buffer> {
     const edited = [...this.opened]
-      .filter(([, document]) => document.lines.revision > 0)
+      .filter(([path, document]) => document.lines.revision > 0 || !this.files.has(path))
       .map(([path, document]) => [path, document.lines.toBytes()] as const);
     return new Map(edited.filter(([path, bytes]) => !this.files.get(path)?.equals(bytes)));
   }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { reviewBrief, saveReview } from "../../src/actions/notes/review.js";
 import { restore, save, start, use } from "../../src/index.js";
-import { INDEX, LIMITER, withSampleSession } from "../support/samples.js";
+import { FORMS, INDEX, LIMITER, sample, withSampleSession } from "../support/samples.js";
 import { makeRepo } from "../support/sandbox.js";
 
 async function withNotes(files = { a: "1", b: "1" }) {
@@ -62,6 +62,19 @@ test("after git clean the notes are read from the ref, and use writes them out a
   expect(repo.json("sessions").sessions).toMatchObject([{ id: session, present: false }]);
   await use("work", repo.options);
   expect(repo.files()).toEqual(files);
+});
+
+test("after git clean, use brings an ignored index back whole", async () => {
+  const repo = makeRepo({ ".gitignore": ".ai_state" });
+  repo.write({ [INDEX]: FORMS.CRLF(sample("index-commented.md")) });
+  const { session } = await save({ ...repo.options, notes: { did: "x", stage: "impl" } });
+  const files = repo.files();
+  for (const savedSince of [false, true]) {
+    repo.git("clean", "-qxdf");
+    if (savedSince) await save(repo.options);
+    await use(session, repo.options);
+    expect(repo.files()).toEqual(files);
+  }
 });
 
 test("another session needs --peek, and one with only a history says that it has no state", async () => {

@@ -1,11 +1,13 @@
 // The moments that notes refer to, and what has changed in the project since.
 import { statIfPresent } from "../../git/files.js";
+import { isRegular } from "../../git/objects.js";
 import { escapesWorktree, isWithinAny } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
-import { entryAt, type TreeChange } from "../../git/trees.js";
+import { entryAt, fileAt, type TreeChange } from "../../git/trees.js";
 import { listedAsCreated, type Artifact } from "../../sessions/artifacts.js";
 import { readBookmark } from "../../sessions/checkout.js";
 import type { Notebook } from "../../sessions/notebook.js";
+import type { SessionRecord } from "../../sessions/record.js";
 import { noteFolderOf, type Session } from "../../sessions/session.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
 import { noDetails } from "../../snapshots/details.js";
@@ -74,4 +76,24 @@ export async function deletedAgain(recorder: Recorder, book: Notebook): Promise<
     for (const path of absent) if (await entryAt(repo.objects, then?.tree, path)) deleted.add(path);
   }
   return [...deleted].map((path) => ({ tag: "Deleted", path }));
+}
+
+/** A session's ref does not hold the index. If that is gone, as after `git clean -xdf`, it comes from a snapshot. */
+export async function recoverIndex(
+  recorder: Recorder,
+  book: Notebook,
+  record: SessionRecord | undefined,
+): Promise<void> {
+  const { repo } = recorder;
+  const { session } = book;
+  if (session.index === undefined || book.has("index") || !record) return;
+  const { tip } = await recorder.timeline();
+  const file =
+    (tip && (await fileAt(repo.objects, (await stateOf(repo, tip)).tree, session.index))) ??
+    (await fileAt(
+      repo.objects,
+      (await firstKnown(recorder, session, record.facts.saved))?.tree,
+      session.index,
+    ));
+  if (file && isRegular(file.mode)) book.recover("index", await repo.objects.content(file.oid));
 }

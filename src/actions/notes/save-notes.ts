@@ -25,7 +25,14 @@ import { conversationOf } from "../context.js";
 import type { Verdict } from "../gates/check.js";
 import { runNameOf } from "../gates/view.js";
 import type { SaveOptions, SaveResult } from "../save.js";
-import { artifactsOf, deletedAgain, firstKnown, projectChanges, stateOfCommit } from "./moments.js";
+import {
+  artifactsOf,
+  deletedAgain,
+  firstKnown,
+  projectChanges,
+  recoverIndex,
+  stateOfCommit,
+} from "./moments.js";
 import { pointIndexAt, savedFacts } from "./select.js";
 import { captureWith, changeNotes, withNotesLock } from "./transaction.js";
 
@@ -133,6 +140,7 @@ async function saveLocked(
   const [live, checkout] = await Promise.all([captureWith(recorder, session), checkOut(repo, session)]);
   await warnOfNewSkips(repo, live.details.skipped, (await recorder.timeline()).tip);
   const book = await notebookOf(checkout);
+  await recoverIndex(recorder, book, checkout.record);
   const problem = book.open("index")?.front.problem();
   if (problem) repo.warn(problem);
 

@@ -18,6 +18,7 @@ import type { Recorder } from "../../snapshots/recorder.js";
 import type { State } from "../../snapshots/state.js";
 import { shellWord } from "../../text/words.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
+import { recoverIndex } from "./moments.js";
 import { captureWith, changeNotes, withNotesLock } from "./transaction.js";
 
 export interface Selected {
@@ -92,6 +93,7 @@ export async function writeOut(
 ): Promise<string[]> {
   const checkout = await checkOut(recorder.repo, session);
   const book = await notebookOf(checkout);
+  if (slug === "set") await recoverIndex(recorder, book, checkout.record);
   if (slug !== "keep") pointIndexAt(book, slug === "set" ? session : undefined);
   const files = book.changes();
   if (files.size === 0 && sameFolder(checkout.onDisk, checkout.merged)) return [];
