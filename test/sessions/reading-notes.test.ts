@@ -81,6 +81,7 @@ test("another session needs --peek, and one with only a history says that it has
   const { repo } = await withNotes();
   repo.write({ ".agent-sessions/20200101-old/HISTORY.md": "## 2020-01-01 - Long ago\n" });
   expect(repo.failure("restore", "old").code).toBe("other-session");
+  expect(repo.json("restore", "--session", "old").session).toBe("20200101-old");
   expect(repo.json("restore", "old", "--peek")).toMatchObject({
     state: null,
     text: expect.stringMatching(/no current state.*Long ago/s),

@@ -7,7 +7,8 @@ export async function run(input: Input): Promise<Output> {
     ...sessionOptions(input),
     at: input.value("at"),
     history: input.has("history"),
-    peek: input.has("peek"),
+    // `--session` says which session is current, so there is no other one to mix with.
+    peek: input.has("peek") || input.has("session"),
     budget: input.number("budget"),
   });
   return { json: result, text: withHeadings(result.text, input), isAnswer: true };
