@@ -4,7 +4,7 @@ import { CheckpointError } from "../errors.js";
 import { decode } from "./decode.js";
 import { nearest } from "./nearest.js";
 import { spelled } from "./words.js";
-import { isRecord, parseYaml, type ParsedYaml } from "./yaml.js";
+import { isRecord, parseYaml, swallowedText, type ParsedYaml } from "./yaml.js";
 
 export interface Source {
   name: string;
@@ -79,6 +79,13 @@ function withoutNulls(value: unknown): unknown {
   );
 }
 
+/** Agents like to put a code fence around what they hand in. */
+function textOf(name: string, bytes: Uint8Array): string {
+  return decode(name, bytes)
+    .text.replace(/\r\n?/g, "\n")
+    .replace(/^\s*```\w*(\n.*\n)```\s*$/s, "$1");
+}
+
 /** Reads JSON or YAML that has to be well-formed. */
 export function readData(
   name: string,
@@ -86,11 +93,7 @@ export function readData(
   code = "bad-input",
   scalars?: "typed",
 ): { value: unknown; source: Source } {
-  // Agents like to put a code fence around what they hand in.
-  const text = decode(name, bytes)
-    .text.replace(/\r\n?/g, "\n")
-    .replace(/^\s*```\w*(\n.*\n)```\s*$/s, "$1");
-  const { value, problem, lineOf } = parseYaml(name, text, scalars);
+  const { value, problem, lineOf } = parseYaml(name, textOf(name, bytes), scalars);
   if (problem)
     throw new CheckpointError(
       code,
@@ -98,6 +101,20 @@ export function readData(
       "correct it and try again",
     );
   return { value: withoutNulls(value), source: { name, lineOf, code } };
+}
+
+/** Like `readData`, for input whose values are sentences. None of their words may go missing. */
+export function readProse(name: string, bytes: Uint8Array): { value: unknown; source: Source } {
+  const data = readData(name, bytes);
+  if (data.value === null)
+    throw new CheckpointError("bad-input", `${name} is empty`, "give its keys as JSON or YAML");
+  const swallowed = swallowedText(textOf(name, bytes));
+  if (!swallowed) return data;
+  throw new CheckpointError(
+    "bad-input",
+    `${name}, line ${swallowed.line}: YAML would leave "${swallowed.words}" out of the value`,
+    "put the whole value in quotes; start a real comment with # and a space",
+  );
 }
 
 /** Accepts the fixed words of these keys in any letter case or spacing, before a schema sees them. */

@@ -58,6 +58,22 @@ export function parseYaml(
   }
 }
 
+/** The first place where YAML takes part of an unquoted sentence for syntax, as in `Fixed #42` or `!important`. */
+export function swallowedText(text: string): { line: number; words: string } | undefined {
+  let found: { line: number; words: string } | undefined;
+  visit(parseDocument(text, { prettyErrors: false, logLevel: "error" }), {
+    Scalar(_, { type, tag, range }) {
+      if (type !== "PLAIN" || !range) return undefined;
+      const comment = /^[ \t]*(#[^\s#].*)/.exec(text.slice(range[1], range[1] + 60))?.[1];
+      const words = tag?.startsWith("!") ? tag : comment;
+      if (words === undefined) return undefined;
+      found = { line: text.slice(0, range[1]).split("\n").length, words };
+      return visit.BREAK;
+    },
+  });
+  return found;
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,6 +1,6 @@
 import { checkReview, reviewBrief, saveReview } from "../../actions/notes/review.js";
 import { findingLine } from "../../sessions/summary.js";
-import { readData } from "../../text/validate.js";
+import { readProse } from "../../text/validate.js";
 import { count, inertLine } from "../../text/words.js";
 import type { Input, Output } from "../command.js";
 import { readFrom } from "../from-file.js";
@@ -16,7 +16,7 @@ export async function run(input: Input): Promise<Output> {
     return { json: brief, text: withHeadings(brief.text, input), hint: HINT, isAnswer: true };
   }
   const { name, bytes } = await readFrom(input, from);
-  const { value, source } = readData(name, bytes);
+  const { value, source } = readProse(name, bytes);
   const result = await saveReview(checkReview(value, source), sessionOptions(input));
   const text = [
     `Wrote the review of ${result.session}, with ${count(result.findings.length, "open finding")}`,

@@ -3,7 +3,7 @@ import { usageError } from "../../errors.js";
 import { NotesSchema, type Notes } from "../../sessions/input.js";
 import { asData, renderSummary } from "../../sessions/summary.js";
 import { localMinute } from "../../text/time.js";
-import { readData, validate } from "../../text/validate.js";
+import { readProse, validate } from "../../text/validate.js";
 import { inert, inertLine, shellWord } from "../../text/words.js";
 import type { Input, Output } from "../command.js";
 import { readFrom } from "../from-file.js";
@@ -15,7 +15,7 @@ import { describeVerdict } from "../verdict.js";
 async function notesFrom(input: Input): Promise<Notes> {
   const from = input.value("from");
   const file = from === undefined ? undefined : await readFrom(input, from);
-  const data = file && readData(file.name, file.bytes);
+  const data = file && readProse(file.name, file.bytes);
   const notes: Record<string, unknown> = data ? validate(NotesSchema, data.value, data.source) : {};
   for (const flag of NOTE_FLAGS.filter((candidate) => input.has(longName(candidate)))) {
     const [key, values] = [camelCase(longName(flag)), input.values(longName(flag))];
