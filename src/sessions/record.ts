@@ -19,7 +19,7 @@ export interface SessionFacts {
   savedAt?: string | undefined;
   head?: string | undefined;
   branch?: string | undefined;
-  /** The snapshot taken with the latest review, and the highest number that a finding has had. */
+  /** The snapshot taken with the latest review (for one by hand, a snapshot or commit before it), and the highest number that a finding has had. */
   reviewed?: string | undefined;
   findings?: string | undefined;
 }

@@ -121,6 +121,13 @@ test("each open finding is judged by what became of its files", async () => {
   expect(text).toContain("F-001: Bug\n  - Restore Verification: Still Applies. Unchanged");
 });
 
+test("a save does not make a finding of an older review by hand look current", async () => {
+  const repo = withSampleSession();
+  const options = { ...repo.options, session: LIMITER };
+  await save({ ...repo.write({ "src/limiter.ts": "fixed\n" }).options, ...options, notes: { did: "Fixed" } });
+  expect((await restore(options)).findings).toMatchObject([{ id: "F-002", verification: "Needs Review" }]);
+});
+
 test("the review brief has the diff since the session began", async () => {
   const repo = makeRepo({ a: "1\n", earlier: "1\n" }).write({ earlier: "before the session\n" });
   await start("work", { ...repo.options, goal: "The goal" });

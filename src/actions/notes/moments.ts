@@ -22,6 +22,23 @@ export async function stateOfCommit(repo: Repo, head: string | null): Promise<St
   return { tree: await treeOfCommit(repo, head), details: noDetails(), head, branch: null };
 }
 
+/** For notes that were only ever written by hand: the last commit from before the file changed. */
+export async function stateWhenWritten(
+  repo: Repo,
+  live: State,
+  time: number | undefined,
+): Promise<State | undefined> {
+  if (time === undefined || live.head === null) return undefined;
+  const [head] = await repo.git.lines([
+    "rev-list",
+    "-n1",
+    `--min-age=${Math.floor(time / 1000)}`,
+    live.head,
+    "--",
+  ]);
+  return head === undefined ? undefined : { ...(await stateOfCommit(repo, head)), branch: live.branch };
+}
+
 /** The first of these snapshot ids or commits that this repository has. */
 export async function firstKnown(
   recorder: Recorder,

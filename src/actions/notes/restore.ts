@@ -19,7 +19,7 @@ import { requireTrust } from "../gates/trust.js";
 import { gateLines, waitingGates } from "../gates/view.js";
 import { briefing } from "./briefing.js";
 import { driftSince, verifyFindings, type Drift, type VerifiedFinding } from "./drift.js";
-import { firstKnown, stateOfCommit } from "./moments.js";
+import { firstKnown, stateWhenWritten } from "./moments.js";
 import type { SessionOptions } from "./status.js";
 
 export interface RestoreOptions extends SessionOptions {
@@ -81,23 +81,6 @@ async function notesAt(repo: Repo, session: Session, point: Point): Promise<Sour
     reviewed: point,
     folderIsHere: false,
   };
-}
-
-/** For notes that were only ever written by hand: the last commit from before the file changed. */
-async function stateWhenWritten(
-  repo: Repo,
-  live: State,
-  time: number | undefined,
-): Promise<State | undefined> {
-  if (time === undefined || live.head === null) return undefined;
-  const [head] = await repo.git.lines([
-    "rev-list",
-    "-n1",
-    `--min-age=${Math.floor(time / 1000)}`,
-    live.head,
-    "--",
-  ]);
-  return head === undefined ? undefined : { ...(await stateOfCommit(repo, head)), branch: live.branch };
 }
 
 async function notesNow(preview: Recorder, session: Session, live: State): Promise<Source> {

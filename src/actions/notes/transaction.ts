@@ -1,6 +1,7 @@
 // Every change to notes goes the same way: snapshot, write the files, commit to the session's ref, snapshot again.
 import { join } from "node:path";
 import { CheckpointError } from "../../errors.js";
+import { statIfPresent } from "../../git/files.js";
 import { userIdentity } from "../../git/identity.js";
 import { withLock } from "../../git/lock.js";
 import { coveredBy, isWithin } from "../../git/paths.js";
@@ -19,6 +20,7 @@ import { newId, type Label, type SnapshotRecord } from "../../snapshots/format.j
 import { withRecorder, workFolder, type Recorder } from "../../snapshots/recorder.js";
 import { treeOfCommit } from "../../snapshots/state.js";
 import { requireTrust } from "../gates/trust.js";
+import { stateWhenWritten } from "./moments.js";
 
 /** Sessions are shared by all worktrees, so they have a lock of their own, taken after the timeline's. */
 export function withNotesLock<T>(repo: Repo, job: (recorder: Recorder) => Promise<T>): Promise<T> {
@@ -105,6 +107,15 @@ export function checkEdits(repo: Repo, live: Live, edits: readonly FileEdit[]): 
 const reviewIn = (folder: Folder): Folder =>
   new Map([...folder].filter(([path]) => kindOfFile(path) === "review"));
 
+/** A review by hand may be much older than the save that finds it. This is the last known state from before it. */
+async function beforeHandReview(repo: Repo, checkout: Checkout, live: Live): Promise<string | undefined> {
+  const { record, session, onDisk } = checkout;
+  const [name] = reviewIn(onDisk).keys();
+  if (record || name === undefined) return record?.facts.saved;
+  const written = statIfPresent(`${repo.root}/${session.folder}/${name}`)?.mtimeMs;
+  return (await stateWhenWritten(repo, live, written))?.head ?? undefined;
+}
+
 export async function changeNotes(
   recorder: Recorder,
   live: Live,
@@ -131,7 +142,8 @@ export async function changeNotes(
   let tip = record?.commit.oid;
   // Edits by hand get a commit of their own, so that the next one holds exactly what this change did.
   if (!sameFolder(merged, recorded)) {
-    if (!sameFolder(reviewIn(merged), reviewIn(recorded))) facts.reviewed = id;
+    if (!sameFolder(reviewIn(merged), reviewIn(recorded)))
+      facts.reviewed = (await beforeHandReview(repo, checkout, live)) ?? id;
     tip = await commitNotes(
       writer,
       checkout,
