@@ -135,6 +135,13 @@ test("the review brief has the diff since the session began", async () => {
   const { text, artifacts } = await reviewBrief(repo.options);
   expect(artifacts).toEqual([{ tag: "Modified", path: "a" }]);
   expect(text).toMatch(/The goal.*-1\n\+2/s);
+  expect(text).not.toContain("measured from");
+});
+
+test("the brief of a session that was begun by hand says what its diff is measured from", async () => {
+  const repo = withSampleSession();
+  const { text } = await reviewBrief({ ...repo.options, session: LIMITER });
+  expect(text).toContain(`measured from commit ${repo.git("rev-parse", "--short=12", "HEAD")}`);
 });
 
 test("a review writes only REVIEW.md, keeps ids, and keeps a closed finding for one more review", async () => {

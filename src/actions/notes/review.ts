@@ -54,8 +54,10 @@ export function reviewBrief(options: SessionOptions = {}): Promise<ReviewBrief> 
         preview.captureReadable(),
         readNotes(repo, session),
       ]);
+      const began = await firstKnown(preview, session, record?.facts.baseline);
       const baseline =
-        (await firstKnown(preview, session, record?.facts.baseline, record?.facts.head)) ??
+        began ??
+        (await firstKnown(preview, session, record?.facts.head)) ??
         (await stateOfCommit(repo, live.head));
       const changes = await projectChanges(repo, baseline, live, session);
       const [artifacts, patch] = [
@@ -73,6 +75,11 @@ export function reviewBrief(options: SessionOptions = {}): Promise<ReviewBrief> 
         ...[TITLES.state, TITLES.decision, TITLES.constraint, TITLES.todo, TITLES.artifact].flatMap(written),
         `## ${FINDINGS_TITLE}\n${summary.findings.map((finding) => findingLine(finding) + details(finding)).join("\n") || "(none)"}`,
         `## Files Changed Since the Session Began\n${artifacts.map(({ tag, path }) => `- [${tag}] ${inertLine(path)}`).join("\n") || "(none)"}`,
+        ...(began && record?.facts.baseline !== began.head
+          ? []
+          : [
+              `The session's start is not recorded here, so this is measured from ${baseline.head ? `commit ${baseline.head.slice(0, 12)}` : "an empty project"}.`,
+            ]),
         ...(patch ? [`## Diff\n${patch.replaceAll("\r\n", "\n").trimEnd()}`] : []),
       ];
       return {
