@@ -18,12 +18,15 @@ export function lastingPath({ env }: Repo): string {
 
 /**
  * Git starts an alias at the top of the worktree, so it has to go back to where the user is. In a linked
- * worktree git also sets GIT_DIR, which alone would make that folder pass for the top.
+ * worktree or a submodule git also sets GIT_DIR, which would override `-C` and reach every command that `run`
+ * starts. So that goes, unless the repository cannot be found without it.
  */
 function aliasFor(program: string): string {
-  const pin =
-    '[ -z "$GIT_DIR" ] || export GIT_DIR="$(git rev-parse --absolute-git-dir)" GIT_WORK_TREE="$PWD"';
-  return `!f() { ${pin}; cd "./$GIT_PREFIX" && exec node ${shellWord(program)} "$@"; }; f`;
+  const [forget, locate] = ["unset GIT_DIR GIT_WORK_TREE", "git rev-parse --absolute-git-dir"];
+  const isFindable = `[ "$(${forget}; ${locate} 2>/dev/null)" = "$checkpoint_dir" ]`;
+  const pin = 'export GIT_DIR="$checkpoint_dir" GIT_WORK_TREE="$PWD"';
+  const settle = `[ -z "$GIT_DIR" ] || { checkpoint_dir=$(${locate}); ${isFindable} && ${forget} || ${pin}; }`;
+  return `!f() { ${settle}; cd "./$GIT_PREFIX" && exec node ${shellWord(program)} "$@"; }; f`;
 }
 
 export function aliasWishes(repo: Repo, record: InstallRecord): SettingWish[] {

@@ -176,3 +176,16 @@ test("off PATH, an alias keeps relative paths right, in a linked worktree too", 
   repo.git("checkpoint", "uninstall");
   expect(repo.read(".git/config")).not.toContain("checkpoint");
 });
+
+test("the alias does not tie -C, or a command that run starts, to a linked worktree", () => {
+  const repo = project({ "sub/b.txt": "b\n" }).write({ "../bin/git-checkpoint": null });
+  repo.json("init");
+  repo.sh("git worktree add -q ../linked && git init -q ../other && mkdir ../detached");
+  const [linked, other] = [repo.at("../linked/sub"), repo.at("../other")];
+  expect(linked.sh(`git checkpoint run -- git -C ${other.dir} rev-parse --show-toplevel`)).toBe(other.dir);
+  linked.git("checkpoint", "-C", other.dir, "save", "-m", "there");
+  expect(other.refs()).toContain("refs/checkpoints");
+  const detached = repo.at("../detached").write({ "only-here": "1" });
+  detached.git(`--git-dir=${repo.dir}/.git`, "--work-tree=.", "checkpoint", "save");
+  expect(repo.tree()).toEqual(["only-here"]);
+});
