@@ -4,7 +4,7 @@ import { statIfPresent } from "../git/files.js";
 import type { Repo } from "../git/repo.js";
 import { isAtLeast, isProgram } from "../git/version.js";
 import { hasBlock, withBlock } from "./edits/block.js";
-import { callLine, callLines, GIT_EVENTS, scriptPath, wrapperScript } from "./hook-text.js";
+import { callLine, callLines, GIT_EVENTS, scriptPath, standsInForLfs, wrapperScript } from "./hook-text.js";
 import {
   isHuskyFolder,
   isLefthookScript,
@@ -86,7 +86,10 @@ function hookWish(repo: Repo, route: Route): FileWish | undefined {
   if (!isPrivate && !inWorktree(repo, file)) return undefined;
   const stats = statIfPresent(file);
   if (!stats || (stats.isFile() && (manager === "husky" || SHELL_SCRIPT.test(hookText(file))))) {
-    const write = (current = "#!/bin/sh\n"): string => withBlock(current, callLines(event), "top");
+    const write = (current: string | undefined): string => {
+      const forLfsToo = current === undefined ? manager === undefined : standsInForLfs(current);
+      return withBlock(current ?? "#!/bin/sh\n", callLines(event, forLfsToo), "top");
+    };
     return { file, purpose, edit: "block", mode: 0o755, write };
   }
   if (!isPrivate || stats.isDirectory()) return undefined;

@@ -14,14 +14,29 @@ export function callLine(event: string, args = ' "$@"'): string {
   return `${locate(event)}; test ! -f "$checkpoint_hook" || sh "$checkpoint_hook"${args} || exit`;
 }
 
+const FEED_REFS = `printf '%s\\n' "$checkpoint_refs" | sed '/^$/d'`;
+const LFS_REASON =
+  "  # Git LFS installs its hook only where there is none, so this one uploads in its place.";
+
+/** Without these, a repository that takes up LFS after `init` would push pointers and no content. */
+const LFS_LINES = [
+  LFS_REASON,
+  '  if test -d "$(git rev-parse --git-common-dir)/lfs" || git config lfs.storage >/dev/null; then',
+  `    ! git lfs version >/dev/null 2>&1 || ${FEED_REFS} | git lfs pre-push "$@" || exit`,
+  "  fi",
+];
+
+export const standsInForLfs = (hook: string): boolean => hook.includes(LFS_REASON);
+
 /** For the top of a shell script. What follows still gets its input. */
-export function callLines(event: string): string[] {
+export function callLines(event: string, forLfsToo = false): string[] {
   if (event !== "pre-push") return [callLine(event)];
   return [
     locate(event),
     'if test -f "$checkpoint_hook"; then',
     "  checkpoint_refs=$(cat)",
-    `  printf '%s\\n' "$checkpoint_refs" | sed '/^$/d' | sh "$checkpoint_hook" "$@" || exit`,
+    `  ${FEED_REFS} | sh "$checkpoint_hook" "$@" || exit`,
+    ...(forLfsToo ? LFS_LINES : []),
     '  test -z "$checkpoint_refs" || exec <<CHECKPOINT_REFS',
     "$checkpoint_refs",
     "CHECKPOINT_REFS",

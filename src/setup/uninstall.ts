@@ -5,7 +5,7 @@ import { namesIn, statIfPresent } from "../git/files.js";
 import type { Repo } from "../git/repo.js";
 import { reversed } from "./edits/reverse.js";
 import { installRecordFile } from "./hook-state.js";
-import { keptHook } from "./hook-text.js";
+import { keptHook, standsInForLfs } from "./hook-text.js";
 import { isNeighbourLink } from "./install.js";
 import { isInside, recordedFile, shownPath } from "./places.js";
 import { carryOut, unlessLeftAlone, writeText, type Plan } from "./plan.js";
@@ -44,6 +44,11 @@ function planFile(repo: Repo, plan: Plan, change: FileChange, file: string): voi
   const text = current === undefined ? undefined : reversed(change, current);
   if (text === current) return;
   const target = shownPath(repo, file);
+  if (standsInForLfs(current!) && statIfPresent(join(repo.commonDir, "lfs")))
+    plan.todo.push({
+      message: `${target} also uploaded for Git LFS. Before the next push, have LFS install its own hooks`,
+      lines: ["git lfs update"],
+    });
   if (text === undefined) plan.steps.push({ action: "remove", target, purpose: "", run: () => rmSync(file) });
   else {
     const purpose = digest(current!) === change.after ? "" : "later edits are kept";

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { CLI, gitIsAtLeast, PROJECT } from "../support/sandbox.js";
 import { commitIsSaved, everything, packageBin, problems, project, script } from "./support.js";
@@ -189,3 +190,19 @@ test("the alias does not tie -C, or a command that run starts, to a linked workt
   detached.git(`--git-dir=${repo.dir}/.git`, "--work-tree=.", "checkpoint", "save");
   expect(repo.tree()).toEqual(["only-here"]);
 });
+
+test.skipIf(spawnSync("git", ["lfs", "version"]).status !== 0)(
+  "a repository that takes up Git LFS after init still pushes the content",
+  () => {
+    const repo = project();
+    repo.json("init");
+    repo.sh("git lfs install --skip-repo && git lfs track '*.bin' && git init -q --bare ../remote");
+    repo.commit({ "large.bin": "content" });
+    expect(repo.json("init").changes).toEqual([]);
+    repo.git("push", "-q", `file://${repo.base}/remote`, "main");
+    expect(Object.values(repo.files("../remote/lfs/objects")).join()).toContain("content");
+    expect(repo.json("uninstall").todo.flatMap(({ lines }) => lines)).toEqual(
+      inConfig ? [] : ["git lfs update"],
+    );
+  },
+);
