@@ -3,7 +3,7 @@ import { unwatchedFolders } from "../../src/actions/watch/unwatched.js";
 import { withRepo } from "../../src/git/repo.js";
 import { Rescanner } from "../../src/snapshots/capture/rescan.js";
 import { withRecorder } from "../../src/snapshots/recorder.js";
-import { makeRepo, until } from "../support/sandbox.js";
+import { makeRepo, sleep, until } from "../support/sandbox.js";
 
 async function startWatch(repo, settle = "100") {
   const watcher = repo.start("watch", "--json", "--settle", settle);
@@ -111,4 +111,15 @@ test("a scan from reported paths gives what a full scan gives", async () => {
     const quick = await state((...args) => rescanner.scan(...args, reported));
     expect([quick, rescanner.wasFull], script).toEqual([await state(), full]);
   }
+});
+
+test("a Ctrl-C that git passes on a second time does not cost the last snapshot", async () => {
+  const repo = makeRepo({ a: "1" });
+  const { child, done } = await startWatch(repo, "60000");
+  repo.write({ last: "1" });
+  child.kill("SIGINT");
+  await sleep(5);
+  child.kill("SIGINT");
+  await done;
+  expect(repo.tree()).toContain("last");
 });
