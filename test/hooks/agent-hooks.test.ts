@@ -158,3 +158,26 @@ test("a git hook snapshots only when a file changed, and takes any arguments", (
   );
   expect(timeline(repo)).toEqual(["pre-rebase Before a rebase", "post-merge After a merge"]);
 });
+
+test("Gemini gets the notes after a compaction that follows an interrupted turn", () => {
+  const repo = hooked();
+  repo.json("start", "s", "--goal", "The goal");
+  fire(repo, "gemini", "BeforeAgent", { prompt: "interrupted" });
+  fire(repo, "gemini", "PreCompress", { trigger: "manual" });
+  expect(contextOf(fire(repo, "gemini", "BeforeAgent", { prompt: "next" }))).toContain("The goal");
+});
+
+test("in Cursor, the first tool call after a compaction brings the notes, and none takes a snapshot", () => {
+  const repo = hooked();
+  repo.json("start", "s", "--goal", "The goal");
+  const afterTool = (fields = {}) => fire(repo, "cursor", "postToolUse", { tool_name: "Shell", ...fields });
+  expect(afterTool()).toEqual({});
+  fire(repo, "cursor", "preCompact", { trigger: "auto" });
+  const refs = repo.write({ a: "2" }).refs();
+  expect([afterTool({ conversation_id: "other" }), afterTool(), afterTool()]).toEqual([
+    {},
+    { additional_context: expect.stringContaining("The goal") },
+    {},
+  ]);
+  expect(repo.refs()).toBe(refs);
+});

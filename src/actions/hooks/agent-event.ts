@@ -1,9 +1,10 @@
 import { CheckpointError } from "../../errors.js";
 import { readIfPresent, statIfPresent } from "../../git/files.js";
 import type { Repo } from "../../git/repo.js";
-import type { Payload } from "../../setup/hosts/host.js";
+import { isFalseAlarm, type Payload } from "../../setup/hosts/host.js";
 import { HOSTS, type HostName } from "../../setup/hosts/index.js";
 import type { Options } from "../context.js";
+import { claimCompaction, noteCompaction } from "./compactions.js";
 import { guarded, unknownEvent } from "./guard.js";
 import { markMoment } from "./turns.js";
 
@@ -22,7 +23,7 @@ function parsePayload(text: string | undefined): { payload: Payload; problem?: C
     problem: new CheckpointError(
       "bad-payload",
       `its payload was ${cause}`,
-      "the snapshot was still taken; if it recurs, run `git checkpoint doctor`",
+      "the hook went on without it; if it recurs, run `git checkpoint doctor`",
     ),
   };
 }
@@ -49,9 +50,13 @@ export async function onAgentEvent(
   const job = async (repo: Repo): Promise<string | undefined> => {
     if (!host || !moment || !facts) throw unknownEvent(name, event);
     if (host !== called && cursorHasOwnHooks(repo)) return undefined;
-    const compacted = moment !== "start" && (await markMoment(repo, host, moment, facts));
-    if (moment !== "start" && !(moment === "prompt" && compacted)) return undefined;
-    return (await import("./injection.js")).contextFor(repo, host, facts.conversation);
+    const { conversation } = facts;
+    if (moment === "compact" && called?.reinjectsAt && !isFalseAlarm(host, facts))
+      noteCompaction(repo, host, conversation);
+    if (moment !== "start" && moment !== "tool") await markMoment(repo, host, moment, facts);
+    const needsNotes =
+      moment === "start" || (moment === host.reinjectsAt && claimCompaction(repo, host, conversation));
+    return needsNotes ? (await import("./injection.js")).contextFor(repo, host, conversation) : undefined;
   };
   const { value } = await guarded(`${name} ${event}`, { cwd, env: options.env }, job, problem);
   return host?.reply(event, value) ?? {};

@@ -1,6 +1,6 @@
 // The snapshots that mark an agent's turns. They are what lets `undo` take back exactly one.
 import type { Repo } from "../../git/repo.js";
-import type { HookEvent, Host, Moment } from "../../setup/hosts/host.js";
+import { isFalseAlarm, type HookEvent, type Host, type MarkedMoment } from "../../setup/hosts/host.js";
 import type { Label, SnapshotRecord } from "../../snapshots/format.js";
 import { withRecorder } from "../../snapshots/recorder.js";
 import { walkBack } from "../../snapshots/timeline.js";
@@ -14,10 +14,9 @@ const MAX_SUMMARY = 200_000;
 const ECHO_MS = 2000;
 
 interface Thread {
-  /** This conversation's latest prompt, whether that turn has ended, and whether it was compacted afterwards. */
+  /** This conversation's latest prompt, and whether that turn has ended. */
   prompt?: SnapshotRecord;
   ended: boolean;
-  compactedSince: boolean;
 }
 
 async function threadOf(
@@ -26,34 +25,32 @@ async function threadOf(
   agent: string,
   conversation: string | undefined,
 ): Promise<Thread> {
-  const thread: Thread = { ended: false, compactedSince: false };
+  const thread: Thread = { ended: false };
   let searched = 0;
   for await (const record of walkBack(repo, tip)) {
     if (searched++ > SEARCHED_SNAPSHOTS) break;
     if (record.agent !== agent || record.conversation !== conversation) continue;
     if (record.kind === "prompt") return { ...thread, prompt: record };
     if (record.kind === "turn") thread.ended = true;
-    if (record.kind === "compact" && !thread.ended && record.turn === undefined) thread.compactedSince = true;
   }
   return thread;
 }
 
-/** Takes the snapshot for one moment. Resolves to whether the conversation was compacted since its last turn. */
+/** Takes the snapshot for one moment. */
 export async function markMoment(
   repo: Repo,
   host: Host,
-  moment: Exclude<Moment, "start">,
+  moment: MarkedMoment,
   event: HookEvent,
-): Promise<boolean> {
+): Promise<void> {
   const { conversation } = event;
   const session = await sessionForLabel(repo, { conversation });
   const mayQuote = repo.config.flag("checkpoint.recordPrompts", true);
-  const job: Parameters<typeof withRecorder<boolean>>[1] = async (recorder) => {
+  const job: Parameters<typeof withRecorder<void>>[1] = async (recorder) => {
     coverNotes(repo, session);
     const live = await recorder.capture();
     const { tip } = await recorder.timeline();
-    const needsThread = moment !== "prompt" || host.injectsAtPrompt;
-    const thread = needsThread ? await threadOf(repo, tip, host.name, conversation) : undefined;
+    const thread = moment === "prompt" ? undefined : await threadOf(repo, tip, host.name, conversation);
     const open = thread?.ended && !event.continued ? undefined : thread?.prompt;
     const quoted =
       mayQuote && event.prompt?.trim() ? `${host.name}: ${shorten(firstLine(event.prompt), 120)}` : host.name;
@@ -75,13 +72,12 @@ export async function markMoment(
     const isMark = {
       prompt: true,
       turn: open !== undefined,
-      compact: !(host.criesWolf && event.automatic),
+      compact: !isFalseAlarm(host, event),
       summary: summary !== undefined,
     }[moment];
     if ((isMark && !isEcho) || summary !== undefined || !(await recorder.unchangedSince(live, "files"))) {
       await recorder.publish({ ...live, details: { ...live.details, summary } }, label);
     }
-    return thread?.compactedSince ?? false;
   };
   return withRecorder(repo, job, HOOK_PATIENCE_MS);
 }

@@ -2,7 +2,14 @@ import { common, textOf, type Host } from "./host.js";
 
 export const cursor: Host = {
   name: "cursor",
-  events: { sessionStart: "start", beforeSubmitPrompt: "prompt", stop: "turn", preCompact: "compact" },
+  events: {
+    sessionStart: "start",
+    beforeSubmitPrompt: "prompt",
+    stop: "turn",
+    preCompact: "compact",
+    postToolUse: "tool",
+  },
+  reinjectsAt: "tool",
   read: (payload) => ({
     conversation: textOf(payload.conversation_id) ?? textOf(payload.session_id),
     cwd: Array.isArray(payload.workspace_roots) ? textOf(payload.workspace_roots[0]) : undefined,

@@ -4,6 +4,6 @@ export const gemini: Host = {
   ...common,
   name: "gemini",
   events: { SessionStart: "start", BeforeAgent: "prompt", AfterAgent: "turn", PreCompress: "compact" },
-  injectsAtPrompt: true,
+  reinjectsAt: "prompt",
   criesWolf: true,
 };

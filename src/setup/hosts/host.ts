@@ -1,7 +1,10 @@
 // What an agent host's hooks mean to us. Each adapter translates one host's events, payload and output.
 
-/** `summary` is the moment after a compaction, when the host hands over what it wrote. */
-export type Moment = "start" | "prompt" | "turn" | "compact" | "summary";
+/** The moments that take a snapshot. `summary` follows a compaction, when the host hands over what it wrote. */
+export type MarkedMoment = "prompt" | "turn" | "compact" | "summary";
+
+/** `tool` follows a tool call. */
+export type Moment = MarkedMoment | "start" | "tool";
 
 export type Payload = Readonly<Record<string, unknown>>;
 
@@ -26,8 +29,8 @@ export interface Host {
   reply(event: string, context: string | undefined): object;
   /** Whether text of this length, and in this script, stays under the host's cap. */
   fits(context: string): boolean;
-  /** The host reports no start after a compaction, so the notes go with the next prompt. */
-  injectsAtPrompt?: boolean;
+  /** The host reports no start after a compaction, so the notes go with the next such moment. */
+  reinjectsAt?: Moment;
   /** Its automatic `compact` event fires whether or not anything is compacted. */
   criesWolf?: boolean;
 }
@@ -52,3 +55,6 @@ export const common: Pick<Host, "read" | "reply" | "fits"> = {
     additionalContext ? { hookSpecificOutput: { hookEventName, additionalContext } } : {},
   fits: (context) => context.length <= MAX_CONTEXT,
 };
+
+export const isFalseAlarm = (host: Host, event: HookEvent): boolean =>
+  host.criesWolf === true && event.automatic === true;
