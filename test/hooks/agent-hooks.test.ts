@@ -181,3 +181,20 @@ test("in Cursor, the first tool call after a compaction brings the notes, and no
   ]);
   expect(repo.refs()).toBe(refs);
 });
+
+test("a turn that ends in a nested repository is still saved in the project", () => {
+  const repo = hooked();
+  const claude = repo.at(".", { CLAUDE_PROJECT_DIR: repo.dir });
+  repo.sh("git init -q vendor");
+  fire(claude, "claude", "UserPromptSubmit", { prompt: "p" });
+  fire(claude.write({ a: "2" }), "claude", "Stop", { cwd: repo.path("vendor") });
+  expect(timeline(repo)).toEqual(["prompt claude: p", "turn claude: p"]);
+  expect(repo.at("vendor").refs()).toBe("");
+});
+
+test("in a Cursor workspace of several projects, a hook saves the one that it belongs to", () => {
+  const [first, second] = [hooked(), hooked()];
+  const payload = { ...HOSTS.cursor.base(first), workspace_roots: [first.dir, second.dir], prompt: "p" };
+  send(second, "cursor", "beforeSubmitPrompt", JSON.stringify(payload));
+  expect([timeline(first), timeline(second)]).toEqual([[], ["prompt cursor: p"]]);
+});

@@ -1,11 +1,12 @@
+import { existsSync, realpathSync } from "node:fs";
 import { CheckpointError } from "../../errors.js";
-import { readIfPresent, statIfPresent } from "../../git/files.js";
+import { readIfPresent } from "../../git/files.js";
 import type { Repo } from "../../git/repo.js";
 import { isFalseAlarm, type Payload } from "../../setup/hosts/host.js";
 import { HOSTS, type HostName } from "../../setup/hosts/index.js";
 import type { Options } from "../context.js";
 import { claimCompaction, noteCompaction } from "./compactions.js";
-import { guarded, unknownEvent } from "./guard.js";
+import { guarded, unknownEvent, type HookOutcome } from "./guard.js";
 import { markMoment } from "./turns.js";
 
 /** `text` is missing if it was too large to keep. */
@@ -31,6 +32,13 @@ function parsePayload(text: string | undefined): { payload: Payload; problem?: C
 const cursorHasOwnHooks = (repo: Repo): boolean =>
   readIfPresent(`${repo.root}/.cursor/hooks.json`)?.includes("hook cursor") ?? false;
 
+/** Each project of a workspace runs its own hooks, from its own top. */
+function workingFolder(named: readonly string[], own: string | undefined): string | undefined {
+  const folders = named.filter((folder) => existsSync(`${folder}/.`));
+  const here = own !== undefined && existsSync(own) && realpathSync.native(own);
+  return folders.find((folder) => realpathSync.native(folder) === here) ?? folders[0] ?? own;
+}
+
 /** Never fails. Resolves to what the host expects on stdout. */
 export async function onAgentEvent(
   name: string,
@@ -44,8 +52,6 @@ export async function onAgentEvent(
   const host = called && "cursor_version" in payload ? HOSTS.cursor : called;
   const moment = called && Object.hasOwn(called.events, event) ? called.events[event] : undefined;
   const facts = host?.read(payload);
-  const cwd =
-    facts?.cwd && !facts.cwd.includes("\0") && statIfPresent(`${facts.cwd}/.`) ? facts.cwd : options.cwd;
 
   const job = async (repo: Repo): Promise<string | undefined> => {
     if (!host || !moment || !facts) throw unknownEvent(name, event);
@@ -58,6 +64,11 @@ export async function onAgentEvent(
       moment === "start" || (moment === host.reinjectsAt && claimCompaction(repo, host, conversation));
     return needsNotes ? (await import("./injection.js")).contextFor(repo, host, conversation) : undefined;
   };
-  const { value } = await guarded(`${name} ${event}`, { cwd, env: options.env }, job, problem);
+  const runIn = (cwd: string | undefined): Promise<HookOutcome<string | undefined>> =>
+    guarded(`${name} ${event}`, { cwd, env: options.env }, job, problem);
+  const outcome = await runIn(workingFolder(facts?.folders ?? [], options.cwd));
+  // An agent that has gone into a submodule, or out of the repository, is still at work on its project.
+  const project = host?.projectVariable && (options.env ?? process.env)[host.projectVariable];
+  const { value } = outcome.isOff && project ? await runIn(project) : outcome;
   return host?.reply(event, value) ?? {};
 }

@@ -17,6 +17,8 @@ export interface HookOutcome<T> {
   /** Missing if hooks are off here, or it failed. */
   value?: T;
   failure?: CheckpointError;
+  /** There is no repository here, or its hooks are off. */
+  isOff?: boolean;
 }
 
 function tooSlow(): CheckpointError {
@@ -49,7 +51,7 @@ export async function guarded<T>(
 ): Promise<HookOutcome<T>> {
   const deadline = performance.timeOrigin + HOOK_TIME_LIMIT_MS;
   const run = async (repo: Repo): Promise<HookOutcome<T>> => {
-    if (!hooksAreOn(repo)) return {};
+    if (!hooksAreOn(repo)) return { isOff: true };
     const outcome = await withinLimit(repo, deadline, job).then(
       (value): HookOutcome<T> => ({ value, failure: problem }),
       (error: unknown): HookOutcome<T> => ({ failure: explain(error) }),
@@ -69,7 +71,7 @@ export async function guarded<T>(
     }
     return outcome;
   };
-  return withRepo(options, run).catch(() => ({}));
+  return withRepo(options, run).catch(() => ({ isOff: true }));
 }
 
 export function unknownEvent(host: string, event: string): CheckpointError {

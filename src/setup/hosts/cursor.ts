@@ -1,4 +1,4 @@
-import { common, textOf, type Host } from "./host.js";
+import { common, textOf, textsOf, type Host } from "./host.js";
 
 export const cursor: Host = {
   name: "cursor",
@@ -12,7 +12,7 @@ export const cursor: Host = {
   reinjectsAt: "tool",
   read: (payload) => ({
     conversation: textOf(payload.conversation_id) ?? textOf(payload.session_id),
-    cwd: Array.isArray(payload.workspace_roots) ? textOf(payload.workspace_roots[0]) : undefined,
+    folders: textsOf(payload.workspace_roots),
     prompt: textOf(payload.prompt),
     summary: undefined,
     continued: Number(payload.loop_count) > 0,

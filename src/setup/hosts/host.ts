@@ -10,8 +10,8 @@ export type Payload = Readonly<Record<string, unknown>>;
 
 export interface HookEvent {
   conversation: string | undefined;
-  /** Where the agent is working, if the payload says. */
-  cwd: string | undefined;
+  /** Where the agent is working, if the payload says. A workspace can have several. */
+  folders: string[];
   prompt: string | undefined;
   summary: string | undefined;
   /** A compaction that the user did not ask for. */
@@ -29,6 +29,8 @@ export interface Host {
   reply(event: string, context: string | undefined): object;
   /** Whether text of this length, and in this script, stays under the host's cap. */
   fits(context: string): boolean;
+  /** The variable that says where the conversation began, if the payload's folder follows the agent's `cd`. */
+  projectVariable?: string;
   /** The host reports no start after a compaction, so the notes go with the next such moment. */
   reinjectsAt?: Moment;
   /** Its automatic `compact` event fires whether or not anything is compacted. */
@@ -41,11 +43,15 @@ export function textOf(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
+export function textsOf(value: unknown): string[] {
+  return Array.isArray(value) ? value.flatMap((item) => textOf(item) ?? []) : [];
+}
+
 /** The payload and the reply that Claude Code, Codex and Gemini CLI have in common. */
 export const common: Pick<Host, "read" | "reply" | "fits"> = {
   read: (payload) => ({
     conversation: textOf(payload.session_id),
-    cwd: textOf(payload.cwd),
+    folders: textsOf([payload.cwd]),
     prompt: textOf(payload.prompt),
     summary: textOf(payload.compact_summary),
     automatic: payload.trigger === "auto",
