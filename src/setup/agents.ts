@@ -1,6 +1,6 @@
 // Where each agent keeps its project settings, and what we put there.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { filesBelow, namesIn, statIfPresent } from "../git/files.js";
 import type { Repo } from "../git/repo.js";
 import { findProgram } from "../git/version.js";
@@ -10,7 +10,7 @@ import { HOSTS, type HostName } from "./hosts/index.js";
 import { packageFile } from "./package-files.js";
 import { recordedPath } from "./places.js";
 import { HOST_NAMES, type InstallRecord } from "./record.js";
-import { readText, type FileWish } from "./wish.js";
+import { readText, type FileWish, type Todo } from "./wish.js";
 
 const TIMEOUT_S = 30;
 const SERVER = { command: "git", args: ["checkpoint", "mcp"] };
@@ -92,6 +92,22 @@ export function detectAgents({ root, env }: Repo): HostName[] {
   return HOST_NAMES.filter(
     (name) => AGENTS[name].signs.some(has) || env[AGENTS[name].variable] || (name === "codex" && usesCodex),
   );
+}
+
+/** The file that the agent reads its hooks from when it works here. Codex takes a linked worktree's from the main one. */
+export function liveHooksFile(repo: Repo, host: HostName): string {
+  const usesMain = host === "codex" && repo.gitDir !== repo.commonDir && basename(repo.commonDir) === ".git";
+  return join(usesMain ? dirname(repo.commonDir) : repo.root, AGENTS[host].hooksFile);
+}
+
+export function agentTodo(repo: Repo, agents: readonly HostName[]): Todo[] {
+  return agents.flatMap((host) => {
+    const file = liveHooksFile(repo, host);
+    if (file === join(repo.root, AGENTS[host].hooksFile) || readText(file)?.includes(`hook ${host} `))
+      return [];
+    const message = `${AGENTS[host].title} takes this worktree's hooks from ${file}; run \`git checkpoint init\` in that worktree too`;
+    return { message, lines: [] };
+  });
 }
 
 function settingsWishes(repo: Repo, host: HostName): FileWish[] {

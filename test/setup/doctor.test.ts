@@ -80,3 +80,26 @@ test("reports a later name clash and an unfinished rollback, and --fix installs 
     /no hooks are installed\n.*refs\/heads\/checkpoints\n.*rollback is unfinished/,
   );
 });
+
+test.each([
+  ["claude", ".claude/settings.json", '{"disableAllHooks": true}'],
+  ["claude", "../home/.claude/settings.json", '{"disableAllHooks": true}'],
+  ["codex", "../home/.codex/config.toml", "[features]\nhooks = false\n"],
+  ["gemini", "../home/.gemini/settings.json", '{"hooksConfig": {"enabled": false}}'],
+])("sees that %s has its hooks switched off in %s", (agent, path, content) => {
+  const repo = project();
+  repo.json("init", "--agent", agent);
+  expect(problems(repo.write({ [path]: content }))).toContain(
+    `${path.replace("..", repo.base)} switches all hooks off`,
+  );
+});
+
+test("in a linked worktree, Codex's hooks are those of the main one", () => {
+  const repo = project();
+  repo.git("worktree", "add", "-q", "../linked");
+  const linked = repo.at("../linked");
+  expect(linked.json("init", "--agent", "codex").todo[0].message).toContain(repo.path(".codex/hooks.json"));
+  expect(problems(linked)).toContain(`${repo.path(".codex/hooks.json")} is missing`);
+  repo.json("init");
+  expect([problems(linked), linked.json("init").todo]).toEqual(["", []]);
+});

@@ -4,9 +4,10 @@ import manifest from "../../../package.json" with { type: "json" };
 import { explain } from "../../errors.js";
 import { filesBelow, statIfPresent } from "../../git/files.js";
 import type { Repo } from "../../git/repo.js";
-import { AGENTS } from "../../setup/agents.js";
+import { AGENTS, liveHooksFile } from "../../setup/agents.js";
 import { forgetHookFailure, hooksAreOn, lastHookFailure } from "../../setup/hook-state.js";
-import { agentHookFault, gitHookFaults } from "../../setup/liveness.js";
+import { agentHookFault, gitHookFaults, hooksSwitchedOff } from "../../setup/liveness.js";
+import { shownPath } from "../../setup/places.js";
 import { readRecord } from "../../setup/record.js";
 import { MAIN_TIMELINE } from "../../snapshots/format.js";
 import { retentionOf } from "../../snapshots/prune/retention.js";
@@ -68,8 +69,11 @@ const hooks: Check = {
       ...faults.filter(([, fault]) => fault).map(([event, fault]) => problem(`git ${event}: ${fault}`, hint)),
     ];
     for (const host of record.agents) {
-      const [fault, { title, hooksFile }] = [await agentHookFault(repo, host), AGENTS[host]];
-      findings.push(fault ? problem(`${title}: ${fault}`, hint) : ok(`${title}: ${hooksFile}`));
+      const { title } = AGENTS[host];
+      const [fault, switchedOff] = [await agentHookFault(repo, host), hooksSwitchedOff(repo, host)];
+      if (fault) findings.push(problem(`${title}: ${fault}`, hint));
+      else if (switchedOff) findings.push(problem(`${title}: ${switchedOff}`, "change that setting"));
+      else findings.push(ok(`${title}: ${shownPath(repo, liveHooksFile(repo, host))}`));
     }
     return findings;
   },

@@ -1,6 +1,6 @@
 import { usageError } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
-import { AGENTS, agentWishes, detectAgents } from "../../setup/agents.js";
+import { AGENTS, agentTodo, agentWishes, detectAgents } from "../../setup/agents.js";
 import { aliasWishes } from "../../setup/alias.js";
 import { gitHookWishes } from "../../setup/git-hooks.js";
 import type { HostName } from "../../setup/hosts/index.js";
@@ -46,7 +46,7 @@ export async function planSetup(repo: Repo, added: readonly HostName[]): Promise
   return planInstall(repo, record, {
     files: [...files, ...agentWishes(repo, record)],
     settings: [...settings, ...aliasWishes(repo, record)],
-    todo,
+    todo: [...todo, ...agentTodo(repo, agents)],
   });
 }
 
