@@ -20,7 +20,7 @@ test("a dry run writes nothing, a real run does the same once, and git status st
   const planned = repo.json("init", "--dry-run", ...ALL_AGENTS);
   expect([everything(repo), repo.has(".git/checkpoint")]).toEqual([before, false]);
   expect(repo.json("init", ...ALL_AGENTS).changes).toEqual(planned.changes);
-  expect(planned.notes.join()).toMatch(/clone --mirror.*push --mirror.*--exclude/);
+  expect(planned.notes.join()).toMatch(/git add -f.*clone --mirror.*push --mirror.*--exclude/);
   expect(repo.json("init").changes).toEqual([]);
   expect(repo.git("status", "--porcelain")).toBe("");
   expect(JSON.stringify(repo.files())).not.toContain(repo.base);

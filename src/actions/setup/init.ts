@@ -6,7 +6,13 @@ import { gitHookWishes } from "../../setup/git-hooks.js";
 import type { HostName } from "../../setup/hosts/index.js";
 import { install, planInstall, type Installation } from "../../setup/install.js";
 import { changesOf, type Change } from "../../setup/plan.js";
-import { emptyRecord, HOST_NAMES, readRecord, withSetupLock } from "../../setup/record.js";
+import {
+  emptyRecord,
+  HOST_NAMES,
+  readRecord,
+  withSetupLock,
+  type InstallRecord,
+} from "../../setup/record.js";
 import type { Todo } from "../../setup/wish.js";
 import { inRepo, type Options } from "../context.js";
 
@@ -58,12 +64,17 @@ export function setUp(repo: Repo, added: readonly HostName[]): Promise<Installat
   });
 }
 
-function notesFor(repo: Repo, agents: readonly HostName[]): string[] {
+function notesFor(repo: Repo, { agents, excluded }: InstallRecord): string[] {
   const recordsPrompts = agents.length > 0 && repo.config.flag("checkpoint.recordPrompts", true);
   return [
     ...agents.map((host) => `${AGENTS[host].title} ${AGENTS[host].approval}.`),
     ...(recordsPrompts
       ? ["Each prompt's first line labels its snapshot, unless checkpoint.recordPrompts is false."]
+      : []),
+    ...(excluded.length > 0
+      ? [
+          "The files that init creates are ignored, so commits and snapshots miss your own edits to them until you `git add -f` them.",
+        ]
       : []),
     ...DISCLOSURES,
   ];
@@ -78,6 +89,6 @@ export function init(options: InitOptions = {}): Promise<InitResult> {
     if (!repo.config.flag("checkpoint.enabled", true))
       repo.warn("checkpoint.enabled is false, so every hook stays silent");
     const { agents } = plan.record;
-    return { dryRun, agents, changes: changesOf(plan), todo: plan.todo, notes: notesFor(repo, agents) };
+    return { dryRun, agents, changes: changesOf(plan), todo: plan.todo, notes: notesFor(repo, plan.record) };
   });
 }
