@@ -8,14 +8,15 @@ import { explain } from "../errors.js";
 import type { Tool } from "./tool.js";
 import { TOOLS } from "./tools.js";
 
-/** Hosts cut off or refuse a result of much more than 25,000 tokens. */
-const MAX_TEXT = 40_000;
+/** Hosts cut off or refuse a result of much more than 25,000 tokens. Bytes follow tokens in any script. */
+const MAX_TEXT_BYTES = 40_000;
 const MAX_ITEMS = 300;
 
+/** Returns the value itself if it is short enough. */
 function shortened(value: unknown): unknown {
-  const field = Buffer.isBuffer(value) ? value.toString() : value;
-  if (Array.isArray(field)) return field.slice(0, MAX_ITEMS);
-  return typeof field === "string" ? field.slice(0, MAX_TEXT) : field;
+  if (Array.isArray(value)) return value.length > MAX_ITEMS ? value.slice(0, MAX_ITEMS) : value;
+  if (typeof value !== "string") return value;
+  return value.slice(0, new TextEncoder().encodeInto(value, new Uint8Array(MAX_TEXT_BYTES)).read);
 }
 
 async function call(
@@ -31,10 +32,9 @@ async function call(
   };
   try {
     const fields = Object.entries(await tool.run(input, options)).map(([name, value]: [string, unknown]) => {
-      const kept = shortened(value);
-      const length = (value as { length?: number } | null)?.length ?? 0;
-      if (length > (Array.isArray(value) ? MAX_ITEMS : MAX_TEXT))
-        warnings.push(`${name} was cut short; ask for less, or use the command`);
+      const whole = Buffer.isBuffer(value) ? value.toString() : value;
+      const kept = shortened(whole);
+      if (!Object.is(kept, whole)) warnings.push(`${name} was cut short; ask for less, or use the command`);
       return [name, kept] as const;
     });
     const result: Record<string, unknown> = {

@@ -45,3 +45,11 @@ test("a failure or a wrong argument is an error result, and the server goes on",
   expect((await raw("save", { decisions: "typo" })).isError).toBe(true);
   expect((await call("save")).created).toBe(true);
 });
+
+test("a long text is cut by its bytes, between characters", async () => {
+  const { call } = await connect(makeRepo({ long: "状".repeat(20_000) }));
+  expect(await call("show", { point: "HEAD", path: "long" })).toMatchObject({
+    content: "状".repeat(13_333),
+    warnings: [expect.stringContaining("content was cut short")],
+  });
+});
