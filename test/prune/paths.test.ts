@@ -103,3 +103,9 @@ test("clears a handoff's earlier versions, and it can still be updated", () => {
   expect(survivesGc(ann, "hunter2")).toBe(false);
   ann.write({ "app.txt": "more" }).json("handoff", "--update");
 });
+
+test("a pattern that matches nothing does not pass for proof that the files are gone", () => {
+  const repo = makeRepo({ a: "1" }).write({ "key.pem": "secret" });
+  repo.json("save");
+  expect(repo.cli("prune", "--path", "*.pem").stderr).toContain("not as a pattern");
+});

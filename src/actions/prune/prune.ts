@@ -90,6 +90,8 @@ export async function pruneSnapshots(repo: Repo, options: PruneOptions): Promise
   await (repo.scratch
     ? pruneAll()
     : withLock(join(repo.commonDir, "checkpoint", "prune-lock"), { onWait }, pruneAll));
+  if (path !== null && result.stripped === 0 && /[*?[]/.test(path))
+    repo.warn(`${path} was read as one name, not as a pattern; give each file or folder by its own path`);
   if (path !== null)
     result.holders = await findHolders(repo, {
       path,
