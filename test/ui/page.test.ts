@@ -97,8 +97,8 @@ describe.skipIf(!executablePath)("the page, in Chromium", () => {
       "Moved to new, unchanged.",
     ]);
     await page.keyboard.press("2");
-    expect(await page.locator(".prose li:has(> :checked)").textContent()).toBe(" Closed");
-    expect(await page.locator(".prose li:has(> input:not(:checked))").textContent()).toBe(" Open");
+    expect(await page.locator(".prose li:has(> :checked)").first().textContent()).toBe(" Closed");
+    expect(await page.locator(".prose li:has(> input:not(:checked))").first().textContent()).toBe(" Open");
   });
 
   test("a gate goes through two rounds", async () => {
