@@ -5,6 +5,7 @@ import { rollback, type RollbackOptions } from "../actions/rollback.js";
 import { noSnapshots } from "../snapshots/points.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, inertLine, shorten, some } from "../text/words.js";
+import { padded } from "./columns.js";
 
 const OFFERED = 200;
 const PREVIEWED = 12;
@@ -37,7 +38,7 @@ export async function pickSnapshot(options: RollbackOptions): Promise<string | u
       return {
         value,
         label: shorten(
-          inertLine(`${value}  ${describeAge(time).padEnd(14)}  ${title.padEnd(30)}  ${files}`),
+          inertLine(`${value}  ${describeAge(time).padEnd(14)}  ${padded(title, 30)}  ${files}`),
           width,
         ),
       };

@@ -3,6 +3,7 @@ import { start, use, type Selected } from "../../actions/notes/select.js";
 import { usageError } from "../../errors.js";
 import { describeAge } from "../../text/time.js";
 import { firstLine, inertLine, shorten, some } from "../../text/words.js";
+import { padded, widest } from "../columns.js";
 import type { Input, Output } from "../command.js";
 
 function describe(verb: string, result: Selected, { terminal }: Input): string[] {
@@ -32,7 +33,7 @@ export async function runUse(input: Input): Promise<Output> {
 
 export async function runList({ options, terminal }: Input): Promise<Output> {
   const result = await sessions(options);
-  const width = Math.max(0, ...result.sessions.map(({ id }) => id.length));
+  const width = widest(result.sessions.map(({ id }) => id));
   const text = result.sessions.map(({ id, current, present, goal, savedAt, source }) => {
     const remarks = [
       savedAt && describeAge(savedAt),
@@ -42,7 +43,7 @@ export async function runList({ options, terminal }: Input): Promise<Output> {
       .filter(Boolean)
       .join(", ");
     const cells = [
-      terminal.paint(current ? "green" : "cyan", id.padEnd(width)),
+      terminal.paint(current ? "green" : "cyan", padded(id, width)),
       inertLine(shorten(firstLine(goal ?? ""), 60)),
       remarks && terminal.paint("dim", `(${remarks})`),
     ];
