@@ -20,7 +20,9 @@ import { ADDS, amount, flag, OVERWRITES, READS, text, texts, tool, type Tool } f
 const POINT =
   'A snapshot\'s id or name, a git revision such as checkpoints~2, or a time such as "10 minutes ago"';
 const point = v.pipe(v.string(), v.description(POINT));
-const session = text("A session's id or path; default: the current one");
+const session = text(
+  "A session's id or path. Give it if you know it; the default is the current one of the conversation that started this server",
+);
 const paths = texts("Only these files or folders");
 const stat = flag("List the files instead of the patch");
 

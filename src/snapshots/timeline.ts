@@ -76,6 +76,10 @@ export async function findTimeline(repo: Repo): Promise<Timeline> {
   return started ?? ((await nameClash(repo)) ? fallback : main);
 }
 
+/** A linked worktree's timeline gets its name with its first snapshot. */
+export const settledRef = (repo: Repo, { ref, tip }: Timeline): string | null =>
+  tip || !isLinked(repo) ? ref : null;
+
 /** Call before the first snapshot is published. */
 export function claimTimeline(repo: Repo, { ref }: Timeline): void {
   if (isLinked(repo)) replaceFile(nameFile(repo), `${ref}\n`, { durable: true });

@@ -68,3 +68,20 @@ test("a tracked sessions folder is not excluded, and a folder elsewhere works by
   expect(repo.tree()).toContain("work/my notes/context.md");
   repo.expectHealthy();
 });
+
+test("status names a linked worktree's timeline only once it has one", () => {
+  const repo = makeRepo({ a: "1" });
+  repo.git("worktree", "add", "-q", "../linked");
+  const linked = repo.at("../linked");
+  expect(linked.json("status")).toMatchObject({ ref: null, snapshot: null });
+  const { commit } = linked.json("save");
+  expect(repo.git("rev-parse", linked.json("status").ref)).toBe(commit);
+});
+
+test("the list of sessions lines up with Chinese names", () => {
+  const repo = makeRepo({ a: "1" });
+  for (const name of ["限流", "abcd"]) repo.json("start", name, "--goal", "Goal");
+  const { stdout } = repo.cli("sessions");
+  expect(stdout).toContain("-限流  Goal");
+  expect(stdout).toContain("-abcd  Goal");
+});

@@ -7,6 +7,7 @@ import { publicSnapshot, type Snapshot } from "../../snapshots/format.js";
 import { describeChange, type FileChange } from "../../snapshots/history.js";
 import { withPreview } from "../../snapshots/recorder.js";
 import { stateOf } from "../../snapshots/state.js";
+import { settledRef } from "../../snapshots/timeline.js";
 import { describeAge } from "../../text/time.js";
 import { count, inert, inertLine, some } from "../../text/words.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
@@ -23,8 +24,8 @@ export interface StatusResult extends Summary {
   session: string | null;
   folder: string | null;
   savedAt: string | null;
-  /** This worktree's timeline, and its latest snapshot. */
-  ref: string;
+  /** This worktree's timeline and its latest snapshot. A linked worktree has neither until it is first saved. */
+  ref: string | null;
   snapshot: Snapshot | null;
   /** The project files that changed since the notes were saved, or without notes since the latest snapshot. */
   changes: FileChange[];
@@ -56,7 +57,8 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
       const problem = notes?.book.open("index")?.front.problem();
       if (problem) repo.warn(problem);
 
-      const { ref, tip } = await preview.timeline();
+      const timeline = await preview.timeline();
+      const [ref, tip] = [settledRef(repo, timeline), timeline.tip];
       const facts = notes?.record?.facts;
       const saved = session && (await firstKnown(preview, session, facts?.saved, facts?.head));
       const since = saved ?? (tip ? await stateOf(repo, tip) : await stateOfCommit(repo, live.head));
@@ -70,7 +72,7 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
           : `Session: none${others.length > 0 ? `; there are ${some(others, 10)}` : ""}`,
         summary.stage && `Stage: ${summary.stage}${summary.path ? ` (${summary.path})` : ""}`,
         facts?.savedAt && `Notes saved: ${describeAge(facts.savedAt)}`,
-        `Timeline: ${ref}, ${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
+        `Timeline: ${ref ? `${ref}, ` : ""}${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
         `Changed since ${saved ? "the notes" : tip ? "that snapshot" : "HEAD"}: ${changes.length === 0 ? "nothing" : `${count(changes.length, "file")}: ${some(changes.map(({ path }) => path))}`}`,
         hookFailure &&
           `Hook failure: ${hookFailure.hook}, ${describeAge(hookFailure.time)}: ${hookFailure.message}; ${hookFailure.hint}`,
