@@ -79,6 +79,43 @@ test("policy on commit: only matching content is held, once, until exactly that 
   expect([commit("2").status, repo.cli("gate", "check").status]).toEqual([0, 0]);
 });
 
+function withCommitPolicy(files = {}) {
+  const repo = makeRepo({ [RULES]: policy("commit"), ...files });
+  repo.json("init");
+  const commit = (edits) => {
+    repo.write(edits).git("add", "-A");
+    return repo.exec("git", ["commit", "-qm", "schema"]).status;
+  };
+  return { repo, commit };
+}
+
+test("policy: an approval does not cover the same bytes under a similar name", () => {
+  const { repo, commit } = withCommitPolicy();
+  commit({ "migrations/a_b.sql": "1" });
+  approveAll(repo);
+  expect([commit({}), commit({ "migrations/a-b.sql": "1" })]).toEqual([0, 1]);
+});
+
+test("policy: going back to the content of an earlier round leaves a rejection final", () => {
+  const { repo, commit } = withCommitPolicy();
+  commit({ "migrations/1.sql": "first" });
+  const [{ name }] = gates(repo);
+  repo.json("request-changes", name);
+  commit({ "migrations/1.sql": "second" });
+  repo.json("reject", name);
+  commit({ "migrations/1.sql": "first" });
+  expect(gates(repo).map(({ phase }) => phase)).toEqual(["Rejected", "Pending"]);
+});
+
+test("policy: a commit of other files does not replace a request for changes", () => {
+  const { repo, commit } = withCommitPolicy();
+  commit({ "migrations/1.sql": "1" });
+  const [{ name }] = gates(repo);
+  repo.json("request-changes", name);
+  commit({ "migrations/1.sql": null, "migrations/2.sql": "2" });
+  expect(repo.json("gate", "show", name).status.phase).toBe("ChangesRequested");
+});
+
 test("policy: a merge commit and a push are held too", () => {
   const repo = makeRepo({
     [RULES]: policy("commit") + policy("push").replace("policy:\n", "").replace("SchemaChange", "Release"),

@@ -124,7 +124,14 @@ export interface Trigger {
 }
 
 export const subjectOf = (pins: readonly Pin[]): string =>
-  digestOf(pins.map(({ name, blob, stored }) => [name, stored ?? blob]));
+  digestOf(pins.map(({ name, path, blob, stored }) => [path ?? name, stored ?? blob]));
+
+/** A gate keeps its name through later rounds, so a name made from content may belong to other content by now. */
+function freeName({ gates }: Run, wanted: string): string {
+  let name = wanted;
+  for (let at = 2; gates.some((gate) => gate.name === name); at++) name = `${wanted}-${at}`;
+  return name;
+}
 
 /** The gate that a rule asks for. It is opened only if the same content has none yet. */
 export async function ensureGate(
@@ -138,11 +145,15 @@ export async function ensureGate(
     if (same.length > 0)
       return [{ run, gate: same.find(({ phase }) => phase === "Rejected") ?? same[0]! }, false];
     // A pending gate keeps its content, because someone may be looking at it.
-    const reusable = earlier.find(
-      ({ phase }) => phase === "ChangesRequested" || (phase === "Approved" && !keepsApprovals),
+    const paths = new Set(asked.submissions.map(({ path }) => path));
+    const reusable = earlier.find(({ phase, pins }) =>
+      keepsApprovals
+        ? phase === "ChangesRequested" && pins.some(({ path }) => paths.has(path))
+        : phase === "ChangesRequested" || phase === "Approved",
     );
     const isTaken = keepsApprovals || run.gates.some((gate) => gate.name === name);
-    const own = reusable?.name ?? (isTaken ? `${name.slice(0, 100)}-${subject.slice(0, 8)}` : name);
+    const own =
+      reusable?.name ?? (isTaken ? freeName(run, `${name.slice(0, 100)}-${subject.slice(0, 8)}`) : name);
     const object = newCheckpoint(runName, own, { stage, reason, requiredActions: [...ACTIONS] });
     return [await request(repo, run, { ...asked, object, subject }), true];
   });
