@@ -38,6 +38,8 @@ export interface Gate {
   round: number;
   openedAt: string;
   pins: Pin[];
+  /** The folders that were pinned whole. A file added to one is a change too. */
+  folders?: string[] | undefined;
   /** For a gate that opened by itself: the rule, and a digest of the content that it was opened for. */
   trigger?: string | undefined;
   subject?: string | undefined;
@@ -94,6 +96,7 @@ function isGate(gate: Gate): boolean {
     openedAt,
     expiresAt,
     trigger,
+    ...(gate.folders ?? []),
     ...(decision ? [decision.by, decision.at, decision.comment] : []),
   ];
   return (

@@ -2,12 +2,12 @@
 import { createHash } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { CheckpointError } from "../errors.js";
-import { osPath, quoteForGit } from "../git/bytes.js";
+import { osPath, quoteForGit, splitNul } from "../git/bytes.js";
 import { filesBelow, statIfPresent } from "../git/files.js";
 import { objectId } from "../git/hash.js";
-import { ancestorsOf, escapesWorktree } from "../git/paths.js";
+import { ancestorsOf, coveredBy, escapesWorktree, joinPath, nameOf } from "../git/paths.js";
 import type { Repo } from "../git/repo.js";
-import type { Pin } from "./ledger.js";
+import type { Gate, Pin } from "./ledger.js";
 
 export const MAX_ARTIFACT_BYTES = 50 * 2 ** 20;
 
@@ -69,15 +69,45 @@ async function storedIds(repo: Repo, paths: readonly string[]): Promise<Map<stri
   return new Map(files.map((path, at) => [path, oids[at]!]));
 }
 
-/** The files at these paths now. A folder stands for every file in it. */
+export const isFolder = (repo: Repo, path: string): boolean =>
+  (path === "" || !escapesWorktree(path)) && statIfPresent(`${repo.root}/${path}`)?.isDirectory() === true;
+
+const allFilesIn = (repo: Repo, folder: string): string[] =>
+  filesBelow(`${repo.root}/${folder}`, (inner) => nameOf(inner) !== ".git")
+    .filter((file) => nameOf(file) !== ".git")
+    .map((file) => joinPath(folder, file));
+
+/** Ignored files are left out, because no other clone has them, unless the folder has nothing else. */
+async function filesIn(repo: Repo, folder: string): Promise<string[]> {
+  const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder || "."];
+  const listed = new Set(splitNul((await repo.git.run(args)).stdout).map((path) => path.replace(/\/$/, "")));
+  return allFilesIn(repo, folder).filter(
+    (path) => listed.size === 0 || coveredBy(path, listed) !== undefined,
+  );
+}
+
+/** For each gate that has any, the files that have appeared in its folders since they were pinned. */
+export async function addedFiles(repo: Repo, gates: readonly Gate[]): Promise<Map<Gate, string[]>> {
+  const [present, relevant] = [new Map<string, string[]>(), new Map<string, string[]>()];
+  const added = new Map<Gate, string[]>();
+  for (const gate of gates) {
+    for (const folder of gate.folders?.filter((path) => isFolder(repo, path)) ?? []) {
+      const pinned = new Set(gate.pins.map(({ path }) => path));
+      if (!present.has(folder)) present.set(folder, allFilesIn(repo, folder));
+      if (present.get(folder)!.every((path) => pinned.has(path))) continue;
+      if (!relevant.has(folder)) relevant.set(folder, await filesIn(repo, folder));
+      const fresh = relevant.get(folder)!.filter((path) => !pinned.has(path));
+      if (fresh.length > 0) added.set(gate, [...new Set([...(added.get(gate) ?? []), ...fresh])]);
+    }
+  }
+  return added;
+}
+
+/** The files at these paths now. A folder stands for the files in it. */
 export async function submitFiles(repo: Repo, paths: readonly string[]): Promise<Submission[]> {
-  const expand = (path: string): string[] =>
-    statIfPresent(`${repo.root}/${path}`)?.isDirectory()
-      ? filesBelow(`${repo.root}/${path}`, (inner) => !/(^|\/)\.git$/.test(inner)).map((file) =>
-          path ? `${path}/${file}` : file,
-        )
-      : [path];
-  const submissions = [...new Set(paths.flatMap(expand))].sort().map((path) => {
+  const files: string[][] = [];
+  for (const path of paths) files.push(isFolder(repo, path) ? await filesIn(repo, path) : [path]);
+  const submissions = [...new Set(files.flat())].sort().map((path) => {
     const content = contentNow(repo, path);
     if (content === "too-large")
       throw new CheckpointError(

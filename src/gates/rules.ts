@@ -40,7 +40,11 @@ export function parseRules(name: string, bytes: Uint8Array): Rules {
   return validate(RulesSchema, respell(value, { on: ["commit", "push"] }) ?? {}, source);
 }
 
-export const tidyPath = (typed: string): string => typed.replace(/^(\.\/)+|\/+$/g, "");
+export const tidyPath = (typed: string): string =>
+  typed
+    .split("/")
+    .filter((name) => name !== "" && name !== ".")
+    .join("/");
 
 /** Patterns are those of `.gitignore`. */
 export function policyMatcher({ paths }: Policy): (path: string) => boolean {

@@ -44,6 +44,22 @@ test("an approval goes stale with its content, survives a rollback, and reopenin
   expect(repo.cli("gate", "show", "g", "design.md").stdout).toBe("two\n");
 });
 
+test("a folder is pinned without its ignored files, and a file added to it makes the approval stale", () => {
+  const repo = makeRepo({ ".gitignore": "*.pyc\n", "db/1.py": "1" }).write({ "db/1.pyc": "x" });
+  repo.sh("git checkpoint gate open g --reason R --artifact db; git checkpoint approve g");
+  expect(check(repo.write({ "db/1.pyc": null, "db/2.pyc": "x" }))).toBe(0);
+  expect(check(repo.write({ "db/2.py": "2" }))).toBe(6);
+  expect(repo.cli("gate", "show", "g").stdout).toContain("not covered: db/2.py");
+  repo.sh("git checkpoint gate reopen g; git checkpoint approve g");
+  expect([check(repo), repo.cli("gate", "show", "g", "db/2.py").stdout]).toEqual([0, "2"]);
+});
+
+test("an ignored folder is pinned whole", () => {
+  const repo = makeRepo({ ".gitignore": "out\n" }).write({ "out/report": "1" });
+  repo.sh("git checkpoint gate open g --reason R --artifact out; git checkpoint approve g");
+  expect([check(repo), check(repo.write({ "out/report": "2" }))]).toEqual([0, 6]);
+});
+
 test("time never approves: an expired gate cannot be decided, only reopened, and a wait times out", () => {
   const repo = withGate("--expires", "2020-01-01");
   expect([

@@ -27,6 +27,19 @@ test("flow: leaving a stage opens one gate, saves the other notes, and goes ahea
   expect([leave(), repo.json("status").stage]).toEqual([0, "impl"]);
 });
 
+test("flow: a folder that was reopened by hand and approved lets the stage change", () => {
+  const repo = makeRepo({
+    [RULES]: "flow:\n  - { after: plan, reason: Confirm, artifacts: [./docs/] }\n",
+    "docs/a": "1",
+  });
+  repo.json("save", "--goal", "g", "--stage", "plan");
+  repo.cli("save", "--stage", "impl");
+  repo.json("request-changes", "plan-confirm");
+  repo.write({ "docs/a": null, "docs/b": "2" }).json("gate", "reopen", "plan-confirm");
+  approveAll(repo);
+  expect(repo.cli("save", "--stage", "impl").status).toBe(0);
+});
+
 test("preflight: what is missing holds a stage, is recorded on the run, and no approval gets past it", () => {
   const repo = makeRepo({
     [RULES]:

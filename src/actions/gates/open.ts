@@ -2,9 +2,10 @@
 import { CheckpointError, usageError } from "../../errors.js";
 import { ACTIONS, NAME, type Action, type Pin } from "../../gates/ledger.js";
 import { newCheckpoint, parseCheckpoint, type Checkpoint } from "../../gates/objects.js";
-import { pinsOf, submitFiles } from "../../gates/pins.js";
+import { isFolder, pinsOf, submitFiles, type Submission } from "../../gates/pins.js";
 import { resolveGate, type Run } from "../../gates/runs.js";
 import { readCheckpoint } from "../../gates/store.js";
+import { isWithinAny } from "../../git/paths.js";
 import { worktreePath, type Repo } from "../../git/repo.js";
 import { parseAge, parseTime } from "../../text/time.js";
 import { readData } from "../../text/validate.js";
@@ -53,11 +54,12 @@ function deadline(typed: string): string {
   );
 }
 
-async function submitted(repo: Repo, typed: readonly string[]): ReturnType<typeof submitFiles> {
-  const submissions = await submitFiles(
-    repo,
-    typed.map((path) => worktreePath(repo, path)),
-  );
+async function submitted(
+  repo: Repo,
+  typed: readonly string[],
+): Promise<{ submissions: Submission[]; folders: string[] }> {
+  const paths = typed.map((path) => worktreePath(repo, path));
+  const submissions = await submitFiles(repo, paths);
   const absent = submissions.find(({ content }) => !content);
   if (absent)
     throw new CheckpointError(
@@ -65,7 +67,7 @@ async function submitted(repo: Repo, typed: readonly string[]): ReturnType<typeo
       `there is no file ${absent.path} to pin`,
       "check the path; it is relative to the current folder",
     );
-  return submissions;
+  return { submissions, folders: paths.filter((path) => isFolder(repo, path)) };
 }
 
 async function openNew(
@@ -100,8 +102,8 @@ export function openGate(name: string, options: OpenOptions): Promise<GateStatus
       requiredActions: actionsOf(options.allow ?? ACTIONS),
     });
     if (options.expires !== undefined) object.spec.expiresAt = deadline(options.expires);
-    const submissions = await submitted(repo, options.artifacts ?? []);
-    return openNew(repo, object, () => ({ submissions, allowSecrets: options.allowSecrets }));
+    const content = await submitted(repo, options.artifacts ?? []);
+    return openNew(repo, object, () => ({ ...content, allowSecrets: options.allowSecrets }));
   });
 }
 
@@ -145,8 +147,17 @@ export function reopenGate(name: string, options: RoundOptions = {}): Promise<Ga
           "reopen follows requested changes, expiry or a stale approval",
         );
       }
-      const added = (await submitted(repo, options.artifacts ?? [])).map(({ path }) => path!);
-      const submissions = await submitFiles(repo, [...gate.pins.flatMap(({ path }) => path ?? []), ...added]);
+      const added = await submitted(repo, options.artifacts ?? []);
+      const folders = [...(gate.folders ?? []), ...added.folders];
+      const submissions = (
+        await submitFiles(repo, [
+          ...[...gate.pins, ...added.submissions].flatMap(({ path }) => path ?? []),
+          ...folders.filter((path) => isFolder(repo, path)),
+        ])
+      ).filter(
+        // A file that has left a flow's folder is dropped, as it is when the rule asks by itself.
+        ({ path, content }) => content || !gate.trigger || !isWithinAny(path!, folders),
+      );
       const pins = pinsOf(repo, submissions);
       const object = await readCheckpoint(repo, { run, gate });
       // It gets as long as it had the first time.
@@ -164,6 +175,7 @@ export function reopenGate(name: string, options: RoundOptions = {}): Promise<Ga
       return request(repo, run, {
         object,
         submissions,
+        folders,
         carried,
         allowSecrets: options.allowSecrets,
         trigger: gate.trigger,

@@ -24,6 +24,8 @@ export function withRun<T>(repo: Repo, run: string, job: (run: Run) => Promise<T
 export interface Request {
   object: Checkpoint;
   submissions: readonly Submission[];
+  /** The folders that the submissions stand for. */
+  folders?: readonly string[] | undefined;
   /** Artifacts that are pinned already, or that we do not hold. */
   carried?: readonly Pin[];
   allowSecrets?: readonly string[] | "all" | undefined;
@@ -78,6 +80,7 @@ export async function request(repo: Repo, run: Run, asked: Request): Promise<Fou
     round,
     openedAt: new Date().toISOString(),
     pins,
+    folders: asked.folders?.length ? [...new Set(asked.folders)].sort() : undefined,
     trigger,
     subject,
   };
@@ -116,6 +119,7 @@ export interface Trigger {
   /** Names the rule. */
   trigger: string;
   submissions: readonly Submission[];
+  folders?: readonly string[];
   /** What "the same content" means, if not the submissions. */
   subject?: string;
   allowSecrets?: "all";

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { CheckpointError } from "../../errors.js";
 import { phaseAt, type Pin } from "../../gates/ledger.js";
 import { toYaml, withPhase, type Checkpoint } from "../../gates/objects.js";
-import { changedPins } from "../../gates/pins.js";
+import { addedFiles, changedPins } from "../../gates/pins.js";
 import { allRuns, eventsOf, resolveGate, runAt, type Found } from "../../gates/runs.js";
 import { readCheckpoint } from "../../gates/store.js";
 import { readIfPresent, replaceFile } from "../../git/files.js";
@@ -28,6 +28,8 @@ export interface GateDetails {
   object: Checkpoint;
   round: number;
   artifacts: ShownArtifact[];
+  /** Files that have appeared in a pinned folder. The gate does not cover them. */
+  added: string[];
   /** What changed in the artifacts since the round before. */
   sinceLastRound: string | null;
   history: { kind: string; round: number; by: string; time: string; comment: string; commit: string }[];
@@ -67,6 +69,7 @@ export function showGate(name: string, options: Options = {}): Promise<GateDetai
     const found = await resolveGate(repo, name);
     const { gate } = found;
     const [changed, events] = await Promise.all([changedPins(repo, gate.pins), eventsOf(repo, found)]);
+    const added = (await addedFiles(repo, [gate])).get(gate) ?? [];
     const lastRound = events.find(({ round }) => round === gate.round - 1);
     const earlier =
       lastRound && (await runAt(repo, lastRound.commit.oid))?.gates.find((own) => own.name === gate.name);
@@ -83,10 +86,11 @@ export function showGate(name: string, options: Options = {}): Promise<GateDetai
       content: pin.blob ? await repo.objects.content(pin.blob) : null,
     });
     return {
-      status: statusOf(found, changed.size > 0),
+      status: statusOf(found, changed.size > 0 || added.length > 0),
       object: await currentObject(repo, found),
       round: gate.round,
       artifacts: await Promise.all(gate.pins.map(describe)),
+      added,
       sinceLastRound: earlier ? (await patchBetween(repo, earlier.pins, gate.pins)).toString() : null,
       history: events.map(({ kind, round, comment, commit }) => ({
         kind,

@@ -2,7 +2,7 @@
 import { CheckpointError } from "../../errors.js";
 import { rulesAt } from "../../gates/committed-rules.js";
 import { Exit } from "../../gates/ledger.js";
-import { submitFiles, toName } from "../../gates/pins.js";
+import { isFolder, submitFiles, toName } from "../../gates/pins.js";
 import { missingRequirements } from "../../gates/requirements.js";
 import { tidyPath, type Rules } from "../../gates/rules.js";
 import { appendToRun } from "../../gates/store.js";
@@ -65,6 +65,7 @@ export async function holdOnStage(
         name: toName(`${after} ${reason}`),
         trigger: `flow ${after} ${reason}`,
         submissions,
+        folders: artifacts.map(tidyPath).filter((path) => isFolder(repo, path)),
       });
       gates.push(statusOf(found, false));
     }

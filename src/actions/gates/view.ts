@@ -1,6 +1,6 @@
 // How gates stand right now. It loads no YAML, so that `status` and `gate check` stay quick.
 import { exitCodeOf, NAME, phaseAt, type Gate } from "../../gates/ledger.js";
-import { changedPins, toName } from "../../gates/pins.js";
+import { addedFiles, changedPins, toName } from "../../gates/pins.js";
 import { gatesOf, readRun, type Found, type Run } from "../../gates/runs.js";
 import type { Repo } from "../../git/repo.js";
 import type { Session } from "../../sessions/session.js";
@@ -46,17 +46,21 @@ export async function statusesOf(
   standingOnly = false,
 ): Promise<GateStatus[]> {
   const isPolicy = (gate: Gate): boolean => gate.trigger?.startsWith("policy") ?? false;
-  const changed = await changedPins(
-    repo,
-    found.flatMap(({ gate }) => (gate.phase === "Approved" || isPolicy(gate) ? gate.pins : [])),
-  );
+  const bound = found.map(({ gate }) => gate).filter((gate) => gate.phase === "Approved" || isPolicy(gate));
+  const [changed, added] = await Promise.all([
+    changedPins(
+      repo,
+      bound.flatMap(({ pins }) => pins),
+    ),
+    addedFiles(repo, bound),
+  ]);
   const ruleOf = ({ run, gate }: Found): string => `${run.run}/${gate.trigger}`;
   const latest = new Map<string, string>();
   for (const each of found)
     if (each.gate.openedAt > (latest.get(ruleOf(each)) ?? "")) latest.set(ruleOf(each), each.gate.openedAt);
   return found.flatMap((each) => {
     const { gate } = each;
-    const hasChanged = gate.pins.some((pin) => changed.has(pin));
+    const hasChanged = added.has(gate) || gate.pins.some((pin) => changed.has(pin));
     const isOver = isPolicy(gate)
       ? hasChanged
       : gate.trigger !== undefined && gate.openedAt < latest.get(ruleOf(each))!;

@@ -4,7 +4,7 @@ import { describeGate, exitOf, nextStep } from "../../actions/gates/view.js";
 import { CheckpointError } from "../../errors.js";
 import { toYaml } from "../../gates/objects.js";
 import { describeAge } from "../../text/time.js";
-import { count, inert, inertLine } from "../../text/words.js";
+import { count, inert, inertLine, some } from "../../text/words.js";
 import type { Input, Output } from "../command.js";
 
 const STATES = {
@@ -28,7 +28,15 @@ function artifactLines({ name, path, state, content }: ShownArtifact): string[] 
   return ["", inertLine(`Artifact ${name}${path === null ? "" : `, ${path}`} (${STATES[state]})`), ...body];
 }
 
-function describe({ status, object, round, artifacts, sinceLastRound, history }: GateDetails): string[] {
+function describe({
+  status,
+  object,
+  round,
+  artifacts,
+  added,
+  sinceLastRound,
+  history,
+}: GateDetails): string[] {
   const { requiredActions, expiresAt } = object.spec;
   return [
     inertLine(describeGate(status)),
@@ -43,6 +51,7 @@ function describe({ status, object, round, artifacts, sinceLastRound, history }:
     ...(sinceLastRound === null
       ? []
       : ["", "Changed since the last round:", indented(sinceLastRound || "nothing")]),
+    ...(added.length > 0 ? ["", inertLine(`New in a pinned folder, and not covered: ${some(added)}`)] : []),
     ...artifacts.flatMap(artifactLines),
   ];
 }
