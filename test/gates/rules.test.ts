@@ -145,6 +145,16 @@ test("policy: a merge commit and a push are held too", () => {
   repo.git("push", "origin", "main");
 });
 
+test("CI: a deletion that was committed without the hook can still be approved", () => {
+  const repo = makeRepo({ [RULES]: policy("commit"), "migrations/1.sql": "1" });
+  const base = repo.git("rev-parse", "HEAD");
+  repo.commit({ "migrations/1.sql": null });
+  expect(repo.cli("gate", "check", "--base", base).status).toBe(3);
+  repo.json("gate", "open", "g", "--reason", "SchemaChange", "--artifact", "migrations/1.sql");
+  approveAll(repo);
+  expect(repo.cli("gate", "check", "--base", base).status).toBe(0);
+});
+
 test("broken rules fail the check, with file, line and field, but stop neither a snapshot nor their own repair", () => {
   const repo = makeRepo({ [RULES]: policy("commit").replace("paths", "path") });
   repo.json("init");

@@ -7,6 +7,7 @@ import { resolveGate, type Run } from "../../gates/runs.js";
 import { readCheckpoint } from "../../gates/store.js";
 import { isWithinAny } from "../../git/paths.js";
 import { worktreePath, type Repo } from "../../git/repo.js";
+import { fileAt } from "../../git/trees.js";
 import { parseAge, parseTime } from "../../text/time.js";
 import { readData } from "../../text/validate.js";
 import { spelled } from "../../text/words.js";
@@ -54,19 +55,29 @@ function deadline(typed: string): string {
   );
 }
 
+/** Tells a deleted file, whose absence can be approved, from a mistyped path. */
+async function wasCommitted(repo: Repo, path: string): Promise<boolean> {
+  const [last] = await repo.git.lines(["rev-list", "-1", "--ignore-missing", "HEAD", "--", path]);
+  if (last === undefined) return false;
+  const commits = await Promise.all([last, `${last}^`].map((name) => repo.objects.commit(name)));
+  const entries = await Promise.all(commits.map((commit) => fileAt(repo.objects, commit?.tree, path)));
+  return entries.some((entry) => entry !== undefined);
+}
+
 async function submitted(
   repo: Repo,
   typed: readonly string[],
 ): Promise<{ submissions: Submission[]; folders: string[] }> {
   const paths = typed.map((path) => worktreePath(repo, path));
   const submissions = await submitFiles(repo, paths);
-  const absent = submissions.find(({ content }) => !content);
-  if (absent)
-    throw new CheckpointError(
-      "unknown-path",
-      `there is no file ${absent.path} to pin`,
-      "check the path; it is relative to the current folder",
-    );
+  for (const { path } of submissions.filter(({ content }) => !content)) {
+    if (!(await wasCommitted(repo, path!)))
+      throw new CheckpointError(
+        "unknown-path",
+        `there is no file ${path} to pin`,
+        "check the path; it is relative to the current folder",
+      );
+  }
   return { submissions, folders: paths.filter((path) => isFolder(repo, path)) };
 }
 
