@@ -129,6 +129,15 @@ test("policy: a commit of other files does not replace a request for changes", (
   expect(repo.json("gate", "show", name).status.phase).toBe("ChangesRequested");
 });
 
+test("policy: a file too large to pin is approved by its id, and the run can still be pulled", () => {
+  const { repo, commit } = withCommitPolicy();
+  share(repo);
+  expect(commit({ "migrations/seed.bin": Buffer.alloc(51 * 2 ** 20) })).toBe(1);
+  approveAll(repo);
+  expect(commit({})).toBe(0);
+  repo.sh("git checkpoint push --gates; git clone -q ../remote ../clone; git -C ../clone checkpoint pull");
+});
+
 test("policy: a merge commit and a push are held too", () => {
   const repo = makeRepo({
     [RULES]: policy("commit") + policy("push").replace("policy:\n", "").replace("SchemaChange", "Release"),
