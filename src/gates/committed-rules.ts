@@ -5,6 +5,10 @@ export const RULES_FILE = ".checkpoint.yaml";
 
 /** Always from a commit, so that an unsaved edit cannot switch them off. A project without any loads no parser. */
 export async function rulesAt(repo: Repo, revision: string = "HEAD"): Promise<Rules> {
-  const file = await repo.objects.read(`${revision}:${RULES_FILE}`);
-  return file ? (await import("./rules.js")).parseRules(RULES_FILE, file.content) : {};
+  // Through the tree, so that rules whose blob is missing, as in a partial clone, are not taken for none.
+  const commit = await repo.objects.commit(revision);
+  const file = commit && (await repo.objects.tree(commit.tree)).get(RULES_FILE);
+  if (!file) return {};
+  const [{ parseRules }, content] = await Promise.all([import("./rules.js"), repo.objects.content(file.oid)]);
+  return parseRules(RULES_FILE, content);
 }

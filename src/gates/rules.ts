@@ -1,7 +1,7 @@
 // `.checkpoint.yaml`: the team's rules. They never name a command to run.
 import ignore from "ignore";
 import * as v from "valibot";
-import { readData, respell, validate } from "../text/validate.js";
+import { fieldError, readData, respell, validate, type Source } from "../text/validate.js";
 
 const word = v.pipe(v.string(), v.minLength(1, "is empty"));
 const words = v.optional(v.array(word));
@@ -35,9 +35,26 @@ export const RulesSchema = v.strictObject({
 export type Rules = v.InferOutput<typeof RulesSchema>;
 export type Policy = NonNullable<Rules["policy"]>[number];
 
+/** Each of these would match no file, and so switch its rule off without a word. */
+function refuseDeadPaths({ flow = [], policy = [] }: Rules, source: Source): void {
+  const refuse = (field: (string | number)[], paths: string[], mistake: RegExp, problem: string): void => {
+    const at = paths.findIndex((typed) => mistake.test(typed));
+    if (at !== -1) throw fieldError(source, [...field, at], problem, "correct it and try again");
+  };
+  for (const [at, { artifacts = [] }] of flow.entries())
+    refuse(["flow", at, "artifacts"], artifacts, /[*\\]/, "should be a file or folder, with / and without *");
+  for (const [at, { paths }] of policy.entries()) {
+    const field = ["policy", at, "paths"];
+    refuse(field, paths, /\{[^{}]*,[^{}]*\}/, "has braces, which are not expanded: list each pattern");
+    refuse(field, paths, /\\(\w|\*[*.]|\*?$)/, "should have / between folders");
+  }
+}
+
 export function parseRules(name: string, bytes: Uint8Array): Rules {
   const { value, source } = readData(name, bytes, "bad-rules");
-  return validate(RulesSchema, respell(value, { on: ["commit", "push"] }) ?? {}, source);
+  const rules = validate(RulesSchema, respell(value, { on: ["commit", "push"] }) ?? {}, source);
+  refuseDeadPaths(rules, source);
+  return rules;
 }
 
 export const tidyPath = (typed: string): string =>

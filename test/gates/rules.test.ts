@@ -176,6 +176,24 @@ test("broken rules fail the check, with file, line and field, but stop neither a
   repo.commit({ [RULES]: policy("commit") });
 });
 
+test.each([
+  [policy("commit").replace("**", "*.{sql,py}"), /line 3: policy\[0\].paths\[0\] has braces/],
+  [policy("commit").replace('"migrations/**"', "migrations\\**"), /line 3: .* should have \/ between/],
+  ["flow:\n  - { after: plan, reason: R, artifacts: [docs/*.md] }", /line 2: flow\[0\].artifacts\[0\]/],
+])("a path that could match nothing is refused: %s", (rules, message) => {
+  expect(makeRepo({ [RULES]: rules }).failure("gate", "check").message).toMatch(message);
+});
+
+test("CI: a branch that breaks the rules fails, and so does a base whose rules cannot be read", () => {
+  const repo = makeRepo({ [RULES]: policy("commit") });
+  const [base, blob] = repo.git("rev-parse", "HEAD", `HEAD:${RULES}`).split("\n");
+  repo.commit({ [RULES]: "polcy: []" });
+  expect(repo.failure("gate", "check", "--base", base).code).toBe("bad-rules");
+  repo.commit({ [RULES]: null, "migrations/1.sql": "1" });
+  repo.write({ [`.git/objects/${blob.slice(0, 2)}/${blob.slice(2)}`]: null });
+  expect(repo.failure("gate", "check", "--base", base).code).toBe("missing-object");
+});
+
 test("eval: a failing check opens one gate with its output, for as long as the files stay the same", () => {
   const repo = makeRepo({ a: "1" });
   const evaluate = (script, edits = {}) =>

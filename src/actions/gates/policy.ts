@@ -95,6 +95,8 @@ export function checkAgainstBase(revision: string, options: BaseOptions = {}): P
         "fetch it, and in a shallow clone the history between them",
       );
     const rules = await rulesAt(repo, base);
+    // Once merged, broken rules would fail every later check, that of their repair included.
+    await rulesAt(repo);
     const problems: string[] = [];
     await fetchGates(repo, options).catch((error: unknown) => {
       if (!(error instanceof CheckpointError) || error.code !== "no-remote" || options.remote !== undefined)
