@@ -164,6 +164,15 @@ test("CI: a deletion that was committed without the hook can still be approved",
   expect(repo.cli("gate", "check", "--base", base).status).toBe(0);
 });
 
+test("a gate that also pins unchanged files speaks for the changed one, in the hook and in CI", () => {
+  const { repo, commit } = withCommitPolicy({ "migrations/1.sql": "1" });
+  repo.write({ "migrations/2.sql": "2" });
+  repo.json("gate", "open", "g", "--reason", "SchemaChange", "--artifact", "migrations");
+  expect([commit({}), gates(repo).length]).toEqual([1, 1]);
+  repo.sh("git commit -q --no-verify -m schema; git checkpoint reject g");
+  expect(repo.cli("gate", "check", "--base", "HEAD~").status).toBe(5);
+});
+
 test("broken rules fail the check, with file, line and field, but stop neither a snapshot nor their own repair", () => {
   const repo = makeRepo({ [RULES]: policy("commit").replace("paths", "path") });
   repo.json("init");

@@ -14,7 +14,7 @@ import { treeOfCommit } from "../../snapshots/state.js";
 import type { Options } from "../context.js";
 import type { Verdict } from "./check.js";
 import { placeOf } from "./place.js";
-import { coverageOf } from "./policy.js";
+import { coverageOf, type Proposal } from "./policy.js";
 import { ensureGate } from "./request.js";
 import { DEFAULT, exitOf, statusOf, type GateStatus } from "./view.js";
 
@@ -41,8 +41,8 @@ async function stagedChanges(repo: Repo): Promise<TreeChange[]> {
 }
 
 /** `updates` is what git gives a pre-push hook. Each branch is compared with what the remote already has of it. */
-async function pushedChanges(repo: Repo, updates: string): Promise<TreeChange[][]> {
-  const pushed: TreeChange[][] = [];
+async function pushedChanges(repo: Repo, updates: string): Promise<Proposal[]> {
+  const pushed: Proposal[] = [];
   for (const [, local = "", ref = "", remote = ""] of updates
     .split("\n")
     .map((line) => line.trim().split(" "))) {
@@ -55,7 +55,10 @@ async function pushedChanges(repo: Repo, updates: string): Promise<TreeChange[][
       : await repo.git.lines(["rev-list", "--boundary", tip.oid, "--not", "--remotes", "--"]);
     const base = outgoing.find((line) => line.startsWith("-"))?.slice(1) ?? null;
     if (outgoing.length > 0)
-      pushed.push(await diffTrees(repo.objects, await treeOfCommit(repo, base), tip.tree));
+      pushed.push({
+        changes: await diffTrees(repo.objects, await treeOfCommit(repo, base), tip.tree),
+        tree: tip.tree,
+      });
   }
   return pushed;
 }
@@ -122,15 +125,18 @@ export async function enforcePolicies(
   try {
     const policies =
       (await rulesOrMended(repo, on === "commit")).policy?.filter((policy) => policy.on === on) ?? [];
-    for (const changes of policies.length === 0
+    for (const proposal of policies.length === 0
       ? []
       : on === "commit"
-        ? [await stagedChanges(repo)]
+        ? [{ changes: await stagedChanges(repo), tree: await treeOfCommit(repo, "HEAD") }]
         : await pushedChanges(repo, updates)) {
-      for (const policy of policies.filter((own) => changes.some(({ path }) => policyMatcher(own)(path)))) {
+      for (const policy of policies) {
+        const matches = policyMatcher(policy);
+        if (!proposal.changes.some(({ path }) => matches(path))) continue;
         const { gates, uncovered } = await coverageOf(
+          repo,
           policy,
-          changes,
+          proposal,
           gatesOf(await allRuns(repo)),
           async () => true,
         );

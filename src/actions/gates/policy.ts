@@ -7,7 +7,7 @@ import { policyMatcher, tidyPath, type Policy } from "../../gates/rules.js";
 import { allRuns, gatesOf, type Found } from "../../gates/runs.js";
 import { hasSignedApproval } from "../../gates/signatures.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees, type TreeChange } from "../../git/trees.js";
+import { diffTrees, fileAt, type TreeChange } from "../../git/trees.js";
 import { treeOfCommit } from "../../snapshots/state.js";
 import { some } from "../../text/words.js";
 import { inRepo, type Options } from "../context.js";
@@ -21,9 +21,16 @@ export interface Coverage {
   uncovered: TreeChange[];
 }
 
+/** Changes, and a tree that holds every file that they leave alone. */
+export interface Proposal {
+  changes: readonly TreeChange[];
+  tree: string;
+}
+
 export async function coverageOf(
+  repo: Repo,
   policy: Policy,
-  changes: readonly TreeChange[],
+  { changes, tree }: Proposal,
   all: readonly Found[],
   counts: (approval: Found) => Promise<boolean>,
 ): Promise<Coverage> {
@@ -32,6 +39,14 @@ export async function coverageOf(
   for (const found of all.filter(({ gate }) => gate.reason === policy.reason))
     for (const { path } of found.gate.pins) byPath.set(path, [...(byPath.get(path) ?? []), found]);
   const current = new Map(changes.map(({ path, after }) => [path, after?.oid]));
+  const isWhole = async ({ gate }: Found): Promise<boolean> => {
+    for (const pin of gate.pins) {
+      if (pin.path === undefined) continue;
+      if (!current.has(pin.path)) current.set(pin.path, (await fileAt(repo.objects, tree, pin.path))?.oid);
+      if (!pinHolds(pin, current.get(pin.path))) return false;
+    }
+    return true;
+  };
   const speaking = new Set<Found>();
   const uncovered: TreeChange[] = [];
   for (const change of changes.filter(({ path }) => matches(path))) {
@@ -42,11 +57,9 @@ export async function coverageOf(
     for (const found of same)
       if (found.gate.phase === "Approved" && (await counts(found))) approvals.push(found);
     // A verdict on several files says nothing against one of them once another has changed.
-    const whole = same.filter(
-      ({ gate }) =>
-        gate.phase !== "Approved" &&
-        gate.pins.every((pin) => current.has(pin.path!) && pinHolds(pin, current.get(pin.path!))),
-    );
+    const whole: Found[] = [];
+    for (const found of same)
+      if (found.gate.phase !== "Approved" && (await isWhole(found))) whole.push(found);
     const gate = whole.find((found) => found.gate.phase === "Rejected") ?? approvals[0] ?? whole[0];
     if (gate) speaking.add(gate);
     else uncovered.push(change);
@@ -102,11 +115,8 @@ export function checkAgainstBase(revision: string, options: BaseOptions = {}): P
       if (!(error instanceof CheckpointError) || error.code !== "no-remote" || options.remote !== undefined)
         throw error;
     });
-    const changes = await diffTrees(
-      repo.objects,
-      await treeOfCommit(repo, fork),
-      await treeOfCommit(repo, "HEAD"),
-    );
+    const tree = await treeOfCommit(repo, "HEAD");
+    const changes = await diffTrees(repo.objects, await treeOfCommit(repo, fork), tree);
     const counts =
       options.verify && rules.policy?.length
         ? await signatureCheck(repo, base, rules.trust?.approvers)
@@ -114,7 +124,7 @@ export function checkAgainstBase(revision: string, options: BaseOptions = {}): P
     const all = gatesOf(await allRuns(repo));
     const gates: GateStatus[] = [];
     for (const policy of rules.policy ?? []) {
-      const coverage = await coverageOf(policy, changes, all, counts);
+      const coverage = await coverageOf(repo, policy, { changes, tree }, all, counts);
       gates.push(...coverage.gates);
       const paths = coverage.uncovered.map(({ path }) => path);
       if (paths.length > 0)
