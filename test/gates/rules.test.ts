@@ -154,6 +154,20 @@ test("policy: a merge commit and a push are held too", () => {
   repo.git("push", "origin", "main");
 });
 
+test("policy on push: a new branch is not held for what it merged from the remote", () => {
+  const repo = makeRepo({ [RULES]: policy("push") });
+  share(repo);
+  repo.sh(`
+    git switch -qc side; echo 1 > side; git add -A; git commit -qm side; git push -q origin side
+    git switch -q main; mkdir migrations; echo 1 > migrations/1.sql; git add -A; git commit -qm schema
+    git push -q origin main; git checkpoint init
+    git switch -qc one main; git merge -q -m merge side; git switch -qc two side; git merge -q -m merge main
+    git push -q origin one two
+  `);
+  repo.commit({ "migrations/1.sql": "2" });
+  expect(repo.exec("git", ["push", "origin", "two:three"]).status).toBe(1);
+});
+
 test("CI: a deletion that was committed without the hook can still be approved", () => {
   const repo = makeRepo({ [RULES]: policy("commit"), "migrations/1.sql": "1" });
   const base = repo.git("rev-parse", "HEAD");

@@ -40,6 +40,14 @@ async function stagedChanges(repo: Repo): Promise<TreeChange[]> {
   }));
 }
 
+/** The latest published commits that a new branch is built on: several, if it has merged any. */
+async function startingPoints(repo: Repo, tip: string): Promise<(string | null)[]> {
+  const outgoing = await repo.git.lines(["rev-list", "--boundary", tip, "--not", "--remotes", "--"]);
+  const published = outgoing.filter((line) => line.startsWith("-")).map((line) => line.slice(1));
+  if (published.length > 1) return repo.git.lines(["merge-base", "--independent", ...published]);
+  return outgoing.length === 0 ? [] : [published[0] ?? null];
+}
+
 /** `updates` is what git gives a pre-push hook. Each branch is compared with what the remote already has of it. */
 async function pushedChanges(repo: Repo, updates: string): Promise<Proposal[]> {
   const pushed: Proposal[] = [];
@@ -50,15 +58,15 @@ async function pushedChanges(repo: Repo, updates: string): Promise<Proposal[]> {
       ? undefined
       : await repo.objects.commit(`${local}^{commit}`);
     if (!tip) continue;
-    const outgoing = (await repo.objects.commit(remote))
-      ? [`-${remote}`, tip.oid]
-      : await repo.git.lines(["rev-list", "--boundary", tip.oid, "--not", "--remotes", "--"]);
-    const base = outgoing.find((line) => line.startsWith("-"))?.slice(1) ?? null;
-    if (outgoing.length > 0)
-      pushed.push({
-        changes: await diffTrees(repo.objects, await treeOfCommit(repo, base), tip.tree),
-        tree: tip.tree,
-      });
+    const bases = (await repo.objects.commit(remote)) ? [remote] : await startingPoints(repo, tip.oid);
+    const [changes = [], ...others] = await Promise.all(
+      bases.map(async (base) => diffTrees(repo.objects, await treeOfCommit(repo, base), tip.tree)),
+    );
+    const differing = others.map((other) => new Set(other.map(({ path }) => path)));
+    pushed.push({
+      changes: changes.filter(({ path }) => differing.every((paths) => paths.has(path))),
+      tree: tip.tree,
+    });
   }
   return pushed;
 }
