@@ -134,8 +134,24 @@ export function parseLedger(text: string, where: string): Ledger {
 
 const STRICTNESS = ["Pending", "Approved", "Expired", "ChangesRequested"];
 
+/** What a decision is about, whoever made it and whenever the gate was opened. */
+const matterOf = ({ reason, subject, pins }: Gate): string =>
+  JSON.stringify([
+    reason,
+    subject,
+    pins.map(({ name, path, blob, stored }) => [path ?? name, stored ?? blob]),
+  ]);
+
+/** Two clones can open one name for different content. An approval of one is no answer to the other. */
+function passesOver(approval: Gate, request: Gate): boolean {
+  if (approval.phase !== "Approved" || request.phase !== "Pending") return false;
+  return approval.round === request.round && matterOf(approval) !== matterOf(request);
+}
+
 /** Of two versions of one gate, the one that stands: a rejection, or else the later round, or else the stricter decision. */
 export function standing(a: Gate, b: Gate): Gate {
+  if (passesOver(a, b)) return b;
+  if (passesOver(b, a)) return a;
   const rank = (gate: Gate): number[] => [
     Number(gate.phase === "Rejected"),
     gate.round,

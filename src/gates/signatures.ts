@@ -3,7 +3,12 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import type { Repo } from "../git/repo.js";
 import { withTemporaryFolder } from "../git/scratch.js";
+import type { Gate } from "./ledger.js";
 import { eventsOf, runAt, type Found } from "./runs.js";
+
+/** Whole pins, because a policy accepts either of a pin's two ids. */
+const isSameRequest = (a: Gate, b: Gate): boolean =>
+  JSON.stringify([a.reason, a.round, a.pins]) === JSON.stringify([b.reason, b.round, b.pins]);
 
 /**
  * Whether one of `signers` approved this round of the gate. What was approved is read from the signed commit's
@@ -27,7 +32,8 @@ export function hasSignedApproval(repo: Repo, found: Found, signers: Buffer): Pr
     ];
     for (const { commit } of (await eventsOf(repo, found)).filter(({ kind }) => kind === "approve")) {
       const signed = (await runAt(repo, commit.oid))?.gates.find(({ name }) => name === found.gate.name);
-      if (JSON.stringify(signed) !== JSON.stringify(found.gate)) continue;
+      // Of two concurrent approvals only one stands, but the other is as good.
+      if (signed?.phase !== "Approved" || !isSameRequest(signed, found.gate)) continue;
       if ((await repo.git.run(["verify-commit", commit.oid], { config, accept: [1, 128] })).status === 0)
         return true;
     }

@@ -215,6 +215,16 @@ test.each([
   ).toHaveLength(2);
 });
 
+test("across clones, an approval does not answer another request of the same name", () => {
+  const repo = withGate();
+  repo.sh(`
+    git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main
+    git checkpoint approve g; git checkpoint push --gates; git clone -q ../remote ../clone; cd ../clone
+    echo 1 > other.md; git checkpoint gate open g --reason Confirm --artifact other.md; git checkpoint pull
+  `);
+  expect(check(repo.at("../clone"), "g")).toBe(3);
+});
+
 test("the MCP server opens and reads gates, and has no way to decide", async () => {
   const { client, call } = await connect(makeRepo({ a: "text" }));
   expect((await call("gate_open", { name: "g", reason: "R", artifacts: ["a"] })).phase).toBe("Pending");

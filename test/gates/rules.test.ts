@@ -289,3 +289,24 @@ test.runIf(!spawnSync("ssh-keygen", ["-?"]).error)(
     expect(inCi()).toEqual([3, 3]);
   },
 );
+
+test.runIf(!spawnSync("ssh-keygen", ["-?"]).error)(
+  "CI: a signed approval counts although a concurrent unsigned one stands",
+  () => {
+    const repo = makeRepo();
+    repo.sh("ssh-keygen -q -t ed25519 -N '' -f ../boss; git config gpg.format ssh");
+    repo.commit({
+      [RULES]: `${policy("commit")}trust:\n  approvers: signers\n`,
+      signers: `boss@example.com ${repo.read("../boss.pub")}`,
+    });
+    share(repo);
+    repo.commit({ "migrations/1.sql": "1" });
+    repo.sh(`
+      git checkpoint gate open g --reason SchemaChange --artifact migrations; git checkpoint push --gates
+      git clone -q ../remote ../clone
+      (cd ../clone; git checkpoint pull; git checkpoint approve g; git checkpoint push --gates)
+      git -c user.signingKey=${repo.base}/boss checkpoint approve g --sign
+    `);
+    expect(repo.cli("gate", "check", "--base", "origin/main", "--verify").status).toBe(0);
+  },
+);
