@@ -43,6 +43,8 @@ export interface Gate {
   /** For a gate that opened by itself: the rule, and a digest of the content that it was opened for. */
   trigger?: string | undefined;
   subject?: string | undefined;
+  /** The `status` of a Checkpoint that came from a file as Approved. It is only ever exported, never believed. */
+  importedStatus?: Record<string, unknown> | undefined;
   decision?: { by: string; at: string; comment: string } | undefined;
 }
 

@@ -164,9 +164,18 @@ test.each([
   expect(repo.failure("gate", "open", "--from", "in.yaml").message).toMatch(message);
 });
 
-test("a file cannot bring an approval with it", () => {
-  const repo = makeRepo({ a: "1" }).write({ "in.yaml": FOREIGN.replace("Pending", "Approved") });
-  expect(repo.json("gate", "open", "--from", "in.yaml").phase).toBe("Pending");
+test("an approval in a file does not count, but is exported as it came until there is a decision here", () => {
+  const text = FOREIGN.replace("Pending", "Approved").replace("Reviewed", "CheckpointApproved");
+  const repo = makeRepo({ a: "1" }).write({ "in.yaml": text });
+  const exported = (folder) => {
+    repo.json("gate", "export", folder);
+    return parse(repo.read(`${folder}/billing/checkpoints/direction.yaml`));
+  };
+  expect([repo.json("gate", "open", "--from", "in.yaml").phase, check(repo)]).toEqual(["Pending", 3]);
+  expect(repo.json("gate", "show", "direction").status.phase).toBe("Pending");
+  expect(exported("../before")).toEqual(parse(text));
+  repo.json("reject", "direction");
+  expect(exported("../after").status.phase).toBe("Rejected");
 });
 
 test("observers get the object, and change nothing", () => {

@@ -118,7 +118,7 @@ export function openGate(name: string, options: OpenOptions): Promise<GateStatus
   });
 }
 
-/** Opens a Checkpoint that was written elsewhere. A file cannot bring an approval with it. */
+/** Opens a Checkpoint that was written elsewhere. An approval in it is bound to no content here, so it does not count. */
 export function openGateFrom(
   file: { name: string; bytes: Buffer },
   options: Options = {},
@@ -133,7 +133,8 @@ export function openGateFrom(
       const held = gates.flatMap(({ pins }) => pins).filter(({ blob }) => blob);
       const names = new Set(object.spec.artifactRefs?.map(({ name }) => name));
       const carried = [...names].map((name): Pin => held.findLast((pin) => pin.name === name) ?? { name });
-      return { submissions: [], carried, phase: said === "Approved" ? "Pending" : said };
+      const state = said === "Approved" ? { importedStatus: object.status } : { phase: said };
+      return { submissions: [], carried, ...state };
     });
   });
 }

@@ -32,6 +32,7 @@ export interface Request {
   trigger?: string | undefined;
   subject?: string | undefined;
   phase?: string;
+  importedStatus?: Gate["importedStatus"];
 }
 
 async function refuseSecrets(
@@ -83,6 +84,7 @@ export async function request(repo: Repo, run: Run, asked: Request): Promise<Fou
     folders: asked.folders?.length ? [...new Set(asked.folders)].sort() : undefined,
     trigger,
     subject,
+    importedStatus: asked.importedStatus,
   };
   const artifactRefs = pins.map(
     (pin) => object.spec.artifactRefs?.find((ref) => ref.name === pin.name) ?? { name: pin.name },

@@ -39,6 +39,13 @@ async function currentObject(repo: Repo, found: Found): Promise<Checkpoint> {
   return withPhase(await readCheckpoint(repo, found), phaseAt(found.gate, Date.now()));
 }
 
+/** A Checkpoint that came as Approved leaves as it came, until it is decided or reopened here. */
+async function exportedObject(repo: Repo, found: Found): Promise<object> {
+  const { phase, importedStatus } = found.gate;
+  const object = await currentObject(repo, found);
+  return phase === "Pending" && importedStatus ? { ...object, status: importedStatus } : object;
+}
+
 function patchBetween(repo: Repo, earlier: readonly Pin[], later: readonly Pin[]): Promise<Buffer> {
   const entries = (pins: readonly Pin[]): Map<string, Entry> =>
     new Map(
@@ -120,7 +127,7 @@ export function exportGates(
       for (const gate of run.gates)
         files.set(
           `${run.run}/checkpoints/${gate.name}.yaml`,
-          Buffer.from(toYaml(await currentObject(repo, { run, gate }))),
+          Buffer.from(toYaml(await exportedObject(repo, { run, gate }))),
         );
     }
     const clash = [...files].find(
