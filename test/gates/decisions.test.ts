@@ -73,6 +73,16 @@ test("time never approves: an expired gate cannot be decided, only reopened, and
   ]);
 });
 
+test.each([2, 22])("a time of day, %i hours ahead, is a deadline in the future", (hours) => {
+  const deadline = new Date(Date.now() + hours * 3_600_000).toISOString().slice(0, 16);
+  const repo = withGate("--expires", deadline.slice(11));
+  expect(repo.json("gate", "show", "g").spec.expiresAt).toContain(deadline);
+});
+
+test("a stage is the same in any letter case", () => {
+  expect(check(withGate("--stage", "plan"), "--stage", "Plan")).toBe(3);
+});
+
 test("with no session, a check without a name covers every run", () => {
   const repo = makeRepo({ a: "1" });
   repo.json("gate", "open", "g", "--reason", "R", "--run", "release");

@@ -42,7 +42,7 @@ async function verdictOn(repo: Repo, name: string | undefined, options: PlaceOpt
   const runs =
     place?.run === DEFAULT && options.run === undefined && name === undefined ? await allRuns(repo) : [run];
   const applies = (stage: string): boolean =>
-    place?.stage === undefined || stage === place.stage || stage === DEFAULT;
+    place?.stage === undefined || stage.toLowerCase() === place.stage.toLowerCase() || stage === DEFAULT;
   const gates = await statusesOf(
     repo,
     name === undefined ? gatesOf(runs).filter(({ gate }) => applies(gate.stage)) : named ? [named] : [],

@@ -47,7 +47,9 @@ const stamp = (time: number): string => new Date(time).toISOString().replace(".0
 
 function deadline(typed: string): string {
   const age = parseAge(typed);
-  const time = age === undefined ? parseTime(typed, Date.now()) : Date.now() + age;
+  // A bare time of day is read as the latest one, and a deadline is the next one.
+  const from = Date.now() + (/^\s*\d\d?:/.test(typed) ? 86_400_000 - 60_000 : 0);
+  const time = age === undefined ? parseTime(typed, from) : Date.now() + age;
   if (time !== undefined && time < 2.5e14) return stamp(time);
   throw usageError(
     `"${typed}" is neither an age nor a time`,
