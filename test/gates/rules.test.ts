@@ -227,6 +227,9 @@ test("eval: a failing check opens one gate with its output, for as long as the f
   expect(repo.cli("gate", "show", "tests").stdout).toMatch(/broken at \d/);
   approveAll(repo);
   expect([evaluate(failing), evaluate(failing, { a: "2" })]).toEqual([0, 3]);
+  approveAll(repo);
+  repo.commit();
+  expect(evaluate(failing)).toBe(0);
 });
 
 test("trust: a stranger's handoff waits, by the receiver's rules, and their own approval does not count", () => {

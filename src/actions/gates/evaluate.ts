@@ -74,8 +74,8 @@ export function evaluate(
     // Output holds times and the like, so "the same content" is the same files under the same command.
     const subject = await withPreview(repo, async (preview) => {
       const live = await preview.capture();
-      const head = await stateOfCommit(repo, live.head);
-      return digestOf([command, head.tree, await projectChanges(preview.repo, head, live)]);
+      // Compared with nothing rather than with HEAD, so that committing the files is no change.
+      return digestOf([command, await projectChanges(preview.repo, await stateOfCommit(repo, null), live)]);
     });
     const { status, output } = await runCheck(repo, command, options.onOutput);
     if (status === 0) return { exitCode: Exit.passed, gates: [], problems: [] };
