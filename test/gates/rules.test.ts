@@ -40,6 +40,19 @@ test("flow: a folder that was reopened by hand and approved lets the stage chang
   expect(repo.cli("save", "--stage", "impl").status).toBe(0);
 });
 
+test("flow: a gate opened by hand counts, which is the way past a finding that is no secret", () => {
+  const repo = makeRepo({
+    [RULES]: "flow:\n  - { after: plan, reason: Confirm, artifacts: [sample.key] }\n",
+    "sample.key": "1",
+  });
+  repo.json("save", "--goal", "g", "--stage", "plan");
+  const leave = () => repo.cli("save", "--stage", "impl");
+  repo.sh(/`(git checkpoint gate open .*)`/.exec(leave().stdout)[1]);
+  expect([leave().status, gates(repo).length]).toEqual([3, 1]);
+  approveAll(repo);
+  expect(leave().status).toBe(0);
+});
+
 test("preflight: what is missing holds a stage, is recorded on the run, and no approval gets past it", () => {
   const repo = makeRepo({
     [RULES]:

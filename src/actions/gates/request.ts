@@ -1,5 +1,5 @@
 // Opens a gate, or another round of one.
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { CheckpointError } from "../../errors.js";
 import { ACTIONS, type Gate, type Pin } from "../../gates/ledger.js";
 import { newCheckpoint, type Checkpoint } from "../../gates/objects.js";
@@ -11,7 +11,7 @@ import { withLock } from "../../git/lock.js";
 import type { Repo } from "../../git/repo.js";
 import { ObjectWriter } from "../../git/writer.js";
 import { secretsIn } from "../../sync/secrets.js";
-import { some } from "../../text/words.js";
+import { shellWord, some } from "../../text/words.js";
 import { statusOf, type GateStatus } from "./view.js";
 
 /** Runs `job` on the run as it is once no one else in this clone can change it. */
@@ -29,6 +29,8 @@ export interface Request {
   /** Artifacts that are pinned already, or that we do not hold. */
   carried?: readonly Pin[];
   allowSecrets?: readonly string[] | "all" | undefined;
+  /** For a command that has no `--allow-secret`: one that has, and that asks for the same. */
+  byHand?: string;
   trigger?: string | undefined;
   subject?: string | undefined;
   phase?: string;
@@ -36,7 +38,7 @@ export interface Request {
 }
 
 async function refuseSecrets(
-  { submissions, allowSecrets = [] }: Request,
+  { submissions, allowSecrets = [], byHand }: Request,
   pins: readonly Pin[],
 ): Promise<void> {
   if (allowSecrets === "all") return;
@@ -50,10 +52,11 @@ async function refuseSecrets(
   const places = found.map(
     ({ path, line, rule, id }) => `${path}${line === null ? "" : `:${line}`} (${rule}, finding ${id})`,
   );
+  const flags = [...new Set(found.map(({ id }) => `--allow-secret ${id}`))].join(" ");
   throw new CheckpointError(
     "secret-found",
     `an artifact may hold a secret: ${some(places)}`,
-    "take it out; if it is none, open the gate with `git checkpoint gate open --allow-secret <finding>`",
+    `take it out; if it is none, ${byHand ? `open the gate with \`${byHand} ${flags}\`` : `add \`${flags}\``}`,
   );
 }
 
@@ -139,7 +142,7 @@ function freeName({ gates }: Run, wanted: string): string {
   return name;
 }
 
-/** The gate that a rule asks for. It is opened only if the same content has none yet. */
+/** The gate that a rule asks for. It is opened only if the same content has none yet, by this rule or by hand. */
 export async function ensureGate(
   repo: Repo,
   { run: runName, name, stage, reason, keepsApprovals, ...asked }: Trigger,
@@ -147,9 +150,16 @@ export async function ensureGate(
   const subject = asked.subject ?? subjectOf(pinsOf(repo, asked.submissions));
   const [found, isNew] = await withRun(repo, runName, async (run): Promise<[Found, boolean]> => {
     const earlier = run.gates.filter((gate) => gate.trigger === asked.trigger);
-    const same = earlier.filter((gate) => gate.subject === subject);
+    const asksTheSame = (gate: Gate): boolean =>
+      gate.trigger === undefined
+        ? gate.reason === reason &&
+          gate.stage.toLowerCase() === stage.toLowerCase() &&
+          subjectOf(gate.pins) === subject
+        : gate.trigger === asked.trigger && gate.subject === subject;
+    const same = run.gates.filter(asksTheSame);
+    const inPhase = (wanted: string): Gate | undefined => same.find(({ phase }) => phase === wanted);
     if (same.length > 0)
-      return [{ run, gate: same.find(({ phase }) => phase === "Rejected") ?? same[0]! }, false];
+      return [{ run, gate: inPhase("Rejected") ?? inPhase("Approved") ?? same[0]! }, false];
     // A pending gate keeps its content, because someone may be looking at it.
     const paths = new Set(asked.submissions.map(({ path }) => path));
     const reusable = earlier.find(({ phase, pins }) =>
@@ -161,7 +171,16 @@ export async function ensureGate(
     const own =
       reusable?.name ?? (isTaken ? freeName(run, `${name.slice(0, 100)}-${subject.slice(0, 8)}`) : name);
     const object = newCheckpoint(runName, own, { stage, reason, requiredActions: [...ACTIONS] });
-    return [await request(repo, run, { ...asked, object, subject }), true];
+    const byHand = [
+      ...["git", "checkpoint", "gate", "open", freeName(run, own), "--reason", reason],
+      ...["--run", runName, "--stage", stage],
+      ...asked.submissions.flatMap(({ path }) =>
+        path ? ["--artifact", relative(repo.cwd, join(repo.root, path))] : [],
+      ),
+    ]
+      .map(shellWord)
+      .join(" ");
+    return [await request(repo, run, { ...asked, object, subject, byHand }), true];
   });
   if (isNew) await announce(repo, "requested", found);
   return found;
