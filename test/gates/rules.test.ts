@@ -162,7 +162,8 @@ test("policy: a merge commit and a push are held too", () => {
   expect(repo.exec("git", ["merge", "--no-ff", "-m", "merge", "side"]).status).toBe(1);
   approveAll(repo);
   repo.git("commit", "-qm", "merge");
-  expect(repo.exec("git", ["push", "origin", "main"]).stderr).toContain("(Release) is waiting");
+  const { stderr } = repo.exec("git", ["push", "origin", "main", "main:copy"]);
+  expect(stderr.match(/covers migrations\/1.sql|\(Release\) is waiting/g)).toHaveLength(2);
   approveAll(repo);
   repo.git("push", "origin", "main");
 });

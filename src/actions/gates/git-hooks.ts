@@ -11,6 +11,7 @@ import type { Repo } from "../../git/repo.js";
 import { diffTrees, type TreeChange } from "../../git/trees.js";
 import { parseRawDiff } from "../../snapshots/capture/user-index.js";
 import { treeOfCommit } from "../../snapshots/state.js";
+import { some } from "../../text/words.js";
 import type { Options } from "../context.js";
 import type { Verdict } from "./check.js";
 import { placeOf } from "./place.js";
@@ -129,7 +130,8 @@ export async function enforcePolicies(
   updates: string,
   options: Options,
 ): Promise<Verdict> {
-  const verdict: Verdict = { exitCode: Exit.passed, gates: [], problems: [] };
+  const gates = new Map<string, GateStatus>();
+  const problems = new Set<string>();
   try {
     const policies =
       (await rulesOrMended(repo, on === "commit")).policy?.filter((policy) => policy.on === on) ?? [];
@@ -141,29 +143,32 @@ export async function enforcePolicies(
       for (const policy of policies) {
         const matches = policyMatcher(policy);
         if (!proposal.changes.some(({ path }) => matches(path))) continue;
-        const { gates, uncovered } = await coverageOf(
+        const all = gatesOf(await allRuns(repo));
+        const { gates: speaking, uncovered } = await coverageOf(
           repo,
           policy,
           proposal,
-          gatesOf(await allRuns(repo)),
+          all,
           async () => true,
         );
-        verdict.gates.push(
-          ...gates,
-          ...(uncovered.length > 0 ? [await openFor(repo, policy, uncovered, options)] : []),
-        );
+        if (uncovered.length > 0) {
+          speaking.push(await openFor(repo, policy, uncovered, options));
+          problems.add(
+            `No approval for ${policy.reason} covers ${some(uncovered.map(({ path }) => path))}; another clone's come with \`git checkpoint pull\``,
+          );
+        }
+        for (const gate of speaking.filter((own) => exitOf(own) !== Exit.passed))
+          gates.set(`${gate.run}/${gate.name}`, gate);
       }
     }
   } catch (error) {
     // Only a project that set up rules gets here, and rules that cannot be applied never pass.
     const { message, hint } = explain(error);
-    verdict.problems.push(`${message}; ${hint}`);
+    problems.add(`${message}; ${hint}`);
   }
   return {
-    ...verdict,
-    exitCode: Math.max(
-      verdict.problems.length > 0 ? Exit.pending : Exit.passed,
-      ...verdict.gates.map(exitOf),
-    ),
+    exitCode: Math.max(problems.size > 0 ? Exit.pending : Exit.passed, ...[...gates.values()].map(exitOf)),
+    gates: [...gates.values()],
+    problems: [...problems],
   };
 }
