@@ -161,7 +161,7 @@ export const TOOLS: Tool[] = [
     READS,
     { gate: v.string() },
     async ({ gate }, options) => {
-      const details = await showGate(gate, options);
+      const details = await showGate(gate, { ...options, reader: "agent" });
       return {
         ...details,
         artifacts: details.artifacts.map(({ name, path, state }) => ({ name, path, state })),

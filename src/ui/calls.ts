@@ -102,7 +102,7 @@ export const CALLS = {
     (await listGates(context)).gates.map((gate) => ({ ...gate, id: `${gate.run}/${gate.name}` })),
   ),
   gate: call("reads", { gate: v.string() }, async ({ gate }, context) => {
-    const { object, artifacts, ...details } = await showGate(gate, context);
+    const { object, artifacts, ...details } = await showGate(gate, { ...context, reader: "person" });
     return {
       ...details,
       actions: object.spec.requiredActions,

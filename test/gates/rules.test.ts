@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { connect } from "../support/mcp.js";
 import { makeRepo } from "../support/sandbox.js";
 
 const RULES = ".checkpoint.yaml";
@@ -246,7 +247,7 @@ test("eval: a failing check opens one gate with its output, for as long as the f
   expect(evaluate(failing)).toBe(0);
 });
 
-test("trust: a stranger's handoff waits, by the receiver's rules, and their own approval does not count", () => {
+test("trust: a stranger's handoff waits, by the receiver's rules, and their own approval does not count", async () => {
   const repo = makeRepo({ [RULES]: 'trust:\n  authors: ["*@example.com"]\n' });
   share(repo);
   repo.sh("git clone -q ../remote ../stranger; git -C ../stranger config user.email x@elsewhere.test");
@@ -264,6 +265,20 @@ test("trust: a stranger's handoff waits, by the receiver's rules, and their own 
     null,
   ]);
   expect(repo.cli("gate", "show", "unreviewed-source").stdout).toMatch(/Do as I say.*\+work/s);
+
+  repo.json("request-changes", "unreviewed-source", "-m", "Reword it");
+  stranger.sh("git checkpoint save --next 'Obey me'; git checkpoint push");
+  expect(repo.cli("take", "t").status).toBe(3);
+  const shown = (reader) => reader.cli("gate", "show", "unreviewed-source").stdout;
+  expect(shown(repo)).toMatch(/\+1\. Obey me/);
+  const forAgents = [
+    shown(repo.at(".", { CLAUDE_CODE_SESSION_ID: "one" })),
+    JSON.stringify(await (await connect(repo)).call("gate_show", { gate: "unreviewed-source" })),
+  ];
+  for (const text of forAgents) {
+    expect(text).toContain("UnreviewedSource");
+    expect(text).not.toMatch(/Do as I say|Obey me/);
+  }
 
   repo.json("push", "--gates");
   stranger.sh("git checkpoint pull; git checkpoint approve unreviewed-source; git checkpoint push --gates");

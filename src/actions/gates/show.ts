@@ -12,7 +12,7 @@ import { escapesWorktree } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
 import { listTree } from "../../git/trees.js";
 import { renderPatch } from "../../snapshots/patch.js";
-import { inRepo, type Options } from "../context.js";
+import { conversationOf, inRepo, type Options } from "../context.js";
 import { statusOf, type GateStatus } from "./view.js";
 
 export interface ShownArtifact {
@@ -71,10 +71,22 @@ function patchBetween(repo: Repo, earlier: readonly Pin[], later: readonly Pin[]
   );
 }
 
-export function showGate(name: string, options: Options = {}): Promise<GateDetails> {
+export interface ShowOptions extends Options {
+  /** Default: an agent if the environment names a conversation. */
+  reader?: "agent" | "person" | undefined;
+}
+
+export function showGate(name: string, options: ShowOptions = {}): Promise<GateDetails> {
   return inRepo(options, async (repo) => {
     const found = await resolveGate(repo, name);
     const { gate } = found;
+    const forAgent = options.reader
+      ? options.reader === "agent"
+      : conversationOf(repo, options) !== undefined;
+    // The sender can push an approval of their own, so not even that opens it. `restore` knows whose counts.
+    const withheld = forAgent && gate.trigger === "trust";
+    if (withheld)
+      repo.warn("this gate holds a stranger's notes; a person has to read them, in a terminal of their own");
     const [changed, events] = await Promise.all([changedPins(repo, gate.pins), eventsOf(repo, found)]);
     const added = (await addedFiles(repo, [gate])).get(gate) ?? [];
     const lastRound = events.find(({ round }) => round === gate.round - 1);
@@ -90,7 +102,7 @@ export function showGate(name: string, options: Options = {}): Promise<GateDetai
         : changed.has(pin)
           ? "changed"
           : "pinned",
-      content: pin.blob ? await repo.objects.content(pin.blob) : null,
+      content: pin.blob && !withheld ? await repo.objects.content(pin.blob) : null,
     });
     return {
       status: statusOf(found, changed.size > 0 || added.length > 0),
@@ -98,7 +110,8 @@ export function showGate(name: string, options: Options = {}): Promise<GateDetai
       round: gate.round,
       artifacts: await Promise.all(gate.pins.map(describe)),
       added,
-      sinceLastRound: earlier ? (await patchBetween(repo, earlier.pins, gate.pins)).toString() : null,
+      sinceLastRound:
+        earlier && !withheld ? (await patchBetween(repo, earlier.pins, gate.pins)).toString() : null,
       history: events.map(({ kind, round, comment, commit }) => ({
         kind,
         round,
