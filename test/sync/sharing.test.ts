@@ -161,6 +161,28 @@ describe("pull", () => {
     expect(ann.read(`${FOLDER}/sketch.md`)).toBe("by hand\n");
   });
 
+  test("keeps the findings of two reviews, and a finding open that only one of them closed", () => {
+    const { ann, bob } = makeTeam();
+    const review = (clone, summary, ...findings) =>
+      clone
+        .write({ "../review.json": JSON.stringify({ goalCompletion: "Unclear", summary, findings }) })
+        .json("review", "--from", "../review.json");
+    const found = (title) => ({ title, severity: "High" });
+    review(ann, "First", found("Shared"), found("Mended"));
+    ann.json("push");
+    const closed = (id) => ({ id, status: "Resolved", resolution: "Done" });
+    review(join(bob), "Bob's view", found("Bob's"), closed("F-001"), closed("F-002"));
+    review(ann, "Ann's view", found("Ann's"), { id: "F-001", severity: "Blocker" });
+    ann.json("push");
+    expect(bob.json("pull").conflicts).toEqual([`${FOLDER}/REVIEW.md`]);
+    const { findings } = bob.json("status");
+    expect(findings.map(({ id }) => id)).toEqual(["F-001", "F-003", "F-004"]);
+    expect(findings.map(({ title }) => title).sort()).toEqual(["Ann's", "Bob's", "Shared"]);
+    expect(bob.read(`${FOLDER}/REVIEW.md`)).toMatch(/Ann's view[^]*Bob's view/);
+    expect(review(bob, "Agreed", found("Later"), closed("F-001")).findings.at(-1).id).toBe("F-005");
+    expect(bob.read(`${FOLDER}/REVIEW.md`)).not.toContain("Another version");
+  });
+
   test("makes the same merge in either clone, of notes and of work", () => {
     const { ann, bob } = makeTeam();
     handOff(ann);

@@ -103,7 +103,8 @@ async function conflicts(repo: Repo, oid: string): Promise<string[]> {
   const { commit, facts } = (await readRecord(repo, oid))!;
   const paths: string[] = [];
   for (const [path, entry] of await listTree(repo.objects, commit.tree)) {
-    const text = kindOfFile(path) === "context" ? (await repo.objects.content(entry.oid)).toString() : "";
+    const hasFields = kindOfFile(path) === "context" || kindOfFile(path) === "review";
+    const text = hasFields ? (await repo.objects.content(entry.oid)).toString() : "";
     if (isRivalCopy(path) || text.includes(OTHER_VERSION) || text.includes(`${rivalKey("")}:`))
       paths.push(`${facts.folder}/${path}`);
   }

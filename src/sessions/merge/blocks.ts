@@ -75,3 +75,16 @@ export function uncontested<T>(
   // An edit beats a deletion.
   return first === undefined || second === undefined ? [first ?? second] : undefined;
 }
+
+/** Keeps each version of a field that either side saved. Those for which `goesLast` holds follow the others. */
+export function mergeVersions(
+  { base, first, second }: Merged<string>,
+  goesLast: (version: string) => boolean = () => false,
+): string {
+  const separator = `\n\n${OTHER_VERSION}\n\n`;
+  const versionsOf = (text: string | undefined): string[] => (text ? text.split(separator) : []);
+  return mergeBlocks(versionsOf(base), versionsOf(first), versionsOf(second))
+    .sort()
+    .sort((a, b) => Number(goesLast(a)) - Number(goesLast(b)))
+    .join(separator);
+}

@@ -30,9 +30,7 @@ function mergeBytes(
 ): Buffer | undefined {
   const kind = holds === "notes" ? kindOfFile(name) : undefined;
   try {
-    return kind && kind !== "review"
-      ? mergeNoteFile(kind, name, base, first, second)
-      : mergeLines(base, first, second);
+    return kind ? mergeNoteFile(kind, name, base, first, second) : mergeLines(base, first, second);
   } catch (error) {
     if (error instanceof CheckpointError) return undefined; // It cannot be read as text, so both are kept.
     throw error;

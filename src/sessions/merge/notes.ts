@@ -3,15 +3,18 @@
 import { Lines } from "../../text/lines.js";
 import { rivalKey, TITLES } from "../context-file.js";
 import { CONTENTS, headingKey, isContents } from "../documents/contents.js";
+import { saysNothing } from "../documents/escape.js";
 import { Markdown } from "../documents/markdown.js";
 import type { Range, Section } from "../documents/outline.js";
 import { timeOfEntry } from "../log-file.js";
 import type { FileKind } from "../session.js";
-import { align, mergeBlocks, OTHER_VERSION, uncontested, type Merged } from "./blocks.js";
+import { align, mergeBlocks, mergeVersions, uncontested, type Merged } from "./blocks.js";
+import { mergeFindings } from "./findings.js";
 
 type Sides<T> = [base: T, first: T, second: T];
 
 const SINGLE_VALUED = [TITLES.goal, TITLES.state, TITLES.next].map(headingKey);
+const VERDICTS = ["Goal Completion", "Checkpoint Quality", "Summary"].map(headingKey);
 
 const textOf = (document: Markdown, range: Range): string =>
   document.slice(document.trimmed(range)).join("\n");
@@ -30,17 +33,19 @@ function blocksOf(text: string | undefined): string[] {
 }
 
 function mergeBody(key: string, bodies: Merged<string>): string {
-  const sides: Sides<string | undefined> = [bodies.base, bodies.first, bodies.second];
-  if (SINGLE_VALUED.includes(key)) {
-    const separator = `\n\n${OTHER_VERSION}\n\n`;
-    return mergeBlocks(...each(sides, (body) => (body ? body.split(separator) : [])))
-      .sort()
-      .join(separator);
-  }
-  const blocks = mergeBlocks(...each(sides, blocksOf));
+  if (SINGLE_VALUED.includes(key)) return mergeVersions(bodies);
+  const blocks = mergeBlocks(...each([bodies.base, bodies.first, bodies.second], blocksOf));
   return blocks
     .map((block, at) => (at === 0 ? "" : isItem(block) && isItem(blocks[at - 1]!) ? "\n" : "\n\n") + block)
     .join("");
+}
+
+function mergeReviewBody(key: string, bodies: Merged<string>): string {
+  if (key === headingKey("Findings")) return mergeFindings(bodies);
+  const { first = "", second = "" } = bodies;
+  if (saysNothing(first) || saysNothing(second)) return saysNothing(first) ? second : first;
+  if (key === headingKey("Review Date")) return first > second ? first : second;
+  return VERDICTS.includes(key) ? mergeVersions(bodies) : mergeBody(key, bodies);
 }
 
 interface Part {
@@ -67,12 +72,12 @@ function partsOf(document: Markdown): Part[] {
   ];
 }
 
-function mergeContext(documents: Sides<Markdown>): string[] {
+function mergeSections(documents: Sides<Markdown>, mergeContested: typeof mergeBody): string[] {
   return align(...each(documents, partsOf), ({ key }) => key).flatMap(({ base, first, second }) => {
     const { key, heading } = (first ?? second)!;
     const bodies = { base: base?.body, first: first?.body, second: second?.body };
     const [body] = uncontested(bodies) ?? [
-      key === headingKey(CONTENTS) ? bodies.first : mergeBody(key, bodies),
+      key === headingKey(CONTENTS) ? bodies.first : mergeContested(key, bodies),
     ];
     return body === undefined ? [] : [heading, body].filter(Boolean).join("\n\n");
   });
@@ -124,7 +129,7 @@ function mergeFrontMatter(documents: Sides<Markdown>, into: Markdown): void {
 }
 
 export function mergeNoteFile(
-  kind: Exclude<FileKind, "review">,
+  kind: FileKind,
   name: string,
   base: Buffer | undefined,
   ours: Buffer,
@@ -134,10 +139,11 @@ export function mergeNoteFile(
   const documents = each([base ?? Buffer.alloc(0), first, second], (bytes) =>
     Markdown.fromBytes(name, bytes),
   );
-  const body = (kind === "context" ? mergeContext(documents) : mergeJournal(documents, kind === "log"))
-    .filter(Boolean)
-    .join("\n\n")
-    .split("\n");
+  const parts =
+    kind === "context" || kind === "review"
+      ? mergeSections(documents, kind === "review" ? mergeReviewBody : mergeBody)
+      : mergeJournal(documents, kind === "log");
+  const body = parts.filter(Boolean).join("\n\n").split("\n");
   const result = new Markdown(Lines.fromBytes(name, first));
   const { bodyStart } = result.front;
   result.lines.replace(bodyStart, result.lines.all.length, bodyStart > 0 ? ["", ...body] : body);
