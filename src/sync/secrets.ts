@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { nameOf } from "../git/paths.js";
 import type { Repo } from "../git/repo.js";
 import { lfsContent } from "./lfs.js";
-import { newFiles } from "./new-files.js";
+import { listNew, newFiles } from "./new-files.js";
 
 export interface SecretFinding {
   /** For `--allow`. One secret keeps its id through later versions of its file. */
@@ -13,6 +13,13 @@ export interface SecretFinding {
   line: number | null;
   rule: string;
   blob: string;
+}
+
+export interface MessageFinding {
+  id: string;
+  commit: string;
+  line: number | null;
+  rule: string;
 }
 
 interface Source {
@@ -30,6 +37,7 @@ const SECRET_NAMES: [rule: string, name: RegExp][] = [
 const HAS_OWN_RULES = /^(\.npmrc|package(-lock)?\.json)$/;
 const MAX_SCANNED_BYTES = 64 * 2 ** 20;
 const BATCH_CHARACTERS = 2 ** 18;
+const BATCH_MESSAGES = 500;
 
 function finding(
   path: string,
@@ -110,4 +118,23 @@ export async function findSecrets(repo: Repo, tips: string[], known: string[]): 
     characters = 0;
   }
   return [...findings, ...(await inBatch(batch))];
+}
+
+/** Scans the message of every commit that is reachable from `tips` and not from `known`. */
+export async function findSecretsInMessages(
+  repo: Repo,
+  tips: string[],
+  known: string[],
+): Promise<MessageFinding[]> {
+  const commits = await listNew(repo, "commits", tips, known);
+  const findings: SecretFinding[] = [];
+  for (let at = 0; at < commits.length; at += BATCH_MESSAGES) {
+    const sources = commits.slice(at, at + BATCH_MESSAGES).map(async (oid) => ({
+      path: "commit message",
+      blob: oid,
+      text: (await repo.objects.commit(oid))!.message,
+    }));
+    findings.push(...(await inBatch(await Promise.all(sources))));
+  }
+  return findings.map(({ id, blob, line, rule }) => ({ id, commit: blob, line, rule }));
 }

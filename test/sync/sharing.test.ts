@@ -60,6 +60,33 @@ describe("push", () => {
     expect(ann.json("push").refs).toEqual([REF]);
   });
 
+  test("finds a secret that only a save's message still holds, and its hint gets the notes out", () => {
+    const { ann, remote } = makeTeam();
+    const history = `${FOLDER}/HISTORY.md`;
+    ann.json("save", "--did", `Used ${TOKEN}`);
+    ann.write({ [history]: "# HISTORY.md\n" }).json("prune", "--session", ID, "--path", history);
+    const error = ann.failure("push");
+    expect(error.message).toMatch(/1 possible secret,.*\n.*the message of commit/);
+    expect(JSON.stringify(error)).not.toContain(TOKEN);
+    ann.json("handoff", ID, "afresh");
+    ann.json("push");
+    expect(remote.git("log", "--all", "--patch")).not.toContain(TOKEN);
+  });
+
+  test.each([
+    ["file", { "key.txt": TOKEN }, "Add"],
+    ["message", { "key.txt": "none" }, `Add ${TOKEN}`],
+  ])("a secret in a %s of the branch is gone after a rewrite and --update", (_, files, message) => {
+    const { ann, remote } = makeTeam();
+    ann.commit(files, message);
+    ann.json("handoff", ID, "next");
+    expect(ann.failure("push").hint).toContain("rewrite the commit");
+    ann.sh("git switch -q handoff/next; echo clean > key.txt; git commit -qam Add --amend");
+    ann.json("handoff", "--update");
+    ann.json("push");
+    expect(remote.git("log", "--all", "--patch")).not.toContain(TOKEN);
+  });
+
   test("finds one UTF-16 secret among a thousand files", () => {
     const { ann } = makeTeam();
     ann.write(

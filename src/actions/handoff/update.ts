@@ -10,7 +10,7 @@ import { planCorrection } from "../../sessions/handoff/plan.js";
 import { handoffRef, type Handoff } from "../../sessions/handoff/record.js";
 import type { Session } from "../../sessions/session.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
-import { findSecrets } from "../../sync/secrets.js";
+import { findSecrets, findSecretsInMessages } from "../../sync/secrets.js";
 import { shellWord } from "../../text/words.js";
 import { conversationOf, inRepo } from "../context.js";
 import { captureWith, changeNotes, withNotesLock } from "../notes/transaction.js";
@@ -31,15 +31,16 @@ export type UpdateOptions = Omit<HandoffOptions, "branch" | "keepReview" | "cont
 
 /**
  * An update descends from the last version, unless that would keep a secret in the history which this update
- * takes out. Then it takes the place of the versions that were never pushed.
+ * takes out, of the work or of the branch. Then it takes the place of the versions that were never pushed.
  */
-async function versionsToKeep(repo: Repo, last: Handoff, tree: string): Promise<string[]> {
+async function versionsToKeep(repo: Repo, last: Handoff, head: string, tree: string): Promise<string[]> {
   const shared = [...(await listRefs(repo, "refs/checkpoint/remotes/")).values()];
-  const secrets = await findSecrets(repo, [last.commit.oid], [last.head, ...shared]);
+  const secrets = await findSecrets(repo, [last.commit.oid], [head, ...shared]);
+  const inMessages = await findSecretsInMessages(repo, [last.commit.oid], [head, ...shared]);
   const stays = await Promise.all(
     secrets.map(async ({ path, blob }) => (await fileAt(repo.objects, tree, path))?.oid === blob),
   );
-  if (stays.every(Boolean)) return [last.commit.oid];
+  if (stays.every(Boolean) && inMessages.length === 0) return [last.commit.oid];
   const kept: string[] = [];
   const versions = new Set([last.commit.oid]);
   for (const oid of versions) {
@@ -116,7 +117,7 @@ async function update(recorder: Recorder, session: Session, options: UpdateOptio
   });
   const tree = await treeWith(recorder, head, work);
   if (tree === last.commit.tree && head === last.head) return result;
-  const handed = commitWork(recorder, tree, { ...last, head }, await versionsToKeep(repo, last, tree));
+  const handed = commitWork(recorder, tree, { ...last, head }, await versionsToKeep(repo, last, head, tree));
   await moveRefs(writer, [{ ref: handoffRef(session.id), from: last.commit.oid, to: handed }]);
   recordVersionHeld(repo, session.id, handed);
   return result;

@@ -1,7 +1,7 @@
 // Tells where the secrets in a push are, and how to take each out.
 import { CheckpointError } from "../../errors.js";
 import type { Session } from "../../sessions/session.js";
-import type { SecretFinding } from "../../sync/secrets.js";
+import type { MessageFinding, SecretFinding } from "../../sync/secrets.js";
 import { count, inertLine, shellWord } from "../../text/words.js";
 
 interface Place {
@@ -15,11 +15,14 @@ export interface Outgoing extends Place {
   oid: string;
 }
 
-export type Leak = SecretFinding & Place;
+export type Leak = (SecretFinding | MessageFinding) & Place;
 
 const LISTED = 50;
 
-function describe({ id, path, line, rule, session, holds }: Leak): string {
+function describe(leak: Leak): string {
+  if ("commit" in leak)
+    return `${leak.id}  the message of commit ${leak.commit.slice(0, 12)} (${leak.rule}, in the ${leak.holds})`;
+  const { id, path, line, rule, session, holds } = leak;
   const file = holds === "notes" ? `${session?.folder}/${path}` : path;
   const where = {
     notes: "",
@@ -30,15 +33,19 @@ function describe({ id, path, line, rule, session, holds }: Leak): string {
   return `${id}  ${inertLine(file)}${line === null ? "" : `:${line}`} (${rule}${where})`;
 }
 
-function remedy({ path, session, holds }: Leak): string {
+function remedy(leak: Leak): string {
+  const { session, holds } = leak;
+  if ("commit" in leak && holds === "notes")
+    return `to leave a save's message behind, take the secret out of the notes, run \`git checkpoint handoff ${shellWord(session?.id ?? "")} <new name>\`, and push that session`;
+  const path = "path" in leak ? leak.path : "";
   const prune = `\`git checkpoint prune --session ${shellWord(session?.id ?? "")} --path ${shellWord(holds === "notes" ? `${session?.folder}/${path}` : path)}\``;
   return {
     notes: `to take it out of the notes, edit the file, and clear its earlier versions with ${prune}`,
     work: `to take it out of the work, edit or ignore the file and run \`git checkpoint handoff --update\`; ${prune} clears earlier versions`,
     gates:
-      "what a gate has pinned cannot be taken out; to keep it here, push sessions whose runs do not hold it",
+      "what a gate has recorded cannot be taken out; to keep it here, push sessions whose runs do not hold it",
     branch:
-      "to take it out of the branch, rewrite the commit that added it, then run `git checkpoint handoff --update`",
+      "to take it out of the branch, check that branch out, rewrite the commit that added it, then run `git checkpoint handoff --update`",
   }[holds];
 }
 
@@ -47,7 +54,7 @@ export function secretsError(leaks: readonly Leak[]): CheckpointError {
   for (const leak of leaks) if (!distinct.has(leak.id)) distinct.set(leak.id, leak);
   const listed = [...distinct.values()].slice(0, LISTED);
   const rest = distinct.size > LISTED ? [`and ${distinct.size - LISTED} more`] : [];
-  const remedies = new Map(listed.map((leak) => [leak.holds, remedy(leak)]));
+  const remedies = new Map(listed.map((leak) => [`${leak.holds} ${"commit" in leak}`, remedy(leak)]));
   const allow = listed.map(({ id }) => `--allow ${id}`).join(" ");
   return new CheckpointError(
     "secrets-found",
@@ -56,6 +63,6 @@ export function secretsError(leaks: readonly Leak[]): CheckpointError {
       ...listed.map(describe),
       ...rest,
     ].join("\n"),
-    [...remedies.values(), `if it is safe to share, push again with \`${allow}\``].join("\n"),
+    [...new Set(remedies.values()), `if it is safe to share, push again with \`${allow}\``].join("\n"),
   );
 }

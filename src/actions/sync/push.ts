@@ -13,7 +13,7 @@ import { sessionRef, type Session } from "../../sessions/session.js";
 import { sendLfs } from "../../sync/lfs.js";
 import { BRANCH_REFS } from "../../sync/remote-refs.js";
 import { chooseRemote } from "../../sync/remotes.js";
-import { findSecrets, secretsIn } from "../../sync/secrets.js";
+import { findSecrets, findSecretsInMessages, secretsIn } from "../../sync/secrets.js";
 import { planSend, send } from "../../sync/send.js";
 import { withRemoteLock } from "../../sync/transport.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
@@ -91,9 +91,11 @@ async function leaksIn(repo: Repo, outgoing: readonly Outgoing[], known: readonl
   const leaks: Leak[] = [];
   const scanned = [...known];
   for (const { session, holds, oid } of outgoing) {
-    leaks.push(
-      ...(await findSecrets(repo, [oid], scanned)).map((finding) => ({ ...finding, session, holds })),
-    );
+    const findings = [
+      ...(await findSecrets(repo, [oid], scanned)),
+      ...(await findSecretsInMessages(repo, [oid], scanned)),
+    ];
+    leaks.push(...findings.map((finding) => ({ ...finding, session, holds })));
     scanned.push(oid);
   }
   return leaks;
