@@ -15,6 +15,7 @@ import { wishesToMatch, wishesToReverse } from "../snapshots/rollback/wishes.js"
 import { explainSkipped } from "../snapshots/skip-reasons.js";
 import { stateOf } from "../snapshots/state.js";
 import { conversationOf, inRepo } from "./context.js";
+import { planReturnTo } from "./handoff/standing.js";
 import { takeStep, type RollbackResult, type StepOptions } from "./step.js";
 
 type Direction = "undo" | "redo";
@@ -150,8 +151,11 @@ function move(direction: Direction, options: StepOptions): Promise<RollbackResul
         destination.type === "reverse" ? await planReversal(repo, live, to, scope, force) : plans.get(to.id)!;
       const message = `${direction === "undo" ? "Undo, back" : "Redo, forward"} to ${to.id}`;
       const taken = scope.split(" ").includes("session") ? to.session : null;
-      const alsoDo = async (): Promise<void> =>
-        void (taken && (await import("../sessions/checkout.js")).forgetBookmark(repo, taken));
+      const goBack = taken ? await planReturnTo(repo, taken, to.id) : undefined;
+      const alsoDo = async (): Promise<void> => {
+        goBack?.();
+        if (taken) (await import("../sessions/checkout.js")).forgetBookmark(repo, taken);
+      };
       return {
         plan,
         always: true,

@@ -54,6 +54,27 @@ test("undo reverses a take, with its branch switch and its notes, and redo repea
   expect(position(clone)).toEqual(["handoff/redis", WORK]);
 });
 
+test.each([{}, { GIT_CHECKPOINT_CONVERSATION: "one" }])(
+  "after undo the earlier session is selected, and --update cannot empty the handoff: %o",
+  (env) => {
+    const { repo, clone: plain, target } = handedOff();
+    const clone = plain.at(".", env);
+    repo.json("push");
+    const { session } = clone.json("start", "own", "--goal", "Something else");
+    const selected = () => [clone, plain].map((asker) => asker.json("status").session);
+    clone.json("take", "redis");
+    clone.json("undo");
+    expect(selected()).toEqual([session, session]);
+    expect(clone.failure("handoff", "--update", "--session", "redis").code).toBe("not-taken");
+    clone.json("redo");
+    expect(selected()).toEqual([target, target]);
+    expect(clone.json("handoff", "--update").work).toHaveLength(3);
+    const chosen = clone.json("start", "third").session;
+    clone.json("undo");
+    expect(selected()).toEqual([chosen, chosen]);
+  },
+);
+
 test("in the same checkout it switches branch and rewrites no file", () => {
   const { repo } = handedOff();
   const before = repo.files("", true);

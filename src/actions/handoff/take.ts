@@ -21,6 +21,7 @@ import { captureWith, withNotesLock } from "../notes/transaction.js";
 import { installInWorktree } from "../setup/worktree.js";
 import { pullWith } from "../sync/pull.js";
 import { destinationOf, planArrival, type Destination } from "./arrival.js";
+import { noteStanding } from "./standing.js";
 import { readHandoff, recordVersionHeld } from "./work.js";
 
 export interface TakeOptions extends Options {
@@ -102,9 +103,10 @@ async function takeHere(
       scope: `code notes index${plan.head ? " head" : ""} session`,
       finish: `take ${shellWord(session.id)} --force`,
     };
+    const note = await noteStanding(repo, session.id, conversation);
     const safety = isEmpty(plan)
       ? (await recorder.ensureSaved(live, label)).id
-      : (await runStep(recorder, live, plan, step)).safety;
+      : (await runStep(recorder, live, plan, step, async () => note())).safety;
     // An earlier take may have been cut short with nothing left to do.
     endStep(repo);
     writeBookmark(repo, session, { matched: checkout.record?.commit.oid });

@@ -1,7 +1,5 @@
 // A handoff's uncommitted work, as a commit on top of its branch.
-import { join } from "node:path";
 import { CheckpointError } from "../../errors.js";
-import { readJson, replaceFile } from "../../git/files.js";
 import { userIdentity } from "../../git/identity.js";
 import { sameEntry } from "../../git/objects.js";
 import { listRefs } from "../../git/refs.js";
@@ -10,7 +8,6 @@ import { editTree, fileAt, type TreeChange } from "../../git/trees.js";
 import {
   HANDOFF_REFS,
   handoffMessage,
-  handoffRef,
   parseHandoff,
   type Handoff,
   type HandoffFacts,
@@ -21,6 +18,8 @@ import type { Recorder } from "../../snapshots/recorder.js";
 import { ignoredBy } from "../../snapshots/rollback/ignored-then.js";
 import { treeOfCommit } from "../../snapshots/state.js";
 import { projectChanges, stateOfCommit } from "../notes/moments.js";
+
+export { recordVersionHeld, versionsHeld } from "./standing.js";
 
 export async function readHandoff(repo: Repo, name: string): Promise<Handoff | undefined> {
   const commit = await repo.objects.commit(name);
@@ -101,14 +100,4 @@ export async function notHandedOff(
     for (const earlier of handoff.earlier) commits.add(earlier);
   }
   return unheld.map(({ path }) => path);
-}
-
-const heldFile = (repo: Repo): string => join(repo.stateDir, "handoffs.json");
-
-/** The version of each handoff that this worktree last made or took. */
-export const versionsHeld = (repo: Repo): Record<string, string | undefined> =>
-  readJson(heldFile(repo)) ?? {};
-
-export function recordVersionHeld(repo: Repo, id: string, commit: string): void {
-  replaceFile(heldFile(repo), JSON.stringify({ ...versionsHeld(repo), [handoffRef(id)]: commit }));
 }
