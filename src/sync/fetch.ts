@@ -3,6 +3,7 @@ import { CheckpointError } from "../errors.js";
 import { isAncestor, listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
+import { isPartialClone, missingFrom, OPEN_FILTER } from "./partial.js";
 import { fetchedRef, remoteRefs } from "./remote-refs.js";
 import { callRemote, listRemote } from "./transport.js";
 
@@ -49,22 +50,38 @@ export class Fetcher {
     const { repo, remote, offered, recorded } = this;
     const wanted = [...new Set(refs)].filter((ref) => offered.has(ref));
     const stale = wanted.filter((ref) => offered.get(ref) !== recorded.get(fetchedRef(remote, ref)));
-    for (let at = 0; at < stale.length; at += REFS_PER_FETCH) {
-      const names = stale.slice(at, at + REFS_PER_FETCH);
-      const args = ["fetch", "--progress", ...ONLY_WHAT_IS_NAMED, remote, ...names];
-      await callRemote(repo, { remote, verb: "fetch from", args });
+    if (stale.length > 0) {
+      const isPartial = await isPartialClone(repo, remote);
+      await this.download(stale, isPartial ? [OPEN_FILTER] : []);
+      if (isPartial) {
+        const missing = await missingFrom(
+          repo,
+          stale.map((ref) => offered.get(ref)!),
+        );
+        await this.download(missing, [OPEN_FILTER], ["fetch.negotiationAlgorithm=noop"]);
+      }
+      await this.record(stale, isPartial);
     }
-    if (stale.length > 0) await this.record(stale);
     const values = new Map(wanted.map((ref) => [ref, offered.get(ref)!]));
     for (const ref of stale) await this.reportRewind(ref, values.get(ref)!);
     return values;
   }
 
+  private async download(wanted: readonly string[], flags: string[], config: string[] = []): Promise<void> {
+    const { repo, remote } = this;
+    for (let at = 0; at < wanted.length; at += REFS_PER_FETCH) {
+      const names = wanted.slice(at, at + REFS_PER_FETCH);
+      const args = ["fetch", "--progress", ...ONLY_WHAT_IS_NAMED, ...flags, remote, ...names];
+      await callRemote(repo, { remote, verb: "fetch from", args, config });
+    }
+  }
+
   /** `git fetch` is left to move no ref itself: killed, it would leave a lock that stops every later fetch. */
-  private async record(refs: readonly string[]): Promise<void> {
+  private async record(refs: readonly string[], isPartial: boolean): Promise<void> {
     const { repo, remote, offered } = this;
     const input = refs.map((ref) => `${offered.get(ref)}\n`).join("");
-    const whole = ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"];
+    const promised = isPartial ? ["--missing=allow-promisor"] : [];
+    const whole = ["rev-list", "--objects", ...promised, "--quiet", "--stdin", "--not", "--all"];
     if ((await repo.git.run(whole, { input, accept: [128] })).status !== 0)
       throw new CheckpointError(
         "remote-failed",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withSampleSession } from "../support/samples.js";
+import { LIMITER, withSampleSession } from "../support/samples.js";
 
 function handedOff() {
   const repo = withSampleSession();
@@ -126,4 +126,34 @@ test("--update takes a secret out of work that was never pushed, and otherwise d
   expect([versions(), repo.failure("push").message]).toEqual(["2", expect.stringContaining(".env")]);
   repo.write({ ".env": null, other: "2" }).json("handoff", "--update");
   expect([versions(), repo.json("push").refs.length > 0]).toEqual(["2", true]);
+});
+
+test.each(["blob:none", "tree:0"])("a clone made with --filter=%s takes it, and passes it back", (filter) => {
+  const repo = withSampleSession();
+  repo
+    .write({ ".git/info/exclude": ".agent-sessions\n" })
+    .commit({ "old/reverted": "old\n", twin: repo.read(`${LIMITER}/data/burst.csv`) });
+  repo.commit({ "old/reverted": "new\n", twin: null });
+  repo.sh(`git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main
+    git -C ../remote config uploadpack.allowFilter true; git switch -qc feature`);
+  repo.commit({ "deep/committed": "1\n", "deep/renamed": "2\n" });
+  repo.sh("git checkout -q main~ -- old; git mv deep/renamed moved; echo work > new.txt");
+  repo.json("handoff", "rate-limiter", "redis");
+  repo.json("push");
+  repo.git("-C", "../remote", "repack", "-qadb");
+  repo.git("clone", "-q", `--filter=${filter}`, `file://${repo.base}/remote`, "../partial");
+  const clone = repo.at("../partial");
+  const settings = clone.read(".git/config");
+  clone.json("take", "redis");
+  expect(clone.read(".git/config")).toBe(settings);
+  expect(["old/reverted", "deep/committed", "moved"].map((path) => clone.read(path))).toEqual([
+    "old\n",
+    "1\n",
+    "2\n",
+  ]);
+  clone.write({ "new.txt": "more\n" }).json("handoff", "--update");
+  clone.json("push");
+  repo.json("take", "redis");
+  expect(repo.read("new.txt")).toBe("more\n");
+  clone.expectHealthy();
 });

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { CheckpointError } from "../../errors.js";
 import { namesIn } from "../../git/files.js";
 import { isWithin } from "../../git/paths.js";
+import { readHead } from "../../git/refs.js";
 import { withRepo, type Repo } from "../../git/repo.js";
 import { findSession, resolveSession } from "../../sessions/catalog.js";
 import { checkOut, writeBookmark } from "../../sessions/checkout.js";
@@ -12,6 +13,7 @@ import { SESSIONS_HOME, type Session } from "../../sessions/session.js";
 import { endStep } from "../../snapshots/rollback/journal.js";
 import { isEmpty, refuseMidOperation, runStep } from "../../snapshots/rollback/step.js";
 import { treeOfCommit } from "../../snapshots/state.js";
+import { fetchDifferences, isPartialClone } from "../../sync/partial.js";
 import { fetchedBranchRef } from "../../sync/remote-refs.js";
 import { shellWord } from "../../text/words.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
@@ -170,6 +172,10 @@ export function take(name: string, options: TakeOptions = {}): Promise<TakeResul
     const fetched =
       remote === undefined ? undefined : await repo.objects.commit(fetchedBranchRef(remote, handoff.branch));
     const destination = await destinationOf(repo, handoff, fetched?.oid);
+    if (remote !== undefined && (await isPartialClone(repo, remote))) {
+      const here = (await readHead(repo)).commit ?? handoff.head;
+      await fetchDifferences(repo, remote, here, destination.tip);
+    }
     return (options.worktree === undefined ? takeHere : takeInWorktree)(repo, session, destination, options);
   });
 }

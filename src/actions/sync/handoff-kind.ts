@@ -11,6 +11,7 @@ import { mergeHandoffs } from "../../sessions/merge/commits.js";
 import { isRivalCopy } from "../../sessions/merge/folders.js";
 import { isInNoteHome } from "../../sessions/merge/homes.js";
 import { inspectTree, refusal, type TreeRules } from "../../sync/inspect.js";
+import { fetchDifferences, fetchTrees, isPartialClone } from "../../sync/partial.js";
 import { BRANCH_REFS } from "../../sync/remote-refs.js";
 import { shellWord } from "../../text/words.js";
 import { otherOrigin, type Arrival, type RefKind } from "./kind.js";
@@ -59,7 +60,7 @@ async function isBranchName(repo: Repo, name: string): Promise<boolean> {
 }
 
 async function check(repo: Repo, arrival: Arrival): Promise<void> {
-  const { ref, id, theirs, ours } = arrival;
+  const { remote, ref, id, theirs, ours } = arrival;
   const handoff = await handoffAt(repo, theirs);
   if (handoffRef(handoff.session) !== ref)
     throw refusal("not-a-handoff", `it holds another handoff, ${handoff.session}`);
@@ -74,7 +75,15 @@ async function check(repo: Repo, arrival: Arrival): Promise<void> {
       arrival,
       `take your own work, run \`git update-ref -d ${shellWord(ref)}\`, then pull again`,
     );
-  await inspectTree(repo, await branchTree(repo, handoff), (await readHead(repo)).tree, BRANCH);
+  const isPartial = await isPartialClone(repo, remote);
+  if (isPartial) await fetchTrees(repo, remote, theirs);
+  if (isPartial) await fetchTrees(repo, remote, handoff.head);
+  const base = await branchTree(repo, handoff);
+  await inspectTree(repo, base, (await readHead(repo)).tree, BRANCH);
+  if (isPartial) {
+    await inspectTree(repo, handoff.commit.tree, base, { maxEntries: workRules(repo).maxEntries });
+    await fetchDifferences(repo, remote, base, handoff.commit.tree);
+  }
   await inspectWork(repo, handoff);
 }
 
