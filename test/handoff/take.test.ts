@@ -157,3 +157,17 @@ test.each(["blob:none", "tree:0"])("a clone made with --filter=%s takes it, and 
   expect(repo.read("new.txt")).toBe("more\n");
   clone.expectHealthy();
 });
+
+test("an ignored file is replaced only with --force, and travels back", () => {
+  const { repo, clone } = handedOff();
+  repo.json("push");
+  clone.write({ ".git/info/exclude": "new.txt\n", "new.txt": "private\n" });
+  expect(clone.failure("take", "redis")).toMatchObject({
+    code: "local-changes",
+    message: expect.stringContaining("new.txt (ignored here)"),
+  });
+  clone.json("take", "redis", "--force");
+  expect(clone.json("handoff", "--update", "--dry-run").work).toContain("new.txt");
+  clone.json("undo");
+  expect([clone.read("new.txt"), position(clone)]).toEqual(["private\n", ["main", ""]]);
+});

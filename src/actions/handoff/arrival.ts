@@ -1,5 +1,6 @@
 // Plans what `take` does to a worktree: the branch, the uncommitted work on top of it, and the notes.
 import { CheckpointError } from "../../errors.js";
+import { objectId } from "../../git/hash.js";
 import { TOOL_IDENTITY } from "../../git/identity.js";
 import { Mode, sameEntry } from "../../git/objects.js";
 import { isWithin, isWithinAny } from "../../git/paths.js";
@@ -12,9 +13,10 @@ import { Notebook } from "../../sessions/notebook.js";
 import { noteFolderOf } from "../../sessions/session.js";
 import type { Live } from "../../snapshots/capture/capture.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
-import { noDetails } from "../../snapshots/details.js";
+import { noDetails, type Staged } from "../../snapshots/details.js";
 import type { Recorder } from "../../snapshots/recorder.js";
-import { planFiles } from "../../snapshots/rollback/file-plan.js";
+import { planFiles, type FilePlan } from "../../snapshots/rollback/file-plan.js";
+import { ignoredBy } from "../../snapshots/rollback/ignored-then.js";
 import { planIndex } from "../../snapshots/rollback/staging.js";
 import type { StepPlan } from "../../snapshots/rollback/step.js";
 import { wishesToMatch } from "../../snapshots/rollback/wishes.js";
@@ -113,6 +115,33 @@ async function noteEdits({ writer }: Recorder, checkout: Checkout, switched: Tre
   return edits;
 }
 
+/** The ignored files that a plan replaces. They are the user's own, although git does not list them as changes. */
+async function ignoredInTheWay(repo: Repo, live: Live, files: FilePlan, notes: string[]): Promise<string[]> {
+  const headTree = await treeOfCommit(repo, live.head);
+  const staged = new Set(live.details.staged.map(({ path }) => path));
+  const untracked: string[] = [];
+  for (const { path, existing } of [...files.writes, ...files.removals]) {
+    if (!existing || staged.has(path) || isWithinAny(path, notes)) continue;
+    if (!(await fileAt(repo.objects, headTree, path))) untracked.push(path);
+  }
+  return [...(await ignoredBy(repo, live.tree, live.details.excludes, untracked))];
+}
+
+/** As `git add -N`, for new files that are ignored here. Otherwise the next `handoff --update` would drop them. */
+async function intentsToAdd(repo: Repo, live: Live, tipTree: string, arriving: string): Promise<Staged[]> {
+  const added = (await diffTrees(repo.objects, tipTree, arriving)).filter(({ before }) => !before);
+  const ignored = await ignoredBy(
+    repo,
+    arriving,
+    live.details.excludes,
+    added.map(({ path }) => path),
+  );
+  const oid = objectId(repo.hash, "blob", Buffer.alloc(0));
+  return added.flatMap(({ path, after }): Staged | [] =>
+    ignored.has(path) ? { path, mode: after!.mode, oid, intentToAdd: true } : [],
+  );
+}
+
 export async function planArrival(
   recorder: Recorder,
   live: Live,
@@ -167,13 +196,17 @@ export async function planArrival(
     takenAtMs: undefined,
   });
   const files = await planFiles(repo, live, wishes, force);
-  const blocked = files.skipped.filter(({ reason }) =>
-    ["too-large", "unreadable", "in-the-way"].includes(reason),
-  );
+  const ignored = await ignoredInTheWay(repo, live, files, notes);
+  const blocked = [
+    ...explainSkipped(
+      files.skipped.filter(({ reason }) => ["too-large", "unreadable", "in-the-way"].includes(reason)),
+    ),
+    ...(ignored.length > 0 ? [`${some(ignored)} (ignored here)`] : []),
+  ];
   if (blocked.length > 0 && !force)
     throw new CheckpointError(
       "local-changes",
-      `files are in the way: ${explainSkipped(blocked).join("; ")}`,
+      `files are in the way: ${blocked.join("; ")}`,
       "move them, or have --force save and replace them",
     );
 
@@ -181,7 +214,8 @@ export async function planArrival(
     { commit: live.head, branch: live.branch },
     { commit: tip, branch: handoff.branch },
   ];
-  const index = await planIndex(repo, live, await stateOfCommit(repo, tip), () => true);
+  const details = { ...noDetails(), staged: await intentsToAdd(repo, live, tipTree, arriving) };
+  const index = await planIndex(repo, live, { ...(await stateOfCommit(repo, tip)), details }, () => true);
   return {
     files,
     index,
