@@ -171,3 +171,14 @@ test("an ignored file is replaced only with --force, and travels back", () => {
   clone.json("undo");
   expect([clone.read("new.txt"), position(clone)]).toEqual(["private\n", ["main", ""]]);
 });
+
+test("taken again with --force, it keeps later edits of the files that nobody else has changed", () => {
+  const { repo, clone } = handedOff();
+  repo.json("push");
+  clone.json("take", "redis");
+  clone.write({ "src/limiter.ts": "hours of work\n", "new.txt": "mine\n" });
+  repo.write({ "new.txt": "theirs\n" }).json("handoff", "--update");
+  repo.json("push");
+  expect(clone.cli("take", "redis", "--force").stderr).toContain("replaces your version of new.txt;");
+  expect([clone.read("src/limiter.ts"), clone.read("new.txt")]).toEqual(["hours of work\n", "theirs\n"]);
+});

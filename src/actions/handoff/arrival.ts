@@ -8,7 +8,7 @@ import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees, editTree, fileAt, type TreeEdits } from "../../git/trees.js";
 import { notebookOf, type Checkout } from "../../sessions/checkout.js";
-import type { Handoff } from "../../sessions/handoff/record.js";
+import { handoffRef, type Handoff } from "../../sessions/handoff/record.js";
 import { Notebook } from "../../sessions/notebook.js";
 import { noteFolderOf } from "../../sessions/session.js";
 import type { Live } from "../../snapshots/capture/capture.js";
@@ -25,7 +25,7 @@ import { treeOfCommit } from "../../snapshots/state.js";
 import { some } from "../../text/words.js";
 import { stateOfCommit } from "../notes/moments.js";
 import { pointIndexAt } from "../notes/select.js";
-import { notHandedOff, uncommittedWork } from "./work.js";
+import { notHandedOff, uncommittedWork, versionsHeld } from "./work.js";
 
 export interface Destination {
   handoff: Handoff;
@@ -155,6 +155,13 @@ export async function planArrival(
   const arriving = await editTree(writer, tipTree, await workEdits(repo, destination));
   const local = await localEdits(repo, live, checkout, arriving, force);
   const incoming = new Set((await diffTrees(repo.objects, headTree, arriving)).map(({ path }) => path));
+  // Edits that were made on top of a version taken earlier give way only to what has changed since that one.
+  const held = live.branch === handoff.branch ? versionsHeld(repo)[handoffRef(handoff.session)] : undefined;
+  const heldTree = held && (await repo.objects.commit(held))?.tree;
+  if (heldTree) {
+    const newer = new Set((await diffTrees(repo.objects, heldTree, arriving)).map(({ path }) => path));
+    for (const path of local.keys()) if (!newer.has(path)) incoming.delete(path);
+  }
   const contested = [...local.keys()].filter((path) => incoming.has(path));
   if (contested.length > 0)
     repo.warn(
