@@ -182,3 +182,13 @@ test("taken again with --force, it keeps later edits of the files that nobody el
   expect(clone.cli("take", "redis", "--force").stderr).toContain("replaces your version of new.txt;");
   expect([clone.read("src/limiter.ts"), clone.read("new.txt")]).toEqual(["hours of work\n", "theirs\n"]);
 });
+
+test("a session given by its path is fetched, and a new submodule of its branch does not count as deleted", () => {
+  const { repo, clone } = handedOff();
+  repo.sh("git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib");
+  repo.sh(`git submodule -q add ${repo.base}/lib vendor/lib; git commit -qm lib`);
+  const { folder } = repo.json("handoff", "redis", "later");
+  repo.json("push");
+  clone.json("take", folder);
+  expect(position(clone)).toEqual(["handoff/later", WORK]);
+});

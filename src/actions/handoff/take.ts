@@ -1,17 +1,18 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { CheckpointError } from "../../errors.js";
-import { namesIn } from "../../git/files.js";
-import { isWithin } from "../../git/paths.js";
+import { makeFolder, namesIn, statIfPresent } from "../../git/files.js";
+import { Mode } from "../../git/objects.js";
+import { ancestorsOf, isWithin } from "../../git/paths.js";
 import { readHead } from "../../git/refs.js";
 import { withRepo, type Repo } from "../../git/repo.js";
-import { findSession, resolveSession } from "../../sessions/catalog.js";
+import { findSession, isPath, resolveSession } from "../../sessions/catalog.js";
 import { checkOut, writeBookmark } from "../../sessions/checkout.js";
 import { select } from "../../sessions/current.js";
 import { excludeSessions } from "../../sessions/exclude.js";
 import { handoffRef } from "../../sessions/handoff/record.js";
 import { SESSIONS_HOME, type Session } from "../../sessions/session.js";
 import { endStep } from "../../snapshots/rollback/journal.js";
-import { isEmpty, refuseMidOperation, runStep } from "../../snapshots/rollback/step.js";
+import { isEmpty, refuseMidOperation, runStep, type StepPlan } from "../../snapshots/rollback/step.js";
 import { treeOfCommit } from "../../snapshots/state.js";
 import { fetchDifferences, isPartialClone } from "../../sync/partial.js";
 import { fetchedBranchRef } from "../../sync/remote-refs.js";
@@ -51,7 +52,9 @@ export interface TakeResult {
 /** Resolves to the remote that was asked. A session that is here already can be taken without one. */
 async function fetchFirst(repo: Repo, name: string, options: TakeOptions): Promise<string | undefined> {
   try {
-    return (await pullWith(repo, { ...options, only: name })).remote;
+    return (
+      await pullWith(repo, { ...options, only: isPath(name) ? basename(resolve(repo.cwd, name)) : name })
+    ).remote;
   } catch (error) {
     if (!(error instanceof CheckpointError) || options.remote !== undefined) throw error;
     if (error.code === "no-remote") return undefined;
@@ -84,6 +87,14 @@ async function checkBranchIsFree(repo: Repo, branch: string, here: string | unde
   );
 }
 
+/** As `git switch` does. Without its folder, a submodule counts as deleted, and `git commit -a` would remove it. */
+function makeSubmoduleFolders({ root }: Repo, { index }: StepPlan): void {
+  const isFree = (path: string): boolean => statIfPresent(`${root}/${path}`)?.isDirectory() ?? true;
+  for (const [path, [entry]] of index ?? [])
+    if (entry?.mode === Mode.submodule && [...ancestorsOf(path), path].every(isFree))
+      makeFolder(`${root}/${path}`);
+}
+
 async function takeHere(
   repo: Repo,
   session: Session,
@@ -106,9 +117,13 @@ async function takeHere(
       finish: `take ${shellWord(session.id)} --force`,
     };
     const note = await noteStanding(repo, session.id, conversation);
+    const alsoDo = async (): Promise<void> => {
+      note();
+      makeSubmoduleFolders(repo, plan);
+    };
     const safety = isEmpty(plan)
       ? (await recorder.ensureSaved(live, label)).id
-      : (await runStep(recorder, live, plan, step, async () => note())).safety;
+      : (await runStep(recorder, live, plan, step, alsoDo)).safety;
     // An earlier take may have been cut short with nothing left to do.
     endStep(repo);
     writeBookmark(repo, session, { matched: checkout.record?.commit.oid });
