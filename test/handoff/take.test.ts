@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { LIMITER, withSampleSession } from "../support/samples.js";
+import { INDEX, LIMITER, sample, withSampleSession } from "../support/samples.js";
+import { makeRepo } from "../support/sandbox.js";
 
 function handedOff() {
   const repo = withSampleSession();
@@ -191,4 +192,22 @@ test("a session given by its path is fetched, and a new submodule of its branch 
   repo.json("push");
   clone.json("take", folder);
   expect(position(clone)).toEqual(["handoff/later", WORK]);
+});
+
+test("a sprint's stage, path and next action arrive with it, and come back", () => {
+  const repo = makeRepo({ a: "1", [INDEX]: sample("index-commented.md") });
+  repo.sh("git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main");
+  repo.git("clone", "-q", "../remote", "../clone");
+  const clone = repo.at("../clone");
+  const position = ["--stage", "impl", "--route-path", "Refactor", "--next-action", "Split it"];
+  const { session } = repo.json("save", "--goal", "Export", ...position);
+  repo.json("handoff", session, "next");
+  repo.json("push");
+  expect(clone.json("take", "next").text).toMatch(/## Latest Entry\n.* - Handoff from/);
+  expect(clone.json("status")).toMatchObject({ stage: "impl", path: "Refactor", nextAction: "Split it" });
+  clone.write({ a: "2" }).json("save", "--stage", "review");
+  clone.json("handoff", "--update");
+  clone.json("push");
+  repo.json("take", "next");
+  expect(repo.json("status").stage).toBe("review");
 });

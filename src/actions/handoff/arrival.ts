@@ -9,8 +9,10 @@ import type { Repo } from "../../git/repo.js";
 import { diffTrees, editTree, fileAt, type TreeEdits } from "../../git/trees.js";
 import { notebookOf, type Checkout } from "../../sessions/checkout.js";
 import { handoffRef, type Handoff } from "../../sessions/handoff/record.js";
+import { datedEntries, readEntry } from "../../sessions/log-file.js";
 import { Notebook } from "../../sessions/notebook.js";
 import { noteFolderOf } from "../../sessions/session.js";
+import { positionInLog } from "../../sessions/summary.js";
 import type { Live } from "../../snapshots/capture/capture.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
 import { noDetails, type Staged } from "../../snapshots/details.js";
@@ -99,7 +101,20 @@ async function localEdits(
   throw new CheckpointError("local-changes", `this worktree has changes of its own: ${some([...own])}`, hint);
 }
 
-async function noteEdits({ writer }: Recorder, checkout: Checkout, switched: TreeEdits): Promise<TreeEdits> {
+/** A sprint's stage and next action are in the index, which does not travel. Its latest log entry repeats them. */
+function followLog(index: Notebook, arrived: Notebook): void {
+  const log = arrived.open("log");
+  const { stage, path, nextAction } = positionInLog(readEntry(log, datedEntries(log)[0]).state);
+  for (const [key, value] of Object.entries({ stage, path, next_action: nextAction }))
+    if (value !== undefined) index.open("index")!.front.set(key, value);
+}
+
+async function noteEdits(
+  { writer }: Recorder,
+  checkout: Checkout,
+  switched: TreeEdits,
+  isNew: boolean,
+): Promise<TreeEdits> {
   const { session, contents, onDisk, merged } = checkout;
   await contents.store(writer, merged, checkout.recorded);
   const edits: TreeEdits = new Map(
@@ -109,7 +124,9 @@ async function noteEdits({ writer }: Recorder, checkout: Checkout, switched: Tre
   const book = index
     ? new Notebook(session, new Map([[session.index!, await contents.read(index)]]))
     : await notebookOf(checkout);
+  const isUpToDate = !isNew && book.open("index")?.front.get("current_sprint_slug") === session.id;
   pointIndexAt(book, session);
+  if (session.index !== undefined && !isUpToDate) followLog(book, await notebookOf(checkout));
   for (const [path, bytes] of book.changes())
     edits.set(path, { mode: Mode.file, oid: writer.add("blob", bytes) });
   return edits;
@@ -156,8 +173,8 @@ export async function planArrival(
   const local = await localEdits(repo, live, checkout, arriving, force);
   const incoming = new Set((await diffTrees(repo.objects, headTree, arriving)).map(({ path }) => path));
   // Edits that were made on top of a version taken earlier give way only to what has changed since that one.
-  const held = live.branch === handoff.branch ? versionsHeld(repo)[handoffRef(handoff.session)] : undefined;
-  const heldTree = held && (await repo.objects.commit(held))?.tree;
+  const held = versionsHeld(repo)[handoffRef(handoff.session)];
+  const heldTree = held && live.branch === handoff.branch && (await repo.objects.commit(held))?.tree;
   if (heldTree) {
     const newer = new Set((await diffTrees(repo.objects, heldTree, arriving)).map(({ path }) => path));
     for (const path of local.keys()) if (!newer.has(path)) incoming.delete(path);
@@ -181,7 +198,7 @@ export async function planArrival(
       : incoming.has(path) || (ours.has(path) && !local.has(path));
     if (follows) edits.set(path, after);
   }
-  const exact = await noteEdits(recorder, checkout, edits);
+  const exact = await noteEdits(recorder, checkout, edits, held !== handoff.commit.oid);
   for (const [path, entry] of exact) edits.set(path, entry);
 
   // As the tree of its own HEAD, every file is clean, and is written through this clone's filters.

@@ -12,6 +12,7 @@ import type { Folder } from "../folder.js";
 import { assumptionsOf, type Parts } from "../history-file.js";
 import type { Notebook } from "../notebook.js";
 import { FILES, journalOf, kindOfFile } from "../session.js";
+import { summarize } from "../summary.js";
 import type { Update } from "../update.js";
 import { chooseArtifacts, type Choice } from "./choose.js";
 import { addHandoffEntry, nameSource, rebuildContext } from "./rebuild.js";
@@ -202,6 +203,7 @@ export async function planHandoff(
   const [from, to] = [source.session.folder, target.session.folder];
   const book = await notebookOf(source);
   const nameOf = (kind: "context" | "history" | "log"): string => book.pathOf(kind).slice(from.length + 1);
+  const position = source.session.index === undefined ? undefined : summarize(book);
   const context = wishes.context ? Markdown.fromBytes("the context", wishes.context) : book.open("context")!;
   const moved = rebuildContext(context, wishes.fields, repo.warn);
   const choices = await choose(repo, source, context, overridesOf(repo, source, source, wishes));
@@ -232,24 +234,29 @@ export async function planHandoff(
   const { fields } = wishes;
   await editNotes(target, plan.folder, (own) => {
     nameSource(own.open("context")!, from);
-    addHandoffEntry(own, `Handoff from ${from}`, [
+    addHandoffEntry(
+      own,
+      `Handoff from ${from}`,
       [
-        "Summary",
-        fields?.did.length
-          ? fields.did
-          : [`The work goes on in ${target.session.id}, with ${copied.length} of ${choices.size} files.`],
-      ],
-      ...reportParts(from, to, plan),
-      ["Assumptions", [...(fields ? assumptionsOf(fields) : []), ...guessed]],
-      [
-        "Notes",
         [
-          ...missing,
-          ...notes,
-          ...(fields ? [...fields.finding, ...fields.rejected, ...fields.deferred, ...fields.note] : []),
+          "Summary",
+          fields?.did.length
+            ? fields.did
+            : [`The work goes on in ${target.session.id}, with ${copied.length} of ${choices.size} files.`],
+        ],
+        ...reportParts(from, to, plan),
+        ["Assumptions", [...(fields ? assumptionsOf(fields) : []), ...guessed]],
+        [
+          "Notes",
+          [
+            ...missing,
+            ...notes,
+            ...(fields ? [...fields.finding, ...fields.rejected, ...fields.deferred, ...fields.note] : []),
+          ],
         ],
       ],
-    ]);
+      position,
+    );
   });
   return plan;
 }

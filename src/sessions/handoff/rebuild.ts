@@ -1,12 +1,13 @@
 // The target's CONTEXT.md and the entry that its history gains.
-import { localDay } from "../../text/time.js";
+import { localDay, localMinute } from "../../text/time.js";
 import { ADDITIVE, ContextEditor, SECTION_ORDER, TITLES } from "../context-file.js";
 import { isContents } from "../documents/contents.js";
-import { codeSpan, itemLines } from "../documents/escape.js";
+import { codeSpan, itemLines, oneLine } from "../documents/escape.js";
 import type { Markdown } from "../documents/markdown.js";
 import { historyTemplate, type Parts } from "../history-file.js";
 import { addEntry, datedEntries, entryLines, languageOfLog, readEntry } from "../log-file.js";
 import type { Notebook } from "../notebook.js";
+import type { Summary } from "../summary.js";
 import type { Update } from "../update.js";
 
 const SOURCE_LINE = /^Handed off from `.*`\.$/;
@@ -59,9 +60,17 @@ export function nameSource(context: Markdown, source: string): void {
   context.syncContents();
 }
 
+/** As a log entry spells it. The index, which has it otherwise, does not travel. */
+function positionOf({ stage, path, nextAction }: Summary): string {
+  return Object.entries({ stage, path, next_action: nextAction })
+    .flatMap(([key, value]) => (value ? `${key}=${oneLine(value)}` : []))
+    .join(", ");
+}
+
 /** Every part is written, also an empty one. */
-export function addHandoffEntry(book: Notebook, title: string, parts: Parts): void {
-  const heading = `${localDay(Date.now())} - ${title}`;
+export function addHandoffEntry(book: Notebook, title: string, parts: Parts, source?: Summary): void {
+  // In a log, a date alone would sort before the other entries of its day.
+  const heading = `${(book.session.index === undefined ? localDay : localMinute)(Date.now())} - ${title}`;
   const body = parts.flatMap(([part, items]) => [
     "",
     `### ${part}`,
@@ -79,7 +88,9 @@ export function addHandoffEntry(book: Notebook, title: string, parts: Parts): vo
   const [latest] = datedEntries(log);
   const { state, next, blocker } = readEntry(log, latest);
   const standing = Object.fromEntries(
-    Object.entries({ state, next, blocker }).map(([field, value]) => [field, value ? [value] : []]),
+    Object.entries({ state: (source && positionOf(source)) || state, next, blocker }).map(
+      ([field, value]) => [field, value ? [value] : []],
+    ),
   );
   addEntry(log, heading, [...entryLines(standing, languageOfLog(log, latest) ?? "en"), ...body]);
 }
