@@ -211,3 +211,12 @@ test("a sprint's stage, path and next action arrive with it, and come back", () 
   repo.json("take", "next");
   expect(repo.json("status").stage).toBe("review");
 });
+
+test("push warns of work that was not recorded, and --update of work that it leaves out", () => {
+  const { repo } = handedOff();
+  repo.json("take", "redis");
+  expect(repo.cli("push").stderr).toBe("");
+  expect(repo.write({ "new.txt": null, other: "2" }).cli("push").stderr).toContain("handoff --update");
+  expect(repo.cli("handoff", "--update").stderr).toContain("no longer has the changes to new.txt;");
+  expect(repo.cli("push").stderr).toBe("");
+});

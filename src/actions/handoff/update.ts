@@ -2,7 +2,7 @@ import { CheckpointError } from "../../errors.js";
 import { sameEntry } from "../../git/objects.js";
 import { isAncestor, listRefs, moveRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { fileAt } from "../../git/trees.js";
+import { diffTrees, fileAt, type TreeChange } from "../../git/trees.js";
 import { findSession } from "../../sessions/catalog.js";
 import { checkOut } from "../../sessions/checkout.js";
 import { requireSession } from "../../sessions/current.js";
@@ -10,8 +10,9 @@ import { planCorrection } from "../../sessions/handoff/plan.js";
 import { handoffRef, type Handoff } from "../../sessions/handoff/record.js";
 import type { Session } from "../../sessions/session.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
+import { treeOfCommit } from "../../snapshots/state.js";
 import { findSecrets, findSecretsInMessages } from "../../sync/secrets.js";
-import { shellWord } from "../../text/words.js";
+import { shellWord, some } from "../../text/words.js";
 import { conversationOf, inRepo } from "../context.js";
 import { captureWith, changeNotes, withNotesLock } from "../notes/transaction.js";
 import { wishesOf, type HandoffOptions } from "./handoff.js";
@@ -70,6 +71,24 @@ async function lastVersion(repo: Repo, session: Session): Promise<Handoff> {
   );
 }
 
+/** Whoever tidies up after handing off, and then corrects the notes, would otherwise empty the work unawares. */
+async function warnOfWorkDropped(
+  repo: Repo,
+  last: Handoff,
+  head: string,
+  work: readonly TreeChange[],
+): Promise<void> {
+  const [base, now] = [await treeOfCommit(repo, last.head), await treeOfCommit(repo, head)];
+  const kept = new Set(work.map(({ path }) => path));
+  const dropped: string[] = [];
+  for (const { path, before } of await diffTrees(repo.objects, base, last.commit.tree))
+    if (!kept.has(path) && sameEntry(before, await fileAt(repo.objects, now, path))) dropped.push(path);
+  if (dropped.length > 0)
+    repo.warn(
+      `the work no longer has the changes to ${some(dropped)}; they are in ${last.commit.oid.slice(0, 12)}`,
+    );
+}
+
 async function update(recorder: Recorder, session: Session, options: UpdateOptions): Promise<HandoffResult> {
   const { repo, writer } = recorder;
   const last = await lastVersion(repo, session);
@@ -94,6 +113,7 @@ async function update(recorder: Recorder, session: Session, options: UpdateOptio
   }
   const work = options.work === false ? [] : await uncommittedWork(repo, live, head, session);
   if (options.work !== false) warnOfWorkLeft(repo, live);
+  await warnOfWorkDropped(repo, last, head, work);
   const result = await describeHandoff(sourceId ?? null, target, plan, last.branch, work);
   if (options.dryRun) return result;
 

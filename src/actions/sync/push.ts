@@ -1,8 +1,10 @@
 // `push`: work out what would leave, scan it, and send it in one step.
 import { CheckpointError, messageOf, usageError } from "../../errors.js";
 import { GATE_REFS, gateRef } from "../../gates/ledger.js";
+import { sameEntry } from "../../git/objects.js";
 import { isAncestor, listRefs, readHead } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
+import { fileAt } from "../../git/trees.js";
 import { resolveSession } from "../../sessions/catalog.js";
 import { checkOut } from "../../sessions/checkout.js";
 import { requireSession } from "../../sessions/current.js";
@@ -10,14 +12,17 @@ import { sameFolder } from "../../sessions/folder.js";
 import { handoffRef, type Handoff } from "../../sessions/handoff/record.js";
 import { isUsualFolder } from "../../sessions/merge/homes.js";
 import { sessionRef, type Session } from "../../sessions/session.js";
+import type { Recorder } from "../../snapshots/recorder.js";
 import { sendLfs } from "../../sync/lfs.js";
 import { BRANCH_REFS } from "../../sync/remote-refs.js";
 import { chooseRemote } from "../../sync/remotes.js";
 import { findSecrets, findSecretsInMessages, secretsIn } from "../../sync/secrets.js";
 import { planSend, send } from "../../sync/send.js";
 import { withRemoteLock } from "../../sync/transport.js";
+import { shellWord } from "../../text/words.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
 import { runNameOf } from "../gates/view.js";
+import { readHandoff, uncommittedWork, versionsHeld } from "../handoff/work.js";
 import { withNotesLock } from "../notes/transaction.js";
 import { recordEdits } from "./edits.js";
 import { handoffAt, inspectWork } from "./handoff-kind.js";
@@ -87,6 +92,21 @@ async function unsavedEdits(
   return { refs, leaks };
 }
 
+/** The receiver of a handoff may well expect `push` to send the files as they are now. */
+async function warnOfNewerWork(recorder: Recorder, session: Session): Promise<void> {
+  const { repo } = recorder;
+  const ref = handoffRef(session.id);
+  const [handoff, { branch, commit }] = await Promise.all([readHandoff(repo, ref), readHead(repo)]);
+  if (!commit || handoff?.branch !== branch || versionsHeld(repo)[ref] !== handoff.commit.oid) return;
+  const work = await uncommittedWork(repo, await recorder.capture(), commit, session);
+  const held = await Promise.all(work.map(({ path }) => fileAt(repo.objects, handoff.commit.tree, path)));
+  if (work.every(({ after }, at) => sameEntry(after, held[at]))) return;
+  const update = `git checkpoint handoff --update --session ${shellWord(session.id)}`;
+  repo.warn(
+    `the uncommitted work has changed since the handoff; to send it, run \`${update}\` and push again`,
+  );
+}
+
 async function leaksIn(repo: Repo, outgoing: readonly Outgoing[], known: readonly string[]): Promise<Leak[]> {
   const leaks: Leak[] = [];
   const scanned = [...known];
@@ -152,6 +172,7 @@ export function push(options: PushOptions = {}): Promise<PushResult> {
     return withRemoteLock(repo, async () => {
       await withNotesLock(repo, async (recorder) => {
         for (const session of sessions) await recordEdits(recorder, session, conversation);
+        for (const session of sessions) await warnOfNewerWork(recorder, session);
       });
       return pushSessions(repo, remote, sessions, options);
     });
