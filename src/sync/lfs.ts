@@ -1,5 +1,5 @@
 // Git LFS keeps a file's content outside git, so it has to be sent and fetched beside the commits.
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { CheckpointError } from "../errors.js";
 import { readIfPresent, statIfPresent } from "../git/files.js";
 import type { Repo } from "../git/repo.js";
@@ -12,10 +12,15 @@ const MAX_POINTER_BYTES = 1024;
 const pointedAt = (blob: Buffer): string | undefined =>
   blob.length > MAX_POINTER_BYTES ? undefined : POINTER.exec(blob.toString())?.[1];
 
+export async function lfsStore(repo: Repo): Promise<string> {
+  const [folder] = await repo.git.lines(["config", "--get", "lfs.storage"], { accept: [1] });
+  return resolve(repo.commonDir, folder || "lfs", "objects");
+}
+
 /** The content that a blob points to, if it is a pointer and the content is here and within `limit` bytes. */
-export function lfsContent(repo: Repo, blob: Buffer, limit: number): Buffer | undefined {
+export function lfsContent(store: string, blob: Buffer, limit: number): Buffer | undefined {
   const id = pointedAt(blob);
-  const file = id && join(repo.commonDir, "lfs", "objects", id.slice(0, 2), id.slice(2, 4), id);
+  const file = id && join(store, id.slice(0, 2), id.slice(2, 4), id);
   return file && (statIfPresent(file)?.size ?? 0) <= limit ? readIfPresent(file) : undefined;
 }
 

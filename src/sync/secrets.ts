@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { nameOf } from "../git/paths.js";
 import type { Repo } from "../git/repo.js";
-import { lfsContent } from "./lfs.js";
+import { lfsContent, lfsStore } from "./lfs.js";
 import { listNew, newFiles } from "./new-files.js";
 
 export interface SecretFinding {
@@ -30,6 +30,7 @@ interface Source {
 
 const SECRET_NAMES: [rule: string, name: RegExp][] = [
   ["env-file", /^\.env(?!.*\.(example|sample|template|dist|defaults)$)(\..+)?$/i],
+  ["env-file", /^(?!\.env|(.*[._-])?(example|sample|template|dist|defaults)\.env$).+\.env$/i],
   ["private-key-file", /^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|\.(key|p12|pfx|ppk|jks|keystore)$/i],
   ["credentials-file", /^([._]netrc|\.pgpass|\.git-credentials|\.htpasswd)$/i],
 ];
@@ -97,7 +98,7 @@ export async function secretsIn(path: string, content: Buffer, blob: string): Pr
 
 /** Scans every blob that is reachable from `tips` and not from `known`. The newest versions come first. */
 export async function findSecrets(repo: Repo, tips: string[], known: string[]): Promise<SecretFinding[]> {
-  const files = await newFiles(repo, tips, known);
+  const [files, store] = await Promise.all([newFiles(repo, tips, known), lfsStore(repo)]);
   const findings: SecretFinding[] = [];
   const batch: Source[] = [];
   let characters = 0;
@@ -109,7 +110,7 @@ export async function findSecrets(repo: Repo, tips: string[], known: string[]): 
       continue;
     }
     const content = await repo.objects.content(blob);
-    const source = { path, blob, text: textOf(lfsContent(repo, content, MAX_SCANNED_BYTES) ?? content) };
+    const source = { path, blob, text: textOf(lfsContent(store, content, MAX_SCANNED_BYTES) ?? content) };
     if (HAS_OWN_RULES.test(nameOf(path))) findings.push(...(await byContent(source)));
     else batch.push(source);
     characters += source.text.length;

@@ -157,6 +157,19 @@ describe("push", () => {
     expect(ann.failure("pull").code).toBe("no-remote");
   });
 
+  test("knows an env file by its ending too", () => {
+    const { ann } = makeTeam();
+    handOff(ann.write({ "deploy/prod.env": "A=1\n", "deploy/example.env": "A=\n" }));
+    expect(ann.failure("push").message).toMatch(/1 possible secret,.*\n.*prod.env/);
+  });
+
+  test.skipIf(!hasLfs)("scans LFS content wherever lfs.storage keeps it", () => {
+    const { ann } = makeTeam();
+    ann.sh("git lfs install --skip-repo; git config lfs.storage elsewhere");
+    handOff(ann.write({ ".gitattributes": "*.bin filter=lfs -text\n", "model.bin": `${TOKEN}\n` }));
+    expect(ann.failure("push").message).toContain("model.bin:1");
+  });
+
   test.skipIf(!hasLfs)("carries LFS content with its pointers", () => {
     const { ann, bob, remote } = makeTeam();
     ann.git("lfs", "install", "--skip-repo");
