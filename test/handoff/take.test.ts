@@ -220,3 +220,14 @@ test("push warns of work that was not recorded, and --update of work that it lea
   expect(repo.cli("handoff", "--update").stderr).toContain("no longer has the changes to new.txt;");
   expect(repo.cli("push").stderr).toBe("");
 });
+
+test("work outside a sparse checkout is never left out silently", () => {
+  const { repo, clone } = handedOff();
+  repo.write({ "src/more.ts": "more\n" }).json("handoff", "--update");
+  repo.json("push");
+  clone.git("sparse-checkout", "set", "--cone", "docs");
+  expect(clone.failure("take", "redis").code).toBe("outside-sparse-checkout");
+  clone.json("take", "redis", "--force");
+  expect([clone.read("src/limiter.ts"), clone.read("src/more.ts")]).toEqual(["edited\n", "more\n"]);
+  expect(clone.json("handoff", "--update").work).toHaveLength(4);
+});

@@ -169,7 +169,8 @@ export async function planArrival(
   const { repo, writer } = recorder;
   const { handoff, tip, branchWas } = destination;
   const [headTree, tipTree] = [await treeOfCommit(repo, live.head), await treeOfCommit(repo, tip)];
-  const arriving = await editTree(writer, tipTree, await workEdits(repo, destination));
+  const work = await workEdits(repo, destination);
+  const arriving = await editTree(writer, tipTree, work);
   const local = await localEdits(repo, live, checkout, arriving, force);
   const incoming = new Set((await diffTrees(repo.objects, headTree, arriving)).map(({ path }) => path));
   // Edits that were made on top of a version taken earlier give way only to what has changed since that one.
@@ -220,6 +221,14 @@ export async function planArrival(
     takenAtMs: undefined,
   });
   const files = await planFiles(repo, live, wishes, force);
+  const unwritten = files.skipped.filter(({ path }) => [...work.keys()].some((own) => isWithin(own, path)));
+  const outside = unwritten.filter(({ reason }) => reason === "sparse").map(({ path }) => path);
+  if (outside.length > 0 && !force)
+    throw new CheckpointError(
+      "outside-sparse-checkout",
+      `the work changes files outside this sparse checkout: ${some(outside)}`,
+      "widen it with `git sparse-checkout add <folder>`, or have --force write them",
+    );
   const ignored = await ignoredInTheWay(repo, live, files, notes);
   const blocked = [
     ...explainSkipped(
@@ -233,6 +242,7 @@ export async function planArrival(
       `files are in the way: ${blocked.join("; ")}`,
       "move them, or have --force save and replace them",
     );
+  for (const line of explainSkipped(unwritten)) repo.warn(`not taken: ${line}`);
 
   const [from, to] = [
     { commit: live.head, branch: live.branch },
