@@ -64,11 +64,11 @@ describe("push", () => {
     const { ann, remote } = makeTeam();
     const history = `${FOLDER}/HISTORY.md`;
     ann.json("save", "--did", `Used ${TOKEN}`);
-    ann.write({ [history]: "# HISTORY.md\n" }).json("prune", "--session", ID, "--path", history);
+    ann.write({ [history]: "# HISTORY.md\n" });
     const error = ann.failure("push");
-    expect(error.message).toMatch(/1 possible secret,.*\n.*the message of commit/);
+    expect(error.message).toMatch(/the message of commit/);
     expect(JSON.stringify(error)).not.toContain(TOKEN);
-    ann.json("handoff", ID, "afresh");
+    ann.sh(/`(git checkpoint prune.*?)`/.exec(error.hint)[1]);
     ann.json("push");
     expect(remote.git("log", "--all", "--patch")).not.toContain(TOKEN);
   });

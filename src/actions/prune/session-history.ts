@@ -3,6 +3,7 @@ import { sameEntry, type Commit, type Entry } from "../../git/objects.js";
 import { isWithin } from "../../git/paths.js";
 import { listRefs, moveRefs, type RefMove } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
+import { formatMessage, parseMessage } from "../../git/trailers.js";
 import { entryAt } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { checkOut, readBookmark, writeBookmark } from "../../sessions/checkout.js";
@@ -13,12 +14,13 @@ import { clearReflogs } from "../../snapshots/prune/reflogs.js";
 import { replaceEntry, type Removed } from "../../snapshots/prune/strip.js";
 import { allWorktrees } from "../../snapshots/prune/worktrees.js";
 import type { Recorder } from "../../snapshots/recorder.js";
+import { findSecretsInMessages } from "../../sync/secrets.js";
 import { recordVersionHeld, versionsHeld } from "../handoff/work.js";
 import { commitNotes } from "../notes/transaction.js";
 import { recordEdits } from "../sync/edits.js";
 
 export interface Cleared {
-  /** How many commits lost their version of the path. */
+  /** How many commits lost their version of the path, or their message. */
   stripped: number;
   /** The refs that moved, with their new values. */
   moved: Map<string, string>;
@@ -42,12 +44,14 @@ async function unpushed(repo: Repo, ref: string, isHandoff: boolean): Promise<Co
   return Promise.all(oids.map(async (oid) => (await repo.objects.commit(oid))!));
 }
 
-/** Maps each commit that changes to its replacement. */
+const WITHHELD = "(This message held a secret)";
+
+/** Maps each commit that changes to its replacement. A save's message repeats its notes, so a secret goes there too. */
 async function rewrite(
   writer: ObjectWriter,
   commits: readonly Commit[],
   path: string,
-  onStrip: (entry: Entry) => Promise<void>,
+  onStrip: (entry: Entry | undefined) => Promise<void>,
 ): Promise<Map<string, string>> {
   const { repo } = writer;
   const versionIn = async (oid: string): Promise<Entry | undefined> =>
@@ -56,15 +60,21 @@ async function rewrite(
   const outside = commits.flatMap(({ parents }) => parents.filter((oid) => !own.has(oid)));
   const latest = await versionIn(commits.at(-1)!.oid);
   const staying = [latest, ...(await Promise.all(outside.map(versionIn)))];
+  const telling = new Set(
+    (await findSecretsInMessages(repo, [commits.at(-1)!.oid], outside)).map(({ commit }) => commit),
+  );
   const replaced = new Map<string, string>();
   for (const commit of commits) {
     const entry = await versionIn(commit.oid);
     const goes = entry && !staying.some((other) => sameEntry(other, entry));
-    if (goes) await onStrip(entry);
+    if (goes || telling.has(commit.oid)) await onStrip(goes ? entry : undefined);
     else if (!commit.parents.some((oid) => replaced.has(oid))) continue;
     const tree = goes ? await replaceEntry(repo, writer, commit.tree, path, latest) : commit.tree;
     const parents = commit.parents.map((oid) => replaced.get(oid) ?? oid);
-    replaced.set(commit.oid, writer.addCommit({ ...commit, tree, parents }));
+    const message = telling.has(commit.oid)
+      ? formatMessage(WITHHELD, parseMessage(commit.message).trailers)
+      : commit.message;
+    replaced.set(commit.oid, writer.addCommit({ ...commit, tree, parents, message }));
   }
   return replaced;
 }
@@ -127,9 +137,9 @@ export async function clearEarlierVersions(
   if (!tip) return cleared;
   const inner = isNote ? path.slice(session.folder.length + 1) : path;
   if (await entryAt(repo.objects, tip.tree, inner)) cleared.latestIn = ref;
-  const replaced = await rewrite(writer, commits, inner, (entry) => {
+  const replaced = await rewrite(writer, commits, inner, async (entry) => {
     cleared.stripped++;
-    return removed.add(entry);
+    if (entry) await removed.add(entry);
   });
   const move = { ref, from: tip.oid, to: replaced.get(tip.oid) };
   if (move.to !== undefined) cleared.moved.set(ref, move.to);

@@ -1,6 +1,6 @@
 // Tells where the secrets in a push are, and how to take each out.
 import { CheckpointError } from "../../errors.js";
-import type { Session } from "../../sessions/session.js";
+import { FILES, journalOf, type Session } from "../../sessions/session.js";
 import type { MessageFinding, SecretFinding } from "../../sync/secrets.js";
 import { count, inertLine, shellWord } from "../../text/words.js";
 
@@ -35,9 +35,7 @@ function describe(leak: Leak): string {
 
 function remedy(leak: Leak): string {
   const { session, holds } = leak;
-  if ("commit" in leak && holds === "notes")
-    return `to leave a save's message behind, take the secret out of the notes, run \`git checkpoint handoff ${shellWord(session?.id ?? "")} <new name>\`, and push that session`;
-  const path = "path" in leak ? leak.path : "";
+  const path = "path" in leak ? leak.path : session ? FILES[journalOf(session)] : "";
   const prune = `\`git checkpoint prune --session ${shellWord(session?.id ?? "")} --path ${shellWord(holds === "notes" ? `${session?.folder}/${path}` : path)}\``;
   return {
     notes: `to take it out of the notes, edit the file, and clear its earlier versions with ${prune}`,
