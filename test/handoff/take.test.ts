@@ -26,6 +26,7 @@ test("the whole story: push, take in another clone, work on, and pass it back", 
   });
   expect(position(clone)).toEqual(["handoff/redis", WORK]);
   expect(clone.files(folder)).toEqual(repo.files(folder));
+  expect([clone.json("restore").drift.changed, clone.json("status").changes]).toEqual([[], []]);
 
   clone.commit({}, "Their commit");
   clone.write({ "src/limiter.ts": "with redis\n" }).json("save", "--did", "Added Redis");

@@ -6,8 +6,9 @@ import type { Repo } from "../../git/repo.js";
 import { entryAt, fileAt, type TreeChange } from "../../git/trees.js";
 import { listedAsCreated, type Artifact } from "../../sessions/artifacts.js";
 import { readBookmark } from "../../sessions/checkout.js";
+import { handoffRef, parseHandoff } from "../../sessions/handoff/record.js";
 import type { Notebook } from "../../sessions/notebook.js";
-import type { SessionRecord } from "../../sessions/record.js";
+import type { SessionFacts, SessionRecord } from "../../sessions/record.js";
 import { noteFolderOf, type Session } from "../../sessions/session.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
 import { noDetails } from "../../snapshots/details.js";
@@ -57,6 +58,19 @@ export async function firstKnown(
       return stateOfCommit(repo, name);
   }
   return undefined;
+}
+
+/** The project when the notes were saved. Another clone lacks that snapshot, but may have the work that was handed off. */
+export async function stateWhenSaved(
+  recorder: Recorder,
+  session: Session,
+  facts: SessionFacts | undefined,
+): Promise<State | undefined> {
+  const snapshot = await firstKnown(recorder, session, facts?.saved);
+  if (snapshot) return snapshot;
+  const committed = await firstKnown(recorder, session, facts?.head);
+  const work = committed && (await recorder.repo.objects.commit(handoffRef(session.id)));
+  return work && parseHandoff(work)?.head === committed.head ? { ...committed, tree: work.tree } : committed;
 }
 
 export async function projectChanges(

@@ -19,7 +19,7 @@ import { requireTrust } from "../gates/trust.js";
 import { gateLines, waitingGates } from "../gates/view.js";
 import { briefing } from "./briefing.js";
 import { driftSince, verifyFindings, type Drift, type VerifiedFinding } from "./drift.js";
-import { firstKnown, stateWhenWritten } from "./moments.js";
+import { firstKnown, stateWhenSaved, stateWhenWritten } from "./moments.js";
 import type { SessionOptions } from "./status.js";
 
 export interface RestoreOptions extends SessionOptions {
@@ -91,7 +91,7 @@ async function notesNow(preview: Recorder, session: Session, live: State): Promi
     statIfPresent(`${repo.root}/${book.pathOf(kind)}`)?.mtimeMs;
   const written = changedAt("context") ?? changedAt(journalOf(session));
   const facts = record?.facts;
-  const saved = await firstKnown(preview, session, facts?.saved, facts?.head);
+  const saved = await stateWhenSaved(preview, session, facts);
   const then = facts?.savedAt
     ? saved && { ...saved, branch: facts.branch ?? null }
     : await stateWhenWritten(repo, live, written);

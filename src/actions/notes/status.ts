@@ -13,7 +13,7 @@ import { count, inert, inertLine, some } from "../../text/words.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
 import { requireTrust } from "../gates/trust.js";
 import { gateLines, waitingGates, type GateStatus } from "../gates/view.js";
-import { firstKnown, projectChanges, stateOfCommit } from "./moments.js";
+import { projectChanges, stateOfCommit, stateWhenSaved } from "./moments.js";
 
 export interface SessionOptions extends Options {
   /** Default: the current session. */
@@ -60,7 +60,7 @@ export function status(options: SessionOptions = {}): Promise<StatusResult> {
       const timeline = await preview.timeline();
       const [ref, tip] = [settledRef(repo, timeline), timeline.tip];
       const facts = notes?.record?.facts;
-      const saved = session && (await firstKnown(preview, session, facts?.saved, facts?.head));
+      const saved = session && (await stateWhenSaved(preview, session, facts));
       const since = saved ?? (tip ? await stateOf(repo, tip) : await stateOfCommit(repo, live.head));
       const changes = (await projectChanges(repo, since, live, session)).map(describeChange);
       const others = session ? [] : (await allSessions(repo)).map(({ id }) => id).reverse();
