@@ -2,7 +2,7 @@ import { handoff, type HandoffOptions } from "../../actions/handoff/handoff.js";
 import { usageError } from "../../errors.js";
 import { NotesSchema } from "../../sessions/input.js";
 import { decode } from "../../text/decode.js";
-import { readData, validate } from "../../text/validate.js";
+import { readProse, validate } from "../../text/validate.js";
 import { shellWord } from "../../text/words.js";
 import type { Input, Output } from "../command.js";
 import { readFrom } from "../from-file.js";
@@ -11,7 +11,7 @@ import { withHeadings } from "../notes.js";
 async function contextFrom(input: Input, from: string): Promise<HandoffOptions["context"]> {
   const { name, bytes } = await readFrom(input, from);
   if (/^## +current goal/im.test(decode(name, bytes).text)) return bytes;
-  const { value, source } = readData(name, bytes);
+  const { value, source } = readProse(name, bytes);
   return validate(NotesSchema, value, source);
 }
 

@@ -39,7 +39,7 @@ export function describeStep(
     result.removed.length > 0 && `${dry ? "remove" : "removed"} ${count(result.removed.length, "file")}`,
     result.restaged.length > 0 && `${dry ? "restage" : "restaged"} ${count(result.restaged.length, "path")}`,
     result.head &&
-      `${dry ? "move" : "moved"} ${inertLine(result.head.branch ?? "HEAD")} to ${result.head.commit?.slice(0, 8) ?? "before the first commit"}`,
+      `put HEAD ${result.head.branch === null ? "" : `on ${inertLine(result.head.branch)} `}at ${result.head.commit?.slice(0, 8) ?? "its start, before any commit"}`,
   ]
     .filter(Boolean)
     .join(", ");
