@@ -1,64 +1,109 @@
 // `rollback` with no point, on a terminal.
 import { autocomplete, cancel, confirm, intro, isCancel, log as say } from "@clack/prompts";
-import { log } from "../actions/log.js";
+import { isDeepStrictEqual } from "node:util";
+import { log, type LogEntry } from "../actions/log.js";
 import { rollback, type RollbackOptions } from "../actions/rollback.js";
+import type { RollbackResult } from "../actions/step.js";
 import { noSnapshots } from "../snapshots/points.js";
+import { explainSkipped } from "../snapshots/skip-reasons.js";
 import { describeAge } from "../text/time.js";
-import { count, firstLine, inertLine, shorten, some } from "../text/words.js";
-import { padded } from "./columns.js";
+import { count, firstLine, inert, inertLine, shorten, some } from "../text/words.js";
+import { padded, widest } from "./columns.js";
 
 const OFFERED = 200;
 const PREVIEWED = 12;
+const TITLE_WIDTH = 30;
+/** Both ends of an agent's turn have the same message. */
+const TURN_ENDS: Record<string, string> = { prompt: "Before", turn: "After" };
+
+function fitted(text: string, columns: number): string {
+  let length = columns;
+  while (widest([shorten(text, length)]) > columns) length--;
+  return shorten(text, length);
+}
+
+const titleOf = ({ kind, name, message }: LogEntry): string =>
+  [name && `[${name}]`, TURN_ENDS[kind], firstLine(message)].filter(Boolean).join(" ") || kind;
+
+const pathsOf = ({ changes = [] }: LogEntry): string[] => changes.map(({ path }) => path);
+
+function labelOf(entry: LogEntry): string {
+  const title = padded(fitted(inertLine(titleOf(entry)), TITLE_WIDTH), TITLE_WIDTH);
+  const files = inertLine(some(pathsOf(entry), 3)) || "no change";
+  const width = Math.max(40, (process.stdout.columns || 80) - 8);
+  return fitted(`${entry.id}  ${describeAge(entry.time).padEnd(14)}  ${title}  ${files}`, width);
+}
+
+async function choose({ cwd, env, paths }: RollbackOptions): Promise<string | undefined> {
+  const { snapshots } = await log({ cwd, env, paths, count: OFFERED, withChanges: true });
+  if (snapshots.length === 0) throw noSnapshots();
+  // A search also finds what the label has no room for.
+  const texts = new Map(
+    snapshots.map((entry) => [
+      entry.id,
+      [labelOf(entry), titleOf(entry), entry.message, ...pathsOf(entry)].join("\n").toLowerCase(),
+    ]),
+  );
+  intro("Roll back");
+  const id = await autocomplete({
+    message:
+      snapshots.length < OFFERED ? "To which snapshot?" : `To which of the latest ${OFFERED} snapshots?`,
+    maxItems: Math.max(5, Math.min(15, (process.stdout.rows || 24) - 9)),
+    options: snapshots.map((entry) => ({ value: entry.id, label: labelOf(entry) })),
+    filter: (search, { value }) => texts.get(value)!.includes(search.toLowerCase()),
+  });
+  return isCancel(id) ? undefined : id;
+}
+
+function linesOf(plan: RollbackResult): string[] {
+  const list = (verb: string, paths: readonly string[]): string[] => [
+    ...paths.slice(0, PREVIEWED).map((path) => `${verb.padEnd(7)}  ${path}`),
+    ...(paths.length > PREVIEWED ? [`... and ${paths.length - PREVIEWED} more to ${verb}`] : []),
+  ];
+  return [
+    ...list("restore", plan.restored),
+    ...list("remove", plan.removed),
+    ...list("restage", plan.restaged),
+    ...explainSkipped(plan.skipped).map((line) => `Left alone: ${line}`),
+  ].map(inertLine);
+}
+
+/** All that the plan does, in a few words. Empty if it does nothing. */
+function deedsOf({ restored, removed, restaged, head }: RollbackResult): string {
+  const files = restored.length + removed.length;
+  return [
+    files > 0 && `change ${count(files, "file")}`,
+    restaged.length > 0 && `restage ${count(restaged.length, "path")}`,
+    head &&
+      `move ${inertLine(head.branch ?? "HEAD")} to ${head.commit?.slice(0, 8) ?? "before the first commit"}`,
+  ]
+    .filter(Boolean)
+    .join(", ")
+    .replace(/^./, (first) => first.toUpperCase());
+}
+
+/** Asks again for as long as the plan changes while the question is on screen. */
+async function agrees(id: string, options: RollbackOptions): Promise<boolean> {
+  let agreed: RollbackResult | undefined;
+  for (;;) {
+    const warnings = new Set<string>();
+    const onWarning = (warning: string): void => void warnings.add(warning);
+    const plan = await rollback(id, { ...options, dryRun: true, onProgress: undefined, onWarning });
+    const deeds = deedsOf(plan);
+    if (!deeds || isDeepStrictEqual(plan, agreed)) return true;
+    say.message(linesOf(plan));
+    // These come last, where a long list cannot push them off the screen.
+    for (const warning of warnings) say.warn(inert(warning));
+    if (agreed) say.warn("The files changed while you were reading, so this is a new plan");
+    const message = `${deeds}? The present state is saved first.`;
+    if ((await confirm({ message, initialValue: false })) !== true) return false;
+    agreed = plan;
+  }
+}
 
 /** Resolves to the id that the user chose and confirmed, or to nothing. */
 export async function pickSnapshot(options: RollbackOptions): Promise<string | undefined> {
-  const quiet = { ...options, onProgress: undefined, onWarning: undefined };
-  const { snapshots } = await log({
-    cwd: options.cwd,
-    env: options.env,
-    paths: options.paths,
-    count: OFFERED,
-    withChanges: true,
-  });
-  if (snapshots.length === 0) throw noSnapshots();
-  const width = Math.max(40, (process.stdout.columns || 80) - 8);
-  intro("Roll back");
-  const id = await autocomplete({
-    message: "To which snapshot?",
-    maxItems: Math.max(5, Math.min(15, (process.stdout.rows || 24) - 9)),
-    options: snapshots.map(({ id: value, time, kind, name, message, changes = [] }) => {
-      const files =
-        changes.length === 0
-          ? "no change"
-          : some(
-              changes.map(({ path }) => path),
-              3,
-            );
-      const title = shorten([name && `[${name}]`, firstLine(message)].filter(Boolean).join(" ") || kind, 30);
-      return {
-        value,
-        label: shorten(
-          inertLine(`${value}  ${describeAge(time).padEnd(14)}  ${padded(title, 30)}  ${files}`),
-          width,
-        ),
-      };
-    }),
-  });
-  if (isCancel(id) || id === undefined) return void cancel("Nothing was changed");
-
-  const { restored, removed } = await rollback(id, { ...quiet, dryRun: true });
-  const lines = [
-    ...restored.map((path) => `restore  ${inertLine(path)}`),
-    ...removed.map((path) => `remove   ${inertLine(path)}`),
-  ];
-  const more = lines.length > PREVIEWED ? [`... and ${lines.length - PREVIEWED} more`] : [];
-  say.message(
-    lines.length === 0 ? "The files match it already" : [...lines.slice(0, PREVIEWED), ...more].join("\n"),
-  );
-  if (options.dryRun) return id;
-  const agreed = await confirm({
-    message: `Change ${count(lines.length, "file")}? They are saved first.`,
-    initialValue: false,
-  });
-  return agreed === true ? id : void cancel("Nothing was changed");
+  const id = await choose(options);
+  if (id !== undefined && (options.dryRun || (await agrees(id, options)))) return id;
+  return void cancel("Nothing was changed");
 }

@@ -1,9 +1,27 @@
 import { spawn, spawnSync } from "node:child_process";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { makeRepo, until } from "../support/sandbox.js";
 
 // util-linux's `script` gives the command a terminal.
 const hasScript = spawnSync("script", ["--version"]).status === 0;
+
+function openPicker(repo, flags = "") {
+  const command = `stty cols 100 rows 30; git checkpoint rollback ${flags}`;
+  const terminal = spawn("script", ["-qec", command, "/dev/null"], {
+    cwd: repo.dir,
+    env: { ...repo.env, TERM: "xterm", NO_COLOR: "1" },
+  });
+  onTestFinished(() => void terminal.kill());
+  let screen = "";
+  terminal.stdout.on("data", (chunk) => (screen += chunk));
+  return {
+    closed: new Promise((done) => terminal.on("close", done)),
+    async answer(pattern, keys) {
+      await until(() => pattern.test(screen));
+      terminal.stdin.write(keys);
+    },
+  };
+}
 
 test.runIf(hasScript).each([
   ["y", "first"],
@@ -13,20 +31,50 @@ test.runIf(hasScript).each([
   repo.write({ a: "first" }).json("-m", "older");
   repo.write({ b: "1" }).json("-m", "newer");
   repo.write({ a: "now" });
-  const terminal = spawn("script", ["-qec", "stty cols 100 rows 30; git checkpoint rollback", "/dev/null"], {
-    cwd: repo.dir,
-    env: { ...repo.env, TERM: "xterm", NO_COLOR: "1" },
-  });
-  let screen = "";
-  terminal.stdout.on("data", (chunk) => (screen += chunk));
-  const closed = new Promise((done) => terminal.on("close", done));
-  await until(() => /newer +b.*older +a/s.test(screen));
-  terminal.stdin.write("older\r");
-  await until(() => /restore {2}a.*remove {3}b.*Change 2 files/s.test(screen));
-  terminal.stdin.write(answer);
-  await closed;
+  const picker = openPicker(repo);
+  await picker.answer(/newer +b.*older +a/s, "older\r");
+  await picker.answer(/restore {2}a.*remove {3}b.*Change 2 files/s, answer);
+  await picker.closed;
   expect(repo.read("a")).toBe(content);
 });
+
+test.runIf(hasScript)("the question names a move of the branch and of the staging area", async () => {
+  const repo = makeRepo({ a: "0" });
+  repo.write({ a: "1" }).json("-m", "older");
+  repo.commit();
+  const picker = openPicker(repo, "--head --index");
+  await picker.answer(/older/, "\r");
+  await picker.answer(/restage {2}a.*Restage 1 path, move \w+ to \w{8}\?/s, "n");
+  await picker.closed;
+});
+
+test.runIf(hasScript)("a file that appears while the question waits is asked about too", async () => {
+  const repo = makeRepo({ a: "0" });
+  repo.json("-m", "older");
+  repo.commit({ a: "1" });
+  const picker = openPicker(repo);
+  await picker.answer(/older/, "\r");
+  await picker.answer(/HEAD has moved on.*Change 1 file/s, "");
+  repo.write({ late: "1" });
+  await picker.answer(/./, "y");
+  await picker.answer(/remove {3}late.*a new plan.*Change 2 files/s, "n");
+  await picker.closed;
+  expect([repo.read("a"), repo.has("late")]).toEqual(["1", true]);
+});
+
+test.runIf(hasScript)(
+  "a wide message is cut to its column, and found by the part that is cut off",
+  async () => {
+    const repo = makeRepo({ a: "0" });
+    repo.write({ a: "first" }).json("-m", `${"文".repeat(40)} zebra`);
+    repo.write({ a: "second" }).json("-m", "newer");
+    const picker = openPicker(repo);
+    await picker.answer(/ 文{14}… {3}a/, "zebra\r");
+    await picker.answer(/Change 1 file/, "y");
+    await picker.closed;
+    expect(repo.read("a")).toBe("first");
+  },
+);
 
 test("without a terminal, rollback needs a point", () => {
   expect(makeRepo({ a: "1" }).failure("rollback").status).toBe(2);
