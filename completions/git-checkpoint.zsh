@@ -1,9 +1,10 @@
 # Completion of git checkpoint for zsh. Load it after compinit with: eval "$(git checkpoint completion zsh)"
 
-# Zsh's completion of git calls a function of this name for `git checkpoint`.
+# Zsh's completion of git calls a function of this name for `git checkpoint`, with any -C in opt_args.
 _git-checkpoint() {
-  local -a found
-  found=(${(f)"$(git checkpoint completion zsh -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  local -a found place
+  (( ${+opt_args[-C]} )) && place=(-C ${(Q)opt_args[-C]})
+  found=(${(f)"$(git checkpoint completion zsh -- $place "${(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( $#found )); then compadd -a found; else _files; fi
 }
 

@@ -25,6 +25,25 @@ test("commands, flags, ids, sessions and gates are offered, but nothing that wou
   expect([offered("rollback", "$"), offered("rollback", id, "--", "")]).toEqual([[], []]);
 });
 
+test("a value may follow =, and names come from the repository that -C gives", () => {
+  const { repo } = withNames();
+  const offered = (...words) =>
+    repo.at("..").json("completion", "bash", "--", "-C", repo.dir, ...words).words;
+  expect([
+    offered("log", "--session=l"),
+    offered("log", "--session", "=", "l"),
+    offered("log", "--session", "=").slice(0, 1),
+    offered("status", "--json", "l"),
+    offered("handoff", "--branch", "=", "b", "other", "l"),
+  ]).toEqual([["--session=limiter"], ["limiter"], ["limiter"], ["limiter"], ["limiter"]]);
+});
+
+test.runIf(!spawnSync("fish", ["--version"]).error)("fish offers files where no name fits", () => {
+  const script =
+    "git checkpoint completion fish | source; complete -C 'git-checkpoint gate open g --artifact de'";
+  expect(makeRepo({ "design.md": "1" }).exec("fish", ["-c", script]).stdout).toMatch(/^design\.md/);
+});
+
 const SCRIPTS = {
   bash: 'eval "$(git checkpoint completion bash)"; COMP_WORDS=(git checkpoint use l); COMP_CWORD=3; _git_checkpoint; echo $COMPREPLY',
   zsh: 'compdef() { }; compadd() { print -l $found }; eval "$(git checkpoint completion zsh)"; words=(checkpoint use l); CURRENT=3; _git-checkpoint',
