@@ -1,5 +1,5 @@
 // git-checkpoint/reader: read-only access where there is no git binary.
-import { CheckpointError } from "../errors.js";
+import { CheckpointError, usageError } from "../errors.js";
 import { compareText } from "../git/paths.js";
 import { publicSnapshot, type Snapshot } from "../snapshots/format.js";
 import { readGates, readSessions, type StoredGate, type StoredSession } from "./records.js";
@@ -33,6 +33,8 @@ export async function openReader({
   const store = await Store.open(fs, dir);
   return {
     async snapshots({ count = Infinity, all = false } = {}) {
+      if (!(count >= 0) || Math.floor(count) !== count)
+        throw usageError("the count must be a whole number", "leave it out to get every snapshot");
       const found: Snapshot[] = [];
       for (const ref of all ? await allTimelines(store) : [await ownTimeline(store)]) {
         const limit = found.length + count;
@@ -42,7 +44,7 @@ export async function openReader({
     },
     async readFile(point, path) {
       const snapshot = await findSnapshot(store, point);
-      const bytes = await fileOf(store, snapshot, path);
+      const bytes = await fileOf(store, snapshot, path.replace(/^(\.\/)+/, ""));
       if (bytes) return bytes;
       throw new CheckpointError(
         "unknown-path",

@@ -13,7 +13,8 @@ import { parseTime } from "../text/time.js";
 import type { Store } from "./store.js";
 
 export async function ownTimeline(store: Store): Promise<string | null> {
-  if (store.ownTimeline !== undefined) return store.ownTimeline;
+  const linked = await store.linkedTimeline();
+  if (linked !== undefined) return linked;
   return (await store.commit(FALLBACK_TIMELINE)) ? FALLBACK_TIMELINE : MAIN_TIMELINE;
 }
 
@@ -59,7 +60,8 @@ export async function findSnapshot(store: Store, point: string): Promise<Snapsho
     );
   if (similar[0]) return similar[0];
   for (const ref of (await allTimelines(store)).filter((other) => other !== own)) {
-    for await (const record of walk(store, ref)) if (record.id === point) return record;
+    for await (const record of walk(store, ref))
+      if (record.id === point || record.commit === point) return record;
   }
   throw new CheckpointError("unknown-point", `no snapshot matches "${point}"`, "list them with snapshots()");
 }

@@ -32,8 +32,8 @@ export class Store {
   private constructor(
     private readonly fs: FileSystem,
     private readonly gitdir: string,
-    /** Set in a linked worktree: its timeline's ref, or null if it has none yet. */
-    readonly ownTimeline: string | null | undefined,
+    /** Set in a linked worktree: the file that names its timeline, from its first snapshot on. */
+    private readonly timelineFile: string | undefined,
   ) {}
 
   static async open(fs: FileSystem, dir: string): Promise<Store> {
@@ -51,11 +51,12 @@ export class Store {
     if (/^\s*objectformat\s*=\s*sha256/im.test(config)) throw unsupported("SHA-256");
     if (/^\s*refstorage\s*=\s*reftable/im.test(config)) throw unsupported("reftable");
     if (await readText(fs, `${gitdir}/objects/info/alternates`)) throw unsupported("alternates");
-    return new Store(
-      fs,
-      gitdir,
-      shared ? ((await readText(fs, `${own}/checkpoint/timeline`)) ?? null) : undefined,
-    );
+    return new Store(fs, gitdir, shared ? `${own}/checkpoint/timeline` : undefined);
+  }
+
+  /** In a linked worktree, its timeline's ref, or null if it has none yet. */
+  async linkedTimeline(): Promise<string | null | undefined> {
+    return this.timelineFile && ((await readText(this.fs, this.timelineFile)) ?? null);
   }
 
   /** Full names. */

@@ -45,13 +45,16 @@ test("a linked worktree has its own timeline, and reaches others by id", async (
   const main = repo.json("save");
   repo.git("worktree", "add", "-q", "../linked");
   const linked = repo.at("../linked").write({ a: "linked" });
-  const { id } = linked.json("save");
   const reader = await openReader({ dir: linked.dir });
+  expect(await reader.snapshots()).toEqual([]);
+  const { id } = linked.json("save");
   expect([await reader.snapshots(), await reader.snapshots({ all: true })]).toMatchObject([
     [{ id }],
     [{}, {}],
   ]);
   expect(String(await reader.readFile(main.id, "a"))).toBe("main");
+  expect(String(await reader.readFile(main.commit, "./a"))).toBe("main");
+  await expect(reader.snapshots({ count: -1 })).rejects.toMatchObject({ code: "usage" });
   await expect(reader.readFile(id, "b")).rejects.toMatchObject({ code: "unknown-path" });
 });
 
