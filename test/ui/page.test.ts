@@ -82,6 +82,55 @@ describe.skipIf(!executablePath)("the page, in Chromium", () => {
     expect(await page.locator(".code td:last-child").allTextContents()).toEqual(["1", "3"]);
   });
 
+  test("during a comparison, r goes to the highlighted snapshot and not to the marked one", async () => {
+    const repo = makeRepo({ a: "0\n" });
+    const ids = ["1", "2"].map((text) => repo.write({ a: `${text}\n` }).json("save", "-m", text).id);
+    const page = await open(repo);
+    await page.getByRole("heading", { name: "2", exact: true }).waitFor();
+    await page.keyboard.press("c");
+    await page.keyboard.press("j");
+    await page.getByRole("heading", { name: `From ${ids[0]} to ${ids[1]}` }).waitFor();
+    await page.keyboard.press("r");
+    await page.getByRole("dialog", { name: `Roll back to ${ids[0]}` }).waitFor();
+  });
+
+  test("a change to a byte that is not UTF-8 is shown", async () => {
+    const repo = makeRepo({ a: Buffer.from("caf\xe9\n", "latin1") });
+    repo.write({ a: Buffer.from("caf\xe8\n", "latin1") }).json("save");
+    const page = await open(repo);
+    await page.getByText("1 file changed").waitFor();
+    expect(await page.locator(".code td:last-child").allTextContents()).toEqual(["caf\\xe9", "caf\\xe8"]);
+  });
+
+  test("a gate names the files that are new in its pinned folder", async () => {
+    const repo = makeRepo({ "docs/old.md": "1\n" });
+    repo.json("gate", "open", "g", "--reason", "Confirm", "--artifact", "docs");
+    const page = await open(repo.write({ "docs/new.md": "1\n" }));
+    await page.getByRole("button", { name: "Gates" }).click();
+    await page.getByText("not covered: docs/new.md").waitFor();
+  });
+
+  test("when the server stops, the page says so once and keeps a comment", async () => {
+    const repo = makeRepo({ a: "1" });
+    repo.json("gate", "open", "g", "--reason", "Confirm");
+    const server = await startUi(repo);
+    const page = await browser.newPage();
+    onTestFinished(() => page.close());
+    await page.goto(server.url);
+    await page.getByRole("button", { name: "Gates" }).click();
+    await page.getByLabel("Comment").fill("Half a thought");
+    server.kill();
+    await page.getByRole("alert").waitFor();
+    const asked = page.waitForEvent("requestfailed", (request) => request.url().endsWith("/gate"));
+    await page.evaluate('dispatchEvent(new Event("focus"))');
+    await asked;
+    await page.waitForEvent("requestfailed", (request) => request.url().endsWith("/overview"));
+    expect([await page.getByRole("alert").count(), await page.getByLabel("Comment").inputValue()]).toEqual([
+      1,
+      "Half a thought",
+    ]);
+  });
+
   test("a moved file names its other path, and to-dos have boxes", async () => {
     const repo = makeRepo({ old: "moved\n", twin1: "same\n", twin2: "same\n" });
     repo.json("start", "s", "--goal", "Goal");

@@ -1,4 +1,5 @@
 // Files as a page can show them.
+import { fromBytes } from "../../git/bytes.js";
 import { Mode, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import type { TreeChange } from "../../git/trees.js";
@@ -17,9 +18,10 @@ export interface FileVersions extends FileChange {
 
 const MAX_SHOWN_BYTES = 1_000_000;
 
+/** Bytes that are not UTF-8 stay distinct, so that a change to them shows in a diff. */
 export function asContent(bytes: Buffer): Content {
   if (bytes.includes(0)) return { omitted: "binary" };
-  return bytes.length > MAX_SHOWN_BYTES ? { omitted: "too large" } : { text: bytes.toString() };
+  return bytes.length > MAX_SHOWN_BYTES ? { omitted: "too large" } : { text: fromBytes(bytes) };
 }
 
 export async function contentOf(repo: Repo, entry: Entry | undefined): Promise<Content> {

@@ -11,10 +11,12 @@ interface Props {
   point: string;
   /** An earlier snapshot, or `files`. */
   against: string | undefined;
+  /** The one of the two that is highlighted in the list. */
+  selected: string | undefined;
   onStep: (step: Step) => void;
 }
 
-export function Comparison({ point, against, onStep }: Props): VNode {
+export function Comparison({ point, against, selected, onStep }: Props): VNode {
   const [wantedPage, setPage] = useState(0);
   const [filter, setFilter] = useState("");
   const [ticked, setTicked] = useState<readonly string[]>([]);
@@ -26,7 +28,12 @@ export function Comparison({ point, against, onStep }: Props): VNode {
   };
   const turn = (by: number): void => setPage(Math.max(0, Math.min(pages - 1, page + by)));
   useEffect(() => void document.querySelector("main")!.scrollTo(0, 0), [page]);
-  useKeys({ r: () => rollBack(point), b: () => rollBack(from), n: () => turn(1), p: () => turn(-1) });
+  useKeys({
+    r: () => rollBack(selected),
+    b: () => against === undefined && rollBack(from),
+    n: () => turn(1),
+    p: () => turn(-1),
+  });
   if (!answer.result) return <Notices answer={answer} />;
 
   const { snapshot, summary, skipped, changed, files } = answer.result;

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { GateStatus } from "../../actions/gates/view.js";
 import type { Action } from "../../gates/ledger.js";
-import { inert, inertLine } from "../../text/words.js";
+import { inert, inertLine, some } from "../../text/words.js";
 import { ask, type Answer, type ResultOf } from "./api.js";
 import { Patch } from "./diff.js";
 import { useAnswer, useListKeys } from "./hooks.js";
@@ -11,6 +11,7 @@ import { Age, Card, Empty, Notices } from "./parts.js";
 
 type Details = ResultOf<"gate">;
 
+const LISTED = 50;
 const VERBS: Record<Action, string> = {
   approve: "Approve",
   requestChanges: "Request changes",
@@ -124,7 +125,7 @@ function Gate({ id, onDecided }: { id: string; onDecided: () => void }): VNode {
   const answer = useAnswer("gate", { gate: id });
   const gate = answer.result;
   if (!gate) return <Notices answer={answer} />;
-  const { status, sinceLastRound, nextStep } = gate;
+  const { status, added, sinceLastRound, nextStep } = gate;
   return (
     <>
       <h1>{inertLine(status.name)}</h1>
@@ -136,6 +137,9 @@ function Gate({ id, onDecided }: { id: string; onDecided: () => void }): VNode {
         {gate.expiresAt && <span>expires {new Date(gate.expiresAt).toLocaleString()}</span>}
       </p>
       {!isWaiting(status) && nextStep && <Notices answer={{ warnings: [nextStep] }} />}
+      {added.length > 0 && (
+        <p class="notice">New in a pinned folder, and not covered: {inertLine(some(added, LISTED))}</p>
+      )}
       {sinceLastRound !== null && <h2>Changed since the last round</h2>}
       {sinceLastRound === "" && <p class="quiet">Nothing.</p>}
       {sinceLastRound && <Patch text={sinceLastRound} />}

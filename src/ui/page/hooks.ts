@@ -17,7 +17,11 @@ export function useAnswer<Name extends CallName>(
   const [latest, setLatest] = useState<{ key?: string; answer?: Answer<ResultOf<Name>> }>({});
   useEffect(() => {
     let isWanted = true;
-    void ask(name, input).then((answer) => isWanted && setLatest({ key, answer }));
+    void ask(name, input).then((answer) => {
+      // The banner says that the server is gone. What is being read or typed stays.
+      const isGone = ["offline", "no-token"].includes(answer.error?.code ?? "");
+      if (isWanted && !isGone) setLatest({ key, answer });
+    });
     return () => void (isWanted = false);
   }, [name, key, version]);
   return { ...latest.answer, isStale: latest.key !== key };

@@ -79,7 +79,7 @@ export function SnapshotList({ entries, selected, base, showsWorktree, onPick }:
         <time>{new Date(entry.time).toLocaleTimeString(undefined, { timeStyle: "short" })}</time>
         <code>{entry.id}</code>
         {entry.id === base && <span class="tag accent">compared</span>}
-        {entry.name && <span class="tag accent">{inertLine(entry.name)}</span>}
+        {entry.name && <span class="tag accent name">{inertLine(entry.name)}</span>}
         {entry.kind !== "manual" && !entry.turn && <span>{inertLine(entry.kind)}</span>}
         {showsWorktree && <span>{worktreeName(entry.ref)}</span>}
         <Size entry={entry} />

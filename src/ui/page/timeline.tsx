@@ -112,7 +112,13 @@ export function Timeline({ others, onStep }: { others: string[]; onStep: (step: 
             {base === selected ? (
               <Empty title="Pick another snapshot" hint={`It will be compared with \`${base}\`.`} />
             ) : (
-              <Comparison key={`${point} ${against}`} point={point} against={against} onStep={onStep} />
+              <Comparison
+                key={`${point} ${against}`}
+                point={point}
+                against={against}
+                selected={selected}
+                onStep={onStep}
+              />
             )}
           </>
         )}
