@@ -402,3 +402,22 @@ test("an edit is seen after many touched files were recorded as unchanged", asyn
   await save(repo.write({ f7: "diff" }).options);
   expect(repo.git("diff", "--name-only", "HEAD", "checkpoints")).toBe("f7");
 });
+
+test("a folder or .gitignore that was unreadable is looked at again by the next snapshot", async () => {
+  const locked = makeRepo({ a: "1" }).write({ "locked/work": "only copy" }).dropPrivileges();
+  const rules = makeRepo({ ".gitignore": "*.key\n" }).write({ "secret.key": "x" }).dropPrivileges();
+  locked.sh("chmod 000 locked");
+  rules.sh("chmod 000 .gitignore");
+  await sleep(2200); // Git trusts a cached folder only if it is older than the cache, in whole seconds.
+
+  for (let run = 0; run < 2; run++)
+    expect(locked.json("save").skipped).toEqual([{ path: "locked", reason: "unreadable" }]);
+  locked.sh("chmod 755 locked");
+  locked.json("save");
+  expect(locked.tree()).toEqual(["a", "locked/work"]);
+
+  rules.json("save");
+  rules.sh("chmod 644 .gitignore");
+  rules.json("save");
+  expect(rules.tree()).toEqual([".gitignore"]);
+});

@@ -77,6 +77,11 @@ function forListing(index: IndexFile): IndexFile {
   return index;
 }
 
+/** Writes a copy again, without the untracked cache that git stored in it. */
+export function dropUntrackedCache(repo: Repo, file: string): void {
+  writeCopy(file, new IndexFile(repo.hash, readFileSync(file)));
+}
+
 /** The stored mirror, if it is undamaged. It may be out of date. */
 export function storedMirror(repo: Repo, settings: Settings): Mirror | undefined {
   const mirror = readCache<Mirror>(repo, MIRROR);

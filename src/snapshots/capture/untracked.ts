@@ -3,7 +3,7 @@ import { joinNul, splitNul } from "../../git/bytes.js";
 import { signatureOf, statIfPresent } from "../../git/files.js";
 import { ancestorsOf, coveredBy, parentOf } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
-import { describeCopy, type Mirror } from "./mirror.js";
+import { describeCopy, dropUntrackedCache, type Mirror } from "./mirror.js";
 import { PRIVATE_INDEX } from "./user-index.js";
 
 /** Storing the untracked cache rewrites a whole index. In between, git rereads the folders that changed. */
@@ -40,7 +40,11 @@ export async function listUntracked(repo: Repo, mirror: Mirror): Promise<Listing
       ],
     },
   );
+  const unreadable = [...stderr.matchAll(/could not open directory '(.*?)\/': /gs)].map((match) => match[1]!);
   if (store) {
+    // Git caches what it could not read as absent, and would not look again once it can be read.
+    if (unreadable.length > 0 || stderr.includes(".gitignore': Permission denied"))
+      dropUntrackedCache(repo, file);
     // Git distrusts a cached folder that is as new as the index. That has to count from when the scan began.
     const began = (startedAt - 50) / 1000;
     if (signatureOf(statIfPresent(file)) !== mirror.untracked.signature) utimesSync(file, began, began);
@@ -48,7 +52,7 @@ export async function listUntracked(repo: Repo, mirror: Mirror): Promise<Listing
   }
   return {
     paths: splitNul(stdout).flatMap((row) => (row.startsWith("?? ") ? row.slice(3) : [])),
-    unreadable: [...stderr.matchAll(/could not open directory '(.*?)\/': /gs)].map((match) => match[1]!),
+    unreadable,
   };
 }
 
