@@ -338,3 +338,15 @@ test.runIf(existsSync("/dev/shm"))(
     expect(repo.files()).toEqual(before);
   },
 );
+
+test("a tracked file stays if its folder could not be read then", () => {
+  const repo = makeRepo({ a: "1", "locked/b": "committed" }).write({ "locked/b": "edited" }).dropPrivileges();
+  repo.sh("chmod 000 locked");
+  const { id } = repo.json("save");
+  repo.sh("chmod 755 locked; echo 2 > a");
+  expect(repo.json("rollback", id)).toMatchObject({
+    restored: ["a"],
+    skipped: [{ path: "locked", reason: "unreadable" }],
+  });
+  expect(repo.read("locked/b")).toBe("edited");
+});

@@ -118,7 +118,11 @@ export async function wishesToMatch(repo: Repo, live: Live, target: State, scope
     // A missing folder can hold more than what the sparse checkout leaves out, such as untracked files.
     const wasOnDisk = !now && exactThen.has(path) && !stagedThen.has(path);
     const leftOut = !wasOnDisk && !live.scan.candidates.has(path) && coveredBy(path, sparse) !== undefined;
-    const cover = entry ? undefined : coveredBy(path, skippedThen);
+    const skippedAs = coveredBy(path, skippedThen);
+    // Below an unreadable folder the tree holds what the index had, which may not be what was on disk.
+    const isGuess =
+      skippedAs !== undefined && skippedThen.get(skippedAs) === "unreadable" && !exactThen.has(path);
+    const cover = entry && !isGuess ? undefined : skippedAs;
     const stays =
       cover === undefined
         ? obstacle(path, skippedNow, leftOut, scope.force)
@@ -126,7 +130,7 @@ export async function wishesToMatch(repo: Repo, live: Live, target: State, scope
     if (escapesWorktree(path) || (inTree && looksLikeDotGit(path))) skipped.set(path, "unsafe-path");
     else if (stays) {
       skipped.set(stays[0], stays[1]);
-      if (entry && (stays[1] === "too-large" || stays[1] === "unreadable")) blocked++;
+      if (entry && cover === undefined && (stays[1] === "too-large" || stays[1] === "unreadable")) blocked++;
     } else {
       const cleanInBoth = now?.oid === entry?.oid && !exactNow.has(path);
       const form = exactThen.has(path) ? "exact" : cleanInBoth ? "present" : "checkout";
