@@ -14,6 +14,7 @@ const EXPLANATIONS: Record<string, string> = {
   excluded: "matched by checkpoint.exclude",
   pruned: "pruned from that snapshot",
   ignored: "ignored when that snapshot was taken",
+  older: "older than that snapshot, so it was ignored then or has been moved here",
   sparse: "outside the sparse checkout",
   "in-the-way": "something that is not being restored is in its way",
   "unsafe-path": "not a safe path to write",

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { withRepo } from "../../src/git/repo.js";
 import { redo, rollback, save, undo } from "../../src/index.js";
 import { withRecorder } from "../../src/snapshots/recorder.js";
-import { makeRepo } from "../support/sandbox.js";
+import { makeRepo, sleep } from "../support/sandbox.js";
 
 const snapshot = (repo, label) =>
   withRepo(repo.options, (opened) =>
@@ -140,4 +140,23 @@ test("an undo that can change nothing does not use up its step", async () => {
   });
   await undo({ ...repo.options, force: true });
   expect(repo.read("a")).toBe("small");
+});
+
+test.each([
+  ["a folder moved in from outside", "mv ../elsewhere vendor", /vendor\/file \(older than/],
+  ["an edit in what has become a repository", "git init -q app; echo 2 > app/b", /app \(a nested/],
+])("undo stops at %s instead of taking back the step before it", async (_, script, named) => {
+  const repo = makeRepo({ a: "first" }).write({ "../elsewhere/file": "only copy", "app/b": "1" });
+  await sleep(1100);
+  await save(repo.options);
+  await save(repo.write({ a: "second" }).options);
+  repo.sh(script);
+  const before = repo.files();
+  await expect(undo(repo.options)).rejects.toMatchObject({
+    code: "left-alone",
+    message: expect.stringMatching(named),
+  });
+  await undo({ ...repo.options, force: true });
+  expect(repo.files()).toEqual(before);
+  expect(await valuesAfter(repo, undo)).toEqual(["first"]);
 });

@@ -25,7 +25,7 @@ export interface Wishes {
   files: Map<string, Wanted | undefined>;
   /** Maps a path that stays as it is to the reason. */
   skipped: Map<string, string>;
-  /** How many of those the target has, but could not be put back. */
+  /** How many of those are known to differ from the target, so that undo must not pass over them. */
   blocked: number;
 }
 
@@ -37,6 +37,9 @@ export interface Scope {
   /** When the target was taken, if that was in this worktree. */
   takenAtMs: number | undefined;
 }
+
+/** The reasons for which the user has chosen to leave a path out. */
+const CHOSEN = new Set(["excluded", "sparse"]);
 
 const reasonsOf = (details: Details): Map<string, string> =>
   new Map(details.skipped.map(({ path, reason }) => [path, reason]));
@@ -58,17 +61,18 @@ function obstacle(
   return reason === undefined || canBeSavedFirst ? undefined : [cover!, reason];
 }
 
-/** Of the files that the target lacks, those that may well have existed, unseen by it. */
+/** Of the files that the target lacks, those that may well have existed, unseen by it, with the reason. */
 async function unseenThen(
   repo: Repo,
   target: State,
   scope: Scope,
   extra: readonly string[],
   changes: readonly TreeChange[],
-): Promise<Set<string>> {
+): Promise<Map<string, string>> {
   const notes = scope.holdsNotes ? [...DEFAULT_NOTE_FOLDERS, ...target.details.notes] : [];
   const doubtful = extra.filter((path) => !isWithinAny(path, notes));
-  const unseen = await ignoredBy(repo, target.tree, target.details.excludes, doubtful);
+  const ignored = await ignoredBy(repo, target.tree, target.details.excludes, doubtful);
+  const unseen = new Map([...ignored].map((path) => [path, "ignored"]));
   if (scope.takenAtMs === undefined) return unseen;
   // The rule that hid a file may be gone without a trace, such as a .gitignore that ignored itself. A file
   // older than the snapshot gives that away, unless it came here inside a renamed folder.
@@ -77,10 +81,11 @@ async function unseenThen(
   );
   const blobs = new Map(changes.map((change) => [change.path, change.before?.oid]));
   const disk = new Disk(repo.root);
-  for (const path of doubtful) {
+  for (const path of doubtful.filter((file) => !ignored.has(file))) {
     const stats = disk.peek(path);
     const moved = elsewhere.has(`${blobs.get(path)} ${nameOf(path)}`);
-    if (typeof stats === "object" && stats.ctimeMs < scope.takenAtMs - 20 && !moved) unseen.add(path);
+    if (typeof stats === "object" && stats.ctimeMs < scope.takenAtMs - 20 && !moved)
+      unseen.set(path, "older");
   }
   return unseen;
 }
@@ -130,7 +135,7 @@ export async function wishesToMatch(repo: Repo, live: Live, target: State, scope
     if (escapesWorktree(path) || (inTree && looksLikeDotGit(path))) skipped.set(path, "unsafe-path");
     else if (stays) {
       skipped.set(stays[0], stays[1]);
-      if (entry && cover === undefined && (stays[1] === "too-large" || stays[1] === "unreadable")) blocked++;
+      if (entry && cover === undefined && !CHOSEN.has(stays[1])) blocked++;
     } else {
       const cleanInBoth = now?.oid === entry?.oid && !exactNow.has(path);
       const form = exactThen.has(path) ? "exact" : cleanInBoth ? "present" : "checkout";
@@ -140,9 +145,10 @@ export async function wishesToMatch(repo: Repo, live: Live, target: State, scope
   }
 
   const extra = [...files.keys()].filter((path) => !files.get(path));
-  for (const path of await unseenThen(repo, target, scope, extra, changes)) {
+  for (const [path, reason] of await unseenThen(repo, target, scope, extra, changes)) {
     files.delete(path);
-    skipped.set(path, "ignored");
+    skipped.set(path, reason);
+    if (reason === "older") blocked++;
   }
   return { target, files, skipped, blocked };
 }
