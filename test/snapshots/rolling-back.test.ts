@@ -350,3 +350,32 @@ test("a tracked file stays if its folder could not be read then", () => {
   });
   expect(repo.read("locked/b")).toBe("edited");
 });
+
+test("--index keeps the marks that hide local edits from git", async () => {
+  const { repo, id } = await saved({ assumed: "1", skipped: "1" });
+  repo.commit({ assumed: "2", skipped: "2" });
+  repo.sh("git update-index --assume-unchanged assumed; git update-index --skip-worktree skipped");
+  repo.write({ assumed: "password", skipped: "password" });
+  await rollback(id, { ...repo.options, index: true });
+  await undo(repo.options);
+  expect(repo.git("ls-files", "-v")).toBe("h assumed\nS skipped");
+  expect(repo.read("skipped")).toBe("password");
+});
+
+test("--index does not add a folder that stands where a file was marked with add -N", async () => {
+  const repo = makeRepo({ ".gitignore": "*.key\n" });
+  repo.sh("echo 1 > thing; git add -N thing; rm thing; mkdir thing; echo secret > thing/a.key");
+  const { id } = await save(repo.options);
+  repo.git("reset", "-q");
+  await rollback(id, { ...repo.options, index: true });
+  expect(repo.git("ls-files")).toBe(".gitignore");
+});
+
+test("undo brings back a staged file that --index replaced with a folder", async () => {
+  const { repo, id } = await saved({ "thing/a": "1" });
+  repo.sh("rm -r thing; echo staged > thing; git add -A; echo later > thing");
+  const staged = repo.git("ls-files", "--stage");
+  await rollback(id, { ...repo.options, index: true, paths: ["thing/a"] });
+  await undo(repo.options);
+  expect(repo.git("ls-files", "--stage")).toBe(staged);
+});

@@ -1,14 +1,15 @@
 // `--index` and `--head`: the only code that writes the user's index or moves their branch.
 import { join } from "node:path";
 import { CheckpointError } from "../../errors.js";
-import { joinNul } from "../../git/bytes.js";
+import { joinNul, splitNul } from "../../git/bytes.js";
 import { statIfPresent } from "../../git/files.js";
-import { coveredBy } from "../../git/paths.js";
+import { ancestorsOf, coveredBy } from "../../git/paths.js";
 import { moveRefs, type Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees, fileAt } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import type { Live } from "../capture/capture.js";
+import { Disk } from "../capture/disk.js";
 import type { Staged } from "../details.js";
 import { treeOfCommit, type State } from "../state.js";
 
@@ -59,6 +60,9 @@ export async function planIndex(
     const entries = await then.at(path);
     if (describe(entries) !== describe(await now.at(path))) plan.set(path, entries);
   }
+  // Git drops a staged file where a folder has to be, covered or not. Undo has to know of that.
+  for (const folder of new Set([...plan.values()].flat().flatMap(({ path }) => ancestorsOf(path))))
+    if ((await now.at(folder)).length > 0) plan.set(folder, []);
   return plan;
 }
 
@@ -68,32 +72,49 @@ export function checkIndexIsFree(repo: Repo): void {
   throw new CheckpointError("index-locked", "another git command is using the staging area", hint);
 }
 
+/** Which of `paths` the user has marked with each flag of `git update-index`. A new entry has no marks. */
+async function marksOn(
+  repo: Repo,
+  paths: ReadonlySet<string>,
+): Promise<Record<"assumed" | "skipped", string[]>> {
+  const rows = splitNul((await repo.git.run(["ls-files", "-v", "-z"])).stdout).filter((listed) =>
+    paths.has(listed.slice(2)),
+  );
+  const tagged = (tag: RegExp): string[] =>
+    rows.filter((listed) => tag.test(listed)).map((listed) => listed.slice(2));
+  // In a sparse checkout, that mark is git's own and follows the disk.
+  return {
+    assumed: tagged(/^[hs]/),
+    skipped: repo.config.flag("core.sparseCheckout", false) ? [] : tagged(/^s/i),
+  };
+}
+
 export async function applyIndex(repo: Repo, live: Live, plan: IndexPlan): Promise<void> {
   if (plan.size === 0) return;
   const feed = async (args: string[], records: string[]): Promise<void> => {
     if (records.length > 0) await repo.git.run(args, { input: joinNul(records), shielded: true });
   };
   const entries = [...plan.values()].flat();
+  const plain = entries.filter((entry) => !entry.stage && !entry.intentToAdd).map(({ path }) => path);
+  const marks = await marksOn(repo, new Set(plain));
   const none = live.tree.replace(/./g, "0");
   const removals = [...plan.keys()].map((path) => `0 ${none}\t${path}`);
   await feed(
     ["update-index", "-z", "--index-info"],
     [...removals, ...entries.filter((entry) => !entry.intentToAdd).map(row)],
   );
-  const isOnDisk = ({ path }: Staged): boolean => statIfPresent(`${repo.root}/${path}`) !== undefined;
-  const intended = entries.filter((entry) => entry.intentToAdd && isOnDisk(entry)).map(({ path }) => path);
+  const disk = new Disk(repo.root);
+  // Given a folder, `git add` would take all that is in it, ignored files included.
+  const isFile = (path: string): boolean => disk.stat(path)?.isDirectory() === false;
+  const intended = entries.filter((entry) => entry.intentToAdd && isFile(entry.path)).map(({ path }) => path);
   await feed(
     ["add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"],
     intended,
   );
   const sparse = new Set(live.scan.mirror.sparseAbsent);
-  const leftOut = entries.filter(
-    (entry) => !entry.stage && !entry.intentToAdd && coveredBy(entry.path, sparse) && !isOnDisk(entry),
-  );
-  await feed(
-    ["update-index", "-z", "--skip-worktree", "--stdin"],
-    leftOut.map(({ path }) => path),
-  );
+  const leftOut = plain.filter((path) => coveredBy(path, sparse) && !disk.peek(path));
+  await feed(["update-index", "-z", "--skip-worktree", "--stdin"], [...leftOut, ...marks.skipped]);
+  await feed(["update-index", "-z", "--assume-unchanged", "--stdin"], marks.assumed);
   // Without file times in the new entries, plumbing such as `git diff-files` would call them modified.
   await repo.git.run(["update-index", "-q", "--unmerged", "--refresh"], { accept: [1], shielded: true });
 }
