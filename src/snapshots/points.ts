@@ -18,7 +18,8 @@ export interface Point extends State {
 }
 
 const ID_PREFIX = new RegExp(`^[k-z]{1,${ID_LENGTH}}$`);
-const REVISION_SYNTAX = /[~^]|@\{/;
+/** What is always taken for a git revision, and never for a name. */
+const REVISION_SYNTAX = /^(checkpoints|HEAD)$|[~^]|@\{/;
 
 export async function pointOf(repo: Repo, snapshot: SnapshotRecord): Promise<Point> {
   return { ...(await stateOf(repo, snapshot)), id: snapshot.id, commit: snapshot.commit, snapshot };
@@ -30,7 +31,7 @@ export function checkName(name: string): void {
   if (readable && !REVISION_SYNTAX.test(name) && parseTime(name, Date.now()) === undefined) return;
   throw usageError(
     `"${name}" cannot be a snapshot's name`,
-    "use one short line, such as before-refactor, that is not a time and has no ~, ^ or leading -",
+    "use one short line, such as before-refactor, that is not a time, HEAD or checkpoints and has no ~, ^ or leading -",
   );
 }
 
@@ -119,8 +120,9 @@ async function findByTime(
 async function findRevision(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
   const revision = text.replace(/^checkpoints(?=$|[~^])/, timeline.ref);
   const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
-  const [oid] = text.includes("\0") ? [] : await repo.git.lines(args, { accept: [1, 128] });
-  const commit = oid ? await repo.objects.commit(oid) : undefined;
+  // For a range, git prints both ends and then fails.
+  const { status, stdout } = await repo.git.run(args, { accept: [1, 128] });
+  const commit = status === 0 ? await repo.objects.commit(stdout.toString().trim()) : undefined;
   if (!commit) return undefined;
   const snapshot = parseSnapshot(commit);
   if (snapshot) return pointOf(repo, snapshot);
@@ -139,7 +141,7 @@ export async function findPoint(repo: Repo, timeline: Timeline, text: string): P
   const time = parseTime(text, Date.now());
   if (time !== undefined) return pointOf(repo, await findByTime(repo, timeline, text, time));
   if (text === "" || /\p{Cc}/u.test(text)) return undefined;
-  if (!/^(checkpoints|HEAD)$/.test(text) && !REVISION_SYNTAX.test(text)) {
+  if (!REVISION_SYNTAX.test(text)) {
     const isId = text.length === ID_LENGTH && ID_PREFIX.test(text);
     const record =
       (isId ? await findById(repo, timeline, text) : undefined) ??
@@ -168,8 +170,10 @@ export function noSnapshots(): CheckpointError {
 export async function resolvePoint(repo: Repo, timeline: Timeline, text: string): Promise<Point> {
   const point = await findPoint(repo, timeline, text);
   if (point) return point;
-  const hint = timeline.tip
-    ? "see the saved ones with `git checkpoint log`"
-    : "there are none yet; take one with `git checkpoint`";
+  const hint = text.includes("..")
+    ? "a range is not a point; to compare two, type `git checkpoint diff <from> <to>`"
+    : timeline.tip
+      ? "see the saved ones with `git checkpoint log`"
+      : "there are none yet; take one with `git checkpoint`";
   throw new CheckpointError("unknown-point", `no snapshot matches "${text}"`, hint);
 }

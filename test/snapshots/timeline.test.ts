@@ -130,3 +130,13 @@ test("ids and names are found alike with the index, without it, and once it is r
   }
   expect(repo.read(".git/checkpoint/cache/ids")).toBe(list);
 });
+
+test("a range is not taken for its end", async () => {
+  const repo = makeRepo({ a: "1" });
+  for (const a of ["2", "3"]) await save(repo.write({ a }).options);
+  expect(repo.failure("diff", "checkpoints~1..checkpoints")).toMatchObject({ code: "unknown-point" });
+});
+
+test.each(["HEAD", "checkpoints"])("%s is refused as a name, because it could never be looked up", (name) => {
+  expect(makeRepo({ a: "1" }).failure("save", "--name", name).status).toBe(2);
+});
