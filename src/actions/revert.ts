@@ -46,6 +46,14 @@ async function changeOf(repo: Repo, timeline: Timeline, point: Point): Promise<C
     return { before: await stateOf(repo, start), after: point, beganAtMs: Date.parse(start.time) };
   }
   const before = await stateBefore(repo, point);
+  // At the edge of a shallow clone, the commit would seem to have added every file.
+  if (before.head !== null && !(await repo.objects.commit(before.head))) {
+    throw new CheckpointError(
+      "predecessor-gone",
+      `the commit before ${point.id} is not in this clone, so what it changed is not known`,
+      "fetch it with `git fetch --deepen=1`",
+    );
+  }
   before.details.excludes = outsideExcludes(repo);
   return { before, after: point, beganAtMs: undefined };
 }

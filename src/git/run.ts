@@ -47,6 +47,14 @@ export function failureOf(command: string, stderr: string): CheckpointError {
   // Git gives no cause when it could create a ref's lock but not write to it.
   const full = /No space left|Disk quota|Out of diskspace|couldn't write '.*\.lock'$/m;
   if (full.test(stderr)) return diskFullError(error.message, error);
+  const [, unfetched] = /could not fetch (\w+) from promisor remote/.exec(stderr) ?? [];
+  if (unfetched)
+    return new CheckpointError(
+      "missing-object",
+      `object ${unfetched} has not been downloaded into this partial clone`,
+      "have git fetch the files first, for example with `git diff --stat <commit>`",
+      error,
+    );
   // Git does not say why it could not make a folder for a ref.
   if (/unable to create directory for (?!.*: )/.test(stderr))
     return new CheckpointError(

@@ -379,3 +379,24 @@ test("undo brings back a staged file that --index replaced with a folder", async
   await undo(repo.options);
   expect(repo.git("ls-files", "--stage")).toBe(staged);
 });
+
+function cloneOfTwoCommits(flag) {
+  const origin = makeRepo({ a: "old", b: "1" });
+  origin.commit({ a: "2" });
+  origin.git("config", "uploadpack.allowFilter", "true");
+  origin.git("clone", "-q", flag, `file://${origin.dir}`, "../clone");
+  return origin.at("../clone");
+}
+
+test("reverting the oldest commit of a shallow clone does not remove every file", () => {
+  const repo = cloneOfTwoCommits("--depth=1");
+  expect(repo.failure("revert", "HEAD")).toMatchObject({ code: "predecessor-gone" });
+  expect(repo.read("b")).toBe("1");
+});
+
+test("a partial clone says how to get the files that it lacks", () => {
+  const repo = cloneOfTwoCommits("--filter=blob:none");
+  expect(repo.failure("rollback", "HEAD~1")).toMatchObject({ code: "missing-object" });
+  repo.git("diff", "--stat", "HEAD~1");
+  expect(repo.json("rollback", "HEAD~1").restored).toEqual(["a"]);
+});
