@@ -421,3 +421,14 @@ test("a folder or .gitignore that was unreadable is looked at again by the next 
   rules.json("save");
   expect(rules.tree()).toEqual([".gitignore"]);
 });
+
+test("a file that core.ignoreCase hid is saved once that setting is off", async ({ skip }) => {
+  const repo = makeRepo({ name: "1" });
+  if (repo.has("NAME")) skip();
+  repo.write({ NAME: "2" }).git("config", "core.ignoreCase", "true");
+  await sleep(2200);
+  await save(repo.options);
+  repo.git("config", "core.ignoreCase", "false");
+  await save(repo.options);
+  expect(repo.tree()).toEqual(["NAME", "name"]);
+});

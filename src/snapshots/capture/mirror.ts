@@ -53,7 +53,14 @@ export const describeCopy = (file: string): IndexCopy => ({
 export const isIntact = (copy: IndexCopy): boolean => describeCopy(copy.file).signature === copy.signature;
 
 const settingsKeyOf = (repo: Repo, { excludePatterns, umask, sparse }: Settings): string =>
-  JSON.stringify([repo.root, repo.stateDir, excludePatterns, umask, sparse]);
+  JSON.stringify([
+    repo.root,
+    repo.stateDir,
+    excludePatterns,
+    umask,
+    sparse,
+    repo.config.flag("core.ignoreCase", false),
+  ]);
 
 function writeCopy(file: string, index: IndexFile): IndexCopy {
   const descriptor = openSync(`${file}.tmp`, "w");
