@@ -400,3 +400,11 @@ test("a partial clone says how to get the files that it lacks", () => {
   repo.git("diff", "--stat", "HEAD~1");
   expect(repo.json("rollback", "HEAD~1").restored).toEqual(["a"]);
 });
+
+test("without core.fileMode, a clean script stays executable", async () => {
+  const repo = makeRepo();
+  repo.git("config", "core.fileMode", "false");
+  repo.commit({ script: { content: "1", mode: 0o755 } });
+  await rollback("HEAD", repo.write({ script: "2" }).options);
+  expect(repo.files()).toEqual({ script: "755 1" });
+});

@@ -114,11 +114,19 @@ class Planner {
       return undefined;
     }
     if (!existing && !(await this.clearTheWay(path))) return "in-the-way";
+    // Without core.fileMode, git's record of a clean file says nothing about its executable bit.
+    const keepsBit =
+      wanted.form === "checkout" &&
+      wanted.mode === Mode.file &&
+      !this.repo.config.flag("core.fileMode", true) &&
+      existing?.stats.isFile() &&
+      existing.stats.mode & 0o100;
+    const mode = keepsBit ? Mode.executable : wanted.mode;
     this.writes.push({
       path,
       wanted,
       existing,
-      permissions: permissionsFor(wanted, this.wishes.target, existing),
+      permissions: permissionsFor({ ...wanted, mode }, this.wishes.target, existing),
     });
     return undefined;
   }
