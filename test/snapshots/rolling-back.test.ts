@@ -408,3 +408,20 @@ test("without core.fileMode, a clean script stays executable", async () => {
   await rollback("HEAD", repo.write({ script: "2" }).options);
   expect(repo.files()).toEqual({ script: "755 1" });
 });
+
+test("a submodule is not reported as no longer ignored", async () => {
+  const { repo, id } = await saved({ "lib/a": "1" });
+  repo.sh(
+    "git rm -qr lib; git init -q lib; cd lib; echo 2 > a; git add a; git commit -qm a; cd ..; git add lib",
+  );
+  expect((await rollback(id, { ...repo.options, index: true })).unignored).toEqual([]);
+  expect((await undo(repo.options)).unignored).toEqual([]);
+});
+
+test("--head without --index says that the later changes are still staged", async () => {
+  const { repo, id } = await saved({ a: "1" });
+  repo.commit({ a: "2" });
+  expect(repo.cli("rollback", id, "--head").stderr).toContain(`rollback ${id} --head --index`);
+  expect(repo.cli("rollback", id, "--head", "--index").stderr).toBe("");
+  expect(repo.git("status", "--short")).toBe("");
+});

@@ -82,7 +82,12 @@ export async function runRollback(input: Input): Promise<Output | number> {
     );
   }
   const point = input.args[0] ?? (await (await import("../picker.js")).pickSnapshot(options));
-  return point === undefined ? 1 : describeStep(await rollback(point, options), input, "undo");
+  if (point === undefined) return 1;
+  const result = await rollback(point, options);
+  const output = describeStep(result, input, "undo");
+  if (!result.head || options.index) return output;
+  const hint = `the staging area stays as it was, so a commit would bring the later changes back; \`git checkpoint rollback ${result.target} --head --index\` restores it too`;
+  return { ...output, hint: output.hint ?? hint };
 }
 
 export async function runUndo(input: Input): Promise<Output> {

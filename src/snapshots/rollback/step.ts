@@ -2,6 +2,8 @@
 import { join } from "node:path";
 import { CheckpointError, messageOf } from "../../errors.js";
 import { statIfPresent } from "../../git/files.js";
+import { Mode } from "../../git/objects.js";
+import { coveredBy } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees } from "../../git/trees.js";
 import { count, some } from "../../text/words.js";
@@ -119,8 +121,10 @@ export async function runStep(
   endStep(repo);
 
   const written = new Set(plan.files.writes.map(({ path }) => path));
+  const skipped = new Set(live.details.skipped.map(({ path }) => path));
   const appeared = (await diffTrees(repo.objects, live.tree, result.tree)).filter(
-    ({ path, before }) => !before && !written.has(path),
+    ({ path, before, after }) =>
+      !before && after?.mode !== Mode.submodule && !written.has(path) && !coveredBy(path, skipped),
   );
   return { safety, unignored: appeared.map(({ path }) => path) };
 }
