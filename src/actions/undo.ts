@@ -34,7 +34,9 @@ async function planReturn(
     takenAtMs: Date.parse(to.time),
   };
   const wishes = await wishesToMatch(repo, live, await stateOf(repo, to), scope);
-  return { files: await planFiles(repo, live, wishes, force), blocked: wishes.blocked };
+  const files = await planFiles(repo, live, wishes, force);
+  const inTheWay = files.skipped.filter(({ reason }) => reason === "in-the-way");
+  return { files, blocked: wishes.blocked + inTheWay.length };
 }
 
 async function planHeadBack(repo: Repo, live: Live, to: SnapshotRecord): Promise<HeadPlan | undefined> {
@@ -143,7 +145,7 @@ function move(direction: Direction, options: StepOptions): Promise<RollbackResul
         throw new CheckpointError(
           "left-alone",
           message,
-          "`git checkpoint undo --force` saves oversized files and replaces them",
+          "`git checkpoint undo --force` saves and replaces what it can, and moves past this step",
         );
       }
       const scope = destination.type === "reverse" ? (destination.step.scope ?? "code") : "code";
@@ -166,7 +168,7 @@ function move(direction: Direction, options: StepOptions): Promise<RollbackResul
           message,
           target: to.id,
           scope,
-          finish: `rollback ${to.id}`,
+          finish: `rollback ${to.id}${destination.type === "return" ? " --code" : ""}`,
         },
       };
     }),

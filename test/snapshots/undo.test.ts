@@ -142,6 +142,16 @@ test("an undo that can change nothing does not use up its step", async () => {
   expect(repo.read("a")).toBe("small");
 });
 
+test("undo stops at a folder of ignored files that replaced a file", async () => {
+  const repo = makeRepo({ ".gitignore": "*.o\n", a: "first", out: "file" });
+  await save(repo.options);
+  await save(repo.write({ a: "second" }).options);
+  repo.write({ out: null, "out/a.o": "built" });
+  await expect(undo(repo.options)).rejects.toMatchObject({ code: "left-alone" });
+  await undo({ ...repo.options, force: true });
+  expect([repo.read("a"), repo.read("out")]).toEqual(["second", "file"]);
+});
+
 test.each([
   ["a folder moved in from outside", "mv ../elsewhere vendor", /vendor\/file \(older than/],
   ["an edit in what has become a repository", "git init -q app; echo 2 > app/b", /app \(a nested/],
