@@ -56,7 +56,7 @@ export async function changesOf(repo: Repo, snapshot: SnapshotRecord): Promise<T
 
 export interface HistoryFilter {
   session?: string | undefined;
-  /** Found in the message or the name, in any letter case. */
+  /** Found in the message or the name, in any letter case; or a whole id. */
   text?: string | undefined;
   paths?: readonly string[] | undefined;
 }
@@ -78,6 +78,7 @@ async function matches(
   if (session !== undefined && record.session !== session) return false;
   if (
     text !== undefined &&
+    text !== record.id &&
     !`${record.message}\n${record.name ?? ""}`.toLowerCase().includes(text.toLowerCase())
   )
     return false;

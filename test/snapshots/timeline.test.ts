@@ -106,6 +106,8 @@ test("log counts changed files and filters by path, text and count", async () =>
   expect(await listed({})).toEqual(["Second 3", "First 1"]);
   expect(await listed({ paths: ["d"] })).toEqual(["Second 3"]);
   expect(await listed({ grep: "first" })).toEqual(["First 1"]);
+  const [{ id }] = (await log({ ...repo.options, grep: "first" })).snapshots;
+  expect(await listed({ grep: id })).toEqual(["First 1"]);
   expect(await listed({ count: 1 })).toEqual(["Second 3"]);
 });
 
