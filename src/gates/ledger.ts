@@ -144,23 +144,25 @@ const matterOf = ({ reason, subject, pins }: Gate): string =>
     pins.map(({ name, path, blob, stored }) => [path ?? name, stored ?? blob]),
   ]);
 
-/** Two clones can open one name for different content. An approval of one is no answer to the other. */
-function passesOver(approval: Gate, request: Gate): boolean {
-  if (approval.phase !== "Approved" || request.phase !== "Pending") return false;
-  return approval.round === request.round && matterOf(approval) !== matterOf(request);
+/** Two clones can open one name for different content. */
+export const areRivals = (a: Gate, b: Gate): boolean => a.round === b.round && matterOf(a) !== matterOf(b);
+
+/** A total order: a rejection first, or else the later round, or else the stricter decision. */
+function strictestFirst(a: Gate, b: Gate): number {
+  return (
+    Number(b.phase === "Rejected") - Number(a.phase === "Rejected") ||
+    b.round - a.round ||
+    STRICTNESS.indexOf(b.phase) - STRICTNESS.indexOf(a.phase) ||
+    (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1)
+  );
 }
 
-/** Of two versions of one gate, the one that stands: a rejection, or else the later round, or else the stricter decision. */
-export function standing(a: Gate, b: Gate): Gate {
-  if (passesOver(a, b)) return b;
-  if (passesOver(b, a)) return a;
-  const rank = (gate: Gate): number[] => [
-    Number(gate.phase === "Rejected"),
-    gate.round,
-    STRICTNESS.indexOf(gate.phase),
-  ];
-  const lead = rank(a)
-    .map((value, at) => value - rank(b)[at]!)
-    .find((difference) => difference !== 0);
-  return (lead ?? (JSON.stringify(a) < JSON.stringify(b) ? 1 : -1)) > 0 ? a : b;
+/** Of concurrent versions of one gate, the one that stands. An approval is no answer to a request about other content. */
+export function standing(versions: readonly Gate[]): Gate {
+  const ranked = [...versions].sort(strictestFirst);
+  const strictest = ranked[0]!;
+  if (strictest.phase !== "Approved") return strictest;
+  const round = ranked.filter((gate) => gate.round === strictest.round);
+  const approved = new Set(round.filter(({ phase }) => phase === "Approved").map(matterOf));
+  return round.find((gate) => !approved.has(matterOf(gate))) ?? strictest;
 }

@@ -1,6 +1,6 @@
 // Writes a run: one commit per request or decision, with the YAML objects and the pinned content.
 import { CheckpointError, messageOf } from "../errors.js";
-import { TOOL_IDENTITY, userIdentity } from "../git/identity.js";
+import { userIdentity } from "../git/identity.js";
 import { Mode } from "../git/objects.js";
 import { moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
@@ -8,15 +8,7 @@ import { formatMessage, type Trailers } from "../git/trailers.js";
 import { editTree, listTree, type TreeEdits } from "../git/trees.js";
 import type { ObjectWriter } from "../git/writer.js";
 import { readData } from "../text/validate.js";
-import {
-  formatLedger,
-  GATE_FORMAT,
-  gateRef,
-  LEDGER_FILE,
-  standing,
-  type Gate,
-  type Ledger,
-} from "./ledger.js";
+import { formatLedger, GATE_FORMAT, gateRef, LEDGER_FILE, type Gate, type Ledger } from "./ledger.js";
 import {
   artifactObject,
   contentPath,
@@ -45,7 +37,7 @@ export interface Change {
   object: Checkpoint;
 }
 
-async function treeOf(
+export async function treeOf(
   writer: ObjectWriter,
   run: Run,
   ledger: Ledger,
@@ -69,7 +61,7 @@ async function treeOf(
   return editTree(writer, run.commit?.tree, edits);
 }
 
-function ledgerWith(
+export function ledgerWith(
   { run, stage, preflight, gates }: Run,
   changes: readonly Change[],
   facts: Partial<Ledger>,
@@ -132,44 +124,6 @@ export async function appendToRun(writer: ObjectWriter, run: Run, entry: Entry):
   const oid = entry.sign ? await signedCommit(writer, tree, draft.parents, message) : writer.addCommit(draft);
   await moveRefs(writer, [{ ref: gateRef(run.run), from: run.commit?.oid, to: oid }]);
   return { ...ledger, commit: { ...draft, oid } };
-}
-
-/** Queues the commit that joins two histories of a run. It is the same in whichever clone it is made. */
-export async function mergeRuns(writer: ObjectWriter, ours: Run, theirs: Run): Promise<string> {
-  const [first, second] = [ours, theirs].sort((a, b) => (a.commit!.oid < b.commit!.oid ? -1 : 1)) as [
-    Run,
-    Run,
-  ];
-  const own = new Map(first.gates.map((gate) => [gate.name, gate]));
-  const winners = second.gates.filter(
-    (gate) =>
-      JSON.stringify(own.get(gate.name)) !== JSON.stringify(gate) &&
-      standing(own.get(gate.name) ?? gate, gate) === gate,
-  );
-  const changes = await Promise.all(
-    winners.map(async (gate) => ({ gate, object: await readCheckpoint(writer.repo, { run: second, gate }) })),
-  );
-  const later = second.commit!.time > first.commit!.time ? second : first;
-  const preflight =
-    (second.preflight?.at ?? "") > (first.preflight?.at ?? "") ? second.preflight : first.preflight;
-  const tree = await treeOf(
-    writer,
-    first,
-    ledgerWith(first, changes, { stage: later.stage, preflight }),
-    changes,
-  );
-  const message = formatMessage(`Merge the gates of ${first.run}`, {
-    Format: String(GATE_FORMAT),
-    Run: first.run,
-    Kind: "merge",
-  });
-  return writer.addCommit({
-    tree,
-    parents: [first.commit!.oid, second.commit!.oid],
-    author: TOOL_IDENTITY,
-    time: later.commit!.time,
-    message,
-  });
 }
 
 /** For a run that was fetched: its ledger has to say what its objects say. Gates that `known` has alike are passed over. */

@@ -244,6 +244,23 @@ test("across clones, an approval does not answer another request of the same nam
   expect(check(repo.at("../clone"), "g")).toBe(3);
 });
 
+test("three clones that open one name end with the same gate, in whichever order they are pulled", () => {
+  const repo = makeRepo({ "a.md": "1", "b.md": "2" });
+  repo.sh(`
+    ask() { git clone -q . ../$1; git -C ../$1 checkpoint gate open g --reason Confirm --artifact $2; git remote add $1 ../$1; }
+    ask approved a.md; ask same a.md; ask other b.md; git -C ../approved checkpoint approve g
+  `);
+  const pulled = (order) => {
+    repo.git("update-ref", "-d", "refs/checkpoint/gates/default");
+    const warnings = order.map((remote) => repo.cli("pull", remote).stderr).join("");
+    const { spec, status } = repo.json("gate", "show", "g");
+    return [spec.artifactRefs[0].name, status.phase, warnings.includes("about other content")];
+  };
+  expect(pulled(["same", "other", "approved"])).toEqual(["b-md", "Pending", true]);
+  expect(pulled(["approved", "same", "other"])).toEqual(["b-md", "Pending", true]);
+  expect(pulled(["other", "approved", "same"])).toEqual(["b-md", "Pending", false]);
+});
+
 test("the MCP server opens and reads gates, and has no way to decide", async () => {
   const { client, call } = await connect(makeRepo({ a: "text" }));
   expect((await call("gate_open", { name: "g", reason: "R", artifacts: ["a"] })).phase).toBe("Pending");

@@ -1,8 +1,9 @@
 // How a run's ref is checked and merged. Of two concurrent decisions, the stricter one stands.
-import { GATE_REFS, gateRef, NAME } from "../../gates/ledger.js";
+import { areRivals, GATE_REFS, gateRef, NAME } from "../../gates/ledger.js";
+import { mergeRuns } from "../../gates/merge.js";
 import { MAX_ARTIFACT_BYTES } from "../../gates/pins.js";
 import { runAt } from "../../gates/runs.js";
-import { checkRun, mergeRuns } from "../../gates/store.js";
+import { checkRun } from "../../gates/store.js";
 import { Mode } from "../../git/objects.js";
 import { inspectTree, refusal, type TreeRules } from "../../sync/inspect.js";
 import type { RefKind } from "./kind.js";
@@ -30,6 +31,15 @@ export const GATE_KIND: RefKind = {
   },
   async merge(writer, ours, theirs) {
     return mergeRuns(writer, (await runAt(writer.repo, ours))!, (await runAt(writer.repo, theirs))!);
+  },
+  async settle({ repo }, { ref, ours, theirs }) {
+    if (ours === undefined || ours === theirs) return;
+    const [before, now] = await Promise.all([runAt(repo, ours), runAt(repo, ref)]);
+    const earlier = new Map(before!.gates.map((gate) => [gate.name, gate]));
+    for (const { name } of now!.gates.filter((gate) => areRivals(gate, earlier.get(gate.name) ?? gate)))
+      repo.warn(
+        `gate ${now!.run}/${name} is now another clone's, about other content; ask for yours under another name`,
+      );
   },
   conflicts: async () => [],
 };
