@@ -41,6 +41,15 @@ test("flow: a folder that was reopened by hand and approved lets the stage chang
   expect(repo.cli("save", "--stage", "impl").status).toBe(0);
 });
 
+test("flow: two rules with one stage and reason share a gate", () => {
+  const rule = (file) => `  - { after: plan, reason: Confirm, artifacts: [${file}] }\n`;
+  const repo = makeRepo({ [RULES]: `flow:\n${rule("a")}${rule("b")}`, a: "1", b: "2" });
+  repo.json("save", "--goal", "g", "--stage", "plan");
+  repo.cli("save", "--stage", "impl");
+  expect(gates(repo)).toHaveLength(1);
+  expect(repo.json("gate", "show", "plan-confirm").spec.artifactRefs).toEqual([{ name: "a" }, { name: "b" }]);
+});
+
 test("flow: a gate opened by hand counts, which is the way past a finding that is no secret", () => {
   const repo = makeRepo({
     [RULES]: "flow:\n  - { after: plan, reason: Confirm, artifacts: [sample.key] }\n",

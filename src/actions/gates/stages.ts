@@ -45,6 +45,16 @@ export function preflight(
   });
 }
 
+/** The rules for leaving a stage. Those with one reason are joined, or their gates would replace each other. */
+function flowAfter({ flow = [] }: Rules, stage: string | null): NonNullable<Rules["flow"]> {
+  const byReason = new Map<string, NonNullable<Rules["flow"]>[number]>();
+  for (const rule of flow.filter(({ after }) => after.toLowerCase() === stage?.toLowerCase())) {
+    const artifacts = [...(byReason.get(rule.reason)?.artifacts ?? []), ...(rule.artifacts ?? [])];
+    byReason.set(rule.reason, { ...rule, artifacts });
+  }
+  return [...byReason.values()];
+}
+
 /** What holds the change from one stage to another, if anything does. */
 export async function holdOnStage(
   repo: Repo,
@@ -54,9 +64,7 @@ export async function holdOnStage(
   try {
     const rules = await rulesAt(repo);
     const gates: GateStatus[] = [];
-    for (const { after, reason, artifacts = [] } of rules.flow?.filter(
-      (rule) => rule.after.toLowerCase() === from?.toLowerCase(),
-    ) ?? []) {
+    for (const { after, reason, artifacts = [] } of flowAfter(rules, from)) {
       const submissions = await submitFiles(repo, artifacts.map(tidyPath));
       const found = await ensureGate(repo, {
         run,
