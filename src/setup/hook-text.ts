@@ -9,9 +9,13 @@ export const scriptPath = (event: string): string => `checkpoint/hooks/${event}`
 const locate = (event: string): string =>
   `checkpoint_hook="$(git rev-parse --git-common-dir)/${scriptPath(event)}"`;
 
+/** Only a gate stops git. A script that is damaged or unreadable fails with another code. */
+const STOP_FOR_A_GATE =
+  '{ checkpoint_code=$?; case $checkpoint_code in [3-7]) exit "$checkpoint_code"; esac; }';
+
 /** Does nothing for someone who has not run `init`. */
 export function callLine(event: string, args = ' "$@"'): string {
-  return `${locate(event)}; test ! -f "$checkpoint_hook" || sh "$checkpoint_hook"${args} || exit`;
+  return `${locate(event)}; test ! -f "$checkpoint_hook" || sh "$checkpoint_hook"${args} || ${STOP_FOR_A_GATE}`;
 }
 
 const FEED_REFS = `printf '%s\\n' "$checkpoint_refs" | sed '/^$/d'`;
@@ -35,7 +39,7 @@ export function callLines(event: string, forLfsToo = false): string[] {
     locate(event),
     'if test -f "$checkpoint_hook"; then',
     "  checkpoint_refs=$(cat)",
-    `  ${FEED_REFS} | sh "$checkpoint_hook" "$@" || exit`,
+    `  ${FEED_REFS} | sh "$checkpoint_hook" "$@" || ${STOP_FOR_A_GATE}`,
     ...(forLfsToo ? LFS_LINES : []),
     '  test -z "$checkpoint_refs" || exec <<CHECKPOINT_REFS',
     "$checkpoint_refs",

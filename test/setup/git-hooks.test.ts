@@ -32,6 +32,15 @@ test("only a gate's exit codes stop a commit", () => {
   expect(commits()).toBe(true);
 });
 
+test("a damaged copy of our scripts stops neither a commit nor a push", () => {
+  const repo = project();
+  repo.json("init");
+  repo.write({ ".git/checkpoint/hooks/pre-commit": "torn (", ".git/checkpoint/hooks/pre-push": "torn (" });
+  repo.commit({ "a.txt": "two\n" });
+  repo.sh("git init -q --bare ../remote; git push -q ../remote main");
+  expect(problems(repo)).toContain("git pre-commit");
+});
+
 describe.each([
   [
     "a shell script",
