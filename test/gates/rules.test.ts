@@ -192,6 +192,19 @@ test("policy on push: a new branch is not held for what it merged from the remot
   expect(repo.exec("git", ["push", "origin", "two:three"]).status).toBe(1);
 });
 
+test("policy on push: a branch is held however it is named, and whichever one is checked out", () => {
+  const repo = makeRepo({ [RULES]: policy("push") });
+  share(repo);
+  repo.json("init");
+  repo.commit({ "migrations/1.sql": "1" }, "add a table");
+  const push = (refspec) => repo.exec("git", ["push", "origin", refspec]).status;
+  expect(push("HEAD^{/add a table}:refs/heads/copy")).toBe(1);
+  repo.sh("git switch -q --orphan pages; git commit -q --allow-empty -m pages");
+  expect([push("main"), push("pages"), push(":pages")]).toEqual([1, 0, 0]);
+  approveAll(repo);
+  expect(push("main")).toBe(0);
+});
+
 test("CI: a deletion that was committed without the hook can still be approved", () => {
   const repo = makeRepo({ [RULES]: policy("commit"), "migrations/1.sql": "1" });
   const base = repo.git("rev-parse", "HEAD");

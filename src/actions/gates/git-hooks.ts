@@ -6,7 +6,7 @@ import { Exit } from "../../gates/ledger.js";
 import { MAX_ARTIFACT_BYTES, toName, type Submission } from "../../gates/pins.js";
 import { parseRules, policyMatcher, type Policy, type Rules } from "../../gates/rules.js";
 import { allRuns, gatesOf } from "../../gates/runs.js";
-import { Mode, type Entry } from "../../git/objects.js";
+import { Mode, type Commit, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees, type TreeChange } from "../../git/trees.js";
 import { parseRawDiff } from "../../snapshots/capture/user-index.js";
@@ -49,27 +49,42 @@ async function startingPoints(repo: Repo, tip: string): Promise<(string | null)[
   return outgoing.length === 0 ? [] : [published[0] ?? null];
 }
 
-/** `updates` is what git gives a pre-push hook. Each branch is compared with what the remote already has of it. */
-async function pushedChanges(repo: Repo, updates: string): Promise<Proposal[]> {
-  const pushed: Proposal[] = [];
-  for (const [, local = "", ref = "", remote = ""] of updates
-    .split("\n")
-    .map((line) => line.trim().split(" "))) {
-    const tip = ref.startsWith("refs/checkpoint")
-      ? undefined
-      : await repo.objects.commit(`${local}^{commit}`);
+/** A ref that is being pushed: its value here and on the remote. */
+export interface RefUpdate {
+  local: string;
+  remote: string;
+}
+
+type Ruled = [policies: Policy[], proposal: Proposal];
+
+const policiesOn = (on: Policy["on"], { policy = [] }: Rules): Policy[] =>
+  policy.filter((rule) => rule.on === on);
+
+/** A branch is compared with what the remote already has of it. */
+async function pushedChanges(repo: Repo, tip: Commit, remote: string): Promise<TreeChange[]> {
+  const bases = (await repo.objects.commit(remote)) ? [remote] : await startingPoints(repo, tip.oid);
+  const [changes = [], ...others] = await Promise.all(
+    bases.map(async (base) => diffTrees(repo.objects, await treeOfCommit(repo, base), tip.tree)),
+  );
+  const differing = others.map((other) => new Set(other.map(({ path }) => path)));
+  return changes.filter(({ path }) => differing.every((paths) => paths.has(path)));
+}
+
+/** A branch's own rules count beside those of HEAD, so that checking out another does not switch them off. */
+async function ruledPushes(repo: Repo, updates: readonly RefUpdate[]): Promise<Ruled[]> {
+  const here = policiesOn("push", await rulesAt(repo));
+  const ruled: Ruled[] = [];
+  for (const { local, remote } of updates) {
+    const tip = await repo.objects.commit(`${local}^{commit}`);
     if (!tip) continue;
-    const bases = (await repo.objects.commit(remote)) ? [remote] : await startingPoints(repo, tip.oid);
-    const [changes = [], ...others] = await Promise.all(
-      bases.map(async (base) => diffTrees(repo.objects, await treeOfCommit(repo, base), tip.tree)),
-    );
-    const differing = others.map((other) => new Set(other.map(({ path }) => path)));
-    pushed.push({
-      changes: changes.filter(({ path }) => differing.every((paths) => paths.has(path))),
-      tree: tip.tree,
-    });
+    // Broken rules in an old tag can never be mended.
+    const own = await rulesAt(repo, tip.oid).catch(() => ({}));
+    const byText = new Map([...here, ...policiesOn("push", own)].map((rule) => [JSON.stringify(rule), rule]));
+    const policies = [...byText.values()];
+    if (policies.length > 0)
+      ruled.push([policies, { changes: await pushedChanges(repo, tip, remote), tree: tip.tree }]);
   }
-  return pushed;
+  return ruled;
 }
 
 /** What cannot be stored with a gate is pinned by its id. Other clones refuse a run with a larger file. */
@@ -112,34 +127,34 @@ async function openFor(
 }
 
 /** Broken rules hold every commit but the one that mends them. */
-async function rulesOrMended(repo: Repo, isCommit: boolean): Promise<Rules> {
+async function rulesOrMended(repo: Repo): Promise<Rules> {
   try {
     return await rulesAt(repo);
   } catch (error) {
-    const mending = isCommit
-      ? (await stagedChanges(repo)).find(({ path }) => path === RULES_FILE)
-      : undefined;
+    const mending = (await stagedChanges(repo)).find(({ path }) => path === RULES_FILE);
     if (!mending) throw error;
     return mending.after ? parseRules(RULES_FILE, await repo.objects.content(mending.after.oid)) : {};
   }
 }
 
+async function ruledCommit(repo: Repo): Promise<Ruled[]> {
+  const policies = policiesOn("commit", await rulesOrMended(repo));
+  if (policies.length === 0) return [];
+  return [[policies, { changes: await stagedChanges(repo), tree: await treeOfCommit(repo, "HEAD") }]];
+}
+
 export async function enforcePolicies(
   repo: Repo,
   on: Policy["on"],
-  updates: string,
+  updates: readonly RefUpdate[],
   options: Options,
 ): Promise<Verdict> {
   const gates = new Map<string, GateStatus>();
   const problems = new Set<string>();
   try {
-    const policies =
-      (await rulesOrMended(repo, on === "commit")).policy?.filter((policy) => policy.on === on) ?? [];
-    for (const proposal of policies.length === 0
-      ? []
-      : on === "commit"
-        ? [{ changes: await stagedChanges(repo), tree: await treeOfCommit(repo, "HEAD") }]
-        : await pushedChanges(repo, updates)) {
+    for (const [policies, proposal] of await (on === "commit"
+      ? ruledCommit(repo)
+      : ruledPushes(repo, updates))) {
       for (const policy of policies) {
         const matches = policyMatcher(policy);
         if (!proposal.changes.some(({ path }) => matches(path))) continue;

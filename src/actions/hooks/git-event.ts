@@ -5,6 +5,7 @@ import { withRepo } from "../../git/repo.js";
 import { withRecorder } from "../../snapshots/recorder.js";
 import { conversationOf, coverNotes, sessionForLabel, type Options } from "../context.js";
 import type { Verdict } from "../gates/check.js";
+import type { RefUpdate } from "../gates/git-hooks.js";
 import { guarded, HOOK_PATIENCE_MS, unknownEvent } from "./guard.js";
 
 /** Each event, and what its snapshot says if it takes one. */
@@ -50,23 +51,33 @@ const POLICIES = new Map([
   ["pre-push", "push"],
 ] as const);
 
+/** Reads what git gives a pre-push hook. A line begins with the source as it was typed, which may hold spaces. */
+function parseUpdates(input: string): RefUpdate[] {
+  return [...input.matchAll(/ (\w+) (\S+) (\w+)$/gm)]
+    .filter(([, local, ref]) => !/^0+$/.test(local!) && !ref!.startsWith("refs/checkpoint"))
+    .map(([, local, , remote]) => ({ local: local!, remote: remote! }));
+}
+
 /** `readInput` gives what git wrote to the hook. */
 export async function onGitEvent(
   event: string,
   options: Options,
   readInput: () => Promise<string | undefined>,
 ): Promise<{ failure?: CheckpointError | undefined; verdict?: Verdict }> {
+  const on = POLICIES.get(event as "pre-push");
+  const updates = on === "push" ? parseUpdates((await readInput()) ?? "") : [];
   let ruled = false;
   const { failure } = await guarded(`git ${event}`, options, async (repo) => {
     if (!EVENTS.has(event)) throw unknownEvent("git", event);
     ruled = (await repo.objects.read(`HEAD:${RULES_FILE}`)) !== undefined;
+    // A partial clone may lack the files of a commit that it only passes on.
+    for (const { local } of updates)
+      ruled ||= await repo.objects.read(`${local}:${RULES_FILE}`).then(Boolean, () => false);
     const message = EVENTS.get(event);
     return message && snapshotIfChanged(repo, options, event, message, HOOK_PATIENCE_MS);
   });
-  const on = POLICIES.get(event as "pre-push");
   if (!ruled || !on) return { failure };
   // Apart from the snapshot and its time limit: neither failing nor being slow may get a commit past a gate.
-  const updates = on === "push" ? ((await readInput()) ?? "") : "";
   const { enforcePolicies } = await import("../gates/git-hooks.js");
   return { failure, verdict: await withRepo(options, (repo) => enforcePolicies(repo, on, updates, options)) };
 }
