@@ -254,6 +254,26 @@ test("CI: a branch that breaks the rules fails, and so does a base whose rules c
   expect(repo.failure("gate", "check", "--base", base).code).toBe("missing-object");
 });
 
+test.each(["blob:none", "tree:0"])(
+  "CI: a clone with --filter=%s fetches what it reads of the base",
+  (filter) => {
+    const repo = makeRepo({
+      [RULES]: `${policy("commit")}trust:\n  approvers: keys/list\n`,
+      "keys/list": "\n",
+    });
+    share(repo);
+    repo.commit({ [RULES]: null, keys: null, "migrations/1.sql": "1" });
+    repo.sh(`
+    git checkpoint gate open g --reason SchemaChange --artifact migrations; git checkpoint approve g
+    git checkpoint push --gates; git push -q origin main:feature; git -C ../remote config uploadpack.allowFilter true
+    git clone -q --filter=${filter} -b feature file://${repo.base}/remote ../ci
+  `);
+    const check = (...flags) =>
+      repo.at("../ci").cli("gate", "check", "--base", "origin/main", ...flags).status;
+    expect([check(), check("--verify")]).toEqual([0, 3]);
+  },
+);
+
 test("eval: a failing check opens one gate with its output, for as long as the files stay the same", () => {
   const repo = makeRepo({ a: "1" });
   const evaluate = (script, edits = {}) =>

@@ -12,6 +12,7 @@ import { treeOfCommit } from "../../snapshots/state.js";
 import { some } from "../../text/words.js";
 import { inRepo, type Options } from "../context.js";
 import { fetchGates, type Verdict } from "./check.js";
+import { fetchIfPartial } from "./partial-clone.js";
 import { exitOf, statusOf, type GateStatus } from "./view.js";
 
 export interface Coverage {
@@ -78,6 +79,7 @@ async function signatureCheck(
   base: string,
   file: string | undefined,
 ): Promise<(approval: Found) => Promise<boolean>> {
+  if (file !== undefined) await fetchIfPartial(repo, [base], tidyPath(file));
   const signers = file === undefined ? undefined : await repo.objects.read(`${base}:${tidyPath(file)}`);
   if (signers?.type !== "blob") {
     const message =
@@ -107,6 +109,7 @@ export function checkAgainstBase(revision: string, options: BaseOptions = {}): P
         `${revision} is not a commit that shares history with HEAD`,
         "fetch it, and in a shallow clone the history between them",
       );
+    await fetchIfPartial(repo, [base, fork, "HEAD"], RULES_FILE);
     const rules = await rulesAt(repo, base);
     // Once merged, broken rules would fail every later check, that of their repair included.
     await rulesAt(repo);
