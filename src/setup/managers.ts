@@ -5,7 +5,7 @@ import { parseDocument } from "yaml";
 import { namesIn, readJson } from "../git/files.js";
 import type { Repo } from "../git/repo.js";
 import { withBlock } from "./edits/block.js";
-import { callLine, GIT_EVENTS, scriptPath } from "./hook-text.js";
+import { callLine, callLines, GIT_EVENTS, scriptPath } from "./hook-text.js";
 import { LeftAlone, readText, type FileWish, type Todo } from "./wish.js";
 
 export function isHuskyFolder(folder: string): boolean {
@@ -73,5 +73,7 @@ export function simpleGitHooksTodo({ root }: Repo): Todo[] {
   const missing = GIT_EVENTS.filter((event) => !readText(join(root, name))?.includes(scriptPath(event)));
   if (missing.length === 0) return [];
   const message = `simple-git-hooks drops these hooks whenever it runs. Run init again then, or add them to ${name}, in front of any command that is there`;
-  return [{ message, lines: missing.map((event) => `"${event}": ${JSON.stringify(callLine(event))},`) }];
+  return [
+    { message, lines: missing.map((event) => `"${event}": ${JSON.stringify(callLines(event).join("\n"))},`) },
+  ];
 }

@@ -141,6 +141,17 @@ test("prints lines for simple-git-hooks that outlast its next run", () => {
   expect(commitIsSaved(repo)).toBe(true);
 });
 
+test.skipIf(inConfig)(
+  "the pre-push line for simple-git-hooks leaves the refs to the command after it",
+  () => {
+    const repo = project({ "package.json": '{"simple-git-hooks": {}}' });
+    const ours = JSON.parse(`{${repo.json("init").todo[0].lines.join("").slice(0, -1)}}`)["pre-push"];
+    repo.write({ ".git/hooks/pre-push": script(`#!/bin/sh\n${ours}; cat > ../refs\n`) });
+    repo.sh("git init -q --bare ../remote; git push -q ../remote main");
+    expect(repo.read("../refs")).toMatch(/^refs\/heads\/main /);
+  },
+);
+
 test.skipIf(inConfig)("follows a hook that pre-commit has renamed", () => {
   const repo = project();
   repo.json("init");
