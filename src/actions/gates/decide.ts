@@ -36,7 +36,7 @@ export function decide(
         const hint =
           phase === "Approved"
             ? "a decision is never changed"
-            : nextStep(statusOf({ run, gate: open }, false));
+            : nextStep(await statusOf(repo, { run, gate: open }, false));
         throw new CheckpointError(
           phase === "Expired" ? "gate-expired" : "gate-not-pending",
           `gate ${open.name} is ${phase}, not Pending`,

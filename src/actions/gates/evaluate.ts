@@ -91,7 +91,7 @@ export function evaluate(
       subject,
       submissions: [{ label: "output", content }],
     });
-    const gate = statusOf(found, false);
+    const gate = await statusOf(repo, found, false);
     return { exitCode: exitOf(gate), gates: [gate], problems: [`The check failed with status ${status}`] };
   });
 }

@@ -113,6 +113,7 @@ async function openFor(
   const submissions = await Promise.all(changes.map((change) => submissionOf(repo, change)));
   const { reason } = policy;
   return statusOf(
+    repo,
     await ensureGate(repo, {
       run,
       stage,

@@ -65,7 +65,7 @@ export async function coverageOf(
     if (gate) speaking.add(gate);
     else uncovered.push(change);
   }
-  return { gates: [...speaking].map((found) => statusOf(found, false)), uncovered };
+  return { gates: await Promise.all([...speaking].map((found) => statusOf(repo, found, false))), uncovered };
 }
 
 export interface BaseOptions extends Options {

@@ -113,7 +113,7 @@ export async function announce(
   found: Found,
 ): Promise<GateStatus> {
   if (repo.config.get(`checkpoint.on.${event}`)) await notify(repo, event, await readCheckpoint(repo, found));
-  return statusOf(found, false);
+  return statusOf(repo, found, false);
 }
 
 export interface Trigger {

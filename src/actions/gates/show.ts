@@ -13,6 +13,7 @@ import type { Repo } from "../../git/repo.js";
 import { listTree } from "../../git/trees.js";
 import { renderPatch } from "../../snapshots/patch.js";
 import { conversationOf, inRepo, type Options } from "../context.js";
+import { screened } from "./comments.js";
 import { statusOf, type GateStatus } from "./view.js";
 
 export interface ShownArtifact {
@@ -105,21 +106,23 @@ export function showGate(name: string, options: ShowOptions = {}): Promise<GateD
       content: pin.blob && !withheld ? await repo.objects.content(pin.blob) : null,
     });
     return {
-      status: statusOf(found, changed.size > 0 || added.length > 0),
+      status: await statusOf(repo, found, changed.size > 0 || added.length > 0),
       object: await currentObject(repo, found),
       round: gate.round,
       artifacts: await Promise.all(gate.pins.map(describe)),
       added,
       sinceLastRound:
         earlier && !withheld ? (await patchBetween(repo, earlier.pins, gate.pins)).toString() : null,
-      history: events.map(({ kind, round, comment, commit }) => ({
-        kind,
-        round,
-        by: commit.author,
-        time: new Date(commit.time * 1000).toISOString(),
-        comment,
-        commit: commit.oid,
-      })),
+      history: await Promise.all(
+        events.map(async ({ kind, round, comment, commit }) => ({
+          kind,
+          round,
+          by: commit.author,
+          time: new Date(commit.time * 1000).toISOString(),
+          comment: forAgent ? await screened(repo, { by: commit.author, comment }) : comment,
+          commit: commit.oid,
+        })),
+      ),
     };
   });
 }

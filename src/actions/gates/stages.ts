@@ -75,7 +75,7 @@ export async function holdOnStage(
         submissions,
         folders: artifacts.map(tidyPath).filter((path) => isFolder(repo, path)),
       });
-      gates.push(statusOf(found, false));
+      gates.push(await statusOf(repo, found, false));
     }
     const missing = await checkRequirements(repo, rules, run, from ?? DEFAULT);
     const exitCode = Math.max(missing.length > 0 ? Exit.preflight : Exit.passed, ...gates.map(exitOf));

@@ -120,7 +120,7 @@ export async function holdStrangers(
       why,
       `ask for its review with \`git checkpoint ${handoff ? "take" : "use"} ${shellWord(session.id)}\``,
     );
-  const status = statusOf(found, false);
+  const status = await statusOf(repo, found, false);
   if (exitOf(status) !== Exit.passed)
     throw new GateHold(exitOf(status), `${why}. ${describeGate(status)}`, nextStep(status));
 }

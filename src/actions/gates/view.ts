@@ -4,6 +4,7 @@ import { addedFiles, changedPins, toName } from "../../gates/pins.js";
 import { gatesOf, readRun, type Found, type Run } from "../../gates/runs.js";
 import type { Repo } from "../../git/repo.js";
 import type { Session } from "../../sessions/session.js";
+import { screened } from "./comments.js";
 
 /** The run, and the stage, of work that has no session or no stage. */
 export const DEFAULT = "default";
@@ -23,7 +24,7 @@ export interface GateStatus {
   comment: string | null;
 }
 
-export function statusOf({ run, gate }: Found, changed: boolean): GateStatus {
+export async function statusOf(repo: Repo, { run, gate }: Found, changed: boolean): Promise<GateStatus> {
   const { name, stage, reason, decision } = gate;
   const phase = phaseAt(gate, Date.now());
   return {
@@ -33,7 +34,7 @@ export function statusOf({ run, gate }: Found, changed: boolean): GateStatus {
     reason,
     phase,
     stale: changed && phase === "Approved",
-    comment: decision?.comment || null,
+    comment: (decision && (await screened(repo, decision))) || null,
   };
 }
 
@@ -58,14 +59,15 @@ export async function statusesOf(
   const latest = new Map<string, string>();
   for (const each of found)
     if (each.gate.openedAt > (latest.get(ruleOf(each)) ?? "")) latest.set(ruleOf(each), each.gate.openedAt);
-  return found.flatMap((each) => {
+  const statuses = found.flatMap((each) => {
     const { gate } = each;
     const hasChanged = added.has(gate) || gate.pins.some((pin) => changed.has(pin));
     const isOver = isPolicy(gate)
       ? hasChanged
       : gate.trigger !== undefined && gate.openedAt < latest.get(ruleOf(each))!;
-    return standingOnly && isOver ? [] : statusOf(each, hasChanged);
+    return standingOnly && isOver ? [] : statusOf(repo, each, hasChanged);
   });
+  return Promise.all(statuses);
 }
 
 /** The gates of a session's run that keep work from going on. */
