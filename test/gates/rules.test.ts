@@ -400,3 +400,24 @@ test.runIf(!spawnSync("ssh-keygen", ["-?"]).error)(
     expect(repo.cli("gate", "check", "--base", "origin/main", "--verify").status).toBe(0);
   },
 );
+
+test.runIf(!spawnSync("ssh-keygen", ["-?"]).error)(
+  "CI: a signature covers what the approver saw, not what a filter made of it",
+  () => {
+    const repo = makeRepo();
+    repo.sh("ssh-keygen -q -t ed25519 -N '' -f ../boss; git config gpg.format ssh");
+    repo.commit({
+      [RULES]: `${policy("commit")}trust:\n  approvers: signers\n`,
+      signers: `boss@example.com ${repo.read("../boss.pub")}`,
+      ".gitattributes": "*.txt text\n*.sql filter=rewrite\n",
+    });
+    repo.git("config", "filter.rewrite.clean", "sed s/create/drop/");
+    const verified = (name) => {
+      repo.commit({ [`migrations/${name}`]: "create table\r\n" });
+      repo.json("gate", "open", name, "--reason", "SchemaChange", "--artifact", `migrations/${name}`);
+      repo.git("-c", `user.signingKey=${repo.base}/boss`, "checkpoint", "approve", name, "--sign");
+      return repo.cli("gate", "check", "--base", "HEAD~", "--verify").status;
+    };
+    expect([verified("1.txt"), verified("2.sql")]).toEqual([0, 3]);
+  },
+);

@@ -3,10 +3,11 @@ import { resolve } from "node:path";
 import { explain } from "../../errors.js";
 import { RULES_FILE, rulesAt } from "../../gates/committed-rules.js";
 import { Exit } from "../../gates/ledger.js";
-import { MAX_ARTIFACT_BYTES, toName, type Submission } from "../../gates/pins.js";
+import { toName, type Submission } from "../../gates/pins.js";
 import { parseRules, policyMatcher, type Policy, type Rules } from "../../gates/rules.js";
 import { allRuns, gatesOf } from "../../gates/runs.js";
-import { Mode, type Commit, type Entry } from "../../git/objects.js";
+import { contentOf } from "../../gates/stand-ins.js";
+import type { Commit } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees, type TreeChange } from "../../git/trees.js";
 import { parseRawDiff } from "../../snapshots/capture/user-index.js";
@@ -85,15 +86,6 @@ async function ruledPushes(repo: Repo, updates: readonly RefUpdate[]): Promise<R
       ruled.push([policies, { changes: await pushedChanges(repo, tip, remote), tree: tip.tree }]);
   }
   return ruled;
-}
-
-/** What cannot be stored with a gate is pinned by its id. Other clones refuse a run with a larger file. */
-async function contentOf(repo: Repo, { mode, oid }: Entry): Promise<Buffer> {
-  if (mode === Mode.submodule) return Buffer.from(`Submodule commit ${oid}\n`);
-  const size = (await repo.objects.stream(oid, () => {}))?.size ?? 0;
-  return size > MAX_ARTIFACT_BYTES
-    ? Buffer.from(`Blob ${oid}, ${size} bytes: too large to store with the gate\n`)
-    : repo.objects.content(oid);
 }
 
 async function submissionOf(repo: Repo, { path, after }: TreeChange): Promise<Submission> {

@@ -6,6 +6,7 @@ import { pinHolds } from "../../gates/pins.js";
 import { policyMatcher, tidyPath, type Policy } from "../../gates/rules.js";
 import { allRuns, gatesOf, type Found } from "../../gates/runs.js";
 import { hasSignedApproval } from "../../gates/signatures.js";
+import { showsContent } from "../../gates/stand-ins.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees, fileAt, type TreeChange } from "../../git/trees.js";
 import { treeOfCommit } from "../../snapshots/state.js";
@@ -28,12 +29,15 @@ export interface Proposal {
   tree: string;
 }
 
+/** Whether an approval that pins a changed file is good for it. */
+type Counts = (approval: Found, change: TreeChange) => Promise<boolean>;
+
 export async function coverageOf(
   repo: Repo,
   policy: Policy,
   { changes, tree }: Proposal,
   all: readonly Found[],
-  counts: (approval: Found) => Promise<boolean>,
+  counts: Counts,
 ): Promise<Coverage> {
   const matches = policyMatcher(policy);
   const byPath = new Map<string | undefined, Found[]>();
@@ -56,7 +60,7 @@ export async function coverageOf(
     );
     const approvals: Found[] = [];
     for (const found of same)
-      if (found.gate.phase === "Approved" && (await counts(found))) approvals.push(found);
+      if (found.gate.phase === "Approved" && (await counts(found, change))) approvals.push(found);
     // A verdict on several files says nothing against one of them once another has changed.
     const whole: Found[] = [];
     for (const found of same)
@@ -74,11 +78,7 @@ export interface BaseOptions extends Options {
   verify?: boolean | undefined;
 }
 
-async function signatureCheck(
-  repo: Repo,
-  base: string,
-  file: string | undefined,
-): Promise<(approval: Found) => Promise<boolean>> {
+async function signatureCheck(repo: Repo, base: string, file: string | undefined): Promise<Counts> {
   if (file !== undefined) await fetchIfPartial(repo, [base], tidyPath(file));
   const signers = file === undefined ? undefined : await repo.objects.read(`${base}:${tidyPath(file)}`);
   if (signers?.type !== "blob") {
@@ -93,9 +93,16 @@ async function signatureCheck(
     );
   }
   const checked = new Map<Found, Promise<boolean>>();
-  return (approval) =>
-    checked.get(approval) ??
-    checked.set(approval, hasSignedApproval(repo, approval, signers.content)).get(approval)!;
+  return async (approval, { path, after }) => {
+    if (!checked.has(approval)) checked.set(approval, hasSignedApproval(repo, approval, signers.content));
+    if (!(await checked.get(approval))) return false;
+    const pin = approval.gate.pins.find((own) => own.path === path)!;
+    if (await showsContent(repo, pin, after?.oid)) return true;
+    repo.warn(
+      `gate ${approval.gate.name} showed ${path} before a filter changed it; ask again with the file as it was committed`,
+    );
+    return false;
+  };
 }
 
 /** For CI: applies the rules as of `revision` to what HEAD adds to it. A gate that was never opened is pending. */
