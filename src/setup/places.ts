@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { namesIn, readIfPresent } from "../git/files.js";
 import type { Repo } from "../git/repo.js";
 
 const between = (folder: string, file: string): string => relative(folder, file).split(sep).join("/");
@@ -23,3 +24,16 @@ export const shownPath = (repo: Repo, file: string): string =>
 export const recordedPath = (repo: Repo, file: string): string => between(repo.commonDir, realPath(file));
 
 export const recordedFile = (repo: Repo, path: string): string => resolve(repo.commonDir, path);
+
+/** The recorded path of each linked worktree, by its name in git. */
+export function linkedWorktrees(repo: Repo): Record<string, string> {
+  const folder = join(repo.commonDir, "worktrees");
+  return Object.fromEntries(
+    namesIn(folder).flatMap((name) => {
+      const link = readIfPresent(join(folder, name, "gitdir"))
+        ?.toString()
+        .trim();
+      return link ? [[name, recordedPath(repo, dirname(resolve(folder, name, link)))]] : [];
+    }),
+  );
+}

@@ -7,6 +7,7 @@ import { withLock } from "../git/lock.js";
 import type { Repo } from "../git/repo.js";
 import { installRecordFile } from "./hook-state.js";
 import { HOSTS, type HostName } from "./hosts/index.js";
+import { linkedWorktrees } from "./places.js";
 
 const FORMAT = 1;
 
@@ -29,6 +30,8 @@ const InstallRecord = v.object({
   folders: v.array(v.string()),
   excluded: v.array(v.string()),
   config: v.record(v.string(), v.string()),
+  /** Where each linked worktree was, by its name in git, so that its files are found after a move. */
+  worktrees: v.optional(v.record(v.string(), v.string())),
 });
 
 export type FileChange = v.InferOutput<typeof FileChange>;
@@ -38,13 +41,28 @@ export function emptyRecord(): InstallRecord {
   return { format: FORMAT, agents: [], files: [], folders: [], excluded: [], config: {} };
 }
 
+/** The record with the paths that its files have now. */
+function afterMoves(repo: Repo, record: InstallRecord): InstallRecord {
+  const now = linkedWorktrees(repo);
+  const innermostFirst = Object.entries(record.worktrees ?? {}).sort(([, a], [, b]) => b.length - a.length);
+  const moved = (path: string): string => {
+    const [name, root] = innermostFirst.find(([, folder]) => path.startsWith(`${folder}/`)) ?? [];
+    return name === undefined ? path : (now[name] ?? root!) + path.slice(root!.length);
+  };
+  return {
+    ...record,
+    files: record.files.map((change) => ({ ...change, path: moved(change.path) })),
+    folders: record.folders.map(moved),
+  };
+}
+
 export function readRecord(repo: Repo): InstallRecord | undefined {
   const file = installRecordFile(repo);
   if (!statIfPresent(file)) return undefined;
   const found = readJson<{ format?: unknown }>(file);
   if (typeof found?.format === "number" && found.format > FORMAT) throw newerFormatError(file, found.format);
   const parsed = v.safeParse(InstallRecord, found);
-  if (parsed.success) return parsed.output;
+  if (parsed.success) return afterMoves(repo, parsed.output);
   throw new CheckpointError(
     "damaged-record",
     `${file}, the record of what init changed, is damaged`,
@@ -54,7 +72,8 @@ export function readRecord(repo: Repo): InstallRecord | undefined {
 
 /** Private, because it holds copies of settings files, and those may hold keys. */
 export function writeRecord(repo: Repo, record: InstallRecord): void {
-  replaceFile(installRecordFile(repo), `${JSON.stringify(record, null, 2)}\n`, {
+  const written = { ...record, worktrees: linkedWorktrees(repo) };
+  replaceFile(installRecordFile(repo), `${JSON.stringify(written, null, 2)}\n`, {
     mode: 0o600,
     durable: true,
   });

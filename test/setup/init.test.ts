@@ -113,3 +113,13 @@ test("a new worktree gets the personal files, stays clean, and loses them on uni
   repo.json("uninstall");
   expect(linked.files()).toEqual(before);
 });
+
+test("uninstall finds a linked worktree that has moved", () => {
+  const repo = project({ ".mcp.json": "{}\n" });
+  repo.git("worktree", "add", "-q", "../linked");
+  const before = repo.at("../linked").files();
+  repo.at("../linked").json("init", "--agent", "claude");
+  repo.git("worktree", "move", "../linked", "../moved");
+  repo.json("uninstall");
+  expect([repo.at("../moved").files(), repo.has("../moved/.claude")]).toEqual([before, false]);
+});
