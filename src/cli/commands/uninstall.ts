@@ -11,7 +11,11 @@ async function ask(refs: string[]): Promise<boolean> {
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
   const question = `This deletes every snapshot and the history of all notes (${inertLine(some(refs))}).\nDelete them? [y/N] `;
   try {
-    return /^y(es)?$/i.test((await prompt.question(question).catch(() => "")).trim());
+    return /^y(es)?$/i.test((await prompt.question(question)).trim());
+  } catch {
+    // Ctrl-C and Ctrl-D leave the cursor on the question's line.
+    process.stderr.write("\n");
+    return false;
   } finally {
     prompt.close();
   }
