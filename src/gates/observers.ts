@@ -4,12 +4,15 @@ import type { Repo } from "../git/repo.js";
 
 const TIME_LIMIT_MS = 10_000;
 
+/** Set for an observer, and for whatever it starts. */
+export const OBSERVER_VARIABLE = "GIT_CHECKPOINT_OBSERVER";
+
 function runObserver(repo: Repo, command: string, input: string): Promise<string | undefined> {
   return new Promise((resolve) => {
     const child = spawn(command, {
       shell: true,
       cwd: repo.root,
-      env: repo.env,
+      env: { ...repo.env, [OBSERVER_VARIABLE]: "1" },
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,
     });

@@ -204,6 +204,13 @@ test("observers get the object, and change nothing", () => {
   ]);
 });
 
+test("an observer cannot decide the gate that it is told of", () => {
+  const repo = makeRepo({ "design.md": "one\n" });
+  repo.git("config", "checkpoint.on.requested", "git checkpoint approve g");
+  repo.json("gate", "open", "g", "--reason", "Confirm");
+  expect(check(repo, "g")).toBe(3);
+});
+
 test("in one clone, exactly one of two racing decisions is made", async () => {
   const repo = withGate();
   const [approved, rejected] = (

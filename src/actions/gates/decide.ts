@@ -1,5 +1,6 @@
 import { CheckpointError } from "../../errors.js";
 import { PHASE_AFTER, phaseAt, type Action } from "../../gates/ledger.js";
+import { OBSERVER_VARIABLE } from "../../gates/observers.js";
 import { resolveGate } from "../../gates/runs.js";
 import { appendToRun, readCheckpoint } from "../../gates/store.js";
 import { userIdentity } from "../../git/identity.js";
@@ -28,6 +29,12 @@ export function decide(
   options: DecideOptions = {},
 ): Promise<GateStatus & { commit: string }> {
   return inRepo(options, async (repo) => {
+    if (repo.env[OBSERVER_VARIABLE])
+      throw new CheckpointError(
+        "observer",
+        "a checkpoint.on command only observes, and cannot decide a gate",
+        "decide in a terminal of your own",
+      );
     const seen = await resolveGate(repo, name);
     const found = await withRun(repo, seen.run.run, async (run) => {
       const open = run.gates.find((gate) => gate.name === seen.gate.name)!;
