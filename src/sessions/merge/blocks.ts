@@ -3,6 +3,11 @@
 /** Stands between two versions of a field until someone saves over it. */
 export const OTHER_VERSION = "**Another version, saved at the same time:**";
 
+export type Sides<T> = [base: T, first: T, second: T];
+
+export const each = <T, U>(sides: Sides<T>, convert: (side: T) => U): Sides<U> =>
+  sides.map(convert) as Sides<U>;
+
 /** Numbers repeated keys, so that two equal entries stay two. */
 function keyed<T>(blocks: readonly T[], keyOf: (block: T) => string): Map<string, T> {
   const seen = new Map<string, number>();

@@ -1,24 +1,22 @@
 // Merges two versions of a note file by meaning. The result has no conflict markers, and is the same
 // whichever side is ours.
 import { Lines } from "../../text/lines.js";
-import { rivalKey, TITLES } from "../context-file.js";
-import { CONTENTS, headingKey, isContents } from "../documents/contents.js";
+import { TITLES } from "../context-file.js";
+import { headingKey, isContents } from "../documents/contents.js";
 import { saysNothing } from "../documents/escape.js";
 import { Markdown } from "../documents/markdown.js";
 import type { Range, Section } from "../documents/outline.js";
 import { timeOfEntry } from "../log-file.js";
 import type { FileKind } from "../session.js";
-import { align, mergeBlocks, mergeVersions, uncontested, type Merged } from "./blocks.js";
+import { align, each, mergeBlocks, mergeVersions, uncontested, type Merged, type Sides } from "./blocks.js";
 import { mergeFindings } from "./findings.js";
-
-type Sides<T> = [base: T, first: T, second: T];
+import { mergeFrontMatter } from "./front-matter.js";
 
 const SINGLE_VALUED = [TITLES.goal, TITLES.state, TITLES.next].map(headingKey);
 const VERDICTS = ["Goal Completion", "Checkpoint Quality", "Summary"].map(headingKey);
 
 const textOf = (document: Markdown, range: Range): string =>
   document.slice(document.trimmed(range)).join("\n");
-const each = <T, U>(sides: Sides<T>, convert: (side: T) => U): Sides<U> => sides.map(convert) as Sides<U>;
 const isItem = (block: string): boolean => /^\s*([-*+]|\d+[.)])\s/.test(block);
 
 /** Splits a section's text into its list items and the prose between them. */
@@ -52,22 +50,22 @@ interface Part {
   key: string;
   heading: string;
   body: string;
+  /** Both, as written. */
+  text: string;
 }
 
 /** What stands before the first section is a part without a heading. Each part runs up to the next. */
 function partsOf(document: Markdown): Part[] {
   const sections = document.sections();
   const endBefore = (section: Section | undefined): number => section?.start ?? document.lines.all.length;
+  const preamble = textOf(document, { start: document.front.bodyStart, end: endBefore(sections[0]) });
   return [
-    {
-      key: "",
-      heading: "",
-      body: textOf(document, { start: document.front.bodyStart, end: endBefore(sections[0]) }),
-    },
+    { key: "", heading: "", body: preamble, text: preamble },
     ...sections.map((section, at) => ({
       key: headingKey(section.title),
       heading: textOf(document, { start: section.start, end: section.body }),
       body: textOf(document, { start: section.body, end: endBefore(sections[at + 1]) }),
+      text: textOf(document, { start: section.start, end: endBefore(sections[at + 1]) }),
     })),
   ];
 }
@@ -76,9 +74,7 @@ function mergeSections(documents: Sides<Markdown>, mergeContested: typeof mergeB
   return align(...each(documents, partsOf), ({ key }) => key).flatMap(({ base, first, second }) => {
     const { key, heading } = (first ?? second)!;
     const bodies = { base: base?.body, first: first?.body, second: second?.body };
-    const [body] = uncontested(bodies) ?? [
-      key === headingKey(CONTENTS) ? bodies.first : mergeContested(key, bodies),
-    ];
+    const [body] = uncontested(bodies) ?? [mergeContested(key, bodies)];
     return body === undefined ? [] : [heading, body].filter(Boolean).join("\n\n");
   });
 }
@@ -92,15 +88,16 @@ function timeEverywhere(title: string): number | undefined {
 
 /** Whole entries are the unit. The new ones of both sides are put in order of time. */
 function mergeJournal(documents: Sides<Markdown>, newestFirst: boolean): string[] {
-  const entriesOf = (document: Markdown): string[] =>
-    document
-      .sections()
-      .map((section, at, all) =>
-        isContents(section.title)
-          ? `## ${section.title}`
-          : textOf(document, { start: section.start, end: all[at + 1]?.start ?? document.lines.all.length }),
-      );
-  const sides = each(documents, entriesOf);
+  // The table of contents may hold text of the user's own. It is merged first, and then is one entry on all sides.
+  const parts = each(documents, partsOf);
+  const tables = each(parts, (own) => own.find(({ key }) => isContents(key)));
+  const [base, first, second] = each(tables, (table) => table?.body);
+  const [contents] = uncontested({ base, first, second }) ?? [mergeBody("", { base, first, second })];
+  const sides = each(parts, (own) =>
+    own
+      .slice(1)
+      .map((part) => (tables.includes(part) ? `${part.heading}\n\n${contents ?? ""}`.trimEnd() : part.text)),
+  );
   const old = new Set(sides[0]);
   const merged = mergeBlocks(...sides);
   const timeOf = (entry: string): number | undefined =>
@@ -108,24 +105,8 @@ function mergeJournal(documents: Sides<Markdown>, newestFirst: boolean): string[
   const fresh = merged
     .filter((entry) => timeOf(entry) !== undefined)
     .sort((a, b) => (timeOf(a)! - timeOf(b)!) * (newestFirst ? -1 : 1));
-  const preamble = mergeBlocks(...each(documents, (document) => partsOf(document)[0]!.body.split("\n\n")));
+  const preamble = mergeBlocks(...each(parts, (own) => own[0]!.body.split("\n\n")));
   return [...preamble, ...merged.map((entry) => (timeOf(entry) === undefined ? entry : fresh.shift()!))];
-}
-
-/** Edits the front matter of `into`, which starts as the first side's. */
-function mergeFrontMatter(documents: Sides<Markdown>, into: Markdown): void {
-  const keys = new Set(documents.flatMap(({ front }) => front.blocks().map(({ key }) => key.toLowerCase())));
-  for (const key of [...keys].filter((own) => !own.endsWith(rivalKey("")))) {
-    const versions = ({ front }: Markdown): string[] =>
-      [front.get(key) ?? [], front.get(rivalKey(key))?.split(" | ") ?? []].flat();
-    const sides = each(documents, versions);
-    const [value, ...rivals] = mergeBlocks(...sides);
-    if ([value, ...rivals].join("\n") === sides[1].join("\n")) continue;
-    if (value === undefined) into.front.remove(key);
-    else into.front.set(key, value);
-    if (rivals.length === 0) into.front.remove(rivalKey(key));
-    else into.front.set(rivalKey(key), rivals.join(" | "));
-  }
 }
 
 export function mergeNoteFile(

@@ -1,0 +1,26 @@
+// What people add to notes by hand has to come through a merge, from either side.
+import { expect, test } from "vitest";
+import { FOLDER, join, makeTeam } from "./team.js";
+
+test("text in the table of contents, and lists and comments in the front matter, survive a pull", () => {
+  const { ann, bob } = makeTeam();
+  ann.json("save", "--did", "Began", "--stage", "plan");
+  ann.json("push");
+  join(bob);
+  const keys = (name) => `# A comment by ${name}\n${name}_tags:\n  - one # first\n  - two\n`;
+  for (const [name, repo] of Object.entries({ ann, bob })) {
+    repo.json("save", "--did", `Work of ${name}`);
+    for (const file of [`${FOLDER}/CONTEXT.md`, `${FOLDER}/HISTORY.md`]) {
+      const text = repo.read(file).replace("Contents\n\n", `$&Read this first, says ${name}.\n\n`);
+      repo.write({ [file]: text.replace(/^---\n/, `$&${keys(name)}`) });
+    }
+  }
+  ann.json("push");
+  expect(bob.json("pull").conflicts).toEqual([]);
+  const [context, history] = [bob.read(`${FOLDER}/CONTEXT.md`), bob.read(`${FOLDER}/HISTORY.md`)];
+  for (const name of ["ann", "bob"]) {
+    expect(context).toContain(keys(name));
+    for (const text of [context, history]) expect(text).toContain(`Read this first, says ${name}.`);
+  }
+  expect(history.match(/(?<=^- \[).*(?=\]\()/gm)).toEqual(history.match(/(?<=^## )\d.*/gm));
+});
