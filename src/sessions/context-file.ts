@@ -173,15 +173,19 @@ export class ContextEditor {
 
   /** For `--amend`: takes out what the save being corrected added to a list that is now given again. */
   retract(update: Update, beforeThatSave: Markdown | undefined): void {
-    for (const title of [TITLES.goal, TITLES.state, TITLES.next])
-      if (this.context.text(title) !== beforeThatSave?.text(title)) this.mistaken.add(title);
+    // `--done` takes a step or a nested item out. What remains is older than that save, although it differs.
+    for (const title of [TITLES.goal, TITLES.state, TITLES.next]) {
+      const older = new Set(beforeThatSave?.text(title)?.split("\n"));
+      const lines = this.context.text(title)?.split("\n") ?? [];
+      if (!lines.every((line) => older.has(line))) this.mistaken.add(title);
+    }
     for (const key of ["stage", "path"])
       if (this.context.front.get(key) !== beforeThatSave?.front.get(key)) this.mistaken.add(key);
     for (const field of ADDITIVE.filter((given) => update[given].length > 0)) {
-      const older = new Set(itemsOf(beforeThatSave, TITLES[field]).map(({ text }) => gist(text)));
+      const older = new Set(itemsOf(beforeThatSave, TITLES[field]).map(({ text }) => gist(firstLine(text))));
       this.context.removeRanges(
         itemsOf(this.context, TITLES[field]).filter(
-          ({ text }) => !older.has(gist(text)) && !text.startsWith(BLOCKER),
+          ({ text }) => !older.has(gist(firstLine(text))) && !text.startsWith(BLOCKER),
         ),
       );
     }

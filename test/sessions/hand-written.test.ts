@@ -52,6 +52,17 @@ test("finishing a nested TODO item leaves its parent and its siblings", async ()
   expect(read("HISTORY.md")).toContain("- Done: Client\n- Done: Retry logic\n");
 });
 
+test("--amend keeps what is left of an item or of the steps after --done", async () => {
+  const { note, read, options } = handWritten({
+    "CONTEXT.md":
+      "## TODO\n\n- [ ] Redis\n  - [ ] Client\n  - [ ] Retry\n\n## Next Actions\n\n1. Client\n2. Deploy\n",
+  });
+  await note({ done: "Client", todo: "Wrong" });
+  await save({ ...options, amend: true, notes: { todo: "Right", next: "Test" } });
+  expect((await status(options)).todo).toBe("- [ ] Redis\n  - [ ] Retry\n- [ ] Right");
+  expect(read("HISTORY.md")).toContain("2. Deploy");
+});
+
 const SPRINT = ".ai_state/sprints/2026-01-01-work";
 const withLog = (log) =>
   makeRepo({
