@@ -18,6 +18,8 @@ export interface Bookmark {
   matched?: string | undefined;
   /** The commits of the snapshots that the session names, to spare a search. They may be out of date. */
   snapshots?: Record<string, string> | undefined;
+  /** The snapshot of each conversation's latest save. One without an id counts as "". */
+  saves?: [conversation: string, snapshot: string][];
 }
 
 const bookmarkFile = (repo: Repo, id: string): string =>
@@ -26,8 +28,12 @@ const bookmarkFile = (repo: Repo, id: string): string =>
 export const readBookmark = (repo: Repo, session: Session): Bookmark =>
   readJson<Bookmark>(bookmarkFile(repo, session.id)) ?? {};
 
+/** What is not given stays. */
 export function writeBookmark(repo: Repo, session: Session, bookmark: Bookmark): void {
-  replaceFile(bookmarkFile(repo, session.id), JSON.stringify(bookmark));
+  replaceFile(
+    bookmarkFile(repo, session.id),
+    JSON.stringify({ ...readBookmark(repo, session), ...bookmark }),
+  );
 }
 
 export interface Checkout {

@@ -4,12 +4,9 @@ import { usageError } from "../../errors.js";
 import { RULES_FILE } from "../../gates/committed-rules.js";
 import { statIfPresent } from "../../git/files.js";
 import { worktreePath, type Repo } from "../../git/repo.js";
-import { fileAt } from "../../git/trees.js";
-import { findSession, isFolder, isSafeFolder, latestRecord, readRecord } from "../../sessions/catalog.js";
-import { checkOut, notebookOf, type Checkout } from "../../sessions/checkout.js";
+import { findSession, isFolder, isSafeFolder, latestRecord } from "../../sessions/catalog.js";
+import { checkOut, notebookOf } from "../../sessions/checkout.js";
 import { currentSession, noCurrentSession, select } from "../../sessions/current.js";
-import { Markdown } from "../../sessions/documents/markdown.js";
-import { sameFolder } from "../../sessions/folder.js";
 import { NotesSchema, type Notes } from "../../sessions/input.js";
 import { kebabCase, newSession, stateFolder } from "../../sessions/layout.js";
 import type { Notebook } from "../../sessions/notebook.js";
@@ -25,6 +22,7 @@ import { conversationOf } from "../context.js";
 import type { Verdict } from "../gates/check.js";
 import { runNameOf } from "../gates/view.js";
 import type { SaveOptions, SaveResult } from "../save.js";
+import { checkLatestIsOwn, contextBeforeLatestSave, rememberSave } from "./amend.js";
 import {
   artifactsOf,
   deletedAgain,
@@ -91,27 +89,6 @@ async function sessionToSave(
   return { session: await sessionForGoal(repo, notes.goal), chosen: true };
 }
 
-/** CONTEXT.md as it was before the save that `--amend` corrects. */
-async function contextBeforeLatestSave(
-  repo: Repo,
-  checkout: Checkout,
-  book: Notebook,
-): Promise<Markdown | undefined> {
-  const name = book.pathOf("context").slice(checkout.session.folder.length + 1);
-  let record = checkout.record;
-  for (let found = false; record && !found;) {
-    found = record.kind === "notes";
-    if (!found && record.kind !== "amend" && record.kind !== "review") break;
-    const parent: string | undefined = record.commit.parents[0];
-    record = parent === undefined ? undefined : await readRecord(repo, parent);
-  }
-  const entry = await fileAt(repo.objects, record?.commit.tree, name);
-  const byHand = !sameFolder(checkout.merged, checkout.recorded);
-  // After an edit by hand there is no telling which items are that save's, so none is taken out.
-  const source = byHand ? checkout.merged.get(name) : entry;
-  return source && Markdown.fromBytes(name, await checkout.contents.read(source));
-}
-
 async function stageHold(repo: Repo, book: Notebook, stage: string | undefined): Promise<Verdict | null> {
   if (stage === undefined || !(await repo.objects.read(`HEAD:${RULES_FILE}`))) return null;
   const from = summarize(book).stage;
@@ -138,6 +115,7 @@ async function saveLocked(
   const conversation = conversationOf(repo, options);
   const { session, chosen } = await sessionToSave(repo, options, notes);
   const [live, checkout] = await Promise.all([captureWith(recorder, session), checkOut(repo, session)]);
+  if (options.amend) await checkLatestIsOwn(repo, checkout, conversation);
   await warnOfNewSkips(repo, live.details.skipped, (await recorder.timeline()).tip);
   const book = await notebookOf(checkout);
   await recoverIndex(recorder, book, checkout.record);
@@ -181,6 +159,7 @@ async function saveLocked(
     facts: savedFacts(live),
   };
   const { before, after, updated } = await changeNotes(recorder, live, change);
+  rememberSave(repo, session, after.id, conversation);
   if (chosen || options.session === undefined)
     select(repo, session, conversation, chosen ? "worktree" : "conversation");
   const { id, commit, time } = after;

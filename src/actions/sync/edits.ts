@@ -1,5 +1,5 @@
 // Keeps a session's folder and its ref in step around a push or a pull.
-import { checkOut, readBookmark, writeBookmark } from "../../sessions/checkout.js";
+import { checkOut, writeBookmark } from "../../sessions/checkout.js";
 import { sameFolder } from "../../sessions/folder.js";
 import type { Session } from "../../sessions/session.js";
 import type { Recorder } from "../../snapshots/recorder.js";
@@ -23,6 +23,6 @@ export async function recordEdits(
     };
     await changeNotes(recorder, await captureWith(recorder, session), { checkout, files: new Map(), label });
   } else if (record && sameFolder(onDisk, recorded)) {
-    writeBookmark(repo, session, { ...readBookmark(repo, session), matched: record.commit.oid });
+    writeBookmark(repo, session, { matched: record.commit.oid });
   }
 }

@@ -1,0 +1,36 @@
+// Correcting or taking back one's own notes must leave those of others.
+import { expect, test } from "vitest";
+import { FOLDER, ID, join, makeTeam } from "./team.js";
+
+const entries = (repo) => repo.read(`${FOLDER}/HISTORY.md`).match(/(?<=^## [\d-]+ - ).*/gm);
+
+test("--amend is refused once another worktree or conversation has saved", () => {
+  const { ann } = makeTeam();
+  ann.git("worktree", "add", "-q", "../linked");
+  const [linked, first, second] = [
+    ann.at("../linked", { GIT_CHECKPOINT_SESSION: ID }),
+    ...["1", "2"].map((id) => ann.at(".", { GIT_CHECKPOINT_CONVERSATION: id })),
+  ];
+  for (const other of [linked, second]) {
+    first.json("save", "--did", "Mine");
+    other.json("save", "--did", "Theirs");
+    expect(first.failure("save", "--amend", "--did", "Right").code).toBe("not-latest");
+  }
+  // The user at a terminal, and a conversation that has only read the entry, do mean the latest one.
+  ann.json("save", "--amend", "--did", "Better");
+  ann.at(".", { GIT_CHECKPOINT_CONVERSATION: "3" }).json("save", "--amend", "--did", "Best");
+  expect(entries(ann)).toEqual(["Mine", "Theirs", "Mine", "Best"]);
+});
+
+test("--amend is refused after a pull has merged, until the next save", () => {
+  const { ann, bob } = makeTeam();
+  ann.json("push");
+  join(bob).json("save", "--did", "Theirs");
+  bob.json("push");
+  ann.json("save", "--did", "Mine");
+  ann.json("pull");
+  expect(ann.failure("save", "--amend", "--did", "Right").code).toBe("not-latest");
+  ann.json("save", "--did", "Wrong");
+  ann.json("save", "--amend", "--did", "Right");
+  expect(entries(ann).sort()).toEqual(["Mine", "Right", "Theirs"]);
+});
