@@ -2,7 +2,6 @@
 import { join } from "node:path";
 import { CheckpointError } from "../errors.js";
 import { namesIn, readJson, removeAll, replaceFile } from "../git/files.js";
-import { sameEntry } from "../git/objects.js";
 import { escapeRefName } from "../git/ref-names.js";
 import type { Repo } from "../git/repo.js";
 import { listTree } from "../git/trees.js";
@@ -10,6 +9,7 @@ import { isFolder, latestRecord, readRecord } from "./catalog.js";
 import { Contents, readFolder, readNoteFile, sameFolder, type Folder } from "./folder.js";
 import { Notebook } from "./notebook.js";
 import type { SessionRecord } from "./record.js";
+import { findVersion, withIntakes, type Intake } from "./rewind.js";
 import { kindOfFile, type Session } from "./session.js";
 
 /** What one worktree remembers about a session. */
@@ -20,6 +20,8 @@ export interface Bookmark {
   snapshots?: Record<string, string> | undefined;
   /** The snapshot of each conversation's latest save. One without an id counts as "". */
   saves?: [conversation: string, snapshot: string][];
+  /** Oldest first. */
+  intakes?: Intake[];
 }
 
 const bookmarkFile = (repo: Repo, id: string): string =>
@@ -49,28 +51,13 @@ export interface Checkout {
   base: SessionRecord | undefined;
 }
 
-const SEARCHED_COMMITS = 200;
+const REMEMBERED_INTAKES = 100;
 
-/** For a folder that came by other means, such as a `git checkout`: the newest commit with the same notes. */
-async function guessBase(
-  repo: Repo,
-  latest: SessionRecord,
-  onDisk: Folder,
-): Promise<SessionRecord | undefined> {
-  const journal = [...onDisk.keys()].find(
-    (path) => kindOfFile(path) === "history" || kindOfFile(path) === "log",
-  );
-  let record: SessionRecord | undefined = latest;
-  for (let searched = 0; record && searched < SEARCHED_COMMITS; searched++) {
-    const files = await listTree(repo.objects, record.commit.tree);
-    if (
-      journal === undefined ? sameFolder(files, onDisk) : sameEntry(files.get(journal), onDisk.get(journal))
-    )
-      return record;
-    const parent: string | undefined = record.commit.parents[0];
-    record = parent === undefined ? undefined : await readRecord(repo, parent);
-  }
-  return undefined;
+/** For the bookmark, once the folder holds what was merged. */
+export function intakesAfter({ contents, session, base, record }: Checkout): Intake[] {
+  const intakes = readBookmark(contents.repo, session).intakes ?? [];
+  if (!base || !record || base.commit.oid === record.commit.oid) return intakes;
+  return [...intakes.slice(1 - REMEMBERED_INTAKES), [base.commit.oid, record.commit.oid]];
 }
 
 async function recordOf(repo: Repo, session: Session): Promise<SessionRecord | undefined> {
@@ -95,16 +82,19 @@ export async function checkOut(
   const found = { session, contents, record, recorded, onDisk, base: record };
   // A folder without files is missing, as after `git clean`. It is not a wish to delete every note.
   if (onDisk.size === 0) return { ...found, merged: new Map(recorded) };
-  const { matched } = readBookmark(repo, session);
-  if (!record || matched === record.commit.oid || sameFolder(onDisk, recorded))
-    return { ...found, merged: new Map(onDisk) };
+  if (!record || sameFolder(onDisk, recorded)) return { ...found, merged: new Map(onDisk) };
+  const { matched, intakes = [] } = readBookmark(repo, session);
   const known = matched === undefined ? undefined : await readRecord(repo, matched);
-  const base = known?.facts.origin === record.facts.origin ? known : await guessBase(repo, record, onDisk);
+  // A folder can also come by other means, such as a `git checkout`.
+  const base =
+    known?.facts.origin === record.facts.origin ? known : await findVersion(repo, record.commit.oid, onDisk);
+  const own = base ? await withIntakes(contents, onDisk, base, intakes) : onDisk;
+  if (base?.commit.oid === record.commit.oid) return { ...found, merged: new Map(own) };
   const { mergeFolders } = await import("./merge/folders.js");
   return {
     ...found,
     base,
-    merged: await mergeFolders(contents, await listTree(repo.objects, base?.commit.tree), onDisk, recorded),
+    merged: await mergeFolders(contents, await listTree(repo.objects, base?.commit.tree), own, recorded),
   };
 }
 

@@ -34,3 +34,39 @@ test("--amend is refused after a pull has merged, until the next save", () => {
   ann.json("save", "--amend", "--did", "Right");
   expect(entries(ann).sort()).toEqual(["Mine", "Right", "Theirs"]);
 });
+
+test("a rollback to before a pull takes back one's own notes, and deletes nobody else's", () => {
+  const { ann, bob } = makeTeam();
+  const { id } = ann.json("save", "--did", "Began");
+  ann.json("push");
+  join(bob).json("save", "--did", "Theirs", "--todo", "Their task");
+  bob.write({ [`${FOLDER}/design.md`]: "Their design\n" }).json("push");
+  ann.json("save", "--did", "Bad", "--todo", "Bad task");
+  ann.json("pull");
+  ann.json("save", "--did", "Worse");
+  ann.json("rollback", id);
+  expect(entries(ann)).toEqual(["Began"]);
+  ann.json("save", "--did", "Good");
+  ann.json("push");
+  bob.json("pull");
+  expect(entries(bob)).toEqual(["Began", "Theirs", "Good"]);
+  expect([bob.json("status").todo, bob.read(`${FOLDER}/design.md`)]).toEqual([
+    "- [ ] Their task",
+    "Their design\n",
+  ]);
+
+  // To delete an entry by hand is still to delete it.
+  const history = `${FOLDER}/HISTORY.md`;
+  ann.write({ [history]: ann.read(history).replace(/^## .* - Theirs\n[^]*?(?=^## )/m, "") });
+  ann.json("save", "--did", "Tidied");
+  expect(entries(ann)).toEqual(["Began", "Good", "Tidied"]);
+});
+
+test("taking back a save leaves what it merged in from another worktree", () => {
+  const { ann } = makeTeam();
+  ann.git("worktree", "add", "-q", "../linked");
+  ann.at("../linked").json("save", "--session", ID, "--did", "Theirs");
+  ann.json("rollback", ann.json("save", "--did", "Bad").before, "--notes");
+  ann.json("save", "--did", "Good");
+  expect(entries(ann)).toEqual(["Theirs", "Good"]);
+});

@@ -6,7 +6,7 @@ import { ancestorsOf, isWithin } from "../../git/paths.js";
 import { readHead } from "../../git/refs.js";
 import { withRepo, type Repo } from "../../git/repo.js";
 import { findSession, isPath, resolveSession } from "../../sessions/catalog.js";
-import { checkOut, writeBookmark } from "../../sessions/checkout.js";
+import { checkOut, intakesAfter, writeBookmark } from "../../sessions/checkout.js";
 import { select } from "../../sessions/current.js";
 import { excludeSessions } from "../../sessions/exclude.js";
 import { handoffRef } from "../../sessions/handoff/record.js";
@@ -126,7 +126,7 @@ async function takeHere(
       : (await runStep(recorder, live, plan, step, alsoDo)).safety;
     // An earlier take may have been cut short with nothing left to do.
     endStep(repo);
-    writeBookmark(repo, session, { matched: checkout.record?.commit.oid });
+    writeBookmark(repo, session, { matched: checkout.record?.commit.oid, intakes: intakesAfter(checkout) });
     recordVersionHeld(repo, session.id, handoff.commit.oid);
     select(repo, session, conversation, "worktree");
 

@@ -8,7 +8,7 @@ import { coveredBy, isWithin } from "../../git/paths.js";
 import type { RefMove } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { readBookmark, writeBookmark, type Checkout } from "../../sessions/checkout.js";
+import { intakesAfter, readBookmark, writeBookmark, type Checkout } from "../../sessions/checkout.js";
 import { excludeSessions } from "../../sessions/exclude.js";
 import { readNoteFile, sameFolder, type Folder } from "../../sessions/folder.js";
 import { recordMessage, type SessionFacts } from "../../sessions/record.js";
@@ -174,6 +174,6 @@ export async function changeNotes(
       [facts.baseline, facts.saved, facts.reviewed].includes(snapshot),
     ),
   );
-  writeBookmark(repo, session, { matched: tip, snapshots });
+  writeBookmark(repo, session, { matched: tip, snapshots, intakes: intakesAfter(checkout) });
   return { before, after, live: result, updated: edits.map(({ path }) => path).sort() };
 }

@@ -1,0 +1,63 @@
+// A folder can be put back to an earlier version, by `rollback` or by git. That takes back the worktree's own
+// notes. It must not delete for everybody what has come from elsewhere since.
+import { sameEntry } from "../git/objects.js";
+import { isAncestor } from "../git/refs.js";
+import type { Repo } from "../git/repo.js";
+import { listTree } from "../git/trees.js";
+import { readRecord } from "./catalog.js";
+import { sameFolder, type Contents, type Folder } from "./folder.js";
+import type { SessionRecord } from "./record.js";
+import { kindOfFile } from "./session.js";
+
+/** The commits before and after some notes that came from another worktree or clone. */
+export type Intake = [from: string, to: string];
+
+const SEARCHED_COMMITS = 200;
+
+/** Told by the history, if there is one: every save adds to it. */
+function isVersion(folder: Folder, files: Folder): boolean {
+  const journal = [...folder.keys()].find(
+    (path) => kindOfFile(path) === "history" || kindOfFile(path) === "log",
+  );
+  return journal === undefined
+    ? sameFolder(files, folder)
+    : sameEntry(files.get(journal), folder.get(journal));
+}
+
+/** The nearest commit, from `latest` back, with the same notes as the folder. */
+export async function findVersion(
+  repo: Repo,
+  latest: string,
+  folder: Folder,
+): Promise<SessionRecord | undefined> {
+  const commits = new Set([latest]);
+  for (const oid of commits) {
+    const record = await readRecord(repo, oid);
+    if (!record) continue;
+    if (isVersion(folder, await listTree(repo.objects, record.commit.tree))) return record;
+    if (commits.size < SEARCHED_COMMITS) for (const parent of record.commit.parents) commits.add(parent);
+  }
+  return undefined;
+}
+
+/** The folder, with each intake that it has been put back past. `base` is the commit that it last matched. */
+export async function withIntakes(
+  contents: Contents,
+  folder: Folder,
+  base: SessionRecord,
+  intakes: readonly Intake[],
+): Promise<Folder> {
+  const { repo } = contents;
+  const filesOf = async (oid: string): Promise<Folder> =>
+    listTree(repo.objects, (await readRecord(repo, oid))?.commit.tree);
+  const version = intakes.length > 0 && (await findVersion(repo, base.commit.oid, folder))?.commit.oid;
+  if (!version || version === base.commit.oid) return folder;
+  const { mergeFolders } = await import("./merge/folders.js");
+  for (const [from, to] of intakes) {
+    // What `prune` has rewritten is no longer part of the session.
+    const isKept = (await readRecord(repo, to)) && (await isAncestor(repo, to, base.commit.oid));
+    if (isKept && !(await isAncestor(repo, to, version)))
+      folder = await mergeFolders(contents, await filesOf(from), folder, await filesOf(to));
+  }
+  return folder;
+}
