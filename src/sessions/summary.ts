@@ -1,6 +1,7 @@
 // The status summary, from either layout. A missing section is reported as missing, never inferred.
 import { rivalKey, TITLES } from "./context-file.js";
 import { gist, itemLines, saysNothing, unescapeText } from "./documents/escape.js";
+import type { Markdown } from "./documents/markdown.js";
 import { stateEntries } from "./index-file.js";
 import { datedEntries, readEntry } from "./log-file.js";
 import { OTHER_VERSION } from "./merge/blocks.js";
@@ -108,6 +109,10 @@ function fromSprint(book: Notebook, context: Summary): Summary {
   };
 }
 
+const withTwoVersions = (note: Markdown | undefined): string[] =>
+  note?.sections().flatMap((section) => (note.slice(section).includes(OTHER_VERSION) ? section.title : [])) ??
+  [];
+
 /** With our escapes still in, so that it can be printed among other Markdown. */
 export function summarize(book: Notebook): Summary {
   const context = book.open("context");
@@ -122,10 +127,8 @@ export function summarize(book: Notebook): Summary {
       ...["stage", "path"]
         .filter((name) => key(rivalKey(name)))
         .map((name) => `${name} (${key(name)} or ${key(rivalKey(name))})`),
-      ...(context
-        ?.sections()
-        .filter((section) => context.slice(section).includes(OTHER_VERSION))
-        .map(({ title }) => title) ?? []),
+      ...withTwoVersions(context),
+      ...withTwoVersions(book.open("review")).map((title) => `${title} in REVIEW.md`),
     ],
   };
   return book.session.index === undefined ? summary : fromSprint(book, summary);

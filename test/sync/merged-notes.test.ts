@@ -1,4 +1,4 @@
-// What people add to notes by hand has to come through a merge, from either side.
+// What a merge keeps of each side, and what it reports.
 import { expect, test } from "vitest";
 import { FOLDER, join, makeTeam } from "./team.js";
 
@@ -23,4 +23,18 @@ test("text in the table of contents, and lists and comments in the front matter,
     for (const text of [context, history]) expect(text).toContain(`Read this first, says ${name}.`);
   }
   expect(history.match(/(?<=^- \[).*(?=\]\()/gm)).toEqual(history.match(/(?<=^## )\d.*/gm));
+});
+
+test("status names a verdict that two reviews gave at once, until the next review", () => {
+  const { ann, bob } = makeTeam();
+  const review = (repo, goalCompletion) =>
+    repo.write({ "../review.json": JSON.stringify({ goalCompletion }) }).json("review", "--from", "../review.json");
+  ann.json("push");
+  review(join(bob), "Completed");
+  review(ann, "Unclear");
+  ann.json("push");
+  bob.json("pull");
+  expect(bob.json("status").conflicts).toEqual(["Goal Completion in REVIEW.md"]);
+  review(bob, "Completed");
+  expect(bob.json("status").conflicts).toEqual([]);
 });
