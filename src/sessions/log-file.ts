@@ -41,15 +41,20 @@ export function timeOfEntry(title: string): number | undefined {
   );
 }
 
+const HANDOFF_TITLE = /^[\d-]{10} - Handoff from /;
+const DAY_MS = 24 * 3_600_000;
+
 /** The part of a heading whose time decides its place in the order. */
 const placeOf = (title: string): string => /\(checkpoint\) \(after (.*)\)$/.exec(title)?.[1] ?? title;
 
 /**
  * The heading of a new entry. Headings name no time zone, so one written further east can seem to lie in the
- * future. The new one then says that it comes after it.
+ * future. The new one then says that it comes after it. `entries` are the dated ones.
  */
-export function entryTitle(time: string, latest: Section | undefined): string {
-  const place = latest && placeOf(latest.title);
+export function entryTitle(time: string, entries: readonly Section[]): string {
+  const places = entries.map(({ title }) => placeOf(title));
+  const next = places.find((own) => !HANDOFF_TITLE.test(own));
+  const place = next !== undefined && timeOfEntry(next)! > timeOfEntry(places[0]!)! ? next : places[0];
   const seemsOlder = place !== undefined && timeOfEntry(time)! < timeOfEntry(place)!;
   return `${time} (checkpoint)${seemsOlder ? ` (after ${TIME.exec(place)![0].trim()})` : ""}`;
 }
@@ -60,6 +65,13 @@ export function datedEntries(log: Markdown | undefined): Section[] {
     const time = timeOfEntry(placeOf(section.title));
     return time === undefined ? [] : { section, time };
   });
+  // A handoff's heading has no time of day. It follows that day's entries below it, which are the source's.
+  for (const handoff of dated.filter(({ section }) => HANDOFF_TITLE.test(section.title))) {
+    const endOfDay = handoff.time + DAY_MS;
+    for (const { section, time } of dated)
+      if (section.start > handoff.section.start && time < endOfDay)
+        handoff.time = Math.max(handoff.time, time);
+  }
   return dated.sort((a, b) => b.time - a.time).map(({ section }) => section);
 }
 

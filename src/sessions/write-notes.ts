@@ -146,7 +146,8 @@ function editIndexKeys(index: Markdown, home: string, update: Update, occasion: 
 
 function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
   const index = book.ensure("index", indexTemplate);
-  const [latest] = datedEntries(book.open("log"));
+  const entries = datedEntries(book.open("log"));
+  const [latest] = entries;
   if (occasion.amend && !latest) throw nothingToAmend();
   const earlier = readEntry(book.open("log"), latest);
   const language = languageOfLog(book.open("log"), latest) ?? languageOfIndex(index);
@@ -221,7 +222,7 @@ function writeSprint(book: Notebook, update: Update, occasion: Occasion): void {
   const lines = entryLines({ ...given, ...(Object.fromEntries(filled) as LogEntry), archived }, language);
   addEntry(
     book.ensure("log", () => [`# Session Log — ${book.session.id}`]),
-    entryTitle(time, latest),
+    entryTitle(time, entries),
     lines,
   );
 }

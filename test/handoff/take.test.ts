@@ -204,7 +204,7 @@ test("a sprint's stage, path and next action arrive with it, and come back", () 
   const { session } = repo.json("save", "--goal", "Export", ...position);
   repo.json("handoff", session, "next");
   repo.json("push");
-  expect(clone.json("take", "next").text).toMatch(/## Latest Entry\n.* - Handoff from/);
+  expect(clone.json("take", "next").text).toMatch(/## Latest Entry\n### [\d-]{10} - Handoff from/);
   expect(clone.json("status")).toMatchObject({ stage: "impl", path: "Refactor", nextAction: "Split it" });
   clone.write({ a: "2" }).json("save", "--stage", "review");
   clone.json("handoff", "--update");

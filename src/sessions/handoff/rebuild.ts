@@ -69,8 +69,9 @@ function positionOf({ stage, path, nextAction }: Summary): string {
 
 /** Every part is written, also an empty one. */
 export function addHandoffEntry(book: Notebook, title: string, parts: Parts, source?: Summary): void {
-  // In a log, a date alone would sort before the other entries of its day.
-  const heading = `${(book.session.index === undefined ? localDay : localMinute)(Date.now())} - ${title}`;
+  // In a log, a correction needs its time to find its place among the saves of its day.
+  const isTimed = book.session.index !== undefined && !source;
+  const heading = `${(isTimed ? localMinute : localDay)(Date.now())} - ${title}`;
   const body = parts.flatMap(([part, items]) => [
     "",
     `### ${part}`,
