@@ -211,6 +211,14 @@ test("a sprint's stage, path and next action arrive with it, and come back", () 
   clone.json("push");
   repo.json("take", "next");
   expect(repo.json("status").stage).toBe("review");
+
+  // Also when only the notes have changed, and a pull has brought them already.
+  clone.json("save", "--stage", "ship");
+  clone.json("push");
+  expect(repo.cli("pull").stderr).toContain('still has stage "review" (its log says "ship")');
+  repo.json("take", "next");
+  expect(repo.json("status").stage).toBe("ship");
+  expect(repo.cli("start", "fresh").stderr).toContain('still has stage "ship" and next_action "Split it"');
 });
 
 test("push warns of work that was not recorded, and --update of work that it leaves out", () => {

@@ -7,12 +7,11 @@ import { isWithin, isWithinAny } from "../../git/paths.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees, editTree, fileAt, type TreeEdits } from "../../git/trees.js";
-import { notebookOf, type Checkout } from "../../sessions/checkout.js";
+import { intakesAfter, notebookOf, type Checkout } from "../../sessions/checkout.js";
 import { handoffRef, type Handoff } from "../../sessions/handoff/record.js";
-import { datedEntries, readEntry } from "../../sessions/log-file.js";
 import { Notebook } from "../../sessions/notebook.js";
+import { followLog } from "../../sessions/position.js";
 import { noteFolderOf } from "../../sessions/session.js";
-import { positionInLog } from "../../sessions/summary.js";
 import type { Live } from "../../snapshots/capture/capture.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
 import { noDetails, type Staged } from "../../snapshots/details.js";
@@ -101,14 +100,6 @@ async function localEdits(
   throw new CheckpointError("local-changes", `this worktree has changes of its own: ${some([...own])}`, hint);
 }
 
-/** A sprint's stage and next action are in the index, which does not travel. Its latest log entry repeats them. */
-function followLog(index: Notebook, arrived: Notebook): void {
-  const log = arrived.open("log");
-  const { stage, path, nextAction } = positionInLog(readEntry(log, datedEntries(log)[0]).state);
-  for (const [key, value] of Object.entries({ stage, path, next_action: nextAction }))
-    if (value !== undefined) index.open("index")!.front.set(key, value);
-}
-
 async function noteEdits(
   { writer }: Recorder,
   checkout: Checkout,
@@ -124,7 +115,9 @@ async function noteEdits(
   const book = index
     ? new Notebook(session, new Map([[session.index!, await contents.read(index)]]))
     : await notebookOf(checkout);
-  const isUpToDate = !isNew && book.open("index")?.front.get("current_sprint_slug") === session.id;
+  const hasNewNotes = intakesAfter(checkout).at(-1)?.[1] === checkout.record?.commit.oid;
+  const isUpToDate =
+    !isNew && !hasNewNotes && book.open("index")?.front.get("current_sprint_slug") === session.id;
   pointIndexAt(book, session);
   if (session.index !== undefined && !isUpToDate) followLog(book, await notebookOf(checkout));
   for (const [path, bytes] of book.changes())

@@ -9,6 +9,7 @@ import { sameFolder } from "../../sessions/folder.js";
 import { indexTemplate } from "../../sessions/index-file.js";
 import { newSession } from "../../sessions/layout.js";
 import type { Notebook } from "../../sessions/notebook.js";
+import { strayPosition } from "../../sessions/position.js";
 import type { SessionFacts } from "../../sessions/record.js";
 import { noteFolderOf, type Session } from "../../sessions/session.js";
 import { toUpdate } from "../../sessions/update.js";
@@ -48,6 +49,11 @@ function warnIfOverridden(repo: Repo): void {
   if (repo.env.GIT_CHECKPOINT_SESSION) repo.warn("GIT_CHECKPOINT_SESSION is set, and overrides this choice");
 }
 
+function warnOfStrayPosition(repo: Repo, book: Notebook): void {
+  const stray = strayPosition(book);
+  if (stray) repo.warn(stray);
+}
+
 export function start(
   name: string,
   options: Options & { goal?: string | undefined } = {},
@@ -76,6 +82,7 @@ export function start(
         label,
         facts,
       });
+      warnOfStrayPosition(repo, book);
       makeFolder(`${repo.root}/${session.folder}`);
       select(repo, session, conversation, "worktree");
       warnIfOverridden(repo);
@@ -103,8 +110,13 @@ export async function writeOut(
     session: session.id,
     conversation,
   };
-  return (await changeNotes(recorder, await captureWith(recorder, session), { checkout, files, label }))
-    .updated;
+  const { updated } = await changeNotes(recorder, await captureWith(recorder, session), {
+    checkout,
+    files,
+    label,
+  });
+  warnOfStrayPosition(recorder.repo, book);
+  return updated;
 }
 
 /** Selects a session, and writes its folder out if it is missing or behind. `null` selects none. */

@@ -1,0 +1,42 @@
+// A sprint's stage, path and next action. The index has those of one sprint, and does not travel. Each log
+// entry repeats them.
+import { shorten } from "../text/words.js";
+import { oneLine } from "./documents/escape.js";
+import { datedEntries, readEntry } from "./log-file.js";
+import type { Notebook } from "./notebook.js";
+import { positionInLog } from "./summary.js";
+
+function loggedKeys(book: Notebook): [key: string, value: string][] {
+  const log = book.open("log");
+  const { stage, path, nextAction } = positionInLog(readEntry(log, datedEntries(log)[0]).state);
+  return Object.entries({ stage, path, next_action: nextAction }).flatMap(([key, value]) =>
+    value === undefined ? [] : [[key, value]],
+  );
+}
+
+export function followLog(index: Notebook, arrived: Notebook): void {
+  for (const [key, value] of loggedKeys(arrived)) index.open("index")!.front.set(key, value);
+}
+
+const FLAGS: Record<string, string> = {
+  stage: "--stage",
+  path: "--route-path",
+  next_action: "--next-action",
+};
+
+/** Other tools steer by the index, so selecting a sprint or pulling its log leaves it. This says where it differs. */
+export function strayPosition(book: Notebook): string | undefined {
+  const front = book.open("index")?.front;
+  if (front?.get("current_sprint_slug") !== book.session.id) return undefined;
+  const logged = new Map(loggedKeys(book));
+  const stray = (book.has("log") ? [...logged.keys()] : ["stage", "next_action"]).filter(
+    (key) => oneLine(front.get(key) ?? "") !== (logged.get(key) ?? ""),
+  );
+  if (stray.length === 0) return undefined;
+  const quoted = (value = ""): string => JSON.stringify(shorten(oneLine(value), 60));
+  const values = stray.map(
+    (key) =>
+      `${key} ${quoted(front.get(key))}${logged.has(key) ? ` (its log says ${quoted(logged.get(key))})` : ""}`,
+  );
+  return `for ${book.session.id}, the index still has ${values.join(" and ")}; to change that, save with ${stray.map((key) => FLAGS[key]).join(" and ")}`;
+}
