@@ -28,7 +28,9 @@ test("text in the table of contents, and lists and comments in the front matter,
 test("status names a verdict that two reviews gave at once, until the next review", () => {
   const { ann, bob } = makeTeam();
   const review = (repo, goalCompletion) =>
-    repo.write({ "../review.json": JSON.stringify({ goalCompletion }) }).json("review", "--from", "../review.json");
+    repo
+      .write({ "../review.json": JSON.stringify({ goalCompletion }) })
+      .json("review", "--from", "../review.json");
   ann.json("push");
   review(join(bob), "Completed");
   review(ann, "Unclear");
@@ -37,4 +39,15 @@ test("status names a verdict that two reviews gave at once, until the next revie
   expect(bob.json("status").conflicts).toEqual(["Goal Completion in REVIEW.md"]);
   review(bob, "Completed");
   expect(bob.json("status").conflicts).toEqual([]);
+});
+
+test("nested items that two people finished stay finished, under one parent", () => {
+  const { ann, bob } = makeTeam();
+  ann.json("save", "--todo", "Redis\n- [ ] Client\n- [ ] Retry\n- [ ] Tests");
+  ann.json("push");
+  join(bob).json("save", "--done", "Client");
+  ann.json("save", "--done", "Retry");
+  ann.json("push");
+  bob.json("pull");
+  expect(bob.json("status").todo).toBe("- [ ] Redis\n  - [ ] Tests");
 });

@@ -1,6 +1,6 @@
 // Merges two versions of a note file by meaning. The result has no conflict markers, and is the same
 // whichever side is ours.
-import { Lines } from "../../text/lines.js";
+import { isBlank, Lines } from "../../text/lines.js";
 import { TITLES } from "../context-file.js";
 import { headingKey, isContents } from "../documents/contents.js";
 import { saysNothing } from "../documents/escape.js";
@@ -30,9 +30,28 @@ function blocksOf(text: string | undefined): string[] {
     .filter(Boolean);
 }
 
+/** An item below whose first line both sides have made changes, as by finishing different nested items. */
+function mergeItem(versions: Merged<string>): string[] {
+  if (versions.base === undefined) return [versions.first!, versions.second!];
+  const rests = each([versions.base, versions.first!, versions.second!], (item) => item.split("\n").slice(1));
+  const indents = rests
+    .flat()
+    .filter((line) => !isBlank(line))
+    .map((line) => line.search(/[^ ]/));
+  const depth = Math.min(...indents);
+  const [base, first, second] = each(rests, (lines) => lines.map((line) => line.slice(depth)).join("\n"));
+  const merged = mergeBody("", { base, first, second });
+  const rest = merged ? `${first.startsWith("\n") ? "\n" : ""}${merged}`.split("\n") : [];
+  return [
+    [versions.base.split("\n", 1)[0], ...rest.map((line) => line && " ".repeat(depth) + line)].join("\n"),
+  ];
+}
+
 function mergeBody(key: string, bodies: Merged<string>): string {
   if (SINGLE_VALUED.includes(key)) return mergeVersions(bodies);
-  const blocks = mergeBlocks(...each([bodies.base, bodies.first, bodies.second], blocksOf));
+  const blocks = align(...each([bodies.base, bodies.first, bodies.second], blocksOf), (block) =>
+    isItem(block) ? block.split("\n", 1)[0]! : block,
+  ).flatMap((versions) => (uncontested(versions) ?? mergeItem(versions)).flatMap((block) => block ?? []));
   return blocks
     .map((block, at) => (at === 0 ? "" : isItem(block) && isItem(blocks[at - 1]!) ? "\n" : "\n\n") + block)
     .join("");
