@@ -213,3 +213,15 @@ test("--update corrects what was copied", () => {
   expect(repo.json("status").next).toContain(`${LIMITER}/notes/load plan.md`);
   expect(repo.read(`${folder}/HISTORY.md`)).toContain(`tried \`${folder}/scratch.txt\``);
 });
+
+test("finished items move to the history also from below an open one", () => {
+  const todo = "- [ ] Redis\n  - [x] Client\n    - [x] Pool\n  - [ ] Retry\n  - ~~Cluster~~\n";
+  const repo = makeRepo({ a: "1" }).write({
+    ".agent-sessions/20260101-old/CONTEXT.md": `## TODO\n\n${todo}`,
+  });
+  const { summary, folder } = repo.json("handoff", "old", "new");
+  expect(summary.todo).toBe("- [ ] Redis\n  - [ ] Retry");
+  expect(repo.read(`${folder}/HISTORY.md`)).toContain(
+    "- Moved from TODO: [x] Client\n  - [x] Pool\n- Moved from TODO: ~~Cluster~~\n",
+  );
+});

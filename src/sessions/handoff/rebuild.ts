@@ -25,8 +25,9 @@ export function rebuildContext(
     .filter(({ title }) => !isContents(title))
     .flatMap((section) =>
       context
-        .items(section)
+        .items(section, "all")
         .filter(({ text }) => isOver(text))
+        .filter(({ end }, at, items) => items.slice(0, at).every((outer) => outer.end < end))
         .map((item) => ({ ...item, title: section.title })),
     );
   context.removeRanges(over);
