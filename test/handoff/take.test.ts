@@ -240,3 +240,21 @@ test("work outside a sparse checkout is never left out silently", () => {
   expect([clone.read("src/limiter.ts"), clone.read("src/more.ts")]).toEqual(["edited\n", "more\n"]);
   expect(clone.json("handoff", "--update").work).toHaveLength(4);
 });
+
+test("take --force merges what both changed in one file since the last take, unless it is the same lines", () => {
+  const { repo, clone } = handedOff();
+  const lines = (top, bottom) => `${top}\n2\n3\n4\n${bottom}\n`;
+  const pass = (files) => {
+    repo.write(files).json("handoff", "--update");
+    repo.json("push");
+  };
+  pass({ apart: lines(1, 5), same: lines(1, 5) });
+  clone.json("take", "redis");
+  clone.write({ apart: lines(1, "mine"), same: lines("mine", 5) });
+  pass({ apart: lines("theirs", 5), same: lines("theirs", 5) });
+  expect(clone.cli("take", "redis", "--force").stderr).toContain("replaces your version of same;");
+  expect([clone.read("apart"), clone.read("same")]).toEqual([lines("theirs", "mine"), lines("theirs", 5)]);
+  clone.json("undo");
+  expect(clone.read("apart")).toBe(lines(1, "mine"));
+  clone.expectHealthy();
+});

@@ -26,6 +26,7 @@ import { treeOfCommit } from "../../snapshots/state.js";
 import { some } from "../../text/words.js";
 import { stateOfCommit } from "../notes/moments.js";
 import { pointIndexAt } from "../notes/select.js";
+import { mixByLines } from "./mix.js";
 import { notHandedOff, uncommittedWork, versionsHeld } from "./work.js";
 
 export interface Destination {
@@ -173,7 +174,10 @@ export async function planArrival(
     const newer = new Set((await diffTrees(repo.objects, heldTree, arriving)).map(({ path }) => path));
     for (const path of local.keys()) if (!newer.has(path)) incoming.delete(path);
   }
-  const contested = [...local.keys()].filter((path) => incoming.has(path));
+  const shared = new Map([...local].filter(([path]) => incoming.has(path)));
+  const mixed: TreeEdits =
+    heldTree && shared.size > 0 ? await mixByLines(recorder, heldTree, shared, arriving) : new Map();
+  const contested = [...shared.keys()].filter((path) => !mixed.has(path));
   if (contested.length > 0)
     repo.warn(
       `the handoff replaces your version of ${some(contested)}; \`git checkpoint undo\` brings it back`,
@@ -190,7 +194,7 @@ export async function planArrival(
     const follows = isWithinAny(path, notes)
       ? isClean && !isWithin(path, checkout.session.folder)
       : incoming.has(path) || (ours.has(path) && !local.has(path));
-    if (follows) edits.set(path, after);
+    if (follows) edits.set(path, mixed.get(path) ?? after);
   }
   const exact = await noteEdits(recorder, checkout, edits, held !== handoff.commit.oid);
   for (const [path, entry] of exact) edits.set(path, entry);
