@@ -225,3 +225,12 @@ test("finished items move to the history also from below an open one", () => {
     "- Moved from TODO: [x] Client\n  - [x] Pool\n- Moved from TODO: ~~Cluster~~\n",
   );
 });
+
+test("an edit that skip-worktree hides is named in a warning", () => {
+  const repo = makeRepo({ "settings.json": "{}", "src/a": "1" });
+  repo.git("update-index", "--skip-worktree", "settings.json");
+  repo.write({ "settings.json": "local", "src/a": "2" }).json("start", "old", "--goal", "G");
+  expect(repo.at("src").cli("handoff", "old", "new").stderr).toContain(
+    "hides from git status: settings.json\n",
+  );
+});

@@ -37,7 +37,7 @@ import { conversationOf, inRepo, type Options } from "../context.js";
 import { requireTrust } from "../gates/trust.js";
 import { savedFacts, writeOut } from "../notes/select.js";
 import { captureWith, commitNotes, factsOf, withNotesLock } from "../notes/transaction.js";
-import { describeHandoff, warnOfWorkLeft, type HandoffResult } from "./report.js";
+import { describeHandoff, warnAboutWork, type HandoffResult } from "./report.js";
 import { commitWork, recordVersionHeld, treeWith, uncommittedWork } from "./work.js";
 
 export interface HandoffOptions extends Options {
@@ -198,7 +198,7 @@ async function handOff(
   const branch = options.branch ?? `handoff/${withoutDate(to.id).replace(/[^\p{L}\p{N}_-]+/gu, "-")}`;
   const moves = await branchMove(repo, branch, live.head);
   const work = options.work === false ? [] : await uncommittedWork(repo, live, live.head, from);
-  if (options.work !== false) warnOfWorkLeft(repo, live);
+  if (options.work !== false) await warnAboutWork(repo, live, work);
   const result = await describeHandoff(from.id, target, plan, branch, work);
   if (options.dryRun) return result;
 

@@ -1,3 +1,4 @@
+import { splitNul } from "../../git/bytes.js";
 import type { Repo } from "../../git/repo.js";
 import type { TreeChange } from "../../git/trees.js";
 import { notebookOf, type Checkout } from "../../sessions/checkout.js";
@@ -7,7 +8,7 @@ import { asData, renderSummary, summarize, type Summary } from "../../sessions/s
 import { editsBetween } from "../../sessions/write-files.js";
 import type { Live } from "../../snapshots/capture/capture.js";
 import { explainSkipped } from "../../snapshots/skip-reasons.js";
-import { inert, inertLine } from "../../text/words.js";
+import { inert, inertLine, some } from "../../text/words.js";
 
 export interface HandoffResult {
   source: string | null;
@@ -27,9 +28,19 @@ export interface HandoffResult {
   text: string;
 }
 
-export function warnOfWorkLeft(repo: Repo, { details }: Live): void {
+/** Of what stays behind, and of what goes along although `git status` does not show it. */
+export async function warnAboutWork(
+  repo: Repo,
+  { details }: Live,
+  work: readonly TreeChange[],
+): Promise<void> {
   const left = [...details.skipped, ...details.aside.map(({ path }) => ({ path, reason: "unsafe-path" }))];
   for (const line of explainSkipped(left)) repo.warn(`not handed off: ${line}`);
+  if (work.length === 0) return;
+  const listed = new Set(splitNul((await repo.git.run(["ls-files", "-t", "-z"])).stdout));
+  const hidden = work.map(({ path }) => path).filter((path) => listed.has(`S ${path}`));
+  if (hidden.length > 0)
+    repo.warn(`the work includes edits that skip-worktree hides from git status: ${some(hidden)}`);
 }
 
 export async function describeHandoff(

@@ -16,7 +16,7 @@ import { shellWord, some } from "../../text/words.js";
 import { conversationOf, inRepo } from "../context.js";
 import { captureWith, changeNotes, withNotesLock } from "../notes/transaction.js";
 import { wishesOf, type HandoffOptions } from "./handoff.js";
-import { describeHandoff, warnOfWorkLeft, type HandoffResult } from "./report.js";
+import { describeHandoff, warnAboutWork, type HandoffResult } from "./report.js";
 import {
   commitWork,
   readHandoff,
@@ -112,7 +112,7 @@ async function update(recorder: Recorder, session: Session, options: UpdateOptio
     );
   }
   const work = options.work === false ? [] : await uncommittedWork(repo, live, head, session);
-  if (options.work !== false) warnOfWorkLeft(repo, live);
+  if (options.work !== false) await warnAboutWork(repo, live, work);
   await warnOfWorkDropped(repo, last, head, work);
   const result = await describeHandoff(sourceId ?? null, target, plan, last.branch, work);
   if (options.dryRun) return result;
