@@ -234,3 +234,14 @@ test("an edit that skip-worktree hides is named in a warning", () => {
     "hides from git status: settings.json\n",
   );
 });
+
+test("--update --drop says where a copy that was edited since can be found", () => {
+  const repo = withSampleSession();
+  const { folder } = repo.json("handoff", "rate-limiter", "redis");
+  expect(repo.cli("handoff", "--update", "--drop", "data").stderr).not.toContain("warning");
+  const { stderr } = repo
+    .write({ [`${folder}/design.md`]: "Mine" })
+    .cli("handoff", "--update", "--drop", "design.md");
+  const [, id] = /no exact copy of design.md; .* snapshot (\w+)/.exec(stderr);
+  expect(repo.cli("show", id, `${folder}/design.md`).stdout).toBe("Mine");
+});

@@ -95,12 +95,8 @@ async function update(recorder: Recorder, session: Session, options: UpdateOptio
   const target = await checkOut(repo, session);
   const sourceId = target.record?.facts.source;
   const from = sourceId === undefined ? undefined : await findSession(repo, sourceId);
-  const plan = await planCorrection(
-    repo,
-    from && (await checkOut(repo, from, target.contents)),
-    target,
-    wishesOf(options),
-  );
+  const source = from && (await checkOut(repo, from, target.contents));
+  const plan = await planCorrection(repo, source, target, wishesOf(options));
 
   const live = await (options.dryRun ? recorder.capture() : captureWith(recorder, session));
   const head = (await repo.objects.commit(`refs/heads/${last.branch}`))?.oid ?? last.head;
@@ -129,12 +125,20 @@ async function update(recorder: Recorder, session: Session, options: UpdateOptio
     if (!sameEntry(entry, target.merged.get(name)))
       files.set(`${session.folder}/${name}`, entry && (await target.contents.read(entry)));
   }
-  await changeNotes(recorder, live, {
+  const { before } = await changeNotes(recorder, live, {
     checkout: target,
     files,
     label,
     facts: files.size > 0 ? () => ({}) : undefined,
   });
+  // To discard deletes nothing only as long as the source has the same file.
+  const unique = result.discarded.filter(
+    (name) => !sameEntry(target.merged.get(name), source?.merged.get(name)),
+  );
+  if (unique.length > 0)
+    repo.warn(
+      `the source has no exact copy of ${some(unique)}; what was dropped is in snapshot ${before.id}`,
+    );
   const tree = await treeWith(recorder, head, work);
   if (tree === last.commit.tree && head === last.head) return result;
   const handed = commitWork(recorder, tree, { ...last, head }, await versionsToKeep(repo, last, head, tree));
