@@ -28,6 +28,16 @@ test("flow: leaving a stage opens one gate, saves the other notes, and goes ahea
   expect([leave(), repo.json("status").stage]).toEqual([0, "impl"]);
 });
 
+test("flow: a handoff cannot leave the stage either", () => {
+  const repo = makeRepo({ [RULES]: "flow:\n  - { after: plan, reason: Confirm }\n" });
+  repo.json("save", "--goal", "g", "--stage", "plan");
+  repo.write({ "../context.json": '{"stage": "impl"}' });
+  const handOff = () => repo.cli("handoff", "g", "h", "--from", "../context.json").status;
+  expect([handOff(), repo.git("branch", "--list", "handoff/*")]).toEqual([3, ""]);
+  approveAll(repo);
+  expect([handOff(), repo.json("status").stage]).toEqual([0, "impl"]);
+});
+
 test("flow: a folder that was reopened by hand and approved lets the stage change", () => {
   const repo = makeRepo({
     [RULES]: "flow:\n  - { after: plan, reason: Confirm, artifacts: [./docs/] }\n",

@@ -95,7 +95,7 @@ async function openNew(
     throw new CheckpointError(
       "gate-exists",
       `gate ${run}/${name} exists already`,
-      `ask again with \`git checkpoint gate reopen ${run}/${name}\`, or pick another name`,
+      `pick another name; after requested changes, expiry or a stale approval, ask again with \`git checkpoint gate reopen ${run}/${name}\``,
     );
   });
   return announce(repo, "requested", found);

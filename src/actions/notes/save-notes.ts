@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve, sep } from "node:path";
 import { usageError } from "../../errors.js";
-import { RULES_FILE } from "../../gates/committed-rules.js";
 import { statIfPresent } from "../../git/files.js";
 import { worktreePath, type Repo } from "../../git/repo.js";
 import { findSession, isFolder, isSafeFolder, latestRecord } from "../../sessions/catalog.js";
@@ -9,7 +8,6 @@ import { checkOut, notebookOf } from "../../sessions/checkout.js";
 import { currentSession, noCurrentSession, select } from "../../sessions/current.js";
 import { NotesSchema, type Notes } from "../../sessions/input.js";
 import { kebabCase, newSession, stateFolder } from "../../sessions/layout.js";
-import type { Notebook } from "../../sessions/notebook.js";
 import { sessionAt, type Session } from "../../sessions/session.js";
 import { summarize, type Summary } from "../../sessions/summary.js";
 import { toUpdate, type Update } from "../../sessions/update.js";
@@ -20,7 +18,7 @@ import { validate } from "../../text/validate.js";
 import { firstLine, shorten } from "../../text/words.js";
 import { conversationOf } from "../context.js";
 import type { Verdict } from "../gates/check.js";
-import { runNameOf } from "../gates/view.js";
+import { stageHold } from "../gates/stage-change.js";
 import type { SaveOptions, SaveResult } from "../save.js";
 import { checkLatestIsOwn, contextBeforeLatestSave, rememberSave } from "./amend.js";
 import {
@@ -87,15 +85,6 @@ async function sessionToSave(
   if (session) return { session, chosen: false };
   if (!notes.goal?.trim() || options.amend) throw await noCurrentSession(repo);
   return { session: await sessionForGoal(repo, notes.goal), chosen: true };
-}
-
-async function stageHold(repo: Repo, book: Notebook, stage: string | undefined): Promise<Verdict | null> {
-  if (stage === undefined || !(await repo.objects.read(`HEAD:${RULES_FILE}`))) return null;
-  const from = summarize(book).stage;
-  if (from?.toLowerCase() === stage.toLowerCase()) return null;
-  return (
-    (await (await import("../gates/stages.js")).holdOnStage(repo, runNameOf(book.session), from)) ?? null
-  );
 }
 
 function headline(update: Update, options: SaveOptions): string {

@@ -43,7 +43,10 @@ export const SNAPSHOT_COMMANDS: CommandSpec[] = [
       { usage: "-n, --count <count>", summary: "List at most this many; on a terminal the default is 500" },
       { usage: "--all", summary: "Cover every worktree, removed ones included" },
       { usage: "--session <session>", summary: "Only those taken in this session" },
-      { usage: "--grep <text>", summary: "Only those with this text in their message or name, or with this id" },
+      {
+        usage: "--grep <text>",
+        summary: "Only those with this text in their message or name, or with this id",
+      },
     ],
     examples: ["-n 10", "-- src/login.ts"],
     json: "snapshots[{id, commit, time, kind, message, name, head, branch, session, changed, ref}]",
