@@ -3,11 +3,15 @@ import { sameEntry } from "../git/objects.js";
 import { coveredBy, isWithinAny } from "../git/paths.js";
 import type { Repo } from "../git/repo.js";
 import { diffTrees, entryAt, type TreeChange } from "../git/trees.js";
-import { noDetails } from "./details.js";
+import { noteFolders } from "./capture/note-folders.js";
+import { noDetails, type Skipped } from "./details.js";
 import type { SnapshotRecord } from "./format.js";
 import type { Point } from "./points.js";
 import { stateOf, treeOfCommit, type State } from "./state.js";
 import { parentOf, walkBack, type Timeline } from "./timeline.js";
+
+/** The reasons for skipping what someone may well have made or deleted, unlike a socket or an exclusion. */
+const UNSAVED_WORK = new Set(["too-large", "too-many-files", "nested-repository"]);
 
 export interface FileChange {
   path: string;
@@ -44,6 +48,18 @@ export async function changesBetween(
       (after || !coveredBy(path, skippedAfter!)) &&
       (paths.length === 0 || isWithinAny(path, paths)),
   );
+}
+
+/** The project paths that only one side had to skip. Such a change shows in no tree. */
+export function unsavedChanges(repo: Repo, from: State, to: State): Skipped[] {
+  const notes = noteFolders(repo);
+  const onlyIn = (one: State, other: State): Skipped[] => {
+    const known = new Set(other.details.skipped.map(({ path }) => path));
+    return one.details.skipped.filter(
+      ({ path, reason }) => UNSAVED_WORK.has(reason) && !coveredBy(path, known) && !isWithinAny(path, notes),
+    );
+  };
+  return [...onlyIn(from, to), ...onlyIn(to, from)];
 }
 
 export async function changesOf(repo: Repo, snapshot: SnapshotRecord): Promise<TreeChange[]> {

@@ -170,3 +170,41 @@ test.each([
   expect(repo.files()).toEqual(before);
   expect(await valuesAfter(repo, undo)).toEqual(["first"]);
 });
+
+const BIG = "head -c 2000 /dev/zero > big";
+
+async function twoStepsAfter(script) {
+  const repo = makeRepo({ a: "first" });
+  repo.sh(`git config checkpoint.maxFileSize 1k; ${script}`);
+  await save(repo.options);
+  await save(repo.write({ a: "second" }).options);
+  return repo;
+}
+
+test.each([
+  ["created an oversized file", "", BIG, /big \(over the size/],
+  ["created a repository", "", "git init -q app", /app \(a nested/],
+  ["deleted an oversized file", BIG, "rm big", /big \(over the size/],
+  ["emptied an oversized file", BIG, ": > big", /big \(over the size/],
+])("undo stops at a step that only %s", async (_, setUp, script, named) => {
+  const repo = await twoStepsAfter(setUp);
+  repo.sh(script);
+  const before = repo.files();
+  await expect(undo(repo.options)).rejects.toMatchObject({
+    code: "left-alone",
+    message: expect.stringMatching(named),
+  });
+  await undo({ ...repo.options, force: true });
+  expect(repo.files()).toEqual(before);
+  expect(await valuesAfter(repo, undo)).toEqual(["first"]);
+});
+
+test("an oversized file stops undo only at the step that made it, and ignoring it is no step", async () => {
+  const repo = await twoStepsAfter("");
+  await turn(repo, "c", { a: "tried" }, { a: "second" });
+  await turn(repo, "c", { a: "third", big: "x".repeat(2000) });
+  expect(await valuesAfter(repo, undo, undo)).toEqual(["second", "first"]);
+
+  const ignoring = await twoStepsAfter(BIG);
+  expect(await valuesAfter(ignoring.write({ ".git/info/exclude": "big" }), undo)).toEqual(["first"]);
+});

@@ -2,9 +2,11 @@
 // names the snapshot that it returned to, and the walk carries on from there.
 import { isWithinAny } from "../../git/paths.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees } from "../../git/trees.js";
+import { diffTrees, entryAt } from "../../git/trees.js";
+import { Disk } from "../capture/disk.js";
 import { noteFolders } from "../capture/note-folders.js";
 import type { SnapshotRecord } from "../format.js";
+import { unsavedChanges } from "../history.js";
 import { findById } from "../points.js";
 import { fingerprint, stateOf, type State } from "../state.js";
 import { parentOf, walkBack, type Timeline } from "../timeline.js";
@@ -32,6 +34,20 @@ async function mayDiffer(repo: Repo, older: State, newer: State): Promise<boolea
   if ((await diffTrees(repo.objects, older.tree, newer.tree)).some(({ path }) => isProjectFile(path)))
     return true;
   return fingerprint(older, isProjectFile) !== fingerprint(newer, isProjectFile);
+}
+
+/** Whether a step made or took away something that no snapshot holds, and that is still so. */
+async function changedUnsaved({ repo, live }: Walk, start: SnapshotRecord, end: State): Promise<boolean> {
+  const before = await stateOf(repo, start);
+  const inStep = new Set(unsavedChanges(repo, before, end).map(({ path }) => path));
+  const skippedNow = new Set(live.details.skipped.map(({ path }) => path));
+  const disk = new Disk(repo.root);
+  for (const { path } of unsavedChanges(repo, before, live).filter((entry) => inStep.has(entry.path))) {
+    // Anything else on disk has only come to be ignored.
+    if (skippedNow.has(path) || !disk.peek(path) || (await entryAt(repo.objects, live.tree, path)))
+      return true;
+  }
+  return false;
 }
 
 async function lookUp(
@@ -79,7 +95,7 @@ export async function findUndo(walk: Walk): Promise<Destination | undefined> {
     const state = await stateOf(repo, record);
     if (newer && (await mayDiffer(repo, state, newer))) {
       const step = await startOfStep(walk, record, ended);
-      if (await walk.matters(step.to)) return step;
+      if ((await walk.matters(step.to)) || (await changedUnsaved(walk, step.to, newer))) return step;
       // The turn put back all that it changed.
       if (step.to.id !== record.id) {
         [record, newer, ended] = [step.to, undefined, []];
