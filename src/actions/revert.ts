@@ -2,9 +2,10 @@ import { CheckpointError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { outsideExcludes } from "../snapshots/capture/settings.js";
 import type { SnapshotRecord } from "../snapshots/format.js";
-import { stateBefore } from "../snapshots/history.js";
+import { stateBefore, unsavedChanges } from "../snapshots/history.js";
 import { findById, resolvePoint, type Point } from "../snapshots/points.js";
 import { changedPaths, planTakeOut, type Change } from "../snapshots/rollback/take-out.js";
+import { explainSkipped } from "../snapshots/skip-reasons.js";
 import { stateOf } from "../snapshots/state.js";
 import { parentOf, walkBack, type Timeline } from "../snapshots/timeline.js";
 import { count, some } from "../text/words.js";
@@ -58,7 +59,21 @@ async function changeOf(repo: Repo, timeline: Timeline, point: Point): Promise<C
   return { before, after: point, beganAtMs: undefined };
 }
 
-async function nothingToRevert(repo: Repo, timeline: Timeline, point: Point): Promise<CheckpointError> {
+async function nothingToRevert(
+  repo: Repo,
+  timeline: Timeline,
+  point: Point,
+  { before, after }: Change,
+): Promise<CheckpointError> {
+  const unsaved = explainSkipped(unsavedChanges(repo, before, after));
+  if (unsaved.length > 0) {
+    const message = `all that ${point.id} changed has to be left alone: ${unsaved.join("; ")}`;
+    return new CheckpointError(
+      "left-alone",
+      message,
+      "no snapshot holds what was skipped, so change that by hand",
+    );
+  }
   const refusal = (message: string, hint: string): CheckpointError =>
     new CheckpointError("nothing-to-revert", message, hint);
   if (point.snapshot?.kind !== "prompt")
@@ -87,7 +102,7 @@ export function revert(point: string, options: StepOptions = {}): Promise<Rollba
       const target = await resolvePoint(repo, timeline, point);
       const change = await changeOf(repo, timeline, target);
       const paths = await changedPaths(repo, change);
-      if (paths.size === 0) throw await nothingToRevert(repo, timeline, target);
+      if (paths.size === 0) throw await nothingToRevert(repo, timeline, target, change);
       const { files, conflicts } = await planTakeOut(writer, live, change, paths);
       const { id } = target;
       if (conflicts.length > 0) {

@@ -63,3 +63,18 @@ test("refuses a snapshot whose predecessor is gone", () => {
   );
   expect(repo.failure("revert", last.id).code).toBe("predecessor-gone");
 });
+
+test("names the part of a change that no snapshot holds", () => {
+  const repo = makeRepo({ a: "0", b: "0" });
+  repo.git("config", "checkpoint.maxFileSize", "1k");
+  repo.cli("run", "--", "sh", "-c", "head -c 2000 /dev/zero > a; echo 1 > b");
+  expect(repo.json("revert", "checkpoints")).toMatchObject({
+    restored: ["b"],
+    skipped: [{ path: "a", reason: "too-large" }],
+  });
+  repo.cli("run", "--", "git", "init", "-q", "app");
+  expect(repo.failure("revert", "checkpoints")).toMatchObject({
+    code: "left-alone",
+    message: expect.stringContaining("app (a nested"),
+  });
+});

@@ -10,7 +10,7 @@ import type { ObjectWriter } from "../../git/writer.js";
 import type { Live } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { noteFolders } from "../capture/note-folders.js";
-import { changesBetween } from "../history.js";
+import { changesBetween, unsavedChanges } from "../history.js";
 import { exactFiles, type State } from "../state.js";
 import { checkOutAside } from "./checkout.js";
 import { planFiles, type FilePlan } from "./file-plan.js";
@@ -97,6 +97,7 @@ export async function planTakeOut(
     holdsNotes: true,
     takenAtMs: change.beganAtMs,
   });
+  for (const { path, reason } of unsavedChanges(repo, before, after)) wishes.skipped.set(path, reason);
   const versions = await Promise.all([before, after, live].map((state) => versionsIn(repo, state)));
   const disk = new Disk(repo.root);
   const conflicts: string[] = [];
