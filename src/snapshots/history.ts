@@ -1,8 +1,8 @@
 // Reading a timeline: what each snapshot changed, and which ones match a search.
 import { sameEntry } from "../git/objects.js";
-import { coveredBy, isWithinAny } from "../git/paths.js";
+import { byPath, coveredBy, isWithinAny } from "../git/paths.js";
 import type { Repo } from "../git/repo.js";
-import { diffTrees, entryAt, type TreeChange } from "../git/trees.js";
+import { diffTrees, entryAt, fileAt, type TreeChange } from "../git/trees.js";
 import { noteFolders } from "./capture/note-folders.js";
 import { noDetails, type Skipped } from "./details.js";
 import type { SnapshotRecord } from "./format.js";
@@ -62,12 +62,31 @@ export function unsavedChanges(repo: Repo, from: State, to: State): Skipped[] {
   return [...onlyIn(from, to), ...onlyIn(to, from)];
 }
 
+/** The files that are the same in both trees, and differ in what line endings or a filter keep out of them. */
+async function hiddenChanges(repo: Repo, from: State, to: State): Promise<TreeChange[]> {
+  const [was, is] = [from, to].map(({ details }) => new Map(details.raw.map(({ path, oid }) => [path, oid])));
+  const changes: TreeChange[] = [];
+  for (const path of new Set([...was!.keys(), ...is!.keys()])) {
+    const [earlier, later] = [was!.get(path), is!.get(path)];
+    if (earlier === later) continue;
+    const entry = await fileAt(repo.objects, to.tree, path);
+    if (!entry || !sameEntry(entry, await fileAt(repo.objects, from.tree, path))) continue;
+    // The bytes of a clean file are not recorded, so committing one must not pass for a change.
+    if (!later && sameEntry(entry, await fileAt(repo.objects, await treeOfCommit(repo, to.head), path)))
+      continue;
+    const [before, after] = [earlier, later].map((oid) => ({ mode: entry.mode, oid: oid ?? entry.oid }));
+    if (!sameEntry(before, after)) changes.push({ path, before, after });
+  }
+  return changes;
+}
+
+const sidesOf = (repo: Repo, snapshot: SnapshotRecord): Promise<[State, State]> =>
+  Promise.all([stateBefore(repo, { commit: snapshot.commit, snapshot }), stateOf(repo, snapshot)]);
+
 export async function changesOf(repo: Repo, snapshot: SnapshotRecord): Promise<TreeChange[]> {
-  const [before, after] = await Promise.all([
-    stateBefore(repo, { commit: snapshot.commit, snapshot }),
-    stateOf(repo, snapshot),
-  ]);
-  return changesBetween(repo, before, after);
+  const sides = await sidesOf(repo, snapshot);
+  const [changes, hidden] = [await changesBetween(repo, ...sides), await hiddenChanges(repo, ...sides)];
+  return hidden.length === 0 ? changes : [...changes, ...hidden].sort(byPath);
 }
 
 export interface HistoryFilter {
@@ -83,7 +102,10 @@ async function touches(repo: Repo, record: SnapshotRecord, paths: readonly strin
     if (!sameEntry(await entryAt(repo.objects, before, path), await entryAt(repo.objects, record.tree, path)))
       return true;
   }
-  return false;
+  const parent = await parentOf(repo, record);
+  if (record.details === parent?.details) return false;
+  const hidden = await hiddenChanges(repo, ...(await sidesOf(repo, record)));
+  return hidden.some(({ path }) => isWithinAny(path, paths));
 }
 
 async function matches(

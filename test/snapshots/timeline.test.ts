@@ -111,6 +111,27 @@ test("log counts changed files and filters by path, text and count", async () =>
   expect(await listed({ count: 1 })).toEqual(["Second 3"]);
 });
 
+test("log counts a change that a clean filter hides, and not the commit of it", async () => {
+  const repo = makeRepo();
+  repo.git("config", "filter.strip.clean", "grep -v output");
+  repo.commit({ ".gitattributes": "*.nb filter=strip", "a.nb": "code\n" });
+  await save(repo.options);
+  for (const text of [
+    "code\noutput 1\n",
+    "code\noutput 2\n",
+    "more\noutput 2\n",
+    "more\n",
+    "more\noutput 3\n",
+  ])
+    await save(repo.write({ "a.nb": text }).options);
+  repo.sh("touch -t 202001010000 a.nb; git commit -qam more");
+  await save({ ...repo.options, message: "Committed" });
+  const counts = async (paths) =>
+    (await log({ ...repo.options, paths })).snapshots.map(({ changed }) => changed);
+  expect(await counts([])).toEqual([0, 1, 1, 1, 1, 1, 0]);
+  expect(await counts(["a.nb"])).toEqual([1, 1, 1, 1, 1]);
+});
+
 test("ids and names are found alike with the index, without it, and once it is rebuilt", async () => {
   const repo = makeRepo({ a: "1" });
   const [first, second] = [
