@@ -22,6 +22,16 @@ test("--amend is refused once another worktree or conversation has saved", () =>
   expect(entries(ann)).toEqual(["Mine", "Theirs", "Mine", "Best"]);
 });
 
+test("a prune does not forget whose entry is the latest", () => {
+  const { ann } = makeTeam();
+  const [first, second] = ["1", "2"].map((id) => ann.at(".", { GIT_CHECKPOINT_CONVERSATION: id }));
+  ann.json("-m", "To be dropped");
+  first.json("save", "--did", "Mine");
+  second.json("save", "--did", "Theirs");
+  expect(ann.json("prune", "--keep", "1").removed).toBeGreaterThan(0);
+  expect(first.failure("save", "--amend", "--did", "Right").code).toBe("not-latest");
+});
+
 test("--amend is refused after a pull has merged, until the next save", () => {
   const { ann, bob } = makeTeam();
   ann.json("push");

@@ -24,6 +24,7 @@ export function forgetSnapshotCommits(repo: Repo): void {
   const folder = join(repo.stateDir, "bookmarks");
   for (const name of namesIn(folder).filter((entry) => entry.endsWith(".json"))) {
     const bookmark = readJson<Bookmark>(join(folder, name));
-    if (bookmark?.snapshots) replaceFile(join(folder, name), JSON.stringify({ matched: bookmark.matched }));
+    if (bookmark?.snapshots)
+      replaceFile(join(folder, name), JSON.stringify({ ...bookmark, snapshots: undefined }));
   }
 }
