@@ -3,7 +3,8 @@
 # Arguments go to vitest. VERSIONS_DIR is where the programs are kept; delete it to get newer ones.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-programs=${VERSIONS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/git-checkpoint/versions}
+# Not below HOME: under root some tests run as nobody, who could not reach them there.
+programs=${VERSIONS_DIR:-${TMPDIR:-/tmp}/git-checkpoint-versions}
 # The newest line of Node that is in long-term support.
 node_lts=${NODE_LTS:-26}
 

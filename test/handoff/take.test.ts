@@ -234,7 +234,7 @@ test("work outside a sparse checkout is never left out silently", () => {
   const { repo, clone } = handedOff();
   repo.write({ "src/more.ts": "more\n" }).json("handoff", "--update");
   repo.json("push");
-  clone.git("sparse-checkout", "set", "--cone", "docs");
+  clone.sh("git sparse-checkout init --cone; git sparse-checkout set docs");
   expect(clone.failure("take", "redis").code).toBe("outside-sparse-checkout");
   clone.json("take", "redis", "--force");
   expect([clone.read("src/limiter.ts"), clone.read("src/more.ts")]).toEqual(["edited\n", "more\n"]);

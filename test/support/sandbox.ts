@@ -190,9 +190,11 @@ export class Sandbox {
   dropPrivileges() {
     if (process.getuid() !== 0) return this;
     fs.cpSync(dirname(CLI), join(this.base, "tool"), { recursive: true });
-    fs.copyFileSync(process.execPath, join(this.base, "node"));
+    // A copy gets Node out of root's home, but one that is built on shared libraries only runs where it is.
+    const isReachable = spawnSync(process.execPath, ["--version"], { uid: NOBODY, gid: NOBODY }).status === 0;
+    (isReachable ? fs.symlinkSync : fs.copyFileSync)(process.execPath, join(this.base, "node"));
     this.binary = join(this.base, "tool/git-checkpoint.cjs");
-    this.sh(`chown -R ${NOBODY}:${NOBODY} '${this.base}'`);
+    this.sh(`chown -hR  ${NOBODY}:${NOBODY} '${this.base}'`);
     this.user = { uid: NOBODY, gid: NOBODY };
     this.cli = (...args) => this.exec(join(this.base, "node"), [this.binary, ...args]);
     return this;
