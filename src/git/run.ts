@@ -44,8 +44,9 @@ export class GitError extends CheckpointError {
 
 export function failureOf(command: string, stderr: string): CheckpointError {
   const error = new GitError(command, stderr);
-  // Git gives no cause when it could create a ref's lock but not write to it.
-  const full = /No space left|Disk quota|Out of diskspace|couldn't write '.*\.lock'$/m;
+  // Git gives no cause when it could create a file or a ref's lock, but not write to it.
+  const full =
+    /No space left|Disk quota|Out of diskspace|unable to write file [^:]*$|couldn't write '.*\.lock'$/m;
   if (full.test(stderr)) return diskFullError(error.message, error);
   const [, unfetched] = /could not fetch (\w+) from promisor remote/.exec(stderr) ?? [];
   if (unfetched)

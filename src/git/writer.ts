@@ -1,5 +1,7 @@
 // New blobs, trees and commits are hashed here and handed to git together, as one pack. That costs one
 // process and one flush to disk, where `hash-object`, `mktree` and `commit-tree` cost one each per call.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { quoteForGit } from "./bytes.js";
 import { newHash, objectId } from "./hash.js";
 import { formatCommit, type Commit, type HashName, type ObjectType } from "./objects.js";
@@ -14,6 +16,8 @@ export interface NewObject {
   type: ObjectType;
   content: Buffer;
 }
+
+type Batch = Map<string, NewObject>;
 
 function entryHeader({ type, content }: NewObject): Buffer {
   const bytes = [(TYPE_CODES[type] << 4) | (content.length & 15)];
@@ -36,7 +40,7 @@ export function buildPack(hash: HashName, objects: readonly NewObject[]): Buffer
 }
 
 export class ObjectWriter {
-  private pending = new Map<string, NewObject>();
+  private pending: Batch = new Map();
   private pendingBytes = 0;
   private readonly stored = new Set<string>();
 
@@ -78,9 +82,29 @@ export class ObjectWriter {
     if (this.pending.size === 0) return;
     const batch = this.pending;
     [this.pending, this.pendingBytes] = [new Map(), 0];
-    const args = batch.size < UNPACK_LIMIT ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"];
-    const git = this.repo.writer.start(args, { shielded: true });
-    await git.finish(buildPack(this.repo.hash, [...batch.values()]));
+    await (batch.size < UNPACK_LIMIT ? this.storeLoose(batch) : this.send(["index-pack", "--stdin"], batch));
     this.assumeStored(batch.keys());
+  }
+
+  private async send(args: string[], batch: Batch, config: string[] = []): Promise<void> {
+    const git = this.repo.writer.start(args, { shielded: true, config });
+    await git.finish(buildPack(this.repo.hash, [...batch.values()]));
+  }
+
+  /**
+   * To flush the disk only once, git writes loose objects aside and then moves them into place. It exits with 0
+   * even if that move fails, as when `git gc` has just removed an empty folder. So each object is looked for, and
+   * a missing one is written again directly, where a failure is reported.
+   */
+  private async storeLoose(batch: Batch): Promise<void> {
+    const unpack = ["unpack-objects", "-q"];
+    await this.send(unpack, batch);
+    const { scratch, commonDir, objects } = this.repo;
+    const lost: Batch = new Map();
+    for (const [oid, object] of batch) {
+      const file = join(scratch ?? commonDir, "objects", oid.slice(0, 2), oid.slice(2));
+      if (!existsSync(file) && !(await objects.stream(oid, () => {}))) lost.set(oid, object);
+    }
+    if (lost.size > 0) await this.send(unpack, lost, ["core.fsyncMethod=fsync"]);
   }
 }

@@ -1,5 +1,6 @@
 import { chmodSync } from "node:fs";
-import { test } from "vitest";
+import { expect, test } from "vitest";
+import { makeRepo } from "../support/sandbox.js";
 import { LIMIT, LONG, pick, report } from "./runs.js";
 import { SCENARIOS } from "./scenarios.js";
 import { expectExplained, makeTrial } from "./trial.js";
@@ -28,4 +29,35 @@ test.each(Object.keys(SCENARIOS))("%s with an unwritable folder loses nothing", 
     if (outcome.status !== 0) refusals++;
   }
   report(`${name}: ${folders.length} unwritable folders, of which ${refusals} stopped it`);
+});
+
+test.each(Object.keys(SCENARIOS))(
+  "%s notices objects that git could not move into place",
+  LIMIT,
+  async (name) => {
+    const { repo, args, check } = await makeTrial(name);
+    const shelves = Array.from(
+      { length: 256 },
+      (_, at) => `.git/objects/${at.toString(16).padStart(2, "0")}`,
+    );
+    repo.sh(`mkdir -p ${shelves.join(" ")}`);
+    const user = repo.at(".").dropPrivileges();
+    repo.sh("chmod 555 .git/objects/??");
+    const outcome = user.cli(...args);
+    repo.at("..").sh(`chown -hR ${process.getuid()}:${process.getgid()} .`);
+    repo.sh("chmod 755 .git/objects/??");
+    expect(outcome.status).toBe(1);
+    expectExplained(outcome, /read-only|permission/i, name);
+    await check(outcome, "the object folders unwritable");
+  },
+);
+
+test("a save does not succeed without one of its blobs", () => {
+  const repo = makeRepo({ a: "1" }).write({ b: "precious" });
+  const shelf = `.git/objects/${repo.git("hash-object", "b").slice(0, 2)}`;
+  repo.dropPrivileges().sh(`mkdir -p ${shelf}; chmod 555 ${shelf}`);
+  expect(repo.failure("save").code).toBe("read-only");
+  repo.sh(`chmod 755 ${shelf}`);
+  expect(repo.git("show", `${repo.json("save").commit}:b`)).toBe("precious");
+  repo.expectHealthy();
 });
