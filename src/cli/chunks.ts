@@ -1,7 +1,7 @@
 // Loads the bundle's chunks with the bytecode that the build left beside them, which spares a fifth of a
 // save's time. V8 refuses bytecode from another version of itself, and then compiles the source as usual.
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, sep } from "node:path";
 import { Script } from "node:vm";
 
 type Require = (id: string) => unknown;
@@ -26,8 +26,11 @@ export function loadChunk(file: string, requireOther: Require): object {
     file,
     existsSync(compiled) ? readFileSync(compiled) : undefined,
   ).runInThisContext() as Chunk;
+  // Not `join`: enough calls of it wake V8's optimiser, which costs more than it saves in so short a process.
   const require: Require = (id) =>
-    /^\.\/[^/]+\.cjs$/.test(id) ? loadChunk(join(dirname(file), id), requireOther) : requireOther(id);
+    /^\.\/[^/]+\.cjs$/.test(id)
+      ? loadChunk(dirname(file) + sep + id.slice(2), requireOther)
+      : requireOther(id);
   chunk(module.exports, require, module, file, dirname(file));
   return module.exports;
 }

@@ -1,7 +1,6 @@
 // New blobs, trees and commits are hashed here and handed to git together, as one pack. That costs one
 // process and one flush to disk, where `hash-object`, `mktree` and `commit-tree` cost one each per call.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { quoteForGit } from "./bytes.js";
 import { newHash, objectId } from "./hash.js";
 import { formatCommit, type Commit, type HashName, type ObjectType } from "./objects.js";
@@ -102,7 +101,7 @@ export class ObjectWriter {
     const { scratch, commonDir, objects } = this.repo;
     const lost: Batch = new Map();
     for (const [oid, object] of batch) {
-      const file = join(scratch ?? commonDir, "objects", oid.slice(0, 2), oid.slice(2));
+      const file = `${scratch ?? commonDir}/objects/${oid.slice(0, 2)}/${oid.slice(2)}`;
       if (!existsSync(file) && !(await objects.stream(oid, () => {}))) lost.set(oid, object);
     }
     if (lost.size > 0) await this.send(unpack, lost, ["core.fsyncMethod=fsync"]);

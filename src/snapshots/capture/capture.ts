@@ -1,6 +1,5 @@
 // Builds the state of the working tree: the tree of HEAD, edited wherever the files differ from it.
 import { isSettled, signatureOf } from "../../git/files.js";
-import { newHash } from "../../git/hash.js";
 import { isRegular, Mode } from "../../git/objects.js";
 import { ancestorsOf, byPath, coveredBy, parentOf } from "../../git/paths.js";
 import type { Head } from "../../git/refs.js";
@@ -158,8 +157,6 @@ export async function capture(
   head.catch(() => {}); // The scan reports this failure, unless it has one of its own first.
   const settings = readSettings(repo);
   repo.progress("Looking for changes");
-  // Node's crypto is slow to start, which costs least while git is scanning.
-  setImmediate(() => newHash(repo.hash));
   const found = await scanner(repo, settings, head);
   const stored = readCache<StoredMemo>(repo, MEMO);
   const memo = stored && stored.tip === (await basis).tip ? stored : undefined;
