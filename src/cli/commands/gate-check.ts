@@ -1,19 +1,17 @@
 import { checkGates, listGates, waitForGate } from "../../actions/gates/check.js";
 import { usageError } from "../../errors.js";
 import { inertLine } from "../../text/words.js";
+import { padded, widest } from "../columns.js";
 import type { Input, Output } from "../command.js";
 import { describeVerdict, placeOptions } from "../verdict.js";
 
 export async function runList({ options, terminal }: Input): Promise<Output> {
   const result = await listGates(options);
-  const width = result.gates.reduce(
-    (widest, { run, name }) => Math.max(widest, run.length + name.length + 1),
-    0,
-  );
+  const width = widest(result.gates.map(({ run, name }) => `${run}/${name}`));
   const text = result.gates.map(({ run, name, phase, stale, stage, reason }) => {
     const style = stale || phase === "Pending" ? "yellow" : phase === "Approved" ? "green" : "red";
     return [
-      inertLine(`${run}/${name}`.padEnd(width)),
+      inertLine(padded(`${run}/${name}`, width)),
       terminal.paint(style, (stale ? "Approved, stale" : phase).padEnd(16)),
       inertLine(`${reason} at ${stage}`),
     ].join("  ");
