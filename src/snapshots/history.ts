@@ -80,7 +80,8 @@ async function hiddenChanges(repo: Repo, from: State, to: State): Promise<TreeCh
   return changes;
 }
 
-const sidesOf = (repo: Repo, snapshot: SnapshotRecord): Promise<[State, State]> =>
+/** The states before and after a snapshot's change. */
+export const sidesOf = (repo: Repo, snapshot: SnapshotRecord): Promise<[State, State]> =>
   Promise.all([stateBefore(repo, { commit: snapshot.commit, snapshot }), stateOf(repo, snapshot)]);
 
 export async function changesOf(repo: Repo, snapshot: SnapshotRecord): Promise<TreeChange[]> {

@@ -142,6 +142,18 @@ test("an undo that can change nothing does not use up its step", async () => {
   expect(repo.read("a")).toBe("small");
 });
 
+/** Undo refuses and names the path, --force changes no file, and only the next undo takes back the step before. */
+async function expectUndoToStopAt(repo, named) {
+  const before = repo.files();
+  await expect(undo(repo.options)).rejects.toMatchObject({
+    code: "left-alone",
+    message: expect.stringMatching(named),
+  });
+  await undo({ ...repo.options, force: true });
+  expect(repo.files()).toEqual(before);
+  expect(await valuesAfter(repo, undo)).toEqual(["first"]);
+}
+
 test("undo stops at a folder of ignored files that replaced a file", async () => {
   const repo = makeRepo({ ".gitignore": "*.o\n", a: "first", out: "file" });
   await save(repo.options);
@@ -161,14 +173,7 @@ test.each([
   await save(repo.options);
   await save(repo.write({ a: "second" }).options);
   repo.sh(script);
-  const before = repo.files();
-  await expect(undo(repo.options)).rejects.toMatchObject({
-    code: "left-alone",
-    message: expect.stringMatching(named),
-  });
-  await undo({ ...repo.options, force: true });
-  expect(repo.files()).toEqual(before);
-  expect(await valuesAfter(repo, undo)).toEqual(["first"]);
+  await expectUndoToStopAt(repo, named);
 });
 
 const BIG = "head -c 2000 /dev/zero > big";
@@ -189,14 +194,7 @@ test.each([
 ])("undo stops at a step that only %s", async (_, setUp, script, named) => {
   const repo = await twoStepsAfter(setUp);
   repo.sh(script);
-  const before = repo.files();
-  await expect(undo(repo.options)).rejects.toMatchObject({
-    code: "left-alone",
-    message: expect.stringMatching(named),
-  });
-  await undo({ ...repo.options, force: true });
-  expect(repo.files()).toEqual(before);
-  expect(await valuesAfter(repo, undo)).toEqual(["first"]);
+  await expectUndoToStopAt(repo, named);
 });
 
 test("an oversized file stops undo only at the step that made it, and ignoring it is no step", async () => {

@@ -1,7 +1,6 @@
 import { worktreePath, type Repo } from "../../git/repo.js";
 import { publicSnapshot, type Snapshot, type SnapshotRecord } from "../../snapshots/format.js";
-import { changesBetween, history, stateBefore } from "../../snapshots/history.js";
-import { stateOf } from "../../snapshots/state.js";
+import { changesBetween, history, sidesOf } from "../../snapshots/history.js";
 import { allTimelines, findTimeline, readSnapshot, type Timeline } from "../../snapshots/timeline.js";
 import { inRepo, type Options } from "../context.js";
 import { countLines, type LineCount, type TreePair } from "./line-counts.js";
@@ -49,10 +48,7 @@ async function startingPoints(repo: Repo, { worktree, cursor }: TimelineQuery): 
 }
 
 async function treesOf(repo: Repo, snapshot: SnapshotRecord): Promise<TreePair> {
-  const [before, after] = await Promise.all([
-    stateBefore(repo, { commit: snapshot.commit, snapshot }),
-    stateOf(repo, snapshot),
-  ]);
+  const [before, after] = await sidesOf(repo, snapshot);
   const changes = await changesBetween(repo, before, after);
   return { before: before.tree, after: after.tree, paths: new Set(changes.map(({ path }) => path)) };
 }
