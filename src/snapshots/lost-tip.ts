@@ -2,9 +2,8 @@
 import type { Commit } from "../git/objects.js";
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { parseMessage } from "../git/trailers.js";
 import { isTimelineRef, parseSnapshot, type SnapshotRecord } from "./format.js";
-import { chainsOf, isSnapshot, readableCommit, strayCommits } from "./stray-commits.js";
+import { chainsOf, isSnapshot, likeliestChain, readableCommit, strayCommits } from "./stray-commits.js";
 
 export interface LostTip {
   /** What the ref points to. */
@@ -20,9 +19,7 @@ export async function findLostTip(repo: Repo, ref: string, keep: Commit): Promis
   const others: string[] = [];
   for (const [other, oid] of await listRefs(repo, "refs/checkpoint*"))
     if (other !== ref && isTimelineRef(other) && (await readableCommit(repo, oid))) others.push(oid);
-  const tips = chainsOf((await strayCommits(repo, others)).filter(isSnapshot)).map((chain) => chain.at(-1)!);
-  const headOf = ({ message }: Commit): string | undefined => parseMessage(message).trailers.Head;
-  const last = tips.find((commit) => headOf(commit) === headOf(keep)) ?? tips[0];
+  const last = likeliestChain(chainsOf((await strayCommits(repo, others)).filter(isSnapshot)), keep).at(-1);
   const tip = last && parseSnapshot(last);
   const rest = tip ? `the timeline goes on from ${tip.id}` : "the timeline starts again";
   repo.warn(

@@ -2,6 +2,7 @@
 import type { Commit } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
 import { GitError } from "../git/run.js";
+import { parseMessage } from "../git/trailers.js";
 import { parseSnapshot } from "./format.js";
 
 /** Nothing, if the object is missing or corrupt. */
@@ -54,3 +55,9 @@ export function chainsOf(commits: readonly Commit[]): Commit[][] {
 }
 
 export const isSnapshot = (commit: Commit): boolean => parseSnapshot(commit) !== undefined;
+
+/** The chain that a timeline most likely was: one that ends at the HEAD which its keep commit last saw, else the first. */
+export function likeliestChain(chains: readonly Commit[][], keep: Commit | undefined): Commit[] {
+  const headOf = ({ message }: Commit): string | undefined => parseMessage(message).trailers.Head;
+  return chains.find((chain) => keep && headOf(chain.at(-1)!) === headOf(keep)) ?? chains[0] ?? [];
+}

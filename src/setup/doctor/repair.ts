@@ -12,7 +12,13 @@ import { removeAll, replaceFile } from "../../os/files.js";
 import { releasedCommits } from "../../snapshots/activity.js";
 import { isTimelineRef, KEEP_SUFFIX, WORKTREE_TIMELINE } from "../../snapshots/format.js";
 import { extendKeep, withRecorder } from "../../snapshots/recorder.js";
-import { chainsOf, isSnapshot, readableCommit, strayCommits } from "../../snapshots/stray-commits.js";
+import {
+  chainsOf,
+  isSnapshot,
+  likeliestChain,
+  readableCommit,
+  strayCommits,
+} from "../../snapshots/stray-commits.js";
 import { readSnapshot, walkBack } from "../../snapshots/timeline.js";
 import { count, some } from "../../text/words.js";
 import { damagedRefs, emptyObjectFiles, isComplete, type DamagedRef } from "./damage.js";
@@ -52,21 +58,14 @@ class Repair {
     else this.refs.set(ref, to);
   }
 
-  /**
-   * Chooses which recovered chain of snapshots becomes the timeline: the one that the ref still leads to,
-   * else one taken at the HEAD that its keep ref last saw, else the latest.
-   */
+  /** Chooses which recovered chain of snapshots becomes the timeline: the one that the ref still leads to, if any. */
   private async chainFor(ref: string): Promise<Commit[]> {
     let commit = await readableCommit(this.repo, this.refs.get(ref));
     while (commit && !isSnapshot(commit)) commit = await readableCommit(this.repo, commit.parents[0]);
     const keep = await readableCommit(this.repo, this.refs.get(ref + KEEP_SUFFIX));
-    const sameHead = (chain: Commit[]): boolean =>
-      !!keep && trailersOf(chain.at(-1)!).Head === trailersOf(keep).Head;
     return (
       this.chains.find((chain) => chain.some(({ oid }) => oid === commit?.oid)) ??
-      this.chains.find(sameHead) ??
-      this.chains[0] ??
-      []
+      likeliestChain(this.chains, keep)
     );
   }
 
