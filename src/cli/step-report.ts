@@ -1,6 +1,6 @@
 // What `rollback`, `undo`, `redo` and `revert` print.
 import type { StepOptions, StepResult } from "../actions/step.js";
-import { foldPath } from "../snapshots/capture/spellings.js";
+import { spellingKey } from "../os/names.js";
 import { explainSkipped } from "../snapshots/skip-reasons.js";
 import { count, inertLine, some } from "../text/words.js";
 import { describeStepInfo } from "../turns/describe.js";
@@ -48,9 +48,9 @@ export function aboutStep(
 
 /** Marks each removed path that is back under another letter case or Unicode form, and so can look still present. */
 function removedLines({ removed, restored }: StepResult): string[] {
-  const back = new Map(restored.map((path) => [foldPath(path), path]));
+  const back = new Map(restored.map((path) => [spellingKey(path), path]));
   return removed.map((path) => {
-    const other = back.get(foldPath(path));
+    const other = back.get(spellingKey(path));
     return other === undefined || other === path ? path : `${path} (another spelling of ${other})`;
   });
 }

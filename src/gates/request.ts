@@ -2,13 +2,13 @@
 import { join, relative } from "node:path";
 import { CheckpointError } from "../errors.js";
 import { userIdentity } from "../git/identity.js";
-import { spellingKey } from "../git/ref-names.js";
 import { currentBranch } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { secretsIn, type SecretFinding } from "../git/secrets.js";
 import { gatesLock } from "../git/side-files.js";
 import { ObjectWriter } from "../git/writer.js";
 import { withLock } from "../os/lock.js";
+import { spellingKey } from "../os/names.js";
 import { shellWord, some } from "../text/words.js";
 import { rulesAt } from "./committed-rules.js";
 import { agentIdentity } from "./deciders.js";

@@ -1,8 +1,9 @@
 // On macOS and Windows, two names that differ only by case or Unicode form would share one ref or exported file.
 import { CheckpointError } from "../errors.js";
-import { otherSpelling, unescapeRefName } from "../git/ref-names.js";
+import { unescapeRefName } from "../git/ref-names.js";
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
+import { otherSpelling } from "../os/names.js";
 import { GATE_REFS } from "./ledger.js";
 
 export function refuseOtherSpelling(kind: "gate" | "run", name: string, names: readonly string[]): void {

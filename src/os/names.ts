@@ -11,3 +11,13 @@ const COMPOSABLE = /[^\u2000-\u2fff\uf900-\ufaff\u{2f800}-\u{2faff}]+/gu;
 
 /** A path as git spells it under `core.precomposeUnicode`. */
 export const precompose = (path: string): string => path.replace(COMPOSABLE, (run) => run.normalize("NFC"));
+
+/** Equal for names or paths that differ only by letter case or Unicode form, which macOS or Windows keep in one file. */
+export const spellingKey = (name: string): string =>
+  name.normalize("NFD").toLowerCase().toUpperCase().normalize("NFC");
+
+/** Another spelling of `name` among these. */
+export function otherSpelling(name: string, names: Iterable<string>): string | undefined {
+  const key = spellingKey(name);
+  return [...names].find((other) => other !== name && spellingKey(other) === key);
+}

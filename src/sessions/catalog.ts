@@ -1,9 +1,10 @@
 // Finds sessions: by id, by id without its date, by the start of either, or by path. It never guesses between several.
 import { CheckpointError } from "../errors.js";
-import { spellingKey, unescapeRefName } from "../git/ref-names.js";
+import { unescapeRefName } from "../git/ref-names.js";
 import { listRefs } from "../git/refs.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { namesIn, statIfPresent } from "../os/files.js";
+import { spellingKey } from "../os/names.js";
 import { compareText, escapesWorktree, looksLikeDotGit, nameOf, parentOf } from "../os/paths.js";
 import { some } from "../text/words.js";
 import { sessionHomes } from "./layout.js";

@@ -1,8 +1,8 @@
 // On macOS and Windows, two names that differ only by case or Unicode form would share one folder and one ref.
 import { CheckpointError } from "../errors.js";
-import { otherSpelling } from "../git/ref-names.js";
 import type { Repo } from "../git/repo.js";
 import { statIfPresent } from "../os/files.js";
+import { otherSpelling } from "../os/names.js";
 import { nameOf } from "../os/paths.js";
 import { latestRecord, recordedIds, sessionFolders } from "./catalog.js";
 import type { Session } from "./session.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isImpossible, precompose } from "../support/internals.js";
+import { isImpossible, precompose, spellingKey } from "../support/internals.js";
 
 test.each([
   "..\\outside",
@@ -29,4 +29,15 @@ test.each(["null", "console.ts", "com10", "a.nul", ".gitignore", "src/a b.ts", "
 test("accents are composed as git on macOS composes them", () => {
   expect(precompose("cafe\u0301/\u1112\u1161\u11ab")).toBe("caf\u00e9/\ud55c");
   expect(precompose("\u2126\uf900")).toBe("\u2126\uf900");
+});
+
+test.each([
+  ["Button.tsx", "button.TSX"],
+  ["CAFE\u0301", "caf\u00e9"],
+  ["STRA\u1e9eE", "stra\u00dfe"],
+  ["\u03bf\u03c2", "\u039f\u03a3"],
+])("%j and %j are spellings of one name", (one, other) => expect(spellingKey(one)).toBe(spellingKey(other)));
+
+test("a letter without its accent does not begin the name", () => {
+  expect(spellingKey("cafe\u0301").startsWith(spellingKey("cafe"))).toBe(false);
 });

@@ -14,7 +14,7 @@ export { OWN_READING_TOOLS } from "../../src/hosts/tools.js";
 export { fromBytes, osPath } from "../../src/os/bytes.js";
 export { filesBelow, namesIn } from "../../src/os/files.js";
 export { withLock } from "../../src/os/lock.js";
-export { precompose } from "../../src/os/names.js";
+export { precompose, spellingKey } from "../../src/os/names.js";
 export { hasEnded, ownerName } from "../../src/os/owner.js";
 export { isImpossible } from "../../src/os/paths.js";
 export { itemsOf } from "../../src/sessions/context-file.js";

@@ -3,14 +3,10 @@
 import type { Stats } from "node:fs";
 import type { Repo } from "../../git/repo.js";
 import { namesIn, statIfPresent } from "../../os/files.js";
-import { precompose } from "../../os/names.js";
+import { precompose, spellingKey } from "../../os/names.js";
 import { attempt } from "../../os/owner.js";
 import { joinPath, nameOf, parentOf } from "../../os/paths.js";
 import { Disk } from "./disk.js";
-
-/** Equal for two paths that differ only by letter case or Unicode form. */
-export const foldPath = (path: string): string =>
-  path.normalize("NFD").toLowerCase().toUpperCase().normalize("NFD");
 
 export function foldsCase({ root }: Repo): boolean {
   const other = statIfPresent(`${root}/.GIT`);
@@ -65,8 +61,8 @@ export class Spellings {
     const isReached = (other: string): boolean => typeof this.disk.peek(joinPath(folder, other)) === "object";
     let listed = name;
     if (!listing.names.has(name)) {
-      listing.byFolded ??= new Map([...listing.names].map((other) => [foldPath(other), other]));
-      const similar = listing.byFolded.get(foldPath(name));
+      listing.byFolded ??= new Map([...listing.names].map((other) => [spellingKey(other), other]));
+      const similar = listing.byFolded.get(spellingKey(name));
       if (similar === undefined || !isReached(name)) return name;
       listed = similar;
     }

@@ -3,11 +3,11 @@ import { FILE_TICK_MS, worktreeTime } from "../../git/file-clock.js";
 import { Mode, sameEntry, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees, fileAt, type TreeChange } from "../../git/trees.js";
+import { spellingKey } from "../../os/names.js";
 import { coveredBy, escapesWorktree, isWithinAny, looksLikeDotGit, nameOf } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { DEFAULT_NOTE_FOLDERS } from "../capture/note-folders.js";
-import { foldPath } from "../capture/spellings.js";
 import type { Details } from "../details.js";
 import { exactFiles, type State } from "../state.js";
 import { ignoredBy } from "./ignored-then.js";
@@ -84,13 +84,13 @@ async function possiblyUnsaved(
   // The rule that hid a file may be gone without a trace, such as a .gitignore that ignored itself. A file
   // older than the snapshot gives that away, unless it came here inside a renamed folder.
   const elsewhere = new Set(
-    changes.flatMap(({ path, after }) => (after ? `${after.oid} ${foldPath(nameOf(path))}` : [])),
+    changes.flatMap(({ path, after }) => (after ? `${after.oid} ${spellingKey(nameOf(path))}` : [])),
   );
   const blobs = new Map(changes.map((change) => [change.path, change.before?.oid]));
   const disk = new Disk(repo.root);
   for (const path of doubtful.filter((file) => !ignored.has(file))) {
     const stats = disk.peek(path);
-    const moved = elsewhere.has(`${blobs.get(path)} ${foldPath(nameOf(path))}`);
+    const moved = elsewhere.has(`${blobs.get(path)} ${spellingKey(nameOf(path))}`);
     if (typeof stats === "object" && stats.ctimeMs < takenAtMs - FILE_TICK_MS && !moved)
       unseen.set(path, "older");
   }

@@ -3,15 +3,16 @@
 import { Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees, entryAt, fileAt } from "../../git/trees.js";
+import { spellingKey } from "../../os/names.js";
 import { compareText, joinPath, nameOf, parentOf } from "../../os/paths.js";
-import { foldPath, foldsCase, foldsNames, Spellings } from "../capture/spellings.js";
+import { foldsCase, foldsNames, Spellings } from "../capture/spellings.js";
 import type { State } from "../state.js";
 import type { TargetFiles } from "./target-files.js";
 
 export async function fitSpellings(repo: Repo, working: State, planned: TargetFiles): Promise<TargetFiles> {
   if (!foldsNames(repo)) return planned;
   const spellings = new Spellings(repo);
-  const keyOf = foldsCase(repo) ? foldPath : (path: string): string => path;
+  const keyOf = foldsCase(repo) ? spellingKey : (path: string): string => path;
   const isRemoved = (path: string): boolean => planned.files.has(path) && !planned.files.get(path);
 
   /** A folder keeps its spelling if a saved file stays in it, and a file if the target has that spelling too. */
