@@ -60,26 +60,43 @@ export function markdownTable(headings: readonly string[], rows: readonly (reado
   return [headings, headings.map(() => "---"), ...rows].map(line).join("\n");
 }
 
+/** A flag that this many commands have, with the same meaning, is explained once. */
+const SHARED_FROM = 4;
+
+const flagItem = (flag: Flag): string => `- \`${usageOfFlag(flag)}\`: ${flag.summary}`;
+
 export function commandReference(): string {
-  const flags = (list: readonly Flag[]): string =>
-    markdownTable(
-      ["Option", "Effect"],
-      list.map((flag) => [`\`${usageOfFlag(flag)}\``, flag.summary]),
-    );
-  const command = (spec: NamedCommand): string[] => [
-    `### ${spec.name}`,
-    `\`${usageOf(spec.name, spec.fields)}\``,
-    prose(spec),
-    ...(flagsOf(spec.fields).length > 0 ? [flags(flagsOf(spec.fields))] : []),
-    ...(spec.examples ? [["```sh", ...exampleLines(spec), "```"].join("\n")] : []),
-    ...(spec.json ? [`JSON: ${spec.json}`] : []),
-  ];
+  const items = GROUPS.flatMap(([, commands]) =>
+    commands.flatMap(({ fields }) => flagsOf(fields).map(flagItem)),
+  );
+  const shared = new Set(
+    items.filter((item) => items.filter((other) => other === item).length >= SHARED_FROM),
+  );
+  const command = (spec: NamedCommand): string[] => {
+    const flags = flagsOf(spec.fields);
+    const own = flags.map(flagItem).filter((item) => !shared.has(item));
+    const options = [
+      ...flags
+        .filter((flag) => shared.has(flagItem(flag)))
+        .map((flag) => ` [${usageOfFlag({ ...flag, spellings: flag.spellings.slice(0, 1) })}]`),
+      own.length > 0 ? " [options]" : "",
+    ];
+    const usage = usageOf(spec.name, spec.fields)
+      .replace("git checkpoint ", "")
+      .replace(" [options]", options.join(""));
+    const text = spec.json ? `${prose(spec)}\\\n**JSON:** ${spec.json}` : prose(spec);
+    return [`### \`${usage}\``, text, ...(own.length > 0 ? [own.join("\n")] : [])];
+  };
   const blocks = [
     "# Commands",
     "<!-- Made from src/cli/commands and src/actions by `npm run docs`. -->",
-    `Commands work from any folder of a worktree. ${STREAMS}`,
-    flags(GLOBAL_FLAGS),
-    markdownTable(["Term", "Meaning"], TERMS),
+    "Each follows `git checkpoint`, and works from any folder of a worktree. `git checkpoint <command> -h` adds examples.",
+    STREAMS,
+    "Every command takes:",
+    GLOBAL_FLAGS.map(flagItem).join("\n"),
+    "These mean the same wherever a heading below has them:",
+    [...shared].join("\n"),
+    markdownTable(["Argument", "Meaning"], TERMS),
     markdownTable(
       ["Exit code", "Meaning"],
       EXIT_CODES.map(([code, meaning]) => [String(code), meaning]),
