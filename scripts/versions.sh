@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests on the oldest and the newest git and on the current Node LTS, all from conda-forge.
 # Arguments go to vitest. VERSIONS_DIR is where the programs are kept; delete it to get newer ones.
+# With reftable, the tests that damage ref files are skipped, those of `doctor --fix` among them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # Not below HOME: under root some tests run as nobody, who could not reach them there.

@@ -38,22 +38,23 @@ test.each(Object.entries(GUIDES))("the commands that %s shows run", (page, setUp
   repo.expectHealthy();
 });
 
-/** What has happened before each guide's opening example. */
-const OPENINGS = {
+/** What has happened before each guide's examples. */
+const EXAMPLES = {
   "docs/setup.md": "",
   "docs/protection.md": "",
-  "docs/watching.md": "",
+  "docs/agents.md": "",
   "docs/gates.md": "",
   "docs/sessions.md": "",
-  "docs/handoff.md": `${SESSION}; echo 2 > src/login.ts`,
-  "docs/sharing.md": `${REMOTE}; ${SESSION}; git checkpoint handoff redis-backend`,
+  "docs/handoff.md": `${REMOTE}; ${SESSION}; echo 2 > src/login.ts`,
   "docs/pruning.md": "for n in 1 2; do echo $n > keys.json; git checkpoint; done; rm keys.json",
 };
 
-test.each(Object.entries(OPENINGS))("the example that opens %s prints what it shows", (page, setUp) => {
+test.each(Object.entries(EXAMPLES))("the examples in %s print what they show", (page, setUp) => {
   const repo = project();
   repo.sh(setUp);
-  replay(repo, transcriptsIn(readDocument(page))[0]);
+  const transcripts = transcriptsIn(readDocument(page));
+  expect(transcripts).not.toEqual([]);
+  for (const transcript of transcripts) replay(repo, transcript);
 });
 
 test("the README's first example prints what it shows", async () => {
@@ -66,7 +67,11 @@ test("the README's first example prints what it shows", async () => {
 
 test("the YAML that the guides show is accepted", () => {
   const yamlIn = (page) => [...readDocument(page).matchAll(/```yaml\n(.*?)```/gs)].map((match) => match[1]);
-  expect(parseRules("the guide", Buffer.from(yamlIn("docs/gates.md")[0])).policy).toHaveLength(1);
+  const [rules, ...others] = yamlIn("docs/gates.md").map((text) =>
+    parseRules("the guide", Buffer.from(text)),
+  );
+  expect(rules.policy).toHaveLength(1);
+  for (const { calls, unenforced } of others) expect([calls.length, unenforced]).toEqual([2, []]);
   const [review, notes] = yamlIn("docs/sessions.md");
   const repo = project().write({
     "../notes": notes,

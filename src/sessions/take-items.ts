@@ -1,4 +1,5 @@
 // Finds the list items that `--done` and `--remove` name, and takes them out of a note.
+// An item that is nested, or named by only a part, costs a pass over its list.
 import { CheckpointError } from "../errors.js";
 import { firstLine, shorten, some } from "../text/words.js";
 import { comparisonKey } from "./documents/escape.js";
