@@ -1,4 +1,5 @@
 import type { Input } from "../actions/action.js";
+import type { Options } from "../actions/context.js";
 import type { Fields } from "../actions/fields.js";
 import type { Terminal } from "./terminal.js";
 
@@ -34,6 +35,8 @@ export interface Command<F extends Fields = Fields> {
   examples?: string[];
   /** The fields of the `--json` object. */
   json?: string;
+  /** The next step when an argument is missing. `name` is the command's. */
+  ifMissing?: (name: string, options: Options) => Promise<string>;
   /** Every value arrives exactly as it was typed. A command that has written its own output gives its exit code. */
   run(input: Input<F>, invocation: Invocation): Promise<Output | number>;
 }

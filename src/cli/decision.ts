@@ -5,6 +5,7 @@ import type { Action as Decision } from "../gates/ledger.js";
 import { AFTER_CALL_APPROVAL, describeGate } from "../gates/status.js";
 import { inertLine } from "../text/words.js";
 import { command, type Command } from "./command.js";
+import { offerPendingGates } from "./pending-gates.js";
 import { GATE_JSON } from "./verdict.js";
 
 /** `approve`, `request-changes` and `reject` differ in nothing else. */
@@ -13,6 +14,7 @@ export function decisionCommand(decision: Decision, summary: string): Command {
     summary,
     json: `${GATE_JSON}, commit`,
     fields: without(decide.fields, "action"),
+    ifMissing: offerPendingGates,
     async run(input) {
       const gate = await decide({ ...input, action: decision });
       const forAgent =

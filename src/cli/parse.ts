@@ -1,6 +1,7 @@
 // cac matches the command line against a command's syntax, but it would alter values: `007` becomes 7, and one
 // that starts with a dash is refused. So each value is swapped for a token before cac sees it, and back after.
 import { cac } from "cac";
+import type { Options } from "../actions/context.js";
 import { messageOf, usageError, type CheckpointError } from "../errors.js";
 import { likelyMeant } from "../text/nearest.js";
 import type { Command, CommandList } from "./command.js";
@@ -108,7 +109,12 @@ async function readWords(commands: CommandList, argv: readonly string[]): Promis
 const camelCase = (flag: string): string =>
   flag.replace(/^-+/, "").replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
 
-export async function parse(commands: CommandList, argv: readonly string[]): Promise<Parsed> {
+/** `optionsOf` says where a command looks for what could be its missing argument. */
+export async function parse(
+  commands: CommandList,
+  argv: readonly string[],
+  optionsOf: (global: Parsed["global"]) => Options,
+): Promise<Parsed> {
   const words = await readWords(commands, argv);
   const { name = DEFAULT_COMMAND, positionals, given, rest } = words;
   const { default: command } = await commands[name]!();
@@ -147,9 +153,12 @@ export async function parse(commands: CommandList, argv: readonly string[]): Pro
   try {
     if (!global.help && !global.version) cli.runMatchedCommand();
   } catch (error) {
-    const problem = /^missing/.test(messageOf(error))
-      ? `${name} needs ${argumentsOf(fields)}`
-      : reveal(messageOf(error)).replace("Unused args", "too many arguments");
+    if (/^missing/.test(messageOf(error))) {
+      // Outside a repository there is nothing to offer, and the usage has to do.
+      const offer = await command.ifMissing?.(name, optionsOf(global)).catch(() => undefined);
+      throw usageError(`${name} needs ${argumentsOf(fields)}`, offer ? `${offer}\n${usage}` : usage);
+    }
+    const problem = reveal(messageOf(error)).replace("Unused args", "too many arguments");
     const advice = fields.paths
       ? "paths go after --; "
       : fields.message

@@ -15,6 +15,16 @@ function asJson(value: object): string {
   return `${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`)}\n`;
 }
 
+function optionsOf(global: Parsed["global"], terminal: Terminal): Options {
+  return {
+    // A shell whose folder has been deleted still knows its name.
+    cwd: resolve(attempt(() => process.cwd()) ?? terminal.env.PWD ?? "/", ...(global.C ?? [])),
+    env: terminal.env,
+    onProgress: (activity) => terminal.progress(activity),
+    onWarning: (warning) => terminal.report("warning", warning),
+  };
+}
+
 async function execute(
   { name, command, values, global }: Parsed,
   terminal: Terminal,
@@ -31,20 +41,13 @@ async function execute(
     terminal.isScreen = false;
     return { json: { help }, text: [help], isAnswer: true };
   }
-  const options: Options = {
-    // A shell whose folder has been deleted still knows its name.
-    cwd: resolve(attempt(() => process.cwd()) ?? terminal.env.PWD ?? "/", ...(global.C ?? [])),
-    env: terminal.env,
-    onProgress: (activity) => terminal.progress(activity),
-    onWarning: (warning) => terminal.report("warning", warning),
-  };
   const invocation = {
     terminal,
     isJson: global.json === true,
     hasFolder: global.C !== undefined,
     commands: COMMANDS,
   };
-  return command.run({ ...values, ...options }, invocation);
+  return command.run({ ...values, ...optionsOf(global, terminal) }, invocation);
 }
 
 function present(output: Output, terminal: Terminal): void {
@@ -77,7 +80,10 @@ export async function run(argv: readonly string[], env: Environment): Promise<nu
   let stopWatching = (): void => {};
   const strayError = new Promise<never>((_, reject) => (stopWatching = onStrayError(reject)));
   try {
-    const parsed = await Promise.race([parse(COMMANDS, argv), strayError]);
+    const parsed = await Promise.race([
+      parse(COMMANDS, argv, (global) => optionsOf(global, terminal)),
+      strayError,
+    ]);
     json = parsed.global.json === true;
     terminal.quiet = parsed.global.quiet === true;
     terminal.isScreen &&= !json;

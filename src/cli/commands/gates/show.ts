@@ -8,6 +8,7 @@ import { describeGate } from "../../../gates/status.js";
 import { describeAge } from "../../../text/time.js";
 import { count, inert, inertLine, some } from "../../../text/words.js";
 import { command } from "../../command.js";
+import { offerPendingGates } from "../../pending-gates.js";
 
 const STATES = {
   pinned: "pinned",
@@ -78,6 +79,7 @@ export default command({
     artifact: argument("artifact", "The name or path of the artifact to print"),
     yaml: flag("Print the Checkpoint object"),
   },
+  ifMissing: offerPendingGates,
   async run({ artifact: wanted, yaml, ...input }) {
     const details = await showGate(input);
     const { object, status } = details;

@@ -1,5 +1,6 @@
 import { withdrawGate } from "../../../actions/gates/withdraw.js";
 import { command } from "../../command.js";
+import { offerPendingGates } from "../../pending-gates.js";
 import { describeRequest, GATE_JSON } from "../../verdict.js";
 
 export default command({
@@ -7,6 +8,7 @@ export default command({
   description: "It never counts as approved, and a rule that asked for it will ask again.",
   json: GATE_JSON,
   fields: withdrawGate.fields,
+  ifMissing: offerPendingGates,
   async run(input) {
     return { ...describeRequest(await withdrawGate(input)), hint: undefined };
   },
