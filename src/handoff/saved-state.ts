@@ -1,4 +1,5 @@
 // Finds what the project looked like when notes were saved, to measure drift from.
+import type { Repo } from "../git/repo.js";
 import { statIfPresent } from "../os/files.js";
 import { readNotes } from "../sessions/checkout.js";
 import type { Source } from "../sessions/notes-source.js";
@@ -23,6 +24,17 @@ export async function stateWhenSaved(
   return work && parseHandoff(work)?.head === committed.head ? { ...committed, tree: work.tree } : committed;
 }
 
+/** The branch that the notes were saved on. A handoff's are written for its own branch, so being there is no drift. */
+async function branchOfNotes(
+  repo: Repo,
+  session: Session,
+  facts: SessionFacts,
+  working: State,
+): Promise<string | null> {
+  const work = await repo.objects.commit(handoffRef(session.id));
+  return work && parseHandoff(work)?.branch === working.branch ? working.branch : (facts.branch ?? null);
+}
+
 export async function notesNow(preview: Recorder, session: Session, working: State): Promise<Source> {
   const { repo } = preview;
   const { book, record, fromRef } = await readNotes(repo, session);
@@ -32,7 +44,7 @@ export async function notesNow(preview: Recorder, session: Session, working: Sta
   const written = committed ? committed.time : statIfPresent(`${repo.root}/${path}`)?.mtimeMs;
   const saved = await stateWhenSaved(preview, session, facts);
   const then = facts?.savedAt
-    ? saved && { ...saved, branch: facts.branch ?? null }
+    ? saved && { ...saved, branch: await branchOfNotes(repo, session, facts, working) }
     : committed
       ? committed.state
       : await stateWhenWritten(repo, working, written);

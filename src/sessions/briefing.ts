@@ -5,6 +5,7 @@ import { inert, inertLine } from "../text/words.js";
 import { fit, type Part } from "./budget.js";
 import { TITLES } from "./context-file.js";
 import { CONTENTS, headingKey } from "./documents/contents.js";
+import { saysNothing } from "./documents/escape.js";
 import { describeDrift, type Drift, type VerifiedFinding } from "./drift.js";
 import { entriesOf } from "./history-file.js";
 import { stateEntries, stateProse } from "./index-file.js";
@@ -13,14 +14,7 @@ import type { Notebook } from "./notebook.js";
 import { ownsIndex, pointersOf } from "./pointers.js";
 import { withoutEmptyHeadings, withoutRepeats } from "./repeats.js";
 import { journalOf } from "./session.js";
-import {
-  conflictLines,
-  findingLine,
-  FINDINGS_TITLE,
-  sectionBody,
-  SUMMARY_SECTIONS,
-  type Summary,
-} from "./summary.js";
+import { conflictLines, findingLine, FINDINGS_TITLE, SUMMARY_SECTIONS, type Summary } from "./summary.js";
 
 export interface Briefing {
   book: Notebook;
@@ -39,7 +33,7 @@ export interface Briefing {
 export interface Style {
   history?: boolean | undefined;
   budget?: number | undefined;
-  /** For a hook: says nothing twice, and leaves out what is empty or missing. */
+  /** For a hook: says nothing twice, and does not name the files that were read or the sections that are missing. */
   isTerse?: boolean | undefined;
 }
 
@@ -54,7 +48,7 @@ function background({ book }: Briefing): Part[] {
   const binding = [TITLES.decision, TITLES.constraint].map(headingKey);
   return (context?.sections() ?? []).flatMap((own) => {
     const [key, body] = [headingKey(own.title), context!.slice(context!.bodyOf(own)).join("\n")];
-    return !body || elsewhere.includes(key)
+    return saysNothing(body) || elsewhere.includes(key)
       ? []
       : section(own.title, body, binding.includes(key) ? Rank.important : Rank.background);
   });
@@ -75,15 +69,17 @@ function index({ book, summary }: Briefing): Part[] {
   ];
 }
 
+/** A handoff's entry has every part, and "None." in those that do not apply. */
+const EMPTY_PART = /^### .*\n+None\.(\n+(?=### )|\n*(?![^]))/gm;
+
 /** The history as parts of the briefing. Latest first, so that a budget cuts the oldest. */
 function history({ book }: Briefing, whole: boolean): Part[] {
   const kind = journalOf(book.session);
   const journal = book.open(kind);
   const dated = kind === "log" ? datedEntries(journal) : entriesOf(journal).reverse();
   const entries = whole ? [...new Set([...dated, ...entriesOf(journal)])] : dated.slice(0, 1);
-  const text = entries.map(
-    (entry) =>
-      `### ${entry.title}\n${journal!.slice(journal!.bodyOf(entry)).join("\n").replace(/^###/gm, "####")}`,
+  const text = entries.map((entry) =>
+    `### ${entry.title}\n${journal!.slice(journal!.bodyOf(entry)).join("\n").replace(EMPTY_PART, "").replace(/^###/gm, "####")}`.trimEnd(),
   );
   return text.length === 0
     ? []
@@ -119,6 +115,11 @@ export function briefing(facts: Briefing, options: Style): string {
   const { isTerse, budget = Infinity } = options;
   const entries = history(facts, options.history ?? false);
   const hasState = book.has("context") || book.session.index !== undefined;
+  const lacking = SUMMARY_SECTIONS.flatMap(([field, title]) => (summary[field] === null ? title : []));
+  const filled = SUMMARY_SECTIONS.flatMap(([field, title]) => {
+    const body = summary[field] ?? "";
+    return saysNothing(body) ? [] : { field, title, body };
+  });
   const source = [
     book.session.id === ""
       ? "The index names no current sprint."
@@ -126,6 +127,9 @@ export function briefing(facts: Briefing, options: Style): string {
     `Read from ${facts.source}.`,
     ...(isTerse ? [] : [`Files read: ${book.pathsRead.map(nameOf).join(", ") || "none"}.`]),
     ...(hasState ? [] : ["There is no current state, because the session has no CONTEXT.md."]),
+    ...(!isTerse && book.has("context") && lacking.length > 0
+      ? [`CONTEXT.md is missing these sections: ${lacking.join(", ")}.`]
+      : []),
   ];
   const alerts = [...facts.alerts, ...conflictLines(summary)];
   const verified = findings.map(
@@ -133,14 +137,8 @@ export function briefing(facts: Briefing, options: Style): string {
       `${findingLine(finding)}\n  - Restore Verification: ${finding.verification}. ${inertLine(finding.why)}`,
   );
   const parts = [
-    {
-      text: `Goal: ${sectionBody(summary.goal)}`,
-      rank: isTerse && !summary.goal ? Rank.repeated : Rank.lead,
-    },
-    {
-      text: `Next:\n${sectionBody(summary.next)}`,
-      rank: isTerse && !summary.next ? Rank.repeated : Rank.lead,
-    },
+    ...(summary.goal ? [{ text: `Goal: ${summary.goal}`, rank: Rank.lead }] : []),
+    ...(summary.next ? [{ text: `Next:\n${summary.next}`, rank: Rank.lead }] : []),
     ...(alerts.length > 0 ? [section("Attention", list(alerts), Rank.alerts)] : []),
     section("Source", list(source), Rank.important),
     section("Drift Since the Notes", list(describeDrift(facts.drift, facts.driftCommit)), Rank.important),
@@ -148,18 +146,10 @@ export function briefing(facts: Briefing, options: Style): string {
     ...background(facts),
     ...rejected(facts, entries),
     ...entries,
-    ...SUMMARY_SECTIONS.map(([field, title]) =>
-      section(
-        title,
-        sectionBody(summary[field]),
-        field === "goal" || field === "next" || !summary[field] ? Rank.repeated : Rank.important,
-      ),
+    ...filled.map(({ field, title, body }) =>
+      section(title, body, field === "goal" || field === "next" ? Rank.repeated : Rank.important),
     ),
-    section(
-      FINDINGS_TITLE,
-      verified.join("\n") || "(none)",
-      verified.length > 0 ? Rank.important : Rank.repeated,
-    ),
+    ...(verified.length > 0 ? [section(FINDINGS_TITLE, verified.join("\n"), Rank.important)] : []),
   ];
   const pointer = "[Cut to fit. `git checkpoint restore` prints all of it.]";
   const notes = (isTerse ? tersely(parts) : parts).map(({ text, rank }) => ({ text: inert(text), rank }));

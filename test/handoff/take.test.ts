@@ -266,3 +266,13 @@ test("take --force merges what both changed in one file since the last take, unl
   expect(clone.read("apart")).toBe(lines(1, "mine"));
   clone.expectHealthy();
 });
+
+test("take prints no empty parts, and only a branch other than the handoff's is drift", () => {
+  const { repo, clone } = handedOff();
+  repo.json("push");
+  const { text } = clone.json("take", "redis");
+  expect(text).toContain("#### Source");
+  expect(text).not.toMatch(/None\.|User Overrides|The branch was/);
+  clone.git("switch", "-qc", "elsewhere");
+  expect(clone.json("restore").drift.branch.to).toBe("elsewhere");
+});
