@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { expiryOf } from "../backup/compact.js";
-import { allBackups, bytesOfBackup, isGone, timeOf } from "../backup/record.js";
-import { recoverProject, type Recovery } from "../backup/recover.js";
-import { explain } from "../errors.js";
+import { deletedWorktrees, type DeletedWorktree } from "../backup/deleted-worktrees.js";
+import { allBackups, bytesOfBackup, isGone, timeOf, type Backup } from "../backup/record.js";
+import { recoverProject, withBackup, type Recovery } from "../backup/recover.js";
+import { explain, messageOf } from "../errors.js";
 import { realPath } from "../setup/paths.js";
 import { checked, type Input } from "./action.js";
+import type { Options } from "./context.js";
 import { argument } from "./fields.js";
 import { DRY_RUN } from "./shared-fields.js";
 
@@ -18,6 +20,8 @@ export interface BackupEntry {
   gone: boolean;
   /** When the backup of a project that is gone will be deleted. */
   expires: string | null;
+  /** Its linked worktrees that were deleted with uncommitted work, newest first. */
+  worktrees: DeletedWorktree[];
 }
 
 const FIELDS = { folder: argument("folder", "Where the project was; default: here"), dryRun: DRY_RUN };
@@ -31,20 +35,29 @@ export const recover = checked(FIELDS, (input): Promise<Recovery> =>
   ),
 );
 
-export const listBackups = checked({}, ({ env = process.env }): Promise<{ backups: BackupEntry[] }> => {
-  const backups = allBackups(env)
-    .sort((a, b) => timeOf(b) - timeOf(a))
-    .map((backup) => {
-      const gone = isGone(backup);
-      const expires = gone && expiryOf(backup) !== Infinity ? new Date(expiryOf(backup)).toISOString() : null;
-      return {
-        folder: backup.project.folder,
-        path: backup.path,
-        time: new Date(timeOf(backup)).toISOString(),
-        bytes: bytesOfBackup(backup),
-        gone,
-        expires,
-      };
-    });
-  return Promise.resolve({ backups });
+async function describeBackup(backup: Backup, options: Options): Promise<BackupEntry> {
+  const gone = isGone(backup);
+  // One damaged backup must not hide the others.
+  const worktrees = await withBackup(backup, options, (opened) => deletedWorktrees(backup, opened)).catch(
+    (error: unknown) => {
+      options.onWarning?.(`the snapshots in ${backup.path} could not be read: ${messageOf(error)}`);
+      return [];
+    },
+  );
+  return {
+    folder: backup.project.folder,
+    path: backup.path,
+    time: new Date(timeOf(backup)).toISOString(),
+    bytes: bytesOfBackup(backup),
+    gone,
+    expires: gone && expiryOf(backup) !== Infinity ? new Date(expiryOf(backup)).toISOString() : null,
+    worktrees,
+  };
+}
+
+export const listBackups = checked({}, async (options): Promise<{ backups: BackupEntry[] }> => {
+  const backups: BackupEntry[] = [];
+  for (const backup of allBackups(options.env ?? process.env).sort((a, b) => timeOf(b) - timeOf(a)))
+    backups.push(await describeBackup(backup, options));
+  return { backups };
 });

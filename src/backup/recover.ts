@@ -9,7 +9,9 @@ import { recoveringFile } from "../git/side-files.js";
 import { checkVersion, findGit } from "../git/version.js";
 import { makeFolder, replaceFile, statIfPresent } from "../os/files.js";
 import { isBelow, relativePath } from "../os/platform.js";
+import { worktreesIn } from "../snapshots/prune/worktrees.js";
 import { withRecorder } from "../snapshots/recorder.js";
+import { deletedWorktrees } from "./deleted-worktrees.js";
 import { listMissing, restoreMissing } from "./missing-files.js";
 import { addMissingRefs, linkGitFolder, rebuildRepository, type AddedRef } from "./rebuild.js";
 import { allBackups, backupsAt, copiedFile, isGone, updateProject, type Backup } from "./record.js";
@@ -28,7 +30,7 @@ export interface Recovery {
 
 type Job = Surroundings & { dryRun?: boolean | undefined };
 
-async function withBackup<T>(
+export async function withBackup<T>(
   { path, project: { hash } }: Backup,
   job: Job,
   run: (backup: Repo) => Promise<T>,
@@ -96,6 +98,18 @@ async function restoreFiles(
 /** What the outer backup last recorded of each repository nested in it: `<head> <snapshot>`. */
 const nestedIn = ({ path }: Backup): Record<string, string> => copiedFile.read(placeAt(path))?.nested ?? {};
 
+/** After `git worktree remove`, git has no record of a worktree to bring back, and its branch may be gone too. */
+async function refuseRemovedWorktree(found: Backup, backup: Repo, asked: string): Promise<void> {
+  if (worktreesIn(found.project.commonDir).some(({ root }) => root === asked)) return;
+  const removed = (await deletedWorktrees(found, backup)).find(({ folder }) => folder === asked);
+  if (removed)
+    throw new CheckpointError(
+      "worktree-removed",
+      `git no longer knows the worktree that was in ${asked}`,
+      `its uncommitted work is in snapshot ${removed.snapshot}; open that in a new worktree: ${removed.command}`,
+    );
+}
+
 async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Recovery> {
   const { project } = found;
   const { folder, commonDir } = project;
@@ -110,6 +124,7 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
   const recovery = await withBackup(found, job, async (backup): Promise<Recovery> => {
     if (!copiedFile.read(placeAt(found.path))?.isWhole)
       backup.warn("the latest copy to this backup was not finished, so it may lack the newest work");
+    if (isInUse && !isGone(found)) await refuseRemovedWorktree(found, backup, asked);
     const unfinished = isInUse ? recoveringFile.read(placeAt(commonDir)) : undefined;
     let snapshots = unfinished ?? (await snapshotsOf(found, backup, asked, isClean));
     let refs: AddedRef[] = [];
@@ -126,8 +141,11 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
         );
       });
       const isOwn = !isGone(found);
+      const registered = worktreesIn(commonDir).map(({ root }) => root);
       const comesBack = ([root]: [string, string]): boolean =>
-        root === folder ? !isOwn || outer !== undefined : isOwn && !statIfPresent(root);
+        root === folder
+          ? !isOwn || outer !== undefined
+          : isOwn && !statIfPresent(root) && registered.includes(root);
       snapshots = Object.fromEntries(Object.entries(snapshots).filter(comesBack));
       for (const root of job.dryRun ? [] : Object.keys(snapshots).filter((other) => other !== folder)) {
         const name = Object.keys(project.worktrees).find(
@@ -166,7 +184,7 @@ export async function recoverProject(asked: string, job: Job): Promise<Recovery>
     throw new CheckpointError(
       "no-backup",
       `there is no backup of a project in ${asked}`,
-      "`git checkpoint recover --list` shows the backups that there are; name one's folder",
+      "`git checkpoint recover --list` shows the backups that there are, and deleted worktrees",
     );
   // A repository that was made in the place of a lost one may have a backup of its own by now.
   const earlier = backups.find((backup) => isGone(backup) && !backup.project.isRecovered);

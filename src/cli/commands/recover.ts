@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { Options } from "../../actions/context.js";
 import { flag } from "../../actions/fields.js";
 import { listBackups, recover } from "../../actions/recover.js";
+import type { DeletedWorktree } from "../../backup/deleted-worktrees.js";
 import { isBelow } from "../../os/platform.js";
 import { isTimelineRef, KEEP_SUFFIX } from "../../snapshots/format.js";
 import { describeAge, localDay } from "../../text/time.js";
@@ -10,15 +11,28 @@ import { padded, widest } from "../columns.js";
 import { command, type Output } from "../command.js";
 
 const LISTED = 20;
+const LISTED_WORKTREES = 5;
+
+function worktreeLines(worktrees: readonly DeletedWorktree[]): string[] {
+  const lines = worktrees
+    .slice(0, LISTED_WORKTREES)
+    .flatMap(({ name, folder, time, command }) => [
+      `  deleted worktree ${folder ?? name}, with uncommitted work from ${describeAge(time)}`,
+      `    ${command}`,
+    ]);
+  const more = worktrees.length - LISTED_WORKTREES;
+  return more > 0 ? [...lines, `  ... and ${more} more, which --json lists`] : lines;
+}
 
 async function list(options: Options): Promise<Output> {
   const result = await listBackups(options);
   const width = widest(result.backups.map(({ folder }) => folder));
-  const text = result.backups.map(({ folder, time, bytes, gone, expires }) => {
+  const text = result.backups.flatMap(({ folder, time, bytes, gone, expires, worktrees }) => {
     const loss = gone ? `  gone${expires ? `; deleted after ${localDay(Date.parse(expires))}` : ""}` : "";
-    return inertLine(
+    return [
       `${padded(folder, width)}  ${describeSize(bytes).padStart(10)}  ${describeAge(time)}${loss}`,
-    );
+      ...worktreeLines(worktrees),
+    ].map(inertLine);
   });
   return {
     json: result,
@@ -33,8 +47,11 @@ export default command({
   description:
     "It overwrites no file that exists. Where there is a repository already, it adds the timelines and branches that are missing, under other names.",
   examples: ["--list", "~/project --dry-run"],
-  json: "folder, rebuilt, restored[], worktrees[], refs[{ref, was, commit}]; with `--list`: backups[{folder, path, time, bytes, gone, expires}]",
-  fields: { ...recover.fields, list: flag("List the backups of all projects") },
+  json: "folder, rebuilt, restored[], worktrees[], refs[{ref, was, commit}]; with `--list`: backups[{folder, path, time, bytes, gone, expires, worktrees[{name, folder, snapshot, time, command}]}]",
+  fields: {
+    ...recover.fields,
+    list: flag("List the backups of all projects, and worktrees that were deleted with uncommitted work"),
+  },
   async run(input, { terminal }) {
     if (input.list) return list(input);
     const result = await recover(input);

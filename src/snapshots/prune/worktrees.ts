@@ -14,17 +14,22 @@ export interface Worktree {
   state: Repo;
 }
 
-export function allWorktrees(repo: Repo): Worktree[] {
-  const linked = join(repo.commonDir, "worktrees");
-  return [repo.commonDir, ...namesIn(linked).map((name) => join(linked, name))].map((gitDir) => {
+/** The worktrees that git has on record, whether or not their folders are still there. The main one is first. */
+export function worktreesIn(commonDir: string): Omit<Worktree, "state">[] {
+  const linked = join(commonDir, "worktrees");
+  return [commonDir, ...namesIn(linked).map((name) => join(linked, name))].map((gitDir) => {
     const link = readIfPresent(join(gitDir, "gitdir"))?.toString().trim();
     const dotGit = link ? resolve(gitDir, link) : basename(gitDir) === ".git" ? gitDir : undefined;
-    return {
-      root: gitDir === repo.gitDir ? repo.root : dotGit && dirname(dotGit),
-      gitDir,
-      state: { ...repo, stateDir: stateDirOf(gitDir) },
-    };
+    return { root: dotGit && dirname(dotGit), gitDir };
   });
+}
+
+export function allWorktrees(repo: Repo): Worktree[] {
+  return worktreesIn(repo.commonDir).map(({ root, gitDir }) => ({
+    root: gitDir === repo.gitDir ? repo.root : root,
+    gitDir,
+    state: { ...repo, stateDir: stateDirOf(gitDir) },
+  }));
 }
 
 /** The state of the worktree that adds to this timeline, or nothing if that worktree was removed. */
