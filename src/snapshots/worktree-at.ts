@@ -7,9 +7,11 @@ import { throughLinks, withRepo, type Repo } from "../git/repo.js";
 import { editTree } from "../git/trees.js";
 import { ObjectWriter } from "../git/writer.js";
 import { namesIn, statIfPresent } from "../os/files.js";
+import { nameOf } from "../os/paths.js";
 import { count, some } from "../text/words.js";
 import { capture } from "./capture/capture.js";
 import type { Skipped } from "./details.js";
+import { isDependencyFolder, listCoverage } from "./ignored/coverage.js";
 import { withRecorder } from "./recorder.js";
 import { applyFiles } from "./rollback/apply.js";
 import { planFiles } from "./rollback/file-plan.js";
@@ -78,16 +80,28 @@ export function freeFolder(repo: Repo, typed: string): string {
   throw new CheckpointError("folder-in-use", `${folder} ${problem}`, "name a folder that is new or empty");
 }
 
+/** Names the installed dependencies and the environment files that are ignored here, and that a new worktree lacks. */
+export async function warnOfIgnored(repo: Repo, folder: string): Promise<void> {
+  const { listed, uncovered } = await listCoverage(repo);
+  const absent = [
+    ...uncovered.filter((path) => path.endsWith("/") && isDependencyFolder(path.slice(0, -1))),
+    ...listed.filter((path) => nameOf(path).startsWith(".env")),
+  ].filter((path) => !statIfPresent(`${folder}/${path}`));
+  if (absent.length > 0)
+    repo.warn(
+      `ignored files are not copied, so the new worktree lacks ${some(absent)}; install or copy what it needs`,
+    );
+}
+
 /** Makes a worktree with a detached HEAD in `typed`, a path from `repo.cwd`. If that fails, none is left. */
 export async function addWorktreeAt(repo: Repo, typed: string, target: State): Promise<NewWorktree> {
   const folder = freeFolder(repo, typed);
   repo.progress("Making the worktree");
   await repo.git.run(["worktree", "add", "--quiet", "--detach", folder, await commitUnder(repo, target)]);
   try {
-    return {
-      folder,
-      skipped: await withLinked(repo, folder, (linked) => addUncommittedWork(linked, target)),
-    };
+    const skipped = await withLinked(repo, folder, (linked) => addUncommittedWork(linked, target));
+    await warnOfIgnored(repo, folder);
+    return { folder, skipped };
   } catch (error) {
     await repo.git.run(["worktree", "remove", "--force", folder], { accept: [128] });
     throw error;

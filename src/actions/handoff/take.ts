@@ -24,6 +24,7 @@ import { installInWorktree } from "../../setup/worktree.js";
 import { endStep } from "../../snapshots/rollback/journal.js";
 import { isEmpty, refuseMidOperation, runStep } from "../../snapshots/rollback/step.js";
 import { treeOfCommit } from "../../snapshots/state.js";
+import { warnOfIgnored } from "../../snapshots/worktree-at.js";
 import { fetchDifferences, isPartialClone } from "../../sync/partial.js";
 import { fetchFirst } from "../../sync/pull.js";
 import { fetchedBranchRef } from "../../sync/remote-refs.js";
@@ -134,6 +135,7 @@ async function takeInWorktree(
   return withRepo({ ...input, cwd, env }, async (linked) => {
     const result = await takeHere(linked, session, destination, input);
     await installInWorktree(linked);
+    await warnOfIgnored(repo, linked.root);
     return result;
   });
 }
