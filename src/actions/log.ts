@@ -4,7 +4,8 @@ import type { TreeChange } from "../git/trees.js";
 import { isWithinAny } from "../os/paths.js";
 import { resolveSession } from "../sessions/catalog.js";
 import { publicSnapshot, type Snapshot } from "../snapshots/format.js";
-import { changesOf, history, type FileChange } from "../snapshots/history.js";
+import { changesOf, history, ignoredChangesOf, type FileChange } from "../snapshots/history.js";
+import { withBackupIfAny, type IgnoredChange } from "../snapshots/ignored/changes.js";
 import { renderPatch, renderRounds } from "../snapshots/patch.js";
 import { describeWithRenames } from "../snapshots/renames.js";
 import { allTimelines, findTimeline } from "../snapshots/timeline.js";
@@ -43,6 +44,8 @@ export interface LogEntry extends Snapshot, TurnFields {
   /** The ref of its timeline. */
   ref: string;
   changes?: FileChange[];
+  /** With `changes`: the ignored files that were changed or deleted, of those that the backup covers. */
+  ignored?: IgnoredChange[];
   /** What `stat` and `patch` ask for. */
   patch?: string;
 }
@@ -69,8 +72,7 @@ async function diffOf(
   return parts.filter(Boolean).join("");
 }
 
-/** Lists snapshots, newest first. */
-export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogEntry[] }> => {
+async function listSnapshots(repo: Repo, backup: Repo | undefined, input: LogOptions): Promise<LogEntry[]> {
   const { count = Infinity } = input;
   const timelines = input.all ? await allTimelines(repo) : [await findTimeline(repo)];
   const paths = input.paths?.length ? input.paths.map((path) => worktreePath(repo, path)) : undefined;
@@ -79,6 +81,7 @@ export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogE
     session: input.session === undefined ? undefined : (await resolveSession(repo, input.session)).id,
     text: input.grep,
     paths,
+    backup,
     agent: input.agent,
     since: timeOf("--since", input.since),
     until: timeOf("--until", input.until),
@@ -86,14 +89,16 @@ export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogE
   };
   const isInPaths = paths && ((path: string): boolean => isWithinAny(path, paths));
   const snapshots: LogEntry[] = [];
-  const folders = new Map(timelines.map((timeline) => [timeline.ref, new TurnFolder(repo, timeline)]));
+  const folders = new Map(
+    timelines.map((timeline) => [timeline.ref, new TurnFolder(repo, timeline, false, backup)]),
+  );
   for await (const [record, ref, picked] of count === 0 ? [] : history(repo, timelines, filter)) {
     repo.progress(`Reading snapshots (${snapshots.length})`);
     const found = picked && new Set(picked);
     const isSought = found ? (path: string): boolean => found.has(path) : isInPaths;
     const folded = input.foldCalls ? await folders.get(ref)!.linesFor(record, isSought) : undefined;
-    for (const { record: shown, rounds, ...label } of folded ?? [
-      { record, rounds: [await changesOf(repo, record)] },
+    for (const { record: shown, rounds, ignored, ...label } of folded ?? [
+      { record, rounds: [await changesOf(repo, record)], ignored: undefined },
     ]) {
       if (input.agent !== undefined && "kind" in label && label.kind === "outside") continue;
       const changes = netChanges(rounds);
@@ -105,7 +110,10 @@ export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogE
         ref,
       };
       const hasDiff = input.stat || input.patch;
-      if (input.withChanges || hasDiff) entry.changes = await describeWithRenames(repo, changes);
+      if (input.withChanges || hasDiff) {
+        entry.changes = await describeWithRenames(repo, changes);
+        entry.ignored = ignored ?? (await ignoredChangesOf(repo, backup, record));
+      }
       if (hasDiff) {
         const limited = rounds.map((round) => round.filter(({ path }) => isInPaths?.(path) ?? true));
         entry.patch = await diffOf(repo, limited, input);
@@ -116,5 +124,10 @@ export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogE
   }
   const loss = timelines.some(({ tip }) => tip) ? undefined : lossAt(input);
   if (loss) repo.warn(loss);
-  return { snapshots: snapshots.slice(0, count) };
-});
+  return snapshots.slice(0, count);
+}
+
+/** Lists snapshots, newest first. */
+export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogEntry[] }> => ({
+  snapshots: await withBackupIfAny(repo, (backup) => listSnapshots(repo, backup, input)),
+}));

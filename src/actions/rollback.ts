@@ -2,12 +2,15 @@ import { CheckpointError, usageError } from "../errors.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { entryAt } from "../git/trees.js";
 import { isWithin, isWithinAny } from "../os/paths.js";
+import { relativePath } from "../os/platform.js";
+import { latestRecord } from "../sessions/catalog.js";
 import { resolveNotesPoint } from "../sessions/imported-point.js";
 import { stateFolder } from "../sessions/layout.js";
 import type { Session } from "../sessions/session.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { noteFolders } from "../snapshots/capture/note-folders.js";
 import { outsideExcludes } from "../snapshots/capture/settings.js";
+import { beforeLatestChange } from "../snapshots/earlier-version.js";
 import { fileTimeOf } from "../snapshots/format.js";
 import { planIgnoredMatch } from "../snapshots/ignored/restore.js";
 import { ignoredIn, withIgnoredStore } from "../snapshots/ignored/store.js";
@@ -19,7 +22,7 @@ import { describeBranch } from "../snapshots/rollback/crossing.js";
 import { planFiles } from "../snapshots/rollback/file-plan.js";
 import { planNestedMatch } from "../snapshots/rollback/nested-steps.js";
 import { planIndex } from "../snapshots/rollback/staging.js";
-import type { RollbackResult, StepPlan } from "../snapshots/rollback/step.js";
+import { isEmpty, type RollbackResult, type StepPlan } from "../snapshots/rollback/step.js";
 import { filesToMatch } from "../snapshots/rollback/target-files.js";
 import { unscannedPaths } from "../snapshots/rollback/unscanned.js";
 import { shellWord, some } from "../text/words.js";
@@ -73,12 +76,52 @@ function warnOfSurprises(
   );
 }
 
-/** Of the notes, only the current session's and the index are covered, unless a path names others. */
+/** Whether the session has notes now, and had none at the target. */
+async function beganSince(
+  repo: Repo,
+  session: Session,
+  working: WorkingTree,
+  target: Point,
+): Promise<boolean> {
+  const [now, then] = await Promise.all(
+    [working, target].map(({ tree }) => entryAt(repo.objects, tree, session.folder)),
+  );
+  return now !== undefined && then === undefined;
+}
+
+/** Says how to get back the notes of a session that began after the target, if the plan removes them. */
+async function warnOfRemovedNotes(repo: Repo, session: Session, { files }: StepPlan): Promise<void> {
+  if (
+    files.removals.some(({ path }) => isWithin(path, session.folder)) &&
+    (await latestRecord(repo, session.id))
+  )
+    repo.warn(
+      `this removes the folder of session ${session.id}; \`git checkpoint use ${shellWord(session.id)}\` writes its saved notes out again`,
+    );
+}
+
+function warnOfSparedNotes(repo: Repo, session: Session, { id, snapshot }: Point): void {
+  const removal = snapshot ? `; \`git checkpoint rollback ${id} --notes\` removes them` : "";
+  repo.warn(`${id.slice(0, 12)} holds no notes of session ${session.id}, so they stay as they are${removal}`);
+}
+
+/** The rollback that brings back a path as it was before its latest change up to the target, if it had one. */
+async function offerEarlierVersion(repo: Repo, target: Point, path: string): Promise<string | undefined> {
+  const id = await beforeLatestChange(repo, target.snapshot, path);
+  const typed = shellWord(relativePath(repo.cwd, `${repo.root}/${path}`));
+  return id && `for the version from before it last changed: git checkpoint rollback ${id} -- ${typed}`;
+}
+
+/**
+ * Of the notes, only the current session's and the index are covered, unless a path names others. With `sparesNotes`,
+ * only those that a path names.
+ */
 function coverage(
   repo: Repo,
   session: Session | undefined,
   paths: readonly string[],
   only: RollbackInput["only"],
+  sparesNotes: boolean,
 ): (path: string) => boolean {
   const allNotes = noteFolders(repo);
   const state = stateFolder(repo);
@@ -98,7 +141,9 @@ function coverage(
   }
   return (path) =>
     (paths.length === 0 || isWithinAny(path, paths)) &&
-    (isWithinAny(path, allNotes) ? only !== "code" && isWithinAny(path, notes) : only !== "notes");
+    (isWithinAny(path, allNotes)
+      ? only !== "code" && isWithinAny(path, sparesNotes ? named : notes)
+      : only !== "notes");
 }
 
 /** Makes the files match a point, after saving them as they are. */
@@ -136,11 +181,15 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
       paths.filter((path) => !named.includes(path)),
       working,
       target,
+      (path) => offerEarlierVersion(repo, target, path),
     );
     const since = await conversationsSince(repo, timeline, target);
+    // Going back to before a session is no reason to lose all its notes, unless they are asked for.
+    const isLaterSession =
+      session && !copy && input.only !== "code" && (await beganSince(repo, session, working, target));
     const covers = copy
       ? (path: string): boolean => path === copy.index && (paths.length === 0 || isWithinAny(path, paths))
-      : coverage(repo, session, paths, input.only);
+      : coverage(repo, session, paths, input.only, Boolean(isLaterSession) && input.only !== "notes");
     const takenAtMs = since && fileTimeOf(target.snapshot!);
     const targetFiles = await filesToMatch(repo, working, target, {
       covers,
@@ -170,6 +219,12 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
       head: input.head ? planHead(working, target, force) : undefined,
     };
     warnOfSurprises(repo, working, target, input, since);
+    if (isLaterSession && covers(session.folder)) await warnOfRemovedNotes(repo, session, plan);
+    else if (isLaterSession && paths.length === 0) warnOfSparedNotes(repo, session, target);
+    for (const path of isEmpty(plan) && !plan.ignored?.skipped.length ? named : []) {
+      const offer = await offerEarlierVersion(repo, target, path);
+      if (offer) repo.warn(`${path} is already as ${target.id} has it\n${offer}`);
+    }
     const inside = changedNested(target, working)
       .map(([{ path }]) => path)
       .filter(covers);

@@ -2,13 +2,22 @@ import { CheckpointError } from "../errors.js";
 import { Mode } from "../git/objects.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { entryAt, type TreeChange } from "../git/trees.js";
+import { relativePath } from "../os/platform.js";
 import type { Skipped } from "../snapshots/details.js";
 import { publicSnapshot, type Snapshot, type SnapshotRecord } from "../snapshots/format.js";
 import { changesBetween, stateBefore, type FileChange } from "../snapshots/history.js";
+import { ignoredChanges, withBackupIfAny, type IgnoredChange } from "../snapshots/ignored/changes.js";
 import { readIgnoredFile } from "../snapshots/ignored/store.js";
 import { OpenCalls } from "../snapshots/open-calls.js";
 import { renderRounds, type PatchStyle } from "../snapshots/patch.js";
-import { noSnapshots, pointOf, resolvePoint, type Point } from "../snapshots/points.js";
+import {
+  findPoint,
+  noSnapshots,
+  pointOf,
+  resolvePoint,
+  splitAtPath,
+  type Point,
+} from "../snapshots/points.js";
 import { noSuchFile } from "../snapshots/read-file.js";
 import { describeWithRenames } from "../snapshots/renames.js";
 import { exactFiles, readDetails } from "../snapshots/state.js";
@@ -16,7 +25,7 @@ import { findTimeline, type Timeline } from "../snapshots/timeline.js";
 import { endOf } from "../turns/authors.js";
 import { latestOfTurn, latestStep } from "../turns/listing.js";
 import { stretchWith } from "../turns/stretch.js";
-import { changesInRounds, netChanges, workAt } from "../turns/work.js";
+import { changesInRounds, ignoredChangesIn, netChanges, workAt } from "../turns/work.js";
 import { action, type Input } from "./action.js";
 import { argument, flag, required } from "./fields.js";
 import { A_POINT, PATCH_STYLE, POINT } from "./shared-fields.js";
@@ -28,6 +37,8 @@ export interface ShowResult {
   /** An agent's summary of the conversation, if it was compacted here. */
   summary: string | null;
   changes: FileChange[];
+  /** The ignored files that were changed or deleted, of those that the backup covers. They are in no patch. */
+  ignored: IgnoredChange[];
   skipped: Skipped[];
   patch: Buffer;
   /** Set for a turn, and for one of its calls. */
@@ -38,7 +49,7 @@ export interface ShowResult {
   calls?: { id: string | null; tool: string; command: string | null; failed: boolean }[];
 }
 
-type View = Pick<ShowResult, "agent" | "prompt" | "reply" | "calls"> & { rounds: TreeChange[][] };
+type View = Pick<ShowResult, "agent" | "prompt" | "reply" | "calls" | "ignored"> & { rounds: TreeChange[][] };
 
 /** For a call or the end of a turn, or with `wholeTurn` for any snapshot of one. */
 async function turnView(
@@ -68,6 +79,7 @@ async function turnView(
       failed,
     })),
     rounds: await changesInRounds(stretch!, work),
+    ignored: await withBackupIfAny(repo, (backup) => ignoredChangesIn(stretch!, backup, work)),
   };
 }
 
@@ -80,16 +92,18 @@ const FIELDS = {
 async function describe(
   repo: Repo,
   found: Point,
-  { rounds: given, ...words }: Partial<View>,
+  { rounds: given, ignored, ...words }: Partial<View>,
   style: PatchStyle,
 ): Promise<ShowResult> {
-  const rounds = given ?? [await changesBetween(repo, await stateBefore(repo, found), found)];
+  const before = await stateBefore(repo, found);
+  const rounds = given ?? [await changesBetween(repo, before, found)];
   return {
     snapshot: found.snapshot ? publicSnapshot(found.snapshot) : null,
     commit: found.commit,
     summary: found.details.summary ?? null,
     ...words,
     changes: await describeWithRenames(repo, netChanges(rounds)),
+    ignored: ignored ?? (await withBackupIfAny(repo, (backup) => ignoredChanges(backup, before, found))),
     skipped: found.details.skipped,
     patch: await renderRounds(repo, rounds, style),
   };
@@ -102,8 +116,13 @@ async function showLatest(repo: Repo, timeline: Timeline, input: Input<typeof FI
     throw new CheckpointError("no-turn", "no agent's turn has been recorded here", "leave out --turn");
   const found = await pointOf(repo, step.record);
   if (step.kind === "outside") {
-    const { kind, message, rounds } = step;
-    return describe(repo, { ...found, snapshot: { ...step.record, kind, message } }, { rounds }, input);
+    const { kind, message, rounds, ignored } = step;
+    return describe(
+      repo,
+      { ...found, snapshot: { ...step.record, kind, message } },
+      { rounds, ignored },
+      input,
+    );
   }
   const isTurn = input.turn || step.kind === "turn" || step.record.kind !== "prompt";
   return describe(repo, found, (await turnView(repo, timeline, step.record, isTurn)) ?? {}, input);
@@ -119,6 +138,19 @@ export const show = action(FIELDS, async (repo, input): Promise<ShowResult> => {
     throw new CheckpointError("no-turn", `${found.id} belongs to no agent's turn`, "leave out --turn");
   return describe(repo, found, view ?? { prompt: found.details.prompt }, input);
 });
+
+/** Reads git's `<point>:<path>`, whose path starts at the top of the worktree unless it starts with `./` or `../`. */
+export const fileNamedBy = action(
+  { point: POINT },
+  async (repo, input): Promise<{ point: string; path: string } | undefined> => {
+    const timeline = await findTimeline(repo);
+    const parts = (await findPoint(repo, timeline, input.point))
+      ? undefined
+      : await splitAtPath(repo, timeline, input.point);
+    if (!parts || /^\.\.?\//.test(parts.path)) return parts;
+    return { ...parts, path: relativePath(repo.cwd, `${repo.root}/${parts.path}`) || "." };
+  },
+);
 
 /** One file's bytes at a point. A file that was clean comes as git stores it. */
 export const readFile = action(

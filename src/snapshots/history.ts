@@ -6,6 +6,7 @@ import { byPath, coveredBy, isWithinAny } from "../os/paths.js";
 import { noteFolders } from "./capture/note-folders.js";
 import { noDetails, type Skipped } from "./details.js";
 import type { SnapshotRecord } from "./format.js";
+import { ignoredChanges, type IgnoredChange } from "./ignored/changes.js";
 import { pickaxe } from "./pickaxe.js";
 import type { Point } from "./points.js";
 import { readDetails, stateOf, treeOfCommit, type State } from "./state.js";
@@ -97,11 +98,19 @@ export async function changesOf(repo: Repo, snapshot: SnapshotRecord): Promise<T
   return hidden.length === 0 ? changes : [...changes, ...hidden].sort(byPath);
 }
 
+export const ignoredChangesOf = async (
+  repo: Repo,
+  backup: Repo | undefined,
+  snapshot: SnapshotRecord,
+): Promise<IgnoredChange[]> => (backup ? ignoredChanges(backup, ...(await sidesOf(repo, snapshot))) : []);
+
 export interface HistoryFilter {
   session?: string | undefined;
   /** Found in the message, the name, a prompt, a reply or a command, in any letter case; or a whole id. */
   text?: string | undefined;
   paths?: readonly string[] | undefined;
+  /** With the backup, `paths` also finds changes to the ignored files that it covers. */
+  backup?: Repo | undefined;
   agent?: string | undefined;
   /** In milliseconds. Both ends are included. */
   since?: number | undefined;
@@ -110,7 +119,12 @@ export interface HistoryFilter {
   pickaxe?: string | undefined;
 }
 
-async function touches(repo: Repo, record: SnapshotRecord, paths: readonly string[]): Promise<boolean> {
+async function touches(
+  repo: Repo,
+  record: SnapshotRecord,
+  paths: readonly string[],
+  backup: Repo | undefined,
+): Promise<boolean> {
   const before = await treeOfCommit(repo, record.parent ?? record.head);
   for (const path of paths) {
     if (!sameEntry(await entryAt(repo.objects, before, path), await entryAt(repo.objects, record.tree, path)))
@@ -118,7 +132,8 @@ async function touches(repo: Repo, record: SnapshotRecord, paths: readonly strin
   }
   const parent = await parentOf(repo, record);
   if (record.details === parent?.details) return false;
-  const hidden = await hiddenChanges(repo, ...(await sidesOf(repo, record)));
+  const sides = await sidesOf(repo, record);
+  const hidden = [...(await hiddenChanges(repo, ...sides)), ...(await ignoredChanges(backup, ...sides))];
   return hidden.some(({ path }) => isWithinAny(path, paths));
 }
 
@@ -134,14 +149,14 @@ async function mentions(repo: Repo, record: SnapshotRecord, text: string): Promi
 export async function matches(
   repo: Repo,
   record: SnapshotRecord,
-  { session, text, paths = [], agent, until }: HistoryFilter,
+  { session, text, paths = [], backup, agent, until }: HistoryFilter,
 ): Promise<boolean> {
   if (session !== undefined && record.session !== session) return false;
   if (agent !== undefined && record.agent?.toLowerCase() !== agent.toLowerCase()) return false;
   if (until !== undefined && Date.parse(record.time) > until) return false;
   if (text !== undefined && text !== record.id && !(await mentions(repo, record, text.toLowerCase())))
     return false;
-  return paths.length === 0 || touches(repo, record, paths);
+  return paths.length === 0 || touches(repo, record, paths, backup);
 }
 
 /** A snapshot, its timeline's ref, and after a pickaxe search the files in which that found something. */

@@ -173,6 +173,19 @@ async function findAncestor(repo: Repo, timeline: Timeline, text: string): Promi
   return point;
 }
 
+/** Splits `<point>:<path>` after the first part that is a point, since a time or a name can hold a colon too. */
+export async function splitAtPath(
+  repo: Repo,
+  timeline: Timeline,
+  text: string,
+): Promise<{ point: string; path: string } | undefined> {
+  for (const { index } of text.matchAll(/:/g)) {
+    const [point, path] = [text.slice(0, index), text.slice(index + 1)];
+    if (await findPoint(repo, timeline, point)) return { point, path };
+  }
+  return undefined;
+}
+
 export function noSnapshots(): CheckpointError {
   return new CheckpointError(
     "no-snapshots",
@@ -189,12 +202,15 @@ export async function resolvePoint(
 ): Promise<Point> {
   const point = await findPoint(repo, timeline, text);
   if (point) return point;
-  const hint = text.includes("..")
-    ? "a range is not a point; to compare two, type `git checkpoint diff <from> <to>`"
-    : text !== "" && existsSync(resolve(repo.cwd, text))
-      ? `that is a path, and ${ifPath}`
-      : timeline.tip
-        ? "see the saved ones with `git checkpoint log`"
-        : "there are none yet; take one with `git checkpoint`";
+  const parts = await splitAtPath(repo, timeline, text);
+  const hint = parts
+    ? `give the point ${parts.point} and the path ${parts.path} separately; ${ifPath}`
+    : text.includes("..")
+      ? "a range is not a point; to compare two, type `git checkpoint diff <from> <to>`"
+      : text !== "" && existsSync(resolve(repo.cwd, text))
+        ? `that is a path, and ${ifPath}`
+        : timeline.tip
+          ? "see the saved ones with `git checkpoint log`"
+          : "there are none yet; take one with `git checkpoint`";
   throw new CheckpointError("unknown-point", `no snapshot matches "${text}"`, hint);
 }

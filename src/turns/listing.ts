@@ -2,14 +2,15 @@
 import type { Repo } from "../git/repo.js";
 import type { TreeChange } from "../git/trees.js";
 import type { SnapshotRecord } from "../snapshots/format.js";
-import { changesOf } from "../snapshots/history.js";
+import { changesOf, ignoredChangesOf } from "../snapshots/history.js";
+import type { IgnoredChange } from "../snapshots/ignored/changes.js";
 import { describeWithRenames, namesOf } from "../snapshots/renames.js";
 import { walkBack, type Timeline } from "../snapshots/timeline.js";
 import { count, some } from "../text/words.js";
 import { authorOf, endOf, soleAuthor, turnIdOf, turnsNamedBy, type Turn } from "./authors.js";
 import { lastSnapshotOf } from "./describe.js";
 import { madeBy, NOW, stretchOf, type Stretch } from "./stretch.js";
-import { changesInRounds } from "./work.js";
+import { changesInRounds, ignoredChangesIn } from "./work.js";
 
 /** The fields that tie a snapshot to an agent's work. Each is null where it does not apply. */
 export interface TurnFields {
@@ -42,6 +43,7 @@ export interface Folded {
   message: string;
   /** As `changesInRounds` gives them. */
   rounds: TreeChange[][];
+  ignored: IgnoredChange[];
 }
 
 export function summaryOf(turn: Turn): string {
@@ -65,6 +67,8 @@ export class TurnFolder {
     private readonly timeline: Timeline,
     /** Also folds the turns whose calls were not recorded. */
     private readonly everyTurn = false,
+    /** Without the backup, no line tells of ignored files. */
+    private readonly backup?: Repo,
   ) {}
 
   /**
@@ -83,26 +87,29 @@ export class TurnFolder {
     const span = stretch.spans[stretch.positionOf(record.id)!];
     const mayBeOutside = !span || (soleAuthor(span)?.type ?? "outside") === "outside";
     const changes = isSought || mayBeOutside ? await changesOf(this.repo, record) : [];
-    const sought = changes.filter(({ path }) => isSought?.(path) ?? true);
+    const ignored = isSought ? await ignoredChangesOf(this.repo, this.backup, record) : [];
+    const sought = [...changes, ...ignored].filter(({ path }) => isSought?.(path) ?? true);
     const ids = isSought ? sought.flatMap(({ path }) => (span ? authorOf(span, path).turns : [])) : [id];
 
     const lines: Folded[] = [];
     for (const turn of ids.flatMap((other) => stretch.turns.get(other) ?? [])) {
       if (this.listed.has(turn.id)) continue;
       this.listed.add(turn.id);
-      const spans = turn.spans.filter(({ after }) => after.id !== NOW);
+      const work = { spans: turn.spans.filter(({ after }) => after.id !== NOW), covers: madeBy(turn) };
       lines.push({
         record: endOf(turn) ?? lastSnapshotOf(turn),
         kind: "turn",
         message: turn.snapshots[0]!.message + (summaryOf(turn) && ` (${summaryOf(turn)})`),
-        rounds: await changesInRounds(stretch, { spans, covers: madeBy(turn) }),
+        rounds: await changesInRounds(stretch, work),
+        ignored: await ignoredChangesIn(stretch, this.backup, work),
       });
     }
-    const isOutside = ({ path }: TreeChange): boolean => !span || authorOf(span, path).type === "outside";
+    const isOutside = ({ path }: { path: string }): boolean =>
+      !span || authorOf(span, path).type === "outside";
     if (sought.some(isOutside)) {
       const outside = changes.filter(isOutside);
       const message = some(namesOf(await describeWithRenames(this.repo, outside)), 3);
-      lines.push({ record, kind: "outside", message, rounds: [outside] });
+      lines.push({ record, kind: "outside", message, rounds: [outside], ignored: ignored.filter(isOutside) });
     }
     return lines;
   }

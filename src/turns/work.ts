@@ -1,9 +1,11 @@
 // One author's work: a turn, a call, or edits outside any recorded turn.
 import { Mode } from "../git/objects.js";
+import type { Repo } from "../git/repo.js";
 import { fileAt, type TreeChange } from "../git/trees.js";
 import { byPath, isWithin } from "../os/paths.js";
 import { ANY_PATH } from "../snapshots/activity.js";
 import type { SnapshotRecord } from "../snapshots/format.js";
+import { ignoredChanges, type IgnoredChange } from "../snapshots/ignored/changes.js";
 import { changedNested } from "../snapshots/nested.js";
 import { changesByPath } from "../snapshots/rollback/take-out.js";
 import { turnIdOf, type Author, type Span, type Turn } from "./authors.js";
@@ -86,6 +88,19 @@ export async function changesInRounds(
     }
   }
   return rounds.map((changes) => changes.sort(byPath));
+}
+
+/** The ignored files that the work changed or deleted, each as it was left. */
+export async function ignoredChangesIn(
+  stretch: Stretch,
+  backup: Repo | undefined,
+  { spans, covers }: Pick<Work, "spans" | "covers">,
+): Promise<IgnoredChange[]> {
+  const latest = new Map<string, IgnoredChange>();
+  for (const share of backup ? await stretch.sharesOf(spans, covers) : [])
+    for (const change of await ignoredChanges(backup, share.before, share.after))
+      if (share.covers(change.path)) latest.set(change.path, change);
+  return [...latest.values()].sort(byPath);
 }
 
 /** One change for each file, from its first version to its last. */

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { schemaFiles } from "../../scripts/schemas.js";
 import { log, rollback, save, start, status, undo, use } from "../../src/index.js";
+import { follow } from "../support/agent.js";
 import { INDEX, sample } from "../support/samples.js";
 import { makeRepo, PROJECT, sleep } from "../support/sandbox.js";
 
@@ -392,4 +393,34 @@ test("notes are never written through a link", async () => {
 test("the shipped schemas are up to date", () => {
   for (const [path, content] of schemaFiles())
     expect(readFileSync(`${PROJECT}/${path}`, "utf8"), "run `npm run docs`").toBe(content);
+});
+
+test("a rollback to before a session keeps its notes, and --notes says how to get them back", () => {
+  const repo = makeRepo({ a: "1" });
+  const { id } = repo.json("save");
+  const { folder } = repo.write({ a: "2" }).json("start", "late", "--goal", "Limit requests");
+  const notes = repo.files(folder);
+  const kept = repo.cli("rollback", id).stderr;
+  expect([repo.read("a"), repo.files(folder)]).toEqual(["1", notes]);
+  expect(kept).toContain(`rollback ${id} --notes`);
+  const removed = repo.cli("rollback", id, "--notes").stderr;
+  expect(repo.has(folder)).toBe(false);
+  follow(repo, removed);
+  expect(repo.files(folder)).toEqual(notes);
+});
+
+test("restore leaves out the sections that are empty, and names those that are missing", async () => {
+  const { repo, folder } = await started();
+  expect(repo.json("restore").text).not.toMatch(/\(empty\)|\(none\)|Known Risks|Next:/);
+  repo.write({
+    [`${folder}/CONTEXT.md`]: "## Current Goal\n\nGo\n\n## Known Risks\n\nNone.\n\n## TODO\n\n- Test\n",
+  });
+  const { text } = repo.json("restore");
+  expect(text.match(/^## .*/gm)).toEqual([
+    "## Source",
+    "## Drift Since the Notes",
+    "## Current Goal",
+    "## TODO",
+  ]);
+  expect(text).toContain("missing these sections: Current State, Open Questions, Next Actions.");
 });

@@ -47,3 +47,25 @@ test.each(["", "~1"])("<id>%s alone is not taken for the folder", (steps) => {
   repo.json("worktree", `./${typed}`);
   expect(repo.has(typed)).toBe(true);
 });
+
+test("it names the ignored dependencies that the new worktree lacks", () => {
+  const repo = makeRepo({ ".gitignore": "node_modules/\n.env\ndist/\n" });
+  expect(repo.cli("worktree", "../bare").stderr).not.toContain("ignored");
+  repo.write({ "node_modules/x/index.js": "x", ".env": "KEY=1", "dist/out.js": "x" });
+  expect(repo.cli("worktree", "../try").stderr).toContain("lacks node_modules/, .env;");
+});
+
+test("show takes git's <point>:<path>, from the top unless the path starts with ./", () => {
+  const repo = makeRepo({ a: "top\n", "sub/a": "below\n", "b:c": "colon\n" });
+  const { id } = repo.json("save", "--name", "v:1");
+  const shown = (typed) => repo.at("sub").cli("show", typed).stdout;
+  expect([`${id}:a`, `${id}:./a`, "HEAD:sub/a", "v:1:b:c"].map(shown)).toEqual([
+    "top\n",
+    "below\n",
+    "below\n",
+    "colon\n",
+  ]);
+  expect(repo.json("show", "v:1").id).toBe(id);
+  expect(repo.failure("show", `${id}:nope`).code).toBe("unknown-path");
+  expect(repo.failure("rollback", `${id}:a`).hint).toContain(`the point ${id} and the path a`);
+});

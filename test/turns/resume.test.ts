@@ -117,3 +117,10 @@ test("for an agent that is not installed, the hint offers those that are", async
   expect(hint).toContain("--agent: claude, codex");
   expect(hint).not.toContain("cursor");
 });
+
+test("resuming from before a session began keeps its notes", async () => {
+  const { repo, first } = await twoTurns();
+  const { folder } = repo.json("start", "late", "--goal", "Limit requests");
+  expect(repo.json("resume", first, "--agent", "codex").files.removed).toEqual([]);
+  expect([repo.read("a"), repo.has(`${folder}/CONTEXT.md`)]).toEqual(["plan", true]);
+});

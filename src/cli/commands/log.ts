@@ -1,5 +1,6 @@
 import { flag } from "../../actions/fields.js";
 import { log, type LogEntry } from "../../actions/log.js";
+import { describeIgnored } from "../../snapshots/ignored/changes.js";
 import { namesOf } from "../../snapshots/renames.js";
 import { describeAge } from "../../text/time.js";
 import { count, firstLine, inertLine, shorten } from "../../text/words.js";
@@ -13,7 +14,7 @@ function table(snapshots: readonly LogEntry[], withRefs: boolean | undefined, te
   const cells = snapshots.map((entry) => [
     describeAge(entry.time),
     entry.kind,
-    count(namesOf(entry.changes!).length, "file"),
+    count(new Set([...namesOf(entry.changes!), ...entry.ignored!.map(({ path }) => path)]).size, "file"),
   ]);
   const widths = [0, 1, 2].map((column) =>
     cells.reduce((widest, row) => Math.max(widest, row[column]!.length), 0),
@@ -23,6 +24,8 @@ function table(snapshots: readonly LogEntry[], withRefs: boolean | undefined, te
     const labels = [
       entry.name && terminal.paint("cyan", `[${entry.name}]`),
       inertLine(shorten(firstLine(entry.message), entry.kind === "turn" ? 200 : 100)),
+      entry.ignored!.length > 0 &&
+        terminal.paint("dim", inertLine(`ignored: ${describeIgnored(entry.ignored!)}`)),
       withRefs && terminal.paint("dim", `(${entry.ref.replace("refs/", "")})`),
     ];
     return [
@@ -47,7 +50,7 @@ export default command({
     '--agent claude --since "2 hours ago" --stat',
     "-S parseConfig",
   ],
-  json: "snapshots[{id, commit, time, kind, message, name, head, branch, session, changed, ref, turn, agent, conversation, tool, command}]; with --stat or -p each also has changes[] and patch",
+  json: "snapshots[{id, commit, time, kind, message, name, head, branch, session, changed, ref, turn, agent, conversation, tool, command}]; with --stat or -p each also has changes[], ignored[{path, status}] and patch",
   fields: {
     ...log.fields,
     calls: flag("List each call of a turn, not one line for the turn"),

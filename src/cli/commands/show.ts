@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { optional } from "../../actions/fields.js";
 import { PATHS } from "../../actions/shared-fields.js";
-import { readFile, show, type ShowResult } from "../../actions/show.js";
+import { fileNamedBy, readFile, show, type ShowResult } from "../../actions/show.js";
 import { usageError } from "../../errors.js";
 import { explainSkipped } from "../../snapshots/skip-reasons.js";
 import { describeAge } from "../../text/time.js";
@@ -10,7 +10,7 @@ import { command } from "../command.js";
 import type { Terminal } from "../terminal.js";
 
 function heading(
-  { snapshot, commit, summary, skipped, agent = null, prompt, reply, calls = [] }: ShowResult,
+  { snapshot, commit, summary, ignored, skipped, agent = null, prompt, reply, calls = [] }: ShowResult,
   terminal: Terminal,
 ): string[] {
   if (!snapshot) return [terminal.paint("yellow", `commit ${commit}`), ""];
@@ -21,6 +21,7 @@ function heading(
     ["Agent", agent],
     ["On", `${snapshot.branch ?? "a detached HEAD"} at ${snapshot.head?.slice(0, 8) ?? "no commit"}`],
     ["Session", snapshot.session],
+    ...ignored.map(({ path, status }) => ["Ignored", `${path} (${status})`] as const),
     ...explainSkipped(skipped).map((line) => ["Skipped", line] as const),
   ];
   const indented = (text: string): string => inert(text).replace(/^(?=.)/gm, "    ");
@@ -49,18 +50,21 @@ export default command({
   summary: "Show a turn, a call or a snapshot with its changes, or one file's bytes",
   description:
     "Without a point it shows the latest step. The end of a turn stands for the whole turn: its prompt, calls, reply and changes.",
-  examples: ["--stat", "kqztmxlo --turn", '"10 minutes ago" src/login.ts'],
-  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], skipped[], patch; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}]; for a file: path, encoding, content",
+  examples: ["--stat", "kqztmxlo --turn", '"10 minutes ago" src/login.ts', "kqztmxlo:src/login.ts"],
+  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], skipped[], patch; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}]; for a file: path, encoding, content",
   fields: {
     ...show.fields,
     path: optional(readFile.fields.path),
     paths: { ...PATHS, description: "The file to show" },
   },
   async run(input, { terminal, isJson }) {
-    const [path, ...more] = [input.path ?? [], input.paths ?? []].flat();
+    const named = input.point?.includes(":")
+      ? await fileNamedBy({ ...input, point: input.point })
+      : undefined;
+    const [path, ...more] = [named?.path ?? [], input.path ?? [], input.paths ?? []].flat();
     if (more.length > 0) throw usageError("show prints one file at a time", "give one path");
     if (path !== undefined) {
-      const bytes = await readFile({ ...input, point: input.point ?? "checkpoints", path });
+      const bytes = await readFile({ ...input, point: named?.point ?? input.point ?? "checkpoints", path });
       const encoding = isUtf8(bytes) ? "utf8" : "base64";
       return {
         json: isJson ? { path, encoding, content: bytes.toString(encoding) } : {},

@@ -85,7 +85,7 @@ export class IgnoredPlanner {
   }
 
   /** `changes` are oldest first. `everything` also puts back databases and other binary files that merely changed. */
-  async takeOut(path: string, changes: readonly IgnoredChange[], everything: boolean): Promise<void> {
+  async takeOut(path: string, changes: readonly SetChange[], everything: boolean): Promise<void> {
     const [first, now] = [changes[0]!, this.now(path)];
     const original = first.before.get(path);
     const leave = (reason: string): void => void this.plan.skipped.push({ path, reason });
@@ -112,7 +112,7 @@ export class IgnoredPlanner {
   }
 }
 
-interface IgnoredChange {
+interface SetChange {
   before: IgnoredFiles;
   after: IgnoredFiles;
   isUncertain: boolean;
@@ -140,7 +140,7 @@ export async function planIgnoredTakeOut(
   const changing = shares.filter(({ before, after }) => before.details.ignored !== after.details.ignored);
   if (changing.length === 0) return undefined;
   return planning(repo, working, async (planner, backup) => {
-    const byPath = new Map<string, IgnoredChange[]>();
+    const byPath = new Map<string, SetChange[]>();
     for (const share of changing) {
       const [before, after] = await Promise.all([
         ignoredIn(backup, share.before),

@@ -15,6 +15,7 @@ export async function checkPaths(
   paths: readonly string[],
   working: WorkingTree,
   target: Point,
+  hintFor: (path: string) => Promise<string | undefined>,
 ): Promise<void> {
   for (const path of paths) {
     let known = false;
@@ -27,7 +28,8 @@ export async function checkPaths(
       known ||= (await entryAt(repo.objects, tree, path)) !== undefined;
     }
     if (known) continue;
-    const hint = "check the spelling; paths are literal, and relative to the current folder";
+    const hint =
+      (await hintFor(path)) ?? "check the spelling; paths are literal, and relative to the current folder";
     throw new CheckpointError(
       "unknown-path",
       `${path} is neither in ${target.id} nor among the files that a snapshot would hold now`,
