@@ -17,6 +17,11 @@ export interface Entry {
   oid: string;
 }
 
+export interface NewObject {
+  type: ObjectType;
+  content: Buffer;
+}
+
 export interface Commit {
   oid: string;
   tree: string;

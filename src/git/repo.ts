@@ -79,8 +79,9 @@ function quietSettings(config: Config, version: string): string[] {
     "core.warnAmbiguousRefs=false",
     "i18n.logOutputEncoding=UTF-8",
     "splitIndex.sharedIndexExpire=never",
+    // Not `batch`, with which git exits with 0 although it could not move an object into place.
     ...(isAtLeast(version, "2.36")
-      ? ["core.fsync=objects,reference,pack-metadata,index", "core.fsyncMethod=batch"]
+      ? ["core.fsync=objects,reference,pack-metadata,index", "core.fsyncMethod=fsync"]
       : ["core.fsyncObjectFiles=true"]),
   ];
 }

@@ -1,6 +1,7 @@
 import {
   closeSync,
   fchmodSync,
+  fsync,
   fsyncSync,
   lstatSync,
   mkdirSync,
@@ -13,11 +14,13 @@ import {
   type Stats,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { promisify } from "node:util";
 import { systemCode } from "../errors.js";
 import { fromBytes, osPath } from "./bytes.js";
 import { onceFree, renamePath } from "./held-files.js";
 import { attempt, hasEnded, ownerName } from "./owner.js";
 import { joinPath } from "./paths.js";
+import { HAS_SLOW_FSYNC } from "./platform.js";
 
 const ABSENT = new Set(["ENOENT", "ENOTDIR", "ELOOP"]);
 
@@ -123,6 +126,20 @@ export function replaceFile(file: string, content: string | Uint8Array, options:
     rmSync(osPath(draft), { force: true });
     if (drafts === undefined || systemCode(error) !== "EXDEV") throw error;
     replaceFile(file, content, { mode, durable: true });
+  }
+}
+
+/**
+ * Creates a file and writes it out to the drive. Many such writes can be under way at once. On macOS the bytes may
+ * stay in the drive's cache until the next `fsync` of any file, such as git's when it moves a ref.
+ */
+export async function createFlushed(file: string, content: Uint8Array, mode: number): Promise<void> {
+  const descriptor = openSync(osPath(file), HAS_SLOW_FSYNC ? "as" : "wx", mode);
+  try {
+    writeFileSync(descriptor, content);
+    if (!HAS_SLOW_FSYNC) await promisify(fsync)(descriptor);
+  } finally {
+    closeSync(descriptor);
   }
 }
 

@@ -9,6 +9,9 @@ export const IS_WINDOWS = process.platform === "win32";
 /** Whether git heeds `core.precomposeUnicode`. */
 export const CAN_PRECOMPOSE = process.platform === "darwin";
 
+/** Whether Node's `fsync` also empties the drive's own cache, which takes tens of milliseconds each time. */
+export const HAS_SLOW_FSYNC = process.platform === "darwin";
+
 /** Whether files have an executable bit. */
 export const HAS_EXECUTABLE_BIT = !IS_WINDOWS;
 

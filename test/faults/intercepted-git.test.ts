@@ -27,7 +27,7 @@ const draftOf = (owner) => `.git-checkpoint-${owner}.tmp`;
 
 test("the drafts of a killed command go when its lock is taken over", async () => {
   const repo = makeRepo({ a: "1" });
-  await intercepted(repo, "*unpack-objects*", "kill -9 $PPID", "save");
+  await intercepted(repo, "*diff-files*", "kill -9 $PPID", "save");
   const owner = repo.sh("ls .git/checkpoint/lock | grep -m1 -- '-0$'").replace(/-0$/, "");
   await save(repo.write({ [`.git/checkpoint/bookmarks/${draftOf(owner)}`]: "" }).options);
   expect(leftovers(repo)).toEqual([]);

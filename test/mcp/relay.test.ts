@@ -103,7 +103,7 @@ test.for(Object.keys(TROUBLES))(
 test("if the server is killed while it saves, the command does", async () => {
   const { repo, agent, started } = project();
   const git = repo.sh("command -v git");
-  const content = `#!/bin/sh\ncase "$*" in *unpack-objects*) kill -9 $PPID;; *) exec '${git}' "$@";; esac\n`;
+  const content = `#!/bin/sh\ncase "$*" in *update-ref*) kill -9 $PPID;; *) exec '${git}' "$@";; esac\n`;
   repo.write({ "../front/git": { content, mode: 0o755 } });
   await connect(repo.at(".", { PATH: `${repo.path("../front")}:${repo.env.PATH}` }));
   await expectSavedOnce(repo, agent);

@@ -276,18 +276,6 @@ test("a killed save's locks are taken over, and the user's are left", async () =
   expect(repo.has(".git/HEAD.lock")).toBe(true);
 });
 
-test("objects and refs are flushed to disk", () => {
-  const repo = makeRepo({ a: "1" }).write({ a: "2" });
-  repo.at(".", { GIT_TRACE2_EVENT: `${repo.base}/trace` }).json("save");
-  const writers = repo
-    .read("../trace")
-    .split("\n")
-    .filter((line) => /"start".*"(unpack-objects|update-ref)"/.test(line));
-  expect(writers).toHaveLength(2);
-  for (const line of writers)
-    expect(line).toMatch(/core\.fsync=objects,reference|core\.fsyncObjectFiles=true/);
-});
-
 test("a snapshot with its HEAD, staged work and raw bytes survives gc from another worktree", async () => {
   const main = makeRepo({ ".gitattributes": "* text=auto\n", a: "1\n" });
   main.git("worktree", "add", "-q", "../linked");

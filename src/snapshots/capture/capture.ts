@@ -1,5 +1,6 @@
 // Builds the state of the working tree: the tree of HEAD, edited wherever the files differ from it.
 import { worktreeTime } from "../../git/file-clock.js";
+import { loadCrypto } from "../../git/hash.js";
 import { isRegular, Mode } from "../../git/objects.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
@@ -174,6 +175,7 @@ export async function capture(
   head.catch(() => {}); // The scan reports this failure, unless it has one of its own first.
   const settings = readSettings(repo);
   repo.progress("Looking for changes");
+  setImmediate(loadCrypto);
   const found = await scanner(repo, settings, head);
   const stored = hashesCache.read(repo);
   const memo = stored && stored.tip === (await basis).tip ? stored : undefined;

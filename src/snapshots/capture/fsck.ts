@@ -4,8 +4,8 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { objectId } from "../../git/hash.js";
 import { Mode, Tree } from "../../git/objects.js";
+import { buildPack, packEntry } from "../../git/pack.js";
 import type { Repo } from "../../git/repo.js";
-import { buildPack } from "../../git/writer.js";
 import { foldName, looksLikeDotGit, nameOf } from "../../os/paths.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
 
@@ -20,8 +20,8 @@ async function contentFails(repo: Repo, name: string, content: Buffer): Promise<
   const entry = { mode: Mode.file, oid: objectId(repo.hash, "blob", content) };
   const tree = new Tree(repo.hash).serialize(new Map([[name, entry]]));
   const input = buildPack(repo.hash, [
-    { type: "blob", content },
-    { type: "tree", content: tree },
+    packEntry({ type: "blob", content }),
+    packEntry({ type: "tree", content: tree }),
   ]);
   return withTemporaryFolder(async (store) => {
     mkdirSync(join(store, "pack"));

@@ -1,0 +1,60 @@
+// Writes objects as git's loose files. For a handful of them, `git unpack-objects` takes three times as long,
+// and that would be a tenth of a save and a third of a hook.
+import { mkdirSync, utimesSync } from "node:fs";
+import { dirname } from "node:path";
+import { createFlushed, isAbsence, removeAll, statIfPresent } from "../os/files.js";
+import { renamePath } from "../os/held-files.js";
+import { attempt, ownerName } from "../os/owner.js";
+import { systemCode } from "../errors.js";
+import { objectHeader } from "./hash.js";
+import type { NewObject } from "./objects.js";
+
+/** `git gc` removes a folder of objects whenever it is empty, which may be just after it was made. */
+const ATTEMPTS = 3;
+
+let drafts = 0;
+
+/** Like git, renews the time of an object that is there already, so that `git prune` leaves it. */
+function freshen(file: string): boolean {
+  // An empty one was left by a power cut.
+  if (!statIfPresent(file)?.size) return false;
+  const now = new Date();
+  return attempt(() => (utimesSync(file, now, now), true)) ?? false;
+}
+
+function moveIntoPlace(draft: string, file: string): void {
+  for (let tried = 1; ; tried++) {
+    try {
+      return renamePath(draft, file);
+    } catch (error) {
+      if (!isAbsence(error) || tried === ATTEMPTS) throw error;
+    }
+    try {
+      mkdirSync(dirname(file));
+    } catch (error) {
+      if (systemCode(error) !== "EEXIST") throw error;
+    }
+  }
+}
+
+/** `store` is a folder of objects. Each object has been flushed to disk before it gets its name. */
+export async function writeLoose(store: string, objects: ReadonlyMap<string, NewObject>): Promise<void> {
+  const { deflateSync } = process.getBuiltinModule("node:zlib");
+  // `git prune` clears what a crash leaves under this name.
+  const prefix = `${store}/tmp_obj_${ownerName(process.pid)}`;
+  const writes = [...objects].map(async ([oid, { type, content }]) => {
+    const file = `${store}/${oid.slice(0, 2)}/${oid.slice(2)}`;
+    if (freshen(file)) return;
+    const draft = `${prefix}-${drafts++}`;
+    try {
+      const bytes = Buffer.concat([objectHeader(type, content), content]);
+      await createFlushed(draft, deflateSync(bytes, { level: 1 }), 0o444);
+      moveIntoPlace(draft, file);
+    } catch (error) {
+      attempt(() => removeAll(draft));
+      throw error;
+    }
+  });
+  await Promise.allSettled(writes);
+  await Promise.all(writes);
+}
