@@ -93,7 +93,28 @@ function readCached(git: Git): Discovery | undefined {
   }
 }
 
-function basisOf(git: Git, found: Discovery, askedAt: number): Basis | undefined {
+/**
+ * The files that the settings include, whether or not they exist. `rows` are each setting's file and text. Nothing
+ * if they depend on the branch, or have a path that only git can expand.
+ */
+function includedFiles(git: Git, root: string, rows: readonly [string, string][]): string[] | undefined {
+  const files: string[] = [];
+  for (const [origin, setting] of rows) {
+    const [, condition = "", given] = /^include(if\..*)?\.path\n(.*)$/s.exec(setting) ?? [];
+    if (given === undefined) continue;
+    const path = given.replace(/^~(?=\/)/, () => homeFolder(git.env) ?? "~");
+    if (condition.startsWith("if.onbranch:") || /^[~%]/.test(path)) return undefined;
+    files.push(resolve(root, dirname(origin), path));
+  }
+  return files;
+}
+
+function basisOf(
+  git: Git,
+  found: Discovery,
+  included: readonly string[],
+  askedAt: number,
+): Basis | undefined {
   const { GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM } = git.env;
   const files = [
     git.binary,
@@ -104,6 +125,7 @@ function basisOf(git: Git, found: Discovery, askedAt: number): Basis | undefined
     join(found.commonDir, "config"),
     join(found.gitDir, "config.worktree"),
     join(found.gitDir, "commondir"),
+    ...included,
   ];
   const cacheKey = cacheKeyOf(git);
   try {
@@ -168,10 +190,12 @@ async function ask(git: Git): Promise<Discovery> {
     systemFolders,
     settings: settings.filter(isKnownSetting),
   };
-  // A configuration with includes is not cached, because there is no cheap way to tell that it has changed.
-  return settings.some((setting) => /^include(if)?\./.test(setting))
-    ? found
-    : { ...found, basis: basisOf(git, found, askedAt) };
+  const included = includedFiles(
+    git,
+    found.root,
+    rows.map((row) => [row[2]!, row[3]!]),
+  );
+  return { ...found, basis: included && basisOf(git, found, included, askedAt) };
 }
 
 export async function discover(git: Git): Promise<Discovery> {
