@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
 import { cacheFolder, childPath, isUsersOwn, NODE_BUILD } from "../os/platform.js";
+import { restoreHeapFlags } from "./heap.js";
 
 const LAUNCHER = "git-checkpoint.cjs";
 const CHECKSUM_BYTES = 4;
@@ -70,6 +71,7 @@ export function readBytecode(folder: string, chunk: string, source: Buffer): Buf
 export function writeBytecode(bundle: string, folder: string): void {
   // Not an import, which every start would pay for.
   const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  restoreHeapFlags();
   for (const chunk of readdirSync(bundle).filter((name) => name.endsWith(".cjs") && name !== LAUNCHER)) {
     const source = readFileSync(join(bundle, chunk));
     // V8 normally compiles a function at its first call, which would leave nearly all of them out. Under its
