@@ -71,6 +71,10 @@ function mayHaveAttributes(repo: Repo, disk: Disk, paths: readonly string[]): bo
   );
 }
 
+/** False if git is sure to take these paths as they are, going by the attributes on disk. Starts no process. */
+export const mayConvert = (repo: Repo, disk: Disk, paths: readonly string[]): boolean =>
+  conversionOf({}, repo.config) !== undefined || mayHaveAttributes(repo, disk, paths);
+
 async function attributesOf(repo: Repo, paths: readonly string[]): Promise<Map<string, Attributes>> {
   // Git would load the whole index only to look for attributes that are not on disk.
   const env = { GIT_INDEX_FILE: emptyIndexFile(repo), GIT_FLUSH: "0" };

@@ -1,14 +1,18 @@
-import { mkdirSync } from "node:fs";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CheckpointError } from "../../errors.js";
-import { sameEntry, type Entry } from "../../git/objects.js";
+import { isRegular, Mode, sameEntry, type Entry } from "../../git/objects.js";
 import { missingObject } from "../../git/reader.js";
 import type { Repo } from "../../git/repo.js";
 import { failureOf } from "../../git/run.js";
 import { fileAt } from "../../git/trees.js";
-import { joinNul } from "../../os/bytes.js";
-import { ancestorsOf, joinPath } from "../../os/paths.js";
+import { joinNul, osPath } from "../../os/bytes.js";
+import { makeFolder } from "../../os/files.js";
+import { ancestorsOf, escapesWorktree, joinPath, parentOf } from "../../os/paths.js";
 import { some } from "../../text/words.js";
+import { mayConvert } from "../capture/conversion.js";
+import { Disk } from "../capture/disk.js";
+import { RULE_FILES } from "../capture/rescan.js";
 import { PRIVATE_INDEX } from "../capture/user-index.js";
 
 export interface CheckoutRequest {
@@ -32,6 +36,30 @@ function checkoutFailure(stderr: string): CheckpointError {
   );
 }
 
+/** Writes a blob's bytes to a file. `path` names it in an error. */
+export async function writeBlob(
+  repo: Repo,
+  oid: string,
+  path: string,
+  file: string,
+  mode: number,
+): Promise<void> {
+  const descriptor = openSync(osPath(file), "w", mode);
+  try {
+    const found = await repo.objects.stream(oid, (chunk) => writeFileSync(descriptor, chunk));
+    if (!found) throw missingObject(`the content of ${path}`);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+async function writeUnconverted(repo: Repo, files: CheckoutRequest["files"], into: string): Promise<void> {
+  for (const [path, { mode, oid }] of files) {
+    makeFolder(`${into}/${parentOf(path)}`);
+    await writeBlob(repo, oid, path, `${into}/${path}`, mode === Mode.executable ? 0o777 : 0o666);
+  }
+}
+
 /** Writes files as `git checkout` would, but into a folder of their own. */
 export async function checkOutAside(
   repo: Repo,
@@ -46,7 +74,14 @@ export async function checkOutAside(
     if (attributes) entries.set(path, attributes);
     sameAttributes &&= sameEntry(attributes, await fileAt(repo.objects, workingTree, path));
   }
-  mkdirSync(into, { recursive: true });
+  const needsGit =
+    entries.size > files.size ||
+    [...files].some(
+      ([path, { mode }]) => !isRegular(mode) || escapesWorktree(path) || RULE_FILES.test(path),
+    ) ||
+    mayConvert(repo, new Disk(repo.root), [...files.keys()]);
+  if (!needsGit) return writeUnconverted(repo, files, into);
+  makeFolder(into);
   const git = repo.git.with({
     env: { GIT_INDEX_FILE: `${into}.index` },
     config: [...PRIVATE_INDEX, "core.fsync=none"],

@@ -1,6 +1,6 @@
 // Writes a step's new files aside and stores the old ones. No project file has changed yet, so a failure here does
 // no harm.
-import { chmodSync, closeSync, copyFileSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { CheckpointError } from "../../errors.js";
 import { Mode } from "../../git/objects.js";
@@ -15,7 +15,7 @@ import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { IN_MEMORY_LIMIT } from "../capture/hashing.js";
 import type { Touched } from "../details.js";
-import { checkOutAside } from "./checkout.js";
+import { checkOutAside, writeBlob } from "./checkout.js";
 import { idOnDisk, type Existing, type FilePlan, type Write } from "./file-plan.js";
 
 export interface Prepared extends Write {
@@ -24,17 +24,11 @@ export interface Prepared extends Write {
   oid: string;
 }
 
-async function writeBlob(repo: Repo, { path, wanted }: Write, draft: string): Promise<void> {
+async function writeExact(repo: Repo, { path, wanted }: Write, draft: string): Promise<void> {
   if (wanted.mode === Mode.link && repo.config.flag("core.symlinks", true)) {
     return makeLink(await repo.objects.content(wanted.oid), draft, `${repo.root}/${path}`);
   }
-  const descriptor = openSync(draft, "w", 0o600);
-  try {
-    const found = await repo.objects.stream(wanted.oid, (chunk) => writeFileSync(descriptor, chunk));
-    if (!found) throw missingObject(`the content of ${path}`);
-  } finally {
-    closeSync(descriptor);
-  }
+  await writeBlob(repo, wanted.oid, path, draft, 0o600);
 }
 
 export async function prepareWrites(repo: Repo, working: WorkingTree, plan: FilePlan): Promise<Prepared[]> {
@@ -59,7 +53,7 @@ export async function prepareWrites(repo: Repo, working: WorkingTree, plan: File
     const copied =
       write.wanted.form === "present" && write.existing?.stats.isFile() && write.wanted.mode !== Mode.link;
     if (copied) copyFileSync(osPath(`${repo.root}/${write.path}`), draft);
-    else if (!viaGit(write)) await writeBlob(repo, write, draft);
+    else if (!viaGit(write)) await writeExact(repo, write, draft);
     const stats = drafts.stat(name)!;
     const oid = await idOnDisk(repo, drafts, name, stats);
     if (write.wanted.form === "exact" && oid !== write.wanted.oid)
