@@ -1,4 +1,5 @@
 // What a backup knows of itself. Its side files are in a `checkpoint` folder, as a repository's are.
+import { utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { backupPath, backupsFolder } from "../git/backup-folder.js";
@@ -91,6 +92,9 @@ export const updateProject = ({ path, project }: Backup, changes: Partial<Projec
 /** When it was last brought up to date, in milliseconds. */
 export const timeOf = ({ path }: Pick<Backup, "path">): number =>
   (statIfPresent(copiedFile.path(placeAt(path))) ?? statIfPresent(join(path, "HEAD")))?.mtimeMs ?? 0;
+
+export const renewTime = ({ path }: Pick<Backup, "path">): void =>
+  utimesSync(copiedFile.path(placeAt(path)), new Date(), new Date());
 
 /** Whether the repository that it was made of is no longer in its place, or has lost what makes it one. */
 export function isGone({ name, project: { folder, commonDir, outer } }: Backup): boolean {

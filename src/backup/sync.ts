@@ -43,6 +43,7 @@ import {
   longJobLock,
   lostAt,
   projectFile,
+  renewTime,
   settingsFolder,
   type Project,
 } from "./record.js";
@@ -278,6 +279,19 @@ async function copyNested(
   return states;
 }
 
+/** Whether no ref and no setting has changed since a whole copy. Then the backup needs none of the newer objects. */
+async function isUpToDate(repo: Repo, path: string): Promise<boolean> {
+  const [timelines, held] = [looseTimelines(repo.commonDir), looseTimelines(path)];
+  if ([...timelines].some(([ref, oid]) => held.get(ref) !== oid)) return false;
+  const copied = copiedFile.read(placeAt(path));
+  return (
+    copied?.isWhole === true &&
+    copied.signature !== undefined &&
+    copied.signature === signatureOfRepo(repo, timelines.keys()) &&
+    copied.details === (await findTimeline(repo)).tip?.details
+  );
+}
+
 async function copyUnderLock(repo: Repo, path: string, allowance: number, outer?: string): Promise<boolean> {
   if (!statIfPresent(join(path, "HEAD"))) createBackup(repo, path);
   // A long copy holds up nobody: object files can arrive in any order, as long as the refs come after them.
@@ -298,6 +312,7 @@ export async function backUp(repo: Repo, mode: "update" | "create" | "finish" = 
     if (name === undefined) return;
     const path = backupPath(backups!, name);
     if (mode === "finish") await withLock(longJobLock(path), {}, () => copyUnderLock(repo, path, Infinity));
+    else if (await isUpToDate(repo, path)) renewTime({ path });
     else if (!(await copyUnderLock(repo, path, COPIED_AT_ONCE)) && !isHeld(longJobLock(path)))
       startInBackground(repo, ["hook", "upkeep", "backup"]);
     const failure = backupFile.read(repo)?.failure;
