@@ -5,22 +5,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { markdownTable } from "../scripts/reference.js";
-import {
-  addLine,
-  CONVERSATION,
-  editOf,
-  finish,
-  hookedRepository,
-  hooksOf,
-  MANY_CALLS,
-  SHELL,
-  sourcesIn,
-} from "./calls.js";
+import { addLine, editOf, finish, hookedRepository, hooksOf, MANY_CALLS, SHELL, sourcesIn } from "./calls.js";
 import { editor, medians, ms, ratio, timeOnce, type Contender } from "./measure.js";
 import { ENV, findJj, freshRepository, sh, TOOL, type TreeName } from "./setup.js";
 
 async function withServer<T>(cwd: string, job: (server: ChildProcess) => T): Promise<T> {
-  const env = { ...ENV, CLAUDE_CODE_SESSION_ID: CONVERSATION, CLAUDE_PROJECT_DIR: cwd };
+  const env = { ...ENV, CLAUDE_PROJECT_DIR: cwd };
   const server = spawn(TOOL[0]!, [TOOL[1]!, "mcp"], { cwd, env });
   await sleep(2000);
   try {
@@ -37,11 +27,7 @@ function installedHook(cwd: string): (event: string) => string[] {
   const { hooks } = JSON.parse(readFileSync(join(cwd, ".claude/settings.local.json"), "utf8")) as {
     hooks: Record<string, [{ hooks: [{ command: string }] }]>;
   };
-  return (event) => [
-    "sh",
-    "-c",
-    `CLAUDE_CODE_SESSION_ID=${CONVERSATION}; ${hooks[event]![0].hooks[0].command}`,
-  ];
+  return (event) => ["sh", "-c", `CLAUDE_PROJECT_DIR=$PWD; ${hooks[event]![0].hooks[0].command}`];
 }
 
 function checkServed({ command: [program, ...args], cwd, input }: Contender): void {

@@ -73,11 +73,12 @@ export const copilot: Host<"copilot"> = {
     sharedFile: { file: ".github/copilot-instructions.md", program: "copilot" },
   },
   conversationVariable: "COPILOT_AGENT_SESSION_ID",
+  serverVariable: "COPILOT_AGENT_SESSION_ID",
 
   launch: { program: "copilot", prompt: (text) => ["-i", text] },
   hooks: {
     file: ".github/hooks/checkpoint.json",
-    entry: (command) => ({ type: "command", bash: command, powershell: command, timeoutSec: HOOK_TIMEOUT_S }),
+    entry: (bash, _, powershell) => ({ type: "command", bash, powershell, timeoutSec: HOOK_TIMEOUT_S }),
     matcher: (kind) => matcherFor(COPILOT_TOOLS, kind),
     requiredKeys: { version: 1 },
   },

@@ -94,9 +94,9 @@ export interface DisablingSetting {
 /** Hooks that are listed in a JSON file, as `{ "hooks": { "<event>": [<entry>] } }`, or run by a plugin. */
 export interface HookSettings {
   file: string;
-  /** The entry that makes the agent run `command` at an event. */
-  entry?(command: string, event: string): object;
-  /** In place of `entry`: the whole file, which runs the given command at each event. */
+  /** The entry that makes the agent run `command` at an event. `portable` does the same in any kind of shell. */
+  entry?(command: string, event: string, portable: string): object;
+  /** In place of `entry`: the whole file, which runs the given shell command at each event. */
   plugin?(commands: Readonly<Record<string, string>>): string;
   /** The regular expression for the tools at which a hook of this kind runs, if it is for calls. */
   matcher(kind: EventKind): string | undefined;
@@ -176,8 +176,11 @@ export interface Host<Name extends string = string> {
   olderConversationVariable?: string;
   /** The variable that holds the folder where the conversation began, wherever the agent has gone since. */
   projectVariable?: string;
-  /** Its hooks and its MCP servers get both those variables, so a hook can find the server of its conversation. */
-  serverKnowsConversation?: boolean;
+  /**
+   * A variable that its MCP servers get. Only for an agent that starts servers and hooks from one process and with
+   * one environment, apart from the variables named here, so that our server can answer its hooks.
+   */
+  serverVariable?: string;
 
   launch: Launch;
   hooks: HookSettings;

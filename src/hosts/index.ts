@@ -31,6 +31,11 @@ export const CONVERSATION_VARIABLES = [
   ...ALL.flatMap(conversationVariablesOf),
 ];
 
+/** Every variable by which an agent tells who it is, and in which conversation and project. */
+export const AGENT_VARIABLES = ALL.flatMap((host) =>
+  [host.detection.variable, conversationVariablesOf(host), host.projectVariable ?? []].flat(),
+);
+
 /** Every folder in which some agent looks for skills, relative to a project or the home folder. */
 export const SKILL_FOLDERS = [
   ...new Set(ALL.flatMap(({ skills }) => [skills.folder, ...(skills.otherFolders ?? [])])),

@@ -39,6 +39,12 @@ import { execFile, spawnSync } from "node:child_process";
 const COMMANDS = ${JSON.stringify(commands, null, 2)};
 const READING = ${JSON.stringify([...TOOLS.read, ...OWN_READING_TOOLS.map((name) => TOOLS.ownPrefix + name)])};
 
+// The commands around a call first try the running MCP server, which takes a shell. Windows has none.
+const commandFor = (event) =>
+  process.platform === "win32"
+    ? ["git", COMMANDS[event].match(/checkpoint hook [\\w ]+/)[0].split(" ")]
+    : ["/bin/sh", ["-c", COMMANDS[event]]];
+
 // Thrown before a call, it stops that call and tells the model why.
 class Denial extends Error {}
 
@@ -55,13 +61,12 @@ export const GitCheckpoint = async (host) => {
   const options = { cwd: host?.directory, timeout: ${HOOK_TIMEOUT_S * 1000}, windowsHide: true };
   const [parents, notes, turns, calls] = [new Map(), new Map(), new Map(), new Map()];
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
-  const argsFor = (event) => COMMANDS[event].split(" ").slice(1);
   const payload = (id, fields) =>
     JSON.stringify({ session_id: rootOf(id), cwd: options.cwd, subagent: parents.has(id), ...fields });
 
   async function send(event, id, fields) {
     const reply = await new Promise((resolve) => {
-      const { stdin } = execFile("git", argsFor(event), options, (_, stdout) => resolve(stdout));
+      const { stdin } = execFile(...commandFor(event), options, (_, stdout) => resolve(stdout));
       stdin.on("error", () => {}).end(payload(id, fields));
     });
     const { context, denial } = String(reply).startsWith("{") ? JSON.parse(reply) : {};
@@ -77,7 +82,7 @@ export const GitCheckpoint = async (host) => {
   // OpenCode does not wait for an event's callback before it exits, so this one blocks.
   function endTurn(id, ending) {
     const reply = turns.get(id)?.reply;
-    if (turns.delete(id)) spawnSync("git", argsFor("turn"), { ...options, input: payload(id, { reply, ending }) });
+    if (turns.delete(id)) spawnSync(...commandFor("turn"), { ...options, input: payload(id, { reply, ending }) });
   }
 
   const callbacks = {
@@ -156,6 +161,7 @@ export const opencode: Host<"opencode"> = {
   title: "OpenCode",
   detection: { files: [".opencode", "opencode.json", "opencode.jsonc"], variable: "OPENCODE" },
   conversationVariable: CONVERSATION,
+  serverVariable: "OPENCODE",
 
   launch: { program: "opencode", prompt: (text) => ["--prompt", text], fork },
   hooks: { file: ".opencode/plugins/git-checkpoint.js", plugin, matcher: () => undefined },

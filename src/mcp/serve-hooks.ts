@@ -1,29 +1,37 @@
-// Answers the hooks of this server's conversation, which setup/relay.ts sends here.
-import { mkdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+// Answers the hooks of the agent that started this server, which setup/relay.ts sends here.
+import { existsSync, mkdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { onAgentEvent } from "../actions/hooks/agent-event.js";
-import { HOSTS } from "../hosts/index.js";
+import type { Surroundings } from "../git/repo.js";
+import { AGENT_VARIABLES, HOSTS } from "../hosts/index.js";
+import { ancestorAbove } from "../os/ancestors.js";
 import type { Environment } from "../os/environment.js";
 import { namesIn, readIfPresent, removeAll, replaceFile, signatureOf } from "../os/files.js";
 import { attempt, hasEnded, ownerName } from "../os/owner.js";
-import { holdPipe } from "../os/pipes.js";
+import { holdPipes } from "../os/pipes.js";
 import { GLOBAL_MARK } from "../setup/hooks-file.js";
-import { RELAY_SCRIPT, relaysFolder } from "../setup/relay.js";
+import { ANSWER_PIPES, relayScript, relaysFolder } from "../setup/relay.js";
 import { scheduleUpkeep } from "../setup/upkeep-schedule.js";
+
+/** The command line of what stands between the agent and this process: git, an alias's shell or a launcher. */
+const WRAPPER = /checkpoint.* mcp$/s;
+
+const POLL_MS = 20;
 
 /** Changes when the program is upgraded or removed. */
 const installedProgram = (): string => signatureOf(attempt(() => statSync(process.argv[1]!)));
 
-/** Fails if another server has the conversation. Clears away the folders of servers that were killed. */
-function claimFolder(relays: string, conversation: string): string {
+/** Fails if another server has the agent. Clears away the folders of servers that were killed. */
+function claimFolder(relays: string): string {
   mkdirSync(relays, { recursive: true, mode: 0o700 });
   for (const name of namesIn(relays)) {
     const owner = readIfPresent(join(relays, name, "owner"));
     if (owner && hasEnded(String(owner))) removeAll(join(relays, name));
   }
-  const folder = join(relays, conversation);
+  const folder = join(relays, String(ancestorAbove(WRAPPER)));
   mkdirSync(folder, { mode: 0o700 });
   writeFileSync(join(folder, "owner"), ownerName(process.pid));
   process.once("exit", () => attempt(() => removeAll(folder)));
@@ -31,44 +39,54 @@ function claimFolder(relays: string, conversation: string): string {
   return folder;
 }
 
-function listen(folder: string, conversation: string, env: Environment): void {
+/** Throws if the hook has stopped waiting. An agent's variables differ between its servers and its hooks. */
+function takeEvent(file: string, env: Environment): { payload: string | undefined; place: Surroundings } {
+  const [cwd, ...values] = readFileSync(file, "utf8").split("\0");
+  unlinkSync(file);
+  const variables = Object.fromEntries(AGENT_VARIABLES.map((name, at) => [name, values[at] || undefined]));
+  return { payload: values[AGENT_VARIABLES.length], place: { cwd, env: { ...env, ...variables } } };
+}
+
+function listen(folder: string, env: Environment): void {
   const program = installedProgram();
-  const requests = new Socket({ fd: holdPipe(join(folder, "requests")), writable: false }).unref();
-  const answers = new Socket({ fd: holdPipe(join(folder, "answers")), readable: false }).unref();
+  const [requests, ...others] = holdPipes(["requests", ...ANSWER_PIPES].map((name) => join(folder, name)));
+  const answers = new Map(
+    others.map((fd, at) => [ANSWER_PIPES[at], new Socket({ fd, readable: false }).unref()]),
+  );
+
+  /** A hook removes the script when it gives up on this server. */
+  function offerScript(): void {
+    if (!existsSync(join(folder, "relay"))) replaceFile(join(folder, "relay"), relayScript(requests!));
+  }
 
   /** An empty answer makes the hook run the command. */
   async function answer(line: string): Promise<void> {
-    const [asker = "", host = "", event = "", scope] = line.split(" ");
-    let reply = "";
-    let cwd: string | undefined;
-    try {
-      const file = join(folder, String(Number(asker)));
-      const [from, payload = ""] = readFileSync(file, "utf8").split("\0");
-      unlinkSync(file);
-      // Another agent that was started in this one's shell inherits the variable, and runs the same hooks.
-      if (payload.includes(conversation) && installedProgram() === program) {
-        cwd = from;
-        reply = JSON.stringify(await onAgentEvent(host, event, payload, { cwd, env }, scope === GLOBAL_MARK));
-      }
-    } catch {
-      // The hook has stopped waiting, or will find out for itself what is wrong.
-    }
-    answers.write(`${asker} ${reply}\n`);
-    if (reply) await scheduleUpkeep({ cwd, env });
+    const [pid, pipe, host = "", event = "", scope] = line.split(" ");
+    const hook = ownerName(Number(pid));
+    const taken = attempt(() => takeEvent(join(folder, String(Number(pid))), env));
+    const reply =
+      taken && installedProgram() === program
+        ? await onAgentEvent(host, event, taken.payload, taken.place, scope === GLOBAL_MARK).then(
+            (value) => JSON.stringify(value),
+            () => "",
+          )
+        : "";
+    answers.get(pipe)?.write(`${pid} ${reply}\n`);
+    if (taken && reply) await scheduleUpkeep(taken.place);
+    do await sleep(POLL_MS, undefined, { ref: false });
+    while (hasEnded(hook) === false);
+    attempt(() => unlinkSync(join(folder, `${pipe}.busy`)));
+    attempt(offerScript);
   }
 
-  createInterface({ input: requests }).on("line", (line) => void answer(line));
-  replaceFile(join(folder, "relay"), RELAY_SCRIPT);
+  const input = new Socket({ fd: requests, writable: false }).unref();
+  createInterface({ input }).on("line", (line) => void answer(line));
+  offerScript();
 }
 
-/** Does nothing unless an agent has started this process for one conversation. Hooks work without it. */
+/** Does nothing unless the agent has given this process the environment of its hooks. They work without it. */
 export function serveHooks(env: Environment): void {
-  for (const host of Object.values(HOSTS)) {
-    const [conversation, project] = [host.conversationVariable, host.projectVariable].map(
-      (name) => name && env[name],
-    );
-    const relays = relaysFolder(host, env);
-    if (relays && project && conversation && /^[\w-]+$/.test(conversation))
-      attempt(() => listen(claimFolder(relays, conversation), conversation, env));
-  }
+  const relays = relaysFolder(env);
+  if (relays && Object.values(HOSTS).some(({ serverVariable }) => serverVariable && env[serverVariable]))
+    attempt(() => listen(claimFolder(relays), env));
 }

@@ -19,20 +19,20 @@ import type { Site } from "./site.js";
 const hookArguments = (site: Site, host: HostName, event: string): string =>
   `${host} ${event}${site.git ? "" : ` ${GLOBAL_MARK}`}`;
 
-const bareCommand = (site: Site, host: HostName, event: string): string =>
-  `git checkpoint hook ${hookArguments(site, host, event)}`;
-
 /** Hosts take some exit codes for "block this prompt". Unlike `||`, `; exit 0` also works in PowerShell. */
+const portableCommand = (site: Site, host: HostName, event: string): string =>
+  `git checkpoint hook ${hookArguments(site, host, event)}; exit 0`;
+
 export function hookCommand(site: Site, host: HostName, event: string): string {
   const relay = relayPrefix(HOSTS[host], HOSTS[host].events[event]!, hookArguments(site, host, event));
-  return `${relay}${bareCommand(site, host, event)}; exit 0`;
+  return relay + portableCommand(site, host, event);
 }
 
 export function desiredHooks(site: Site, host: HostName): DesiredHook[] {
   const { events, hooks } = HOSTS[host];
   return Object.entries(events).map(([event, kind]) => ({
     event,
-    entry: hooks.entry?.(hookCommand(site, host, event), event) ?? {},
+    entry: hooks.entry?.(hookCommand(site, host, event), event, portableCommand(site, host, event)) ?? {},
     matcher: hooks.matcher(kind),
   }));
 }
@@ -78,7 +78,7 @@ function settingsFiles(site: Site, host: HostName): DesiredFile[] {
   const { title, hooks, mcp, events } = HOSTS[host];
   const files = filesOf(site, host);
   if (hooks.plugin) {
-    const commands = Object.keys(events).map((event) => [event, bareCommand(site, host, event)] as const);
+    const commands = Object.keys(events).map((event) => [event, hookCommand(site, host, event)] as const);
     const text = hooks.plugin(Object.fromEntries(commands));
     return [{ file: files.hooks, purpose: `${title} plugin`, edit: "whole", write: () => text }];
   }

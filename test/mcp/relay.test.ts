@@ -1,4 +1,5 @@
-// The hooks that `init` installs for Claude Code, run by a shell, with an MCP server that may or may not answer.
+// The hooks that `init` installs, run by a shell, with an MCP server that may or may not answer. This process
+// stands for the agent, as the parent of both.
 import fc from "fast-check";
 import { spawn } from "node:child_process";
 import { cpSync, readdirSync } from "node:fs";
@@ -13,10 +14,13 @@ import { CLI, makeRepo, until } from "../support/sandbox.js";
 const SERVING = "../home/.local/state/git-checkpoint/serving";
 
 class ShellAgent extends Agent {
+  shellCommand = ["sh", "-c"];
+
   async send(event, fields = {}) {
     const { repo, conversation } = this;
     const { command } = JSON.parse(repo.read(".claude/settings.local.json")).hooks[event][0].hooks[0];
-    const hook = spawn("sh", ["-c", command], { cwd: repo.dir, env: repo.env });
+    const [shell, ...args] = this.shellCommand;
+    const hook = spawn(shell, [...args, command], { cwd: repo.dir, env: repo.env });
     hook.stdin.end(
       JSON.stringify({ session_id: conversation, cwd: repo.dir, prompt_id: `${this.turns}`, ...fields }),
     );
@@ -58,13 +62,70 @@ async function expectHeld(agent) {
   expect(reply.hookSpecificOutput.permissionDecision).toBe("deny");
 }
 
-test("the server answers the hooks of a call, and offers the model no tool for that", async () => {
-  const { repo, agent, started } = project();
-  const { client } = await connect(repo);
-  await expectSavedOnce(repo, agent);
-  await expectHeld(agent);
-  expect(started()).toEqual([]);
+/** A PATH on which a script stands in for a program, which it can run as `$real`. */
+function withStandIn(repo, program, script) {
+  const content = `#!/bin/sh\nreal='${repo.sh(`command -v ${program}`)}'\n${script}\n`;
+  repo.write({ [`../front-${program}/${program}`]: { content, mode: 0o755 } });
+  return repo.at(".", { PATH: `${repo.path(`../front-${program}`)}:${repo.env.PATH}` });
+}
+
+const isOffered = (repo) => repo.has(`${SERVING}/${process.pid}/relay`);
+
+test.for(["sh -c", "bash -c", "bash --posix -c"])(
+  "the server answers the hooks of a call, in %s",
+  async (shell) => {
+    const { repo, agent, started } = project();
+    agent.shellCommand = shell.split(" ");
+    await connect(repo);
+    await expectSavedOnce(repo, agent);
+    await expectHeld(agent);
+    expect(started()).toEqual([]);
+  },
+);
+
+test("the model is offered no tool for that", async () => {
+  const { client } = await connect(project().repo);
   expect(JSON.stringify((await client.listTools()).tools.map(({ name }) => name))).not.toMatch(/hook|relay/);
+});
+
+test("a server that git started knows the agent above git", async () => {
+  const { repo } = project();
+  const git = spawn("git", ["checkpoint", "mcp"], { cwd: repo.dir, env: repo.env });
+  onTestFinished(() => void git.stdin.end());
+  await until(() => isOffered(repo));
+});
+
+test("the server goes on answering when the agent begins another conversation", async () => {
+  const { repo, started } = project();
+  await connect(repo);
+  await expectSavedOnce(repo, new ShellAgent(repo.at(".", { CLAUDE_CODE_SESSION_ID: "cleared" }), "cleared"));
+  expect(started()).toEqual([]);
+});
+
+test("an agent that was started in the served one's shell runs the command", async () => {
+  const { repo, agent, started } = project();
+  await connect(repo);
+  agent.shellCommand = ["sh", "-c", 'sh -c "$0"; exit'];
+  await expectSavedOnce(repo, agent);
+  expect(started()).toEqual(["PreToolUse", "PostToolUse"]);
+});
+
+test("the server tells the agent by the hook's variables, not by its own", async () => {
+  const { repo, started } = project();
+  await connect(repo);
+  const copilot = new ShellAgent(repo.at(".", { COPILOT_CLI: "1" }));
+  const call = { tool_name: "Bash", tool_input: { command: "touch published" } };
+  expect((await copilot.send("PreToolUse", call)).permissionDecision).toBe("deny");
+  expect(started()).toEqual([]);
+});
+
+test("a hook leaves no timer running", async () => {
+  const { repo } = project();
+  await connect(repo);
+  const slow = withStandIn(repo, "sleep", `echo $$ >> '${repo.path("../timers")}'; exec "$real" 30`);
+  await new ShellAgent(slow).turn("Work", "echo 2 > a");
+  for (const pid of repo.read("../timers").trim().split("\n"))
+    expect(() => process.kill(Number(pid), 0)).toThrow("ESRCH");
 });
 
 test("a server leaves nothing behind", async () => {
@@ -75,7 +136,7 @@ test("a server leaves nothing behind", async () => {
 
 const TROUBLES = {
   absent() {},
-  "serving another conversation": (repo) => connect(repo.at(".", { CLAUDE_CODE_SESSION_ID: "other" })),
+  "not given the hooks' environment": (repo) => connect(repo.at(".", { CLAUDE_PROJECT_DIR: undefined })),
   killed: async (repo) => process.kill((await connect(repo)).pid, "SIGKILL"),
   async stuck(repo) {
     const { pid } = await connect(repo);
@@ -102,21 +163,72 @@ test.for(Object.keys(TROUBLES))(
 
 test("if the server is killed while it saves, the command does", async () => {
   const { repo, agent, started } = project();
-  const git = repo.sh("command -v git");
-  const content = `#!/bin/sh\ncase "$*" in *update-ref*) kill -9 $PPID;; *) exec '${git}' "$@";; esac\n`;
-  repo.write({ "../front/git": { content, mode: 0o755 } });
-  await connect(repo.at(".", { PATH: `${repo.path("../front")}:${repo.env.PATH}` }));
+  await connect(
+    withStandIn(repo, "git", 'case "$*" in *update-ref*) kill -9 $PPID;; *) exec "$real" "$@";; esac'),
+  );
   await expectSavedOnce(repo, agent);
   expect(started()).toEqual(["PreToolUse", "PostToolUse"]);
 });
 
-test("of calls at the same time, each is recorded", async () => {
-  const { repo, agent } = project();
+test("if the server stops once it has taken an event, the command answers", async () => {
+  const { repo, started } = project();
+  const { pid } = await connect(withStandIn(repo, "git", 'kill -STOP $PPID; exec "$real" "$@"'));
+  onTestFinished(() => void process.kill(pid, "SIGKILL"));
+  await expectHeld(new ShellAgent(withStandIn(repo, "sleep", 'exec "$real" 1')));
+  expect(started()).toEqual(["PreToolUse"]);
+});
+
+test("a server that was stuck is asked again once it has recovered", async () => {
+  const { repo, agent, started } = project();
+  const { pid } = await connect(repo);
+  process.kill(pid, "SIGSTOP");
+  await expectHeld(agent).finally(() => process.kill(pid, "SIGCONT"));
+  await until(() => isOffered(repo));
+  await expectHeld(agent);
+  expect(started()).toEqual(["PreToolUse"]);
+});
+
+test.for([3, 10])("of %i calls at the same time, each is recorded", async (count) => {
+  const { repo, agent, started } = project();
+  const names = Array.from({ length: count }, (_, at) => `new-${at}`);
   await connect(repo);
   await agent.prompt();
-  await Promise.all(["b", "c", "d"].map((name) => agent.edit(name, `it's "${name}" \\n $HOME é`)));
+  await Promise.all(names.map((name) => agent.edit(name, `it's "${name}" \\n $HOME é`)));
   await agent.stop();
-  expect(repo.json("undo", "--turn").removed).toEqual(["b", "c", "d"]);
+  expect(repo.json("undo", "--turn").removed).toEqual(names);
+  if (count === 3) expect(started()).toEqual([]);
+});
+
+test.for(["served", "unserved"])("OpenCode's plugin, %s, saves calls that overlap and holds one", (state) => {
+  const repo = makeRepo({ a: "1\n", ...RULE });
+  repo.json("init", "--agent", "opencode");
+  const started = countCallHooks(repo);
+  repo.write({
+    "../plugin.mjs": repo.read(".opencode/plugins/git-checkpoint.js"),
+    "../opencode.mjs": `import { spawn } from "node:child_process";
+      import { existsSync, writeFileSync } from "node:fs";
+      import { setTimeout } from "node:timers/promises";
+      import { GitCheckpoint } from "./plugin.mjs";
+      const [hooks, config] = [await GitCheckpoint({ directory: process.cwd() }), {}];
+      await hooks.config(config);
+      const [program, ...args] = config.mcp.checkpoint.command;
+      const server = ${state === "served"} && spawn(program, args);
+      while (server && !existsSync("${SERVING}/" + process.pid + "/relay")) await setTimeout(20);
+      const before = (tool, callID, args) => hooks["tool.execute.before"]({ sessionID: "s", tool, callID }, { args });
+      await hooks["chat.message"]({ sessionID: "s" }, { parts: [{ type: "text", text: "Work" }] });
+      await Promise.all(["b", "c"].map(async (name) => {
+        await before("write", name, { filePath: name });
+        writeFileSync(name, name);
+        await hooks["tool.execute.after"]({ callID: name }, { output: "" });
+      }));
+      await before("bash", "d", { command: "touch published" }).catch((error) => console.log(error.message));
+      await hooks.event({ event: { type: "session.idle", properties: { sessionID: "s" } } });
+      if (server) server.stdin.end();`,
+  });
+  const { stdout } = repo.exec(process.execPath, ["../opencode.mjs"], { env: { OPENCODE: "1" } });
+  expect(stdout).toContain("git checkpoint approve");
+  expect(started()).toHaveLength(state === "served" ? 0 : 5);
+  expect(repo.json("undo", "--turn").removed).toEqual(["b", "c"]);
 });
 
 const step = fc.oneof(

@@ -9,5 +9,5 @@ export function countCallHooks(repo) {
   const content = `#!/bin/sh\necho "$3" >> '${repo.path("../started")}'\nexec '${process.execPath}' '${CLI}' "$@"\n`;
   repo.write({ "../bin/git-checkpoint": null });
   repo.write({ "../bin/git-checkpoint": { content, mode: 0o755 }, "../started": "" });
-  return () => repo.read("../started").match(/\w+ToolUse/g) ?? [];
+  return () => repo.read("../started").match(/\w+(ToolUse|Call)/g) ?? [];
 }
