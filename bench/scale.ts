@@ -1,10 +1,10 @@
-// How time and memory grow with the length of the timeline, and with the size of a change.
-import { appendFileSync, readdirSync, statSync } from "node:fs";
+// How time and memory grow with the length of the timeline.
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { markdownTable } from "../scripts/reference.js";
 import { TOOL_IDENTITY } from "../src/git/identity.js";
 import { newId, snapshotMessage } from "../src/snapshots/format.js";
-import { editor, medians, ms, ratio, timeAndMemory, trackedFiles, type Contender } from "./measure.js";
+import { editor, medians, ms, ratio, timeAndMemory, type Contender } from "./measure.js";
 import { freshRepository, sh, TOOL } from "./setup.js";
 
 /** Makes a timeline with `git fast-import`, one changed file to a snapshot. Returns the oldest id. */
@@ -60,24 +60,6 @@ function byLength(): string {
     ["Snapshots in the timeline", "100", "10,000", "100,000", "Ratio", "Memory at 100,000"],
     rows,
   );
-}
-
-export async function changes(): Promise<string> {
-  const rows = [0, 1000, 10_000].map((changed) => {
-    const cwd = freshRepository("kernel", "checkpoint");
-    const save = { cwd, command: [...TOOL, "save"] };
-    const first = timeAndMemory(save);
-    const sources = trackedFiles(cwd).filter((path) => path.endsWith(".c"));
-    // Spread evenly, so that both sets have files of the same sizes.
-    const files = Array.from(
-      { length: changed },
-      (_, at) => sources[Math.floor((at * sources.length) / changed)]!,
-    );
-    for (const path of files) appendFileSync(join(cwd, path), `/* ${Math.random()} */\n`);
-    const [time, memory] = changed === 0 ? first : timeAndMemory(save);
-    return [changed === 0 ? "The first save" : `${files.length} changed files`, ms(time), memory];
-  });
-  return markdownTable(["On the kernel tree, one run each", "Time", "Memory"], rows);
 }
 
 function storage(): string {
