@@ -2,7 +2,7 @@
 // That adds 35 MB to the MCP server and 70 MB to a large save, and makes each start of git slower.
 
 const USUAL_GROWTH = 2;
-const SHORT_COMMAND_MS = 150;
+const SHORT_COMMAND_MS = 100;
 
 function setGrowth(factor: number): void {
   process.getBuiltinModule("node:v8").setFlagsFromString(`--semi-space-growth-factor=${factor}`);

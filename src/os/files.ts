@@ -1,5 +1,6 @@
 import {
   closeSync,
+  constants,
   fchmodSync,
   fsync,
   fsyncSync,
@@ -67,8 +68,17 @@ export function filesBelow(folder: string, enter: (subfolder: string) => boolean
   return found.sort();
 }
 
+/** What is worth keeping of a file's `Stats`. Whole, they take a kilobyte each. */
+export type BriefStats = Pick<Stats, "ctimeMs" | "mtimeMs" | "size" | "ino" | "mode">;
+
+export function briefStats({ ctimeMs, mtimeMs, size, ino, mode }: Stats): BriefStats {
+  return { ctimeMs, mtimeMs, size, ino, mode };
+}
+
+export const isLink = ({ mode }: BriefStats): boolean => (mode & constants.S_IFMT) === constants.S_IFLNK;
+
 /** Changes whenever the file's content or permissions do, unless both happen within one clock tick. */
-export function signatureOf(stats: Stats | undefined): string {
+export function signatureOf(stats: BriefStats | undefined): string {
   return stats ? `${stats.ctimeMs}:${stats.mtimeMs}:${stats.size}:${stats.ino}:${stats.mode}` : "absent";
 }
 
@@ -76,7 +86,7 @@ export function signatureOf(stats: Stats | undefined): string {
  * Whether any later change is sure to give the file another ctime. `now` is by the file system's clock, which may
  * count in seconds.
  */
-export function isSettled(stats: Stats, now: number, tickMs = 50): boolean {
+export function isSettled(stats: BriefStats, now: number, tickMs = 50): boolean {
   return now - stats.ctimeMs > (stats.ctimeMs % 1000 === 0 ? 2500 : tickMs);
 }
 

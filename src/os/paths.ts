@@ -21,6 +21,14 @@ export function ancestorsOf(path: string): string[] {
   return folders;
 }
 
+/** Every folder above any of the paths, each after its parent, without the top. */
+export function foldersAbove(paths: Iterable<string>): string[] {
+  const folders = new Set<string>();
+  for (const path of paths)
+    if (!folders.has(parentOf(path))) for (const folder of ancestorsOf(path)) folders.add(folder);
+  return [...folders];
+}
+
 export function isWithin(path: string, folder: string): boolean {
   return folder === "" || path === folder || path.startsWith(`${folder}/`);
 }

@@ -3,7 +3,7 @@ import { merge } from "node-diff3";
 import { isUtf8 } from "node:buffer";
 import { CheckpointError } from "../../errors.js";
 import { isRegular, sameEntry, type Entry } from "../../git/objects.js";
-import { ancestorsOf } from "../../os/paths.js";
+import { foldersAbove } from "../../os/paths.js";
 import type { Contents, Folder } from "../folder.js";
 import { kindOfFile } from "../session.js";
 import { uncontested } from "./blocks.js";
@@ -78,7 +78,7 @@ export async function mergeFolders(
     if (!bytes && first.oid !== second.oid) merged.set(conflictCopyName(path, second), second);
   }
   // One side made a file where the other made a folder.
-  for (const folder of new Set([...merged.keys()].flatMap(ancestorsOf))) {
+  for (const folder of foldersAbove(merged.keys())) {
     const file = merged.get(folder);
     if (file && merged.delete(folder)) merged.set(conflictCopyName(folder, file), file);
   }

@@ -7,8 +7,8 @@ import type { Repo } from "../../git/repo.js";
 import { hashesCache } from "../../git/side-files.js";
 import { editTree, fileAt, type TreeEdits } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { isSettled, signatureOf } from "../../os/files.js";
-import { ancestorsOf, byPath, coveredBy, parentOf } from "../../os/paths.js";
+import { isLink, isSettled, signatureOf } from "../../os/files.js";
+import { foldersAbove, byPath, coveredBy, parentOf } from "../../os/paths.js";
 import { noDetails, type Details } from "../details.js";
 import type { State } from "../state.js";
 import { conversionsOf, type Conversion } from "./conversion.js";
@@ -45,7 +45,7 @@ export function rememberHashes(repo: Repo, working: WorkingTree, tip: string): v
 }
 
 function modeOf({ stats, tracked }: Present, settings: Settings): number {
-  if (stats.isSymbolicLink() || (!settings.symlinks && tracked?.mode === Mode.link)) return Mode.link;
+  if (isLink(stats) || (!settings.symlinks && tracked?.mode === Mode.link)) return Mode.link;
   const executable = settings.fileMode ? stats.mode & 0o100 : tracked?.mode === Mode.executable;
   return executable ? Mode.executable : Mode.file;
 }
@@ -63,7 +63,7 @@ function needsRaw(
 }
 
 export function privateFolders(disk: Disk, paths: readonly string[], umask: number): Details["private"] {
-  return [...new Set(paths.flatMap(ancestorsOf))].flatMap((path) => {
+  return foldersAbove(paths).flatMap((path) => {
     const mode = disk.folder(path)?.mode;
     return mode !== undefined && isPrivate(mode, umask) ? { path, permissions: mode & 0o777 } : [];
   });
@@ -90,11 +90,13 @@ export async function readCandidates(
   const committed = new Map<string, string | undefined>();
   for (const path of conversions.keys())
     committed.set(path, (await fileAt(repo.objects, found.head.tree, path))?.oid);
-  const toHash = changed.map((file) => ({
-    ...file,
-    tracked: file.tracked,
-    conversion: conversions.get(file.path),
-    committed: committed.get(file.path),
+  const toHash = changed.map(({ path, stats, tracked, oversized }) => ({
+    path,
+    stats,
+    tracked,
+    oversized,
+    conversion: conversions.get(path),
+    committed: committed.get(path),
   }));
   const hashing = await hashFiles(writer, disk, toHash, memo, lookedAt);
 

@@ -5,7 +5,7 @@ import type { Config } from "../../git/config.js";
 import type { Repo } from "../../git/repo.js";
 import { emptyIndexFile } from "../../git/side-files.js";
 import { joinNul, splitNul } from "../../os/bytes.js";
-import { ancestorsOf, joinPath } from "../../os/paths.js";
+import { foldersAbove, joinPath } from "../../os/paths.js";
 import { NATIVE_LINE_ENDING } from "../../os/platform.js";
 import type { Disk } from "./disk.js";
 import { personalFile } from "./settings.js";
@@ -64,7 +64,7 @@ function mayHaveAttributes(repo: Repo, disk: Disk, paths: readonly string[]): bo
     personalFile(repo, "core.attributesFile", "attributes"),
     ...repo.discovery.systemFolders.map((folder) => join(folder, "gitattributes")),
   ];
-  const folders = [...new Set(["", ...paths.flatMap(ancestorsOf)])];
+  const folders = ["", ...foldersAbove(paths)];
   return (
     outside.some((file) => existsSync(file)) ||
     folders.some((folder) => disk.peek(joinPath(folder, ".gitattributes")))

@@ -1,7 +1,7 @@
 import { closeSync, constants, openSync, readFileSync, type Stats } from "node:fs";
 import { systemCode } from "../../errors.js";
 import { osPath } from "../../os/bytes.js";
-import { statIfPresent } from "../../os/files.js";
+import { isLink, statIfPresent, type BriefStats } from "../../os/files.js";
 import { readLink } from "../../os/links.js";
 import { parentOf } from "../../os/paths.js";
 
@@ -52,9 +52,9 @@ export class Disk {
   }
 
   /** A file's bytes, or a link's target. */
-  read(path: string, stats: Stats): Buffer {
+  read(path: string, stats: BriefStats): Buffer {
     const file = osPath(this.file(path));
-    if (stats.isSymbolicLink()) return readLink(this.file(path));
+    if (isLink(stats)) return readLink(this.file(path));
     const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     try {
       return readFileSync(descriptor);

@@ -1,12 +1,12 @@
 // Turns changed files into blobs, and remembers the result for as long as a file stays as it is.
-import { createReadStream, type Stats } from "node:fs";
+import { createReadStream } from "node:fs";
 import { newHash, objectId } from "../../git/hash.js";
 import type { Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { osPath, quoteForGit } from "../../os/bytes.js";
-import { isAbsence, isSettled, signatureOf } from "../../os/files.js";
+import { isAbsence, isLink, isSettled, signatureOf, type BriefStats } from "../../os/files.js";
 import { some } from "../../text/words.js";
 import { survivesCheckout, type Conversion } from "./conversion.js";
 import { hasChangedType, isDenied, type Disk } from "./disk.js";
@@ -18,7 +18,7 @@ const LFS_POINTER_LIMIT = 1024;
 
 export interface FileToHash {
   path: string;
-  stats: Stats;
+  stats: BriefStats;
   tracked: Entry | undefined;
   conversion: Conversion | undefined;
   /** The blob in HEAD, for a file with a conversion. It decides which of the file's blobs a snapshot holds. */
@@ -124,7 +124,7 @@ async function hashAfresh(
     const hashed: Hashed = { raw, blob: raw };
     outcomes.set(file.path, hashed);
     if (file.conversion && !(content && survivesCheckout(content, file.conversion))) hashed.lossy = true;
-    if (raw !== file.tracked?.oid && (await failsFsck(repo, file.path, file.stats.isSymbolicLink(), content)))
+    if (raw !== file.tracked?.oid && (await failsFsck(repo, file.path, isLink(file.stats), content)))
       hashed.failsFsck = true;
     else if (await needsGitToConvert(repo, file, raw, content)) toConvert.push([file.path, hashed]);
   };

@@ -8,7 +8,7 @@ import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
 import { entryAt } from "../../git/trees.js";
 import { isSettled, signatureOf } from "../../os/files.js";
-import { ancestorsOf, coveredBy, isWithin, isWithinAny, parentOf } from "../../os/paths.js";
+import { foldersAbove, coveredBy, isWithin, isWithinAny, parentOf } from "../../os/paths.js";
 import type { Skipped, Staged } from "../details.js";
 import { crowdedFolders } from "./bulk.js";
 import { Disk } from "./disk.js";
@@ -69,7 +69,9 @@ function watchedCandidates(
  * one, or has ceased to be one.
  */
 function repositoriesAmong(disk: Disk, untracked: readonly string[]): string[] {
-  return [...new Set(untracked.flatMap(ancestorsOf))].filter((folder) => disk.isRepository(folder)).sort();
+  return foldersAbove(untracked)
+    .filter((folder) => disk.isRepository(folder))
+    .sort();
 }
 
 /** The tracked files in folders that the disk now spells otherwise. Git still finds them, and reports no change. */

@@ -1,9 +1,8 @@
 // Decides, from `lstat` alone, what becomes of each candidate: gone, skipped, as in the index, or to be hashed.
-import type { Stats } from "node:fs";
 import { Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import type { TreeEdits } from "../../git/trees.js";
-import { filesBelow } from "../../os/files.js";
+import { briefStats, filesBelow, type BriefStats } from "../../os/files.js";
 import { coveredBy, isWithinAny } from "../../os/paths.js";
 import { untrackedSizeLimit } from "./bulk.js";
 import { isDenied, type Disk } from "./disk.js";
@@ -13,7 +12,7 @@ import { Spellings } from "./spellings.js";
 
 export interface Present extends Candidate {
   path: string;
-  stats: Stats;
+  stats: BriefStats;
   oversized: boolean;
 }
 
@@ -99,12 +98,9 @@ export async function sortCandidates(
     else if (!stats) {
       if (candidate.untouched && coveredBy(path, sparse)) edits.set(path, candidate.tracked);
     } else if (stats.isFile() || stats.isSymbolicLink()) {
-      present.push({
-        ...candidate,
-        path,
-        stats,
-        oversized: stats.size > settings.maxFileSize && !include(path),
-      });
+      const { tracked, untouched = false, staged = false } = candidate;
+      const oversized = stats.size > settings.maxFileSize && !include(path);
+      present.push({ path, tracked, untouched, staged, oversized, stats: briefStats(stats) });
     } else if (!stats.isDirectory()) skipped.set(path, "special-file");
     else if (candidate.tracked?.mode === Mode.submodule) {
       edits.set(path, candidate.tracked);

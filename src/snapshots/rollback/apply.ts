@@ -8,7 +8,7 @@ import { namesIn, removeAll, signatureOf } from "../../os/files.js";
 import { removeFile, renamePath } from "../../os/held-files.js";
 import { makeLink, readLink } from "../../os/links.js";
 import { attempt } from "../../os/owner.js";
-import { ancestorsOf, isWithin, joinPath, nameOf, parentOf } from "../../os/paths.js";
+import { ancestorsOf, foldersAbove, isWithin, joinPath, nameOf, parentOf } from "../../os/paths.js";
 import { Disk } from "../capture/disk.js";
 import { Spellings } from "../capture/spellings.js";
 import type { Details, Skipped } from "../details.js";
@@ -37,8 +37,8 @@ export async function checkUnchanged(
 
 function removeEmptyFolders(repo: Repo, removed: readonly string[], written: readonly string[]): void {
   const disk = new Disk(repo.root);
-  const needed = new Set(written.flatMap(ancestorsOf));
-  const folders = [...new Set(removed.flatMap(ancestorsOf))].filter((folder) => !needed.has(folder));
+  const needed = new Set(foldersAbove(written));
+  const folders = foldersAbove(removed).filter((folder) => !needed.has(folder));
   for (const folder of folders.sort((a, b) => b.length - a.length)) {
     try {
       if (disk.folder(folder) && !isWithin(repo.cwd, disk.file(folder))) rmdirSync(osPath(disk.file(folder)));
@@ -67,7 +67,7 @@ export function makeFolders(repo: Repo, path: string, details: Details): void {
 /** Gives the folders above `paths` that spelling. They can have another where they hold files that no snapshot does. */
 function respellFolders(repo: Repo, paths: readonly string[]): void {
   const [disk, spellings] = [new Disk(repo.root), new Spellings(repo)];
-  for (const folder of new Set(paths.flatMap(ancestorsOf))) {
+  for (const folder of foldersAbove(paths)) {
     const onDisk = joinPath(parentOf(folder), nameOf(spellings.of(folder)));
     if (onDisk !== folder && disk.folder(onDisk))
       attempt(() => renamePath(disk.file(onDisk), disk.file(folder)));

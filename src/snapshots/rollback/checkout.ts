@@ -8,7 +8,7 @@ import { failureOf } from "../../git/run.js";
 import { fileAt } from "../../git/trees.js";
 import { joinNul, osPath } from "../../os/bytes.js";
 import { makeFolder } from "../../os/files.js";
-import { ancestorsOf, escapesWorktree, joinPath, parentOf } from "../../os/paths.js";
+import { foldersAbove, escapesWorktree, joinPath, parentOf } from "../../os/paths.js";
 import { some } from "../../text/words.js";
 import { mayConvert } from "../capture/conversion.js";
 import { Disk } from "../capture/disk.js";
@@ -68,7 +68,7 @@ export async function checkOutAside(
   if (files.size === 0) return;
   const entries = new Map(files);
   let sameAttributes = true;
-  for (const folder of new Set(["", ...[...files.keys()].flatMap(ancestorsOf)])) {
+  for (const folder of ["", ...foldersAbove(files.keys())]) {
     const path = joinPath(folder, ".gitattributes");
     const attributes = await fileAt(repo.objects, tree, path);
     if (attributes) entries.set(path, attributes);
