@@ -88,6 +88,18 @@ export class Recorder {
     return working;
   }
 
+  /** Captures after this process has changed only these files since it published a capture of the whole tree. */
+  async captureAfterWriting(paths: string[]): Promise<WorkingTree> {
+    const [head, { tip }] = await Promise.all([readHead(this.repo), this.timeline()]);
+    const updated = tip && (await capturePaths(this.writer, head, tip, paths));
+    // Whether a folder counts as private, or a file as too large, depends on the files around it.
+    if (!updated || updated.details.private.length + updated.details.skipped.length > 0)
+      return this.capture();
+    const working = { ...updated, partial: undefined };
+    await startIgnored(this.repo, {})(working);
+    return working;
+  }
+
   /** Like `capture`, but its trees and blobs can be read at once. */
   async captureReadable(request?: IgnoredRequest): Promise<WorkingTree> {
     const working = await this.capture(request);

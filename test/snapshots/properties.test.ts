@@ -67,6 +67,7 @@ test("any tree, saved, mangled and rolled back, is identical, and undo brings ba
         expect(ownerView(repo.files())).toEqual(ownerView(saved));
         for (const name of Object.keys(saved))
           if (saved[name].startsWith("600")) expect(repo.files()[name]).toBe(saved[name]);
+        expect((await save(repo.options)).created).toBe(false);
         if (restored.length + removed.length > 0) await undo(repo.options);
         expect(repo.files()).toEqual(mangled);
         repo.expectHealthy();
@@ -109,7 +110,7 @@ const step = fc.oneof(
   }),
 );
 
-test("after any edits, ignore-rule changes and git commands, a warm snapshot equals a cold one", async () => {
+test("after any edits, ignore-rule changes and git commands, a warm snapshot equals a cold one, and so does a rollback's", async () => {
   const stateNow = (repo) =>
     withRepo(repo.options, (opened) => withPreview(opened, (preview) => preview.capture())).then(
       ({ tree, details }) => ({ tree, details }),
@@ -119,19 +120,23 @@ test("after any edits, ignore-rule changes and git commands, a warm snapshot equ
       const repo = makeRepo();
       apply(repo, first);
       repo.commit();
-      await save(repo.options);
+      const saved = [await save(repo.options)];
       const [cache, aside] = [repo.path(".git/checkpoint/cache"), repo.path("../cache")];
       for (const next of steps) {
         if (next.edits) apply(repo, next.edits);
         else if (next.script) repo.exec("sh", ["-c", next.script]);
         else if (next.file.startsWith(".git/")) repo.write({ [next.file]: next.rules });
         else apply(repo, [[next.file, { content: next.rules }]]);
-        await save(repo.options);
+        saved.push(await save(repo.options));
         const warm = await stateNow(repo);
         expect(repo.git("rev-parse", "refs/checkpoints^{tree}")).toBe(warm.tree);
         renameSync(cache, aside);
         expect(await stateNow(repo)).toEqual(warm);
         renameSync(aside, cache);
+      }
+      for (const { id } of saved.toReversed()) {
+        await rollback(id, { ...repo.options, force: true });
+        expect((await save(repo.options)).created).toBe(false);
       }
       repo.expectHealthy();
     }),

@@ -71,8 +71,9 @@ export async function capturePaths(
   const candidates = new Map<string, Candidate>();
   const unknown: string[] = [];
   const notes = noteFolders(repo);
+  const stagedAt = new Map(mirror.staged.entries.map((entry) => [entry.path, entry]));
   for (const path of paths) {
-    const staged = mirror.staged.entries.find((entry) => entry.path === path);
+    const staged = stagedAt.get(path);
     const [committed, saved] = await Promise.all([
       entryAt(repo.objects, head.tree, path),
       entryAt(repo.objects, tip.tree, path),

@@ -183,7 +183,10 @@ export async function runStep(
     if (plan.index) await applyIndex(repo, working, plan.index);
     if (plan.head) await applyHead(writer, plan.head);
     await alsoDo?.();
-    result = await recorder.capture({ named: plan.ignored?.writes.map(({ path }) => path) });
+    result =
+      alsoDo || plan.ignored || plan.nested?.length
+        ? await recorder.capture({ named: plan.ignored?.writes.map(({ path }) => path) })
+        : await recorder.captureAfterWriting([...planned]);
     await recorder.publish(result, { ...label, safety });
   } catch (error) {
     throw cutShort(step, messageOf(error));
