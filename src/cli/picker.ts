@@ -65,7 +65,7 @@ function linesOf(plan: RollbackResult): string[] {
     ...list("restore", plan.restored),
     ...list("remove", plan.removed),
     ...list("restage", plan.restaged),
-    ...explainSkipped(plan.skipped).map((line) => `Left alone: ${line}`),
+    ...explainSkipped(plan.skipped).map((line) => `Skipped: ${line}`),
   ].map(inertLine);
 }
 

@@ -87,7 +87,7 @@ export function describeStep(
     ...about.before,
     ...list(dry ? "restore" : "restored", "green", result.restored),
     ...list(dry ? "remove" : "removed", "red", removedLines(result)),
-    ...explainSkipped(result.skipped).map((line) => `Left alone: ${inertLine(line)}`),
+    ...explainSkipped(result.skipped).map((line) => `Skipped: ${inertLine(line)}`),
     ...(result.unignored.length > 0 ? [`No longer ignored: ${inertLine(some(result.unignored))}`] : []),
     ...about.after,
   ];
@@ -101,6 +101,6 @@ export function describeStep(
     );
   }
   const forceable = !force && result.skipped.some(({ reason }) => FORCEABLE.has(reason));
-  const hint = `if ${result.target} holds a file that was left alone, \`git checkpoint rollback ${result.target} --force\` saves what is there and replaces it`;
+  const hint = `if ${result.target} holds a file that was skipped, \`git checkpoint rollback ${result.target} --force\` saves what is there and replaces it`;
   return { json: result, text, hint: forceable ? hint : undefined };
 }

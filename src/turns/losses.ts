@@ -4,7 +4,7 @@ import { objectId } from "../git/hash.js";
 import { Mode } from "../git/objects.js";
 import { isAncestor } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { fileAt, type TreeChange } from "../git/trees.js";
+import { entryAt, fileAt, type TreeChange } from "../git/trees.js";
 import { linesOf } from "../os/bytes.js";
 import { ancestorsOf, isWithinAny, nameOf } from "../os/paths.js";
 import { relativePath } from "../os/platform.js";
@@ -19,6 +19,7 @@ import { treeOfCommit, type State } from "../snapshots/state.js";
 /** A file with fewer lines than this counts as edited, not overwritten, when none of them is left. */
 const FEWEST_LINES = 3;
 const COMPARED_BYTES = 2 ** 20;
+const TOO_LARGE = new Set(["too-large", "too-many-files"]);
 
 /** Whether the file is now empty, or has none of its lines left. */
 async function isOverwritten(repo: Repo, { path, before }: TreeChange, byEdit: boolean): Promise<boolean> {
@@ -117,6 +118,28 @@ export async function findLosses(
     });
   }
   return losses;
+}
+
+/** The files and folders that were too large to save, and that have been removed or reset. */
+export async function findUnsavedLosses(repo: Repo, { before, after, refs }: LossSearch): Promise<string[]> {
+  const unsaved = ({ details }: State): string[] =>
+    details.skipped.filter(({ reason }) => TOO_LARGE.has(reason)).map(({ path }) => path);
+  const [was, is] = [new Set(unsaved(before)), new Set(unsaved(after))];
+  const missing = [...was].filter((path) => !is.has(path));
+  // One that has turned up elsewhere was most likely moved there.
+  if (missing.length === 0 || is.size >= was.size) return [];
+  const [oldHead, places] = [await treeOfCommit(repo, before.head), await safePlaces(repo, after, refs)];
+  const disk = new Disk(repo.root);
+  const lost: string[] = [];
+  for (const path of missing) {
+    const [committed, now, ...copies] = await Promise.all(
+      [oldHead, after.tree, ...places].map((tree) => entryAt(repo.objects, tree, path)),
+    );
+    const isReset = committed !== undefined && now?.oid === committed.oid;
+    const isPutAway = copies.some((copy) => copy && copy.oid !== committed?.oid);
+    if ((isReset || !disk.peek(path)) && !isPutAway) lost.push(path);
+  }
+  return lost;
 }
 
 function fitsPattern(name: string, pattern: string): boolean {

@@ -15,7 +15,7 @@ import { stateOf, treeOfCommit, type State } from "../snapshots/state.js";
 import { allTimelines, parentOf, walkBack } from "../snapshots/timeline.js";
 import { count, inertLine, shellWord, some } from "../text/words.js";
 import { authorOf } from "./authors.js";
-import { findLosses, findStagedLosses, namedBy } from "./losses.js";
+import { findLosses, findStagedLosses, findUnsavedLosses, namedBy } from "./losses.js";
 import { Stretch } from "./stretch.js";
 
 const NAMED_FILES = 20;
@@ -116,7 +116,8 @@ export async function discardedBy(
     ...(await findIgnoredLosses(repo, search.before, working, /\bgit\b.*\bclean\b/.test(facts.command))),
   ].filter(({ path }) => open.paths?.includes(path) ?? !othersEdits.has(path));
   const staged = open.paths ? [] : await findStagedLosses(repo, search);
-  if (losses.length + staged.length === 0) return { marks: {} };
+  const unsaved = open.paths ? [] : await findUnsavedLosses(repo, search);
+  if (losses.length + staged.length + unsaved.length === 0) return { marks: {} };
 
   const nameOfLoss = open.paths
     ? (path: string): string => path
@@ -127,11 +128,17 @@ export async function discardedBy(
   const lost = [
     ...new Set([...losses.map(({ path }) => path).filter((path) => !scratch.has(path)), ...staged]),
   ];
+  // Deleting a large file by name, and nothing else, is an everyday job.
+  const gone = lost.length > 0 ? unsaved : unsaved.filter((path) => !nameOfLoss(path));
   const marks = {
-    discarded: lost.length > 0 || undefined,
+    discarded: lost.length + gone.length > 0 || undefined,
     scratch: scratch.size > 0 ? [...new Set([...scratch].map((path) => nameOfLoss(path)!))] : undefined,
   };
-  if (lost.length === 0) return { marks };
+  const call = `That ${inertLine(open.call.tool)} call`;
+  const forGood =
+    gone.length > 0 &&
+    `${call} threw away what was too large for any snapshot, and cannot be brought back: ${inertLine(some(gone, NAMED_FILES))}.`;
+  if (lost.length === 0) return forGood ? { marks, notice: forGood } : { marks };
   const isNested = search.before.details.nested.some((nested) =>
     lost.some((path) => isWithin(path, nested.path)),
   );
@@ -142,10 +149,8 @@ export async function discardedBy(
     lost,
     [isNested ? "--recurse-submodules" : [], staged.length > 0 ? "--index" : []].flat(),
   );
-  return {
-    marks,
-    notice: `That ${inertLine(open.call.tool)} call threw away uncommitted content of ${count(lost.length, "file")}: ${inertLine(some(lost, NAMED_FILES))}. It is in snapshot ${from.id}. If that was not intended, this brings it back: ${command}`,
-  };
+  const saved = `${call} threw away uncommitted content of ${count(lost.length, "file")}: ${inertLine(some(lost, NAMED_FILES))}. It is in snapshot ${from.id}. If that was not intended, this brings it back: ${command}`;
+  return { marks, notice: forGood ? `${forGood}\n${saved}` : saved };
 }
 
 /** Which files the rollbacks, undos and reverts after the snapshots in `known` have changed, and that are still so. */

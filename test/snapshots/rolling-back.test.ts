@@ -68,7 +68,7 @@ test("a file skipped for its size, then or now, stays and is named", async () =>
   repo.git("config", "checkpoint.maxFileSize", "1k");
   const { id } = await save(repo.options);
   const now = repo.write({ shrinks: "small", grows: "y".repeat(2000) }).files();
-  expect(repo.cli("rollback", id).stdout).toContain("Left alone: grows, shrinks (over the size limit");
+  expect(repo.cli("rollback", id).stdout).toContain("Skipped: grows, shrinks (over the size limit");
   expect(repo.files()).toEqual(now);
 });
 

@@ -73,3 +73,33 @@ test("a file too large to save is shown to the user, once", async () => {
   await agent.turn("Build", "head -c 2000 /dev/zero > big", "ls");
   expect(agent.shown).toEqual([expect.stringContaining("not saved: big")]);
 });
+
+function withUnsavedFile() {
+  const { repo, agent } = withAgent({ tracked: "small" });
+  repo.git("config", "checkpoint.maxFileSize", "100");
+  return { repo: repo.write({ big: "x".repeat(200) }), agent };
+}
+
+const GONE = /too large for any snapshot, and cannot be brought back: (.*)\.$/m;
+
+test("the notice names what no snapshot could hold, beside the way back for the rest", async () => {
+  const { repo, agent } = withUnsavedFile();
+  repo.write({ small: "mine", tracked: "y".repeat(200) });
+  await agent.turn("Tidy", "git reset --hard && git clean -fd");
+  expect(GONE.exec(agent.told[0])[1]).toBe("big, tracked");
+  follow(repo, agent.told[0]);
+  expect(repo.read("small")).toBe("mine");
+});
+
+test.each([
+  ["git clean -fd", "big"],
+  ["rm big", undefined],
+  ["mv b* moved", undefined],
+  ["git stash -u", undefined],
+  ["git add -A && git commit -m all", undefined],
+  ["echo 'b*' >.gitignore", undefined],
+])("after `%s`, the file too large to save that is said to be gone is %s", async (command, named) => {
+  const { agent } = withUnsavedFile();
+  await agent.turn("Tidy", command);
+  expect(GONE.exec(agent.told.join("\n"))?.[1]).toBe(named);
+});

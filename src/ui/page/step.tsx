@@ -73,7 +73,7 @@ export function StepDialog({ step, onClose, onDone }: Props): VNode {
           {deeds.length > LISTED && <li class="quiet">and {deeds.length - LISTED} more</li>}
         </ul>
       )}
-      <Notices answer={{ warnings: plan?.leftAlone.map((line) => `Left alone: ${line}`) }} />
+      <Notices answer={{ warnings: plan?.leftAlone.map((line) => `Skipped: ${line}`) }} />
       <Notices answer={{ warnings: plan?.keptRefs.map((line) => `It also ${line}. That stays.`) }} />
       <footer>
         <button onClick={onClose} disabled={isBusy}>
