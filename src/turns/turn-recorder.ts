@@ -1,5 +1,6 @@
 // Records an agent's events in one worktree: the snapshots at a turn's two ends, and around each of its calls.
 import type { Repo } from "../git/repo.js";
+import { diffTrees } from "../git/trees.js";
 import { isCompactionUncertain, type HookEvent, type Host, type ToolCall } from "../hosts/host.js";
 import { turnOfCall, type Call, type RefChange } from "../snapshots/activity.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
@@ -222,6 +223,16 @@ export class TurnRecorder {
     });
   }
 
+  /** The snapshot of a parallel call may hold the edit already. `revert` still needs one that names this call. */
+  private async hasEdited({ from, paths = [] }: OpenCall, working: WorkingTree): Promise<boolean> {
+    const { tip } = await this.recorder.timeline();
+    const start =
+      from === undefined || from === tip?.commit ? undefined : await this.repo.objects.commit(from);
+    const changes =
+      start && paths.length > 0 ? await diffTrees(this.repo.objects, start.tree, working.tree) : [];
+    return changes.some(({ path }) => paths.includes(path));
+  }
+
   /** `cwd` is where the agent is. */
   async afterCall(tool: ToolCall, paths: string[] | undefined, cwd: string): Promise<void> {
     const { recorder, state } = this;
@@ -242,8 +253,9 @@ export class TurnRecorder {
       cwd,
     });
     const call = { ...open.call, ...marks, failed: tool.failed || undefined };
-    const unlessSame =
-      calls.state.quiet.length >= MOST_QUIET_CALLS ? undefined : open.paths ? "files" : "everything";
+    const needsId =
+      calls.state.quiet.length >= MOST_QUIET_CALLS || (await this.hasEdited(open, look.working));
+    const unlessSame = needsId ? undefined : open.paths ? "files" : "everything";
     const { created } = await this.take(look, this.callLabel("call", call), { unlessSame });
     calls.close([open]);
     if (!created) calls.state.quiet.push(call);

@@ -241,3 +241,15 @@ describe("bad input", () => {
     expect(repo.json("status").hookFailure.message).toContain("stray");
   });
 });
+
+test("an edit that a parallel call's snapshot took in can still be reverted alone", async () => {
+  const { repo, agent } = withAgent();
+  await agent.prompt();
+  const endEdit = await agent.openEdit("edited");
+  repo.write({ edited: "1" });
+  await agent.shell("echo 2 >made");
+  await endEdit();
+  await agent.stop();
+  const { id } = repo.json("log", "--calls").snapshots.find(({ tool }) => tool === "Write");
+  expect(repo.json("revert", id).removed).toEqual(["edited"]);
+});
