@@ -9,11 +9,11 @@ import type { Surroundings } from "../git/repo.js";
 import { AGENT_VARIABLES, HOSTS } from "../hosts/index.js";
 import { ancestorAbove } from "../os/ancestors.js";
 import type { Environment } from "../os/environment.js";
-import { namesIn, readIfPresent, removeAll, replaceFile, signatureOf } from "../os/files.js";
+import { removeAll, replaceFile, signatureOf } from "../os/files.js";
 import { attempt, hasEnded, ownerName } from "../os/owner.js";
 import { holdPipes } from "../os/pipes.js";
 import { GLOBAL_MARK } from "../setup/hooks-file.js";
-import { ANSWER_PIPES, relayScript, relaysFolder } from "../setup/relay.js";
+import { ANSWER_PIPES, relayScript, relaysFolder, removeAbandonedRelays } from "../setup/relay.js";
 import { scheduleUpkeep } from "../setup/upkeep-schedule.js";
 
 /** The command line of what stands between the agent and this process: git, an alias's shell or a launcher. */
@@ -24,13 +24,9 @@ const POLL_MS = 20;
 /** Changes when the program is upgraded or removed. */
 const installedProgram = (): string => signatureOf(attempt(() => statSync(process.argv[1]!)));
 
-/** Fails if another server has the agent. Clears away the folders of servers that were killed. */
+/** Fails if another server has the agent. */
 function claimFolder(relays: string): string {
   mkdirSync(relays, { recursive: true, mode: 0o700 });
-  for (const name of namesIn(relays)) {
-    const owner = readIfPresent(join(relays, name, "owner"));
-    if (owner && hasEnded(String(owner))) removeAll(join(relays, name));
-  }
   const folder = join(relays, String(ancestorAbove(WRAPPER)));
   mkdirSync(folder, { mode: 0o700 });
   writeFileSync(join(folder, "owner"), ownerName(process.pid));
@@ -88,5 +84,8 @@ function listen(folder: string, env: Environment): void {
 export function serveHooks(env: Environment): void {
   const relays = relaysFolder(env);
   if (relays && Object.values(HOSTS).some(({ serverVariable }) => serverVariable && env[serverVariable]))
-    attempt(() => listen(claimFolder(relays), env));
+    attempt(() => {
+      removeAbandonedRelays(env);
+      listen(claimFolder(relays), env);
+    });
 }

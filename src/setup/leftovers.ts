@@ -10,6 +10,7 @@ import { attempt } from "../os/owner.js";
 import { removeAbandonedFolders } from "../os/temporary.js";
 import { allWorktrees } from "../snapshots/prune/worktrees.js";
 import { recordedFile } from "./paths.js";
+import { removeAbandonedRelays } from "./relay.js";
 import type { Site } from "./site.js";
 
 /** A lock, or the folder that a process prepares in order to take it. */
@@ -89,5 +90,6 @@ export async function clearLeftovers(site: Site): Promise<string[]> {
     });
   }
   attempt(removeAbandonedFolders);
+  attempt(() => removeAbandonedRelays(site.env));
   return removed;
 }

@@ -5,6 +5,8 @@ import { join } from "node:path";
 import type { EventKind, Host } from "../hosts/host.js";
 import { AGENT_VARIABLES } from "../hosts/index.js";
 import type { Environment } from "../os/environment.js";
+import { namesIn, readIfPresent, removeAll } from "../os/files.js";
+import { hasEnded } from "../os/owner.js";
 import { HAS_NAMED_PIPES, isHeldInSh } from "../os/pipes.js";
 import { STATE_FOLDER_IN_SH, stateFolder } from "../os/platform.js";
 import { HOOK_TIME_LIMIT_MS } from "./hook-state.js";
@@ -21,6 +23,16 @@ export const ANSWER_PIPES = ["a", "b", "c", "d", "e", "f", "g", "h"];
 export function relaysFolder(env: Environment): string | undefined {
   const state = HAS_NAMED_PIPES ? stateFolder(env) : undefined;
   return state && join(state, RELAYS);
+}
+
+/** Removes the folders of servers that were killed, which is how some agents end them. */
+export function removeAbandonedRelays(env: Environment): void {
+  const relays = relaysFolder(env);
+  if (!relays) return;
+  for (const name of namesIn(relays)) {
+    const owner = readIfPresent(join(relays, name, "owner"));
+    if (owner && hasEnded(String(owner))) removeAll(join(relays, name));
+  }
 }
 
 /** What goes in front of a hook's command. `args` are those of `git checkpoint hook`. */

@@ -161,6 +161,13 @@ test.for(Object.keys(TROUBLES))(
   },
 );
 
+test("uninstall clears away the pipes of a killed server", async () => {
+  const { repo } = project();
+  await TROUBLES.killed(repo);
+  expect(isOffered(repo)).toBe(true);
+  await until(() => (repo.json("uninstall"), !repo.has(`${SERVING}/${process.pid}`)));
+});
+
 test("if the server is killed while it saves, the command does", async () => {
   const { repo, agent, started } = project();
   await connect(
