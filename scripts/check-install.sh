@@ -61,7 +61,7 @@ echo "ok: npm start in a fresh clone"
 
 tarball=$work/$(cd "$work/clone" && npm pack --silent --pack-destination "$work" | tail -n 1)
 rm -rf "$work/clone"
-npm install --silent --global --prefix "$work/packed" "$tarball"
+npm install --silent --global --ignore-scripts --prefix "$work/packed" "$tarball"
 exercise_installed "$work/packed"
 mkdir "$work/consumer"
 (

@@ -50,6 +50,7 @@ const RECIPES = {
     await agent.send("StopFailure", { error: "rate_limit" });
     follow(repo);
     expect(repo.read("../briefing")).toContain("Share the counters through Redis");
+    expect(repo.json("restore").text).toContain("Share the counters through Redis");
     expect(repo.read("src/redis.js")).toBe("half done\n");
   },
 

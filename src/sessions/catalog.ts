@@ -150,11 +150,14 @@ export async function candidates(repo: Repo): Promise<string> {
   return ids.length === 0 ? "there are no open sessions" : `the sessions are ${some(ids, 10)}`;
 }
 
-export async function resolveSession(repo: Repo, text: string): Promise<Session> {
+export async function resolveSession(
+  repo: Repo,
+  text: string,
+  hint = "list them with `git checkpoint sessions`, or make one with `git checkpoint start <name>`",
+): Promise<Session> {
   const session =
     (await findSession(repo, text)) ?? (await theOne(repo, text, idsMatching(await allIds(repo), text)));
   if (session) return session;
-  const hint = "list them with `git checkpoint sessions`, or make one with `git checkpoint start <name>`";
   throw new CheckpointError(
     "unknown-session",
     `no session matches "${text}"; ${await candidates(repo)}`,

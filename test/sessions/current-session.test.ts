@@ -87,3 +87,7 @@ test("the list of sessions lines up with Chinese names", () => {
   expect(stdout).toContain("-限流  Goal");
   expect(stdout).toContain("-abcd  Goal");
 });
+
+test("`restore` of a file, as git would take it, points to the commands that bring files back", () => {
+  expect(makeRepo({ a: "1" }).failure("restore", "a").hint).toContain("rollback <point> -- <path>");
+});

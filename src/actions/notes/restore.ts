@@ -69,6 +69,8 @@ const SINCE_NOTES =
   "## Turns Since the Notes\nOldest first. Where they differ from the notes above, they are the later word.";
 const WITHOUT_NOTES =
   "No session notes are selected. These are the latest turns in this worktree and branch, oldest first.";
+const NOT_FOR_FILES =
+  "`git checkpoint sessions` lists the notes that this prints; to bring a file back, use `git checkpoint undo`, or `git checkpoint rollback <point> -- <path>`";
 /** The most characters of turns, unless the whole history or a budget is asked for. */
 const USUAL_BUDGET = 16_000;
 
@@ -109,7 +111,7 @@ async function targetOf(
     (await findPoint(repo, await preview.timeline(), session));
   if (isPoint) return { point: await resolveNotesPoint(preview, session) };
   return {
-    named: session === undefined ? undefined : await resolveSession(repo, session),
+    named: session === undefined ? undefined : await resolveSession(repo, session, NOT_FOR_FILES),
     point: at === undefined ? undefined : await resolveNotesPoint(preview, at),
   };
 }

@@ -22,7 +22,9 @@ export default command({
     const summary =
       changes.length > 0
         ? `${dryRun ? "Would set" : "Set"} up ${subject}. To reverse this: git checkpoint uninstall${input.global ? " --global" : ""}`
-        : `Nothing to change${input.global && agents.length === 0 ? "" : ` for ${subject}`}`;
+        : input.global && agents.length === 0
+          ? "Nothing was set up"
+          : `Nothing to change for ${subject}`;
     const text = [
       ...describeChanges(changes, dryRun, terminal),
       ...(changes.length > 0 ? ["", ...notes, ""] : []),
