@@ -1,4 +1,5 @@
 // Reads a long timeline through one `git rev-list`, for callers that need few of its snapshots in full.
+import { missingObject } from "../git/reader.js";
 import type { Repo } from "../git/repo.js";
 import { failureOf } from "../git/run.js";
 import { parseSnapshot, type SnapshotRecord } from "./format.js";
@@ -26,7 +27,9 @@ export class Skimmed {
       string,
     ];
     const message = this.text.slice(end + 1);
-    return parseSnapshot({ oid, tree, parents, author: "", time: Number(time), message })!;
+    const record = parseSnapshot({ oid, tree, parents, author: "", time: Number(time), message });
+    if (!record) throw missingObject(`the snapshot in commit ${oid}`);
+    return record;
   }
 }
 

@@ -6,7 +6,8 @@ import { entryAt } from "../../git/trees.js";
 import { coveredBy, isWithin } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import type { Point } from "../points.js";
-import { walkBack, type Timeline } from "../timeline.js";
+import { skimBack } from "../skim.js";
+import type { Timeline } from "../timeline.js";
 import { describeBranch } from "./crossing.js";
 import type { HeadPlan } from "./staging.js";
 
@@ -69,7 +70,7 @@ export async function conversationsSince(
   if (!target.snapshot || !timeline.tip) return undefined;
   const conversations = new Set<string>();
   let searched = 0;
-  for await (const record of walkBack(repo, timeline.tip)) {
+  for await (const record of skimBack(repo, timeline.tip)) {
     if (record.id === target.id) return conversations;
     if (record.conversation) conversations.add(record.conversation);
     if (++searched === SEARCHED_SNAPSHOTS)
