@@ -1,6 +1,7 @@
 // Records an agent's events in one worktree: the snapshots at a turn's two ends, and around each of its calls.
+import { sameEntry } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
-import { diffTrees } from "../git/trees.js";
+import { fileAt } from "../git/trees.js";
 import { isCompactionUncertain, type HookEvent, type Host, type ToolCall } from "../hosts/host.js";
 import { turnOfCall, type Call, type RefChange } from "../snapshots/activity.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
@@ -226,11 +227,15 @@ export class TurnRecorder {
   /** The snapshot of a parallel call may hold the edit already. `revert` still needs one that names this call. */
   private async hasEdited({ from, paths = [] }: OpenCall, working: WorkingTree): Promise<boolean> {
     const { tip } = await this.recorder.timeline();
-    const start =
-      from === undefined || from === tip?.commit ? undefined : await this.repo.objects.commit(from);
-    const changes =
-      start && paths.length > 0 ? await diffTrees(this.repo.objects, start.tree, working.tree) : [];
-    return changes.some(({ path }) => paths.includes(path));
+    if (paths.length === 0 || from === undefined || from === tip?.commit) return false;
+    const { objects } = this.repo;
+    const start = await objects.commit(from);
+    if (!start) return false;
+    for (const path of paths) {
+      const [was, is] = [await fileAt(objects, start.tree, path), await fileAt(objects, working.tree, path)];
+      if (!sameEntry(was, is)) return true;
+    }
+    return false;
   }
 
   /** `cwd` is where the agent is. */

@@ -251,5 +251,8 @@ test("an edit that a parallel call's snapshot took in can still be reverted alon
   await endEdit();
   await agent.stop();
   const { id } = repo.json("log", "--calls").snapshots.find(({ tool }) => tool === "Write");
+  const { stdout } = repo.cli("show", id);
+  expect(stdout).toContain("b/edited");
+  expect(stdout).not.toContain("b/made");
   expect(repo.json("revert", id).removed).toEqual(["edited"]);
 });
