@@ -3,7 +3,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { markdownTable } from "../scripts/reference.js";
 import { TOOL_IDENTITY } from "../src/git/identity.js";
-import { newId, snapshotMessage, type Label } from "../src/snapshots/format.js";
+import { newId } from "../src/snapshots/format/ids.js";
+import { snapshotMessage, type Label } from "../src/snapshots/format/snapshot.js";
 import { medians, ms, ratio, trackedFiles } from "./measure.js";
 import { freshRepository, sh, TOOL } from "./setup.js";
 

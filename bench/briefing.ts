@@ -2,7 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { markdownTable } from "../scripts/reference.js";
-import { onAgentEvent } from "../src/actions/hooks/agent-event.js";
+import { onAgentEvent } from "../src/actions/hook.js";
 import { editor, medians, ms, ratio, trackedFiles, type Contender } from "./measure.js";
 import { fill } from "./scale.js";
 import { ENV, freshRepository, sh, TOOL } from "./setup.js";

@@ -3,10 +3,10 @@ import { appendFileSync, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { markdownTable } from "../scripts/reference.js";
-import { onAgentEvent } from "../src/actions/hooks/agent-event.js";
+import { onAgentEvent } from "../src/actions/hook.js";
 import { placeAt } from "../src/git/side-file.js";
-import { packingMark } from "../src/git/side-files.js";
-import { scheduleUpkeep } from "../src/setup/upkeep-schedule.js";
+import { scheduleUpkeep } from "../src/hooks/upkeep-schedule.js";
+import { packingMark } from "../src/setup/upkeep-file.js";
 import { editor, medians, ms, ratio, timeOnce, trackedFiles, type Contender } from "./measure.js";
 import { ENV, findJj, freshRepository, sh, TOOL, type TreeName } from "./setup.js";
 

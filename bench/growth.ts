@@ -2,7 +2,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { markdownTable } from "../scripts/reference.js";
-import { Exit } from "../src/gates/ledger.js";
+import { Exit } from "../src/gates/storage/ledger.js";
 import { ratio, timeAndMemory, type Contender } from "./measure.js";
 import { HOME, sh, TOOL } from "./setup.js";
 

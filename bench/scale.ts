@@ -3,7 +3,8 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { markdownTable } from "../scripts/reference.js";
 import { TOOL_IDENTITY } from "../src/git/identity.js";
-import { newId, snapshotMessage } from "../src/snapshots/format.js";
+import { newId } from "../src/snapshots/format/ids.js";
+import { snapshotMessage } from "../src/snapshots/format/snapshot.js";
 import { editor, medians, ms, ratio, timeAndMemory, type Contender } from "./measure.js";
 import { freshRepository, sh, TOOL } from "./setup.js";
 

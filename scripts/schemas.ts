@@ -1,10 +1,10 @@
 // The JSON Schemas in schemas/, made from the definitions that validate the same input.
 import { toJsonSchema } from "@valibot/to-json-schema";
-import { CheckpointSchema } from "../src/gates/objects.js";
-import { RulesSchema } from "../src/gates/rules.js";
-import { ArtifactSchema, RunSchema } from "../src/gates/run-objects.js";
-import { NotesSchema } from "../src/sessions/input.js";
-import { ReviewSchema } from "../src/sessions/review-file.js";
+import { CheckpointSchema } from "../src/gates/storage/objects.js";
+import { RulesSchema } from "../src/gates/rules/rules.js";
+import { ArtifactSchema, RunSchema } from "../src/gates/storage/run-objects.js";
+import { NotesSchema } from "../src/sessions/saving/input.js";
+import { ReviewSchema } from "../src/sessions/notes/review-file.js";
 
 const SCHEMAS = {
   notes: ["The input of `git checkpoint save --from`", NotesSchema],

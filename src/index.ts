@@ -1,18 +1,18 @@
 // The library. Each function is an action, with the fields that it cannot do without as arguments of their own.
-import type { Options } from "./actions/context.js";
+import type { Options } from "./turns/conversation.js";
 import { handoff as handOff, type HandoffInput } from "./actions/handoff/handoff.js";
 import { take as takeHandoff, type TakeInput, type TakeResult } from "./actions/handoff/take.js";
 import { log as listSnapshots, type LogEntry, type LogOptions } from "./actions/log.js";
 import type { NotesResult } from "./actions/notes/save-notes.js";
 import { start as startSession, use as useSession, type Selected } from "./actions/notes/select.js";
-import { revert as takeOut, type RevertInput } from "./actions/revert.js";
-import { rollback as rollBack, type RollbackInput } from "./actions/rollback.js";
+import { revert as takeOut, type RevertInput } from "./actions/take-back/revert.js";
+import { rollback as rollBack, type RollbackInput } from "./actions/take-back/rollback.js";
 import { save as saveSnapshot, type SaveOptions } from "./actions/save.js";
 import { readFile as readFileAt, show as showPoint, type ShowResult } from "./actions/show.js";
-import type { StepResult } from "./actions/step.js";
+import type { StepResult } from "./actions/take-back/step.js";
 import type { HandoffResult } from "./handoff/report.js";
-import type { Notes } from "./sessions/input.js";
-import type { PatchStyle } from "./snapshots/patch.js";
+import type { Notes } from "./sessions/saving/input.js";
+import type { PatchStyle } from "./snapshots/files/render.js";
 import type { RollbackResult } from "./snapshots/rollback/step.js";
 import type { SaveResult } from "./snapshots/take-snapshot.js";
 
@@ -21,10 +21,10 @@ export { sessions, type SessionEntry } from "./actions/notes/list.js";
 export { restore, type RestoreOptions, type RestoreResult } from "./actions/notes/restore.js";
 export { status, type StatusResult } from "./actions/notes/status.js";
 export { recover, type RecoverOptions } from "./actions/recover.js";
-export type { StepOptions, StepResult } from "./actions/step.js";
-export { redo, undo, type UndoOptions } from "./actions/undo.js";
+export type { StepOptions, StepResult } from "./actions/take-back/step.js";
+export { redo, undo, type UndoOptions } from "./actions/take-back/undo.js";
 export { CheckpointError } from "./errors.js";
-export type { Snapshot } from "./snapshots/format.js";
+export type { Snapshot } from "./snapshots/format/snapshot.js";
 export type {
   HandoffResult,
   LogEntry,

@@ -2,7 +2,8 @@
 import { usageError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { validate } from "../text/validate.js";
-import { conversationOf, inRepo, type Options } from "./context.js";
+import { conversationOf, type Options } from "../turns/conversation.js";
+import { inRepo } from "./context.js";
 import type { Fields, Values } from "./fields.js";
 
 export type Input<F extends Fields> = Values<F> & Options;

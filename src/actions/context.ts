@@ -3,24 +3,11 @@ import { describeLoss, lostAt } from "../backup/record.js";
 import { backUp } from "../backup/sync.js";
 import { CheckpointError } from "../errors.js";
 import { hasMovedRefs } from "../git/refs.js";
-import { withRepo, type Repo, type Surroundings } from "../git/repo.js";
-import { backupFile } from "../git/side-files.js";
-import { CONVERSATION_VARIABLES, hostIn } from "../hosts/index.js";
+import { withRepo, type Repo } from "../git/repo.js";
 import { realPath } from "../setup/paths.js";
+import { backupFile } from "../snapshots/ignored/backup-folder.js";
 import { describeUnfinished } from "../snapshots/rollback/journal.js";
-import { callingConversation } from "../turns/conversation.js";
-
-/** Options that every action takes. */
-export interface Options extends Surroundings {
-  /** The agent conversation on whose behalf it runs. Default: the one that the environment names. */
-  conversation?: string | undefined;
-}
-
-export function conversationOf(repo: Repo, options: Options): string | undefined {
-  const named = options.conversation ?? CONVERSATION_VARIABLES.map((name) => repo.env[name]).find(Boolean);
-  const host = named === undefined ? hostIn(repo.env) : undefined;
-  return host ? callingConversation(repo, ({ agent }) => agent === host.name) : named;
-}
+import type { Options } from "../turns/conversation.js";
 
 /** What a command says when it finds no repository, or no snapshots. */
 const NOTHING_HERE = [

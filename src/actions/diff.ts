@@ -1,9 +1,9 @@
 import { worktreePath } from "../git/repo.js";
-import { changesBetween, type FileChange } from "../snapshots/history.js";
-import { renderPatch } from "../snapshots/patch.js";
-import { noSnapshots, pointOf, resolvePoint } from "../snapshots/points.js";
+import { changesBetween, type FileChange } from "../snapshots/timeline/search.js";
+import { renderPatch } from "../snapshots/files/render.js";
+import { noSnapshots, pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { withPreview } from "../snapshots/recorder.js";
-import { describeWithRenames } from "../snapshots/renames.js";
+import { describeWithRenames } from "../snapshots/files/renames.js";
 import { action, type Input } from "./action.js";
 import { argument } from "./fields.js";
 import { A_POINT, PATCH_STYLE, PATHS } from "./shared-fields.js";

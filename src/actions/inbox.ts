@@ -1,6 +1,6 @@
 import { inheritedNames } from "../gates/inherited.js";
-import { emailOf } from "../gates/rules.js";
-import { allRuns, gatesOf } from "../gates/runs.js";
+import { emailOf } from "../gates/rules/rules.js";
+import { allRuns, gatesOf } from "../gates/storage/runs.js";
 import { runNameOf, statusesOf, type GateStatus } from "../gates/status.js";
 import { userIdentity } from "../git/identity.js";
 import type { Repo } from "../git/repo.js";

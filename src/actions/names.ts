@@ -1,9 +1,9 @@
-import { allRuns, gatesOf } from "../gates/runs.js";
+import { allRuns, gatesOf } from "../gates/storage/runs.js";
 import { withRepo, type Repo } from "../git/repo.js";
 import { allSessions } from "../sessions/catalog.js";
 import { withoutDate } from "../sessions/session.js";
-import { findTimeline, walkBack } from "../snapshots/timeline.js";
-import type { Options } from "./context.js";
+import { findTimeline, walkBack } from "../snapshots/timeline/timeline.js";
+import type { Options } from "../turns/conversation.js";
 
 const RECENT_SNAPSHOTS = 100;
 

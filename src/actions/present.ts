@@ -1,10 +1,10 @@
 import type { Repo } from "../git/repo.js";
 import { takerOf } from "../sessions/current.js";
-import { pointOf, resolvePoint, type Point } from "../snapshots/points.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
-import { findTimeline } from "../snapshots/timeline.js";
-import type { Options } from "./context.js";
+import { pointOf, resolvePoint, type Point } from "../snapshots/timeline/points.js";
+import { findTimeline } from "../snapshots/timeline/timeline.js";
+import type { Options } from "../turns/conversation.js";
 
 /** The point that was typed; without one, the files now, which are saved under `message` if no snapshot has them. */
 export async function pointOrPresent(

@@ -1,6 +1,6 @@
 import { usageError } from "../errors.js";
 import { resolveSession } from "../sessions/catalog.js";
-import { withNotesLock } from "../sessions/transaction.js";
+import { withNotesLock } from "../sessions/saving/transaction.js";
 import { recordEdits } from "../sync/edits.js";
 import { pushSessions, warnOfNewerWork, type PushResult } from "../sync/push.js";
 import { chooseRemote } from "../sync/remotes.js";

@@ -5,8 +5,8 @@ import { allBackups, bytesOfBackup, isGone, timeOf, type Backup } from "../backu
 import { recoverProject, withBackup, type Recovery } from "../backup/recover.js";
 import { explain, messageOf } from "../errors.js";
 import { realPath } from "../setup/paths.js";
+import type { Options } from "../turns/conversation.js";
 import { checked, type Input } from "./action.js";
-import type { Options } from "./context.js";
 import { argument } from "./fields.js";
 import { DRY_RUN } from "./shared-fields.js";
 

@@ -10,10 +10,10 @@ import type { Environment } from "../os/environment.js";
 import { findProgram, runsInShell } from "../os/programs.js";
 import { withTemporaryFolder } from "../os/temporary.js";
 import { currentSession } from "../sessions/current.js";
-import { pointOf, resolvePoint } from "../snapshots/points.js";
+import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { withPreview, withRecorder, type Recorder } from "../snapshots/recorder.js";
-import { explainSkipped } from "../snapshots/skip-reasons.js";
-import type { State } from "../snapshots/state.js";
+import { explainSkipped } from "../snapshots/files/skip-reasons.js";
+import type { State } from "../snapshots/files/state.js";
 import { addWorktreeAt, freeFolder } from "../snapshots/worktree-at.js";
 import { describeTurns, RESUME_LEAD } from "../turns/briefing.js";
 import { COMMAND_DEPTH, NO_TURNS, RecentTurns, type Recent } from "../turns/recent.js";
@@ -21,9 +21,9 @@ import { endOfTurnAt, forkPointOf } from "../turns/resume-point.js";
 import { checked, type Input } from "./action.js";
 import { inRepo } from "./context.js";
 import { argument, internal, required, text } from "./fields.js";
-import { rollback } from "./rollback.js";
+import { rollback } from "./take-back/rollback.js";
 import { A_POINT, DRY_RUN } from "./shared-fields.js";
-import type { StepResult } from "./step.js";
+import type { StepResult } from "./take-back/step.js";
 
 export interface ResumeResult {
   agent: string;

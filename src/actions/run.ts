@@ -2,13 +2,14 @@
 import { backUp } from "../backup/sync.js";
 import { messageOf } from "../errors.js";
 import { withRepo, type Repo } from "../git/repo.js";
+import { maskAndCut } from "../secrets/mask.js";
 import { takerOf } from "../sessions/current.js";
-import type { Label } from "../snapshots/format.js";
+import type { Label } from "../snapshots/format/snapshot.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
-import { maskAndCut } from "../text/mask.js";
 import { firstLine, shellWord, shorten } from "../text/words.js";
-import { conversationOf, inRepo, type Options } from "./context.js";
+import { conversationOf, type Options } from "../turns/conversation.js";
+import { inRepo } from "./context.js";
 
 const AGENT = "run";
 

@@ -1,7 +1,7 @@
 import { takerOf } from "../sessions/current.js";
-import { NotesSchema, type Notes } from "../sessions/input.js";
-import { completeIndex } from "../snapshots/id-index.js";
-import { checkName } from "../snapshots/points.js";
+import { NotesSchema, type Notes } from "../sessions/saving/input.js";
+import { completeIndex } from "../snapshots/timeline/index-file.js";
+import { checkName } from "../snapshots/timeline/points.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { endStep } from "../snapshots/rollback/journal.js";
 import { takeSnapshot, type SaveResult } from "../snapshots/take-snapshot.js";

@@ -3,13 +3,13 @@ import { Mode } from "../git/objects.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { entryAt, type TreeChange } from "../git/trees.js";
 import { relativePath } from "../os/platform.js";
-import type { Skipped } from "../snapshots/details.js";
-import { publicSnapshot, type Snapshot, type SnapshotRecord } from "../snapshots/format.js";
-import { changesBetween, stateBefore, type FileChange } from "../snapshots/history.js";
+import type { Skipped } from "../snapshots/format/details.js";
+import { publicSnapshot, type Snapshot, type SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { changesBetween, stateBefore, type FileChange } from "../snapshots/timeline/search.js";
 import { ignoredChanges, withBackupIfAny, type IgnoredChange } from "../snapshots/ignored/changes.js";
 import { readIgnoredFile } from "../snapshots/ignored/store.js";
 import { OpenCalls } from "../snapshots/open-calls.js";
-import { renderRounds, type PatchStyle } from "../snapshots/patch.js";
+import { renderRounds, type PatchStyle } from "../snapshots/files/render.js";
 import {
   findPoint,
   noSnapshots,
@@ -17,11 +17,11 @@ import {
   resolvePoint,
   splitAtPath,
   type Point,
-} from "../snapshots/points.js";
-import { noSuchFile } from "../snapshots/read-file.js";
-import { describeWithRenames } from "../snapshots/renames.js";
-import { exactFiles, readDetails } from "../snapshots/state.js";
-import { findTimeline, type Timeline } from "../snapshots/timeline.js";
+} from "../snapshots/timeline/points.js";
+import { noSuchFile } from "../snapshots/files/read-file.js";
+import { describeWithRenames } from "../snapshots/files/renames.js";
+import { exactFiles, readDetails } from "../snapshots/files/state.js";
+import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
 import { endOf } from "../turns/authors.js";
 import { latestOfTurn, latestStep } from "../turns/listing.js";
 import { stretchWith } from "../turns/stretch.js";

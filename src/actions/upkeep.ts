@@ -3,12 +3,11 @@ import { compactBackup, expireBackups } from "../backup/compact.js";
 import { backUp } from "../backup/sync.js";
 import { explain } from "../errors.js";
 import { withRepo } from "../git/repo.js";
-import { upkeepFile } from "../git/side-files.js";
 import { pruneSnapshots } from "../sessions/prune.js";
+import { upkeepFile } from "../setup/upkeep-file.js";
 import { maintain, upkeepDisabledBy, type UpkeepRecord } from "../setup/upkeep.js";
 import { retentionOf } from "../snapshots/prune/retention.js";
-import { forgetSilentConversations } from "../turns/conversation.js";
-import type { Options } from "./context.js";
+import { forgetSilentConversations, type Options } from "../turns/conversation.js";
 
 export interface UpkeepResult {
   removed: number;

@@ -5,7 +5,7 @@ import { statIfPresent } from "../os/files.js";
 import { takerOf } from "../sessions/current.js";
 import { addNoteFolder } from "../snapshots/capture/note-folders.js";
 import { Rescanner } from "../snapshots/capture/rescan.js";
-import { changesOf } from "../snapshots/history.js";
+import { changesOf } from "../snapshots/timeline/search.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { Alarm } from "../snapshots/watch/alarm.js";

@@ -1,9 +1,9 @@
 import { usageError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { installInWorktree } from "../setup/worktree.js";
-import { ID_LENGTH } from "../snapshots/format.js";
-import { findById, ID_PREFIX } from "../snapshots/points.js";
-import { findTimeline } from "../snapshots/timeline.js";
+import { ID_LENGTH } from "../snapshots/format/ids.js";
+import { findById, ID_PREFIX } from "../snapshots/timeline/points.js";
+import { findTimeline } from "../snapshots/timeline/timeline.js";
 import { addWorktreeAt, freeFolder, withLinked, type NewWorktree } from "../snapshots/worktree-at.js";
 import { action } from "./action.js";
 import { argument, required } from "./fields.js";

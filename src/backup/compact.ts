@@ -1,22 +1,21 @@
 // Drops from a backup what no ref needs, and the packs that the repository has replaced. What is still needed of
 // those goes into one pack of the backup's own.
 import { join } from "node:path";
-import { backupFolderOf, backupLock } from "../git/backup-folder.js";
 import { listRefs, moveRefs, type RefMove } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
-import { backupFile, ignoredCache } from "../git/side-files.js";
-import { allWorktrees } from "../snapshots/prune/worktrees.js";
 import { ObjectWriter } from "../git/writer.js";
 import type { Environment } from "../os/environment.js";
 import { filesBelow, namesIn, removeAll, replaceFile, statIfPresent } from "../os/files.js";
 import { withLock } from "../os/lock.js";
 import { isWithin, nameOf } from "../os/paths.js";
 import { relativePath } from "../os/platform.js";
-import { isTimelineRef } from "../snapshots/format.js";
-import { commitIgnored, IGNORED_REFS, readIgnored } from "../snapshots/ignored/store.js";
+import { readDetails } from "../snapshots/files/state.js";
+import { isTimelineRef } from "../snapshots/format/snapshot.js";
+import { backupFile, backupFolderOf, backupLock } from "../snapshots/ignored/backup-folder.js";
+import { commitIgnored, IGNORED_REFS, ignoredCache, readIgnored } from "../snapshots/ignored/store.js";
 import { isThere, withNested } from "../snapshots/nested.js";
 import { retentionOf } from "../snapshots/prune/retention.js";
-import { readDetails } from "../snapshots/state.js";
+import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { objectFiles, objectStores } from "./objects.js";
 import { allBackups, goneSince, isGone, longJobLock, updateProject, type Backup } from "./record.js";
 import { parseReplaced } from "./refs.js";

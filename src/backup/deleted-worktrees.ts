@@ -2,12 +2,12 @@
 import { join } from "node:path";
 import type { Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
-import { timelineNameFile } from "../git/side-files.js";
 import { statIfPresent } from "../os/files.js";
-import { ID_LENGTH, WORKTREE_TIMELINE } from "../snapshots/format.js";
-import { worktreesIn } from "../snapshots/prune/worktrees.js";
-import { treeOfCommit } from "../snapshots/state.js";
-import { allTimelines } from "../snapshots/timeline.js";
+import { treeOfCommit } from "../snapshots/files/state.js";
+import { ID_LENGTH } from "../snapshots/format/ids.js";
+import { WORKTREE_TIMELINE } from "../snapshots/format/snapshot.js";
+import { allTimelines, timelineNameFile } from "../snapshots/timeline/timeline.js";
+import { worktreesIn } from "../snapshots/timeline/worktrees.js";
 import { shellWord } from "../text/words.js";
 import { isGone, type Backup } from "./record.js";
 

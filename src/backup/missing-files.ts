@@ -3,12 +3,13 @@ import { CheckpointError } from "../errors.js";
 import { Mode } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { recoveringFile } from "../git/side-files.js";
 import { listTree } from "../git/trees.js";
 import { makeFolder, statIfPresent } from "../os/files.js";
 import { isWithin } from "../os/paths.js";
 import { Disk } from "../snapshots/capture/disk.js";
-import { parseSnapshot } from "../snapshots/format.js";
+import { explainSkipped } from "../snapshots/files/skip-reasons.js";
+import { stateOf, stateOfCommit, type State } from "../snapshots/files/state.js";
+import { parseSnapshot } from "../snapshots/format/snapshot.js";
 import { resumeIgnored } from "../snapshots/ignored/capture.js";
 import { isCompanion } from "../snapshots/ignored/coverage.js";
 import { applyIgnored, IgnoredPlanner } from "../snapshots/ignored/restore.js";
@@ -19,9 +20,8 @@ import { planFiles } from "../snapshots/rollback/file-plan.js";
 import { prepareWrites } from "../snapshots/rollback/prepare.js";
 import { applyIndex, planIndex } from "../snapshots/rollback/staging.js";
 import { filesToMatch } from "../snapshots/rollback/target-files.js";
-import { explainSkipped } from "../snapshots/skip-reasons.js";
-import { stateOf, stateOfCommit, type State } from "../snapshots/state.js";
 import { count, some } from "../text/words.js";
+import { recoveringFile } from "./record.js";
 
 const SEARCHED_SNAPSHOTS = 500;
 

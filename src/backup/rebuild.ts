@@ -4,17 +4,18 @@ import { listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import type { Git } from "../git/run.js";
 import { placeAt, stateDirOf } from "../git/side-file.js";
-import { backupFile, recoveringFile } from "../git/side-files.js";
 import { isAtLeast } from "../git/version.js";
 import { ObjectWriter } from "../git/writer.js";
 import { filesBelow, makeFolder, readIfPresent, removeAll, replaceFile, statIfPresent } from "../os/files.js";
 import { renamePath } from "../os/held-files.js";
 import { relativePath } from "../os/platform.js";
-import { isTimelineRef, newId, WORKTREE_TIMELINE } from "../snapshots/format.js";
+import { newId } from "../snapshots/format/ids.js";
+import { isTimelineRef, WORKTREE_TIMELINE } from "../snapshots/format/snapshot.js";
+import { backupFile } from "../snapshots/ignored/backup-folder.js";
 import { STASH, stashEntries } from "../snapshots/rollback/ref-changes.js";
 import { packInto } from "./compact.js";
 import { Copier, copyLfs } from "./objects.js";
-import { settingsFolder, type Backup, type Project } from "./record.js";
+import { recoveringFile, settingsFolder, type Backup, type Project } from "./record.js";
 import { parseReplaced } from "./refs.js";
 
 const refsToRestore = (refs: ReadonlyMap<string, string>): [string, string][] =>

@@ -2,14 +2,25 @@
 import { utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
-import { backupPath, backupsFolder } from "../git/backup-folder.js";
 import { placeAt, sideFile, stateDirOf, type ContentOf } from "../git/side-file.js";
-import { backupFile } from "../git/side-files.js";
 import type { Environment } from "../os/environment.js";
 import { filesBelow, namesIn, statIfPresent } from "../os/files.js";
 import { attempt } from "../os/owner.js";
+import { backupFile, backupPath, backupsFolder } from "../snapshots/ignored/backup-folder.js";
+import { notList, objectIdSchema } from "../text/schemas.js";
 import { describeAge } from "../text/time.js";
 import { shellWord } from "../text/words.js";
+
+/** Present from when `recover` has rebuilt the repository until it has put the files back. */
+export const recoveringFile = sideFile({
+  name: "recovering.json",
+  home: "common",
+  holds: "the record of a recovery that was cut short",
+  ifDamaged: { report: "some files may still be missing; `git checkpoint rollback` brings them back" },
+  /** The commit of the snapshot to restore, by the top of each worktree. */
+  schema: () => notList(v.record(v.string(), objectIdSchema())),
+  writing: { durable: true },
+});
 
 /** Held by whoever copies many objects or packs them anew, which takes too long for `backupLock`. */
 export const longJobLock = (folder: string): string => join(stateDirOf(folder), "long-lock");

@@ -5,16 +5,23 @@ import { listRefs } from "../git/refs.js";
 import { withBareRepo, withRepo, type Repo, type Surroundings } from "../git/repo.js";
 import { Git } from "../git/run.js";
 import { placeAt } from "../git/side-file.js";
-import { recoveringFile } from "../git/side-files.js";
 import { checkVersion, findGit } from "../git/version.js";
 import { makeFolder, replaceFile, statIfPresent } from "../os/files.js";
 import { isBelow, relativePath } from "../os/platform.js";
-import { worktreesIn } from "../snapshots/prune/worktrees.js";
 import { withRecorder } from "../snapshots/recorder.js";
+import { worktreesIn } from "../snapshots/timeline/worktrees.js";
 import { deletedWorktrees } from "./deleted-worktrees.js";
 import { listMissing, restoreMissing } from "./missing-files.js";
 import { addMissingRefs, linkGitFolder, rebuildRepository, type AddedRef } from "./rebuild.js";
-import { allBackups, backupsAt, copiedFile, isGone, updateProject, type Backup } from "./record.js";
+import {
+  allBackups,
+  backupsAt,
+  copiedFile,
+  isGone,
+  recoveringFile,
+  updateProject,
+  type Backup,
+} from "./record.js";
 
 export interface Recovery {
   folder: string;

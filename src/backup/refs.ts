@@ -5,7 +5,7 @@ import { isAncestor, listRefs, moveRefs, type RefMove } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
 import { filesBelow, namesIn, readIfPresent } from "../os/files.js";
-import { isTimelineRef } from "../snapshots/format.js";
+import { isTimelineRef } from "../snapshots/format/snapshot.js";
 import { STASH, stashEntries } from "../snapshots/rollback/ref-changes.js";
 
 const OWN_REFS = "refs/backup/";

@@ -1,8 +1,8 @@
 // What `status` and `doctor` say of the backup.
-import { backupFolderOf, whyNoBackup } from "../git/backup-folder.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
-import { backupFile, ignoredCache } from "../git/side-files.js";
+import { backupFile, backupFolderOf, whyNoBackup } from "../snapshots/ignored/backup-folder.js";
+import { ignoredCache } from "../snapshots/ignored/store.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, some } from "../text/words.js";
 import { copiedFile, timeOf } from "./record.js";

@@ -2,20 +2,10 @@
 import { chmodSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { startInBackground } from "../git/background.js";
-import {
-  BACKUP_PATIENCE_MS,
-  backupFolderOf,
-  backupLock,
-  backupPath,
-  backupsFolder,
-  noteBackupFailure,
-  whyNoBackup,
-} from "../git/backup-folder.js";
 import { gitFolderTime } from "../git/file-clock.js";
 import { readHead } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
-import { backupFile } from "../git/side-files.js";
 import {
   filesBelow,
   isSettled,
@@ -29,12 +19,23 @@ import {
 } from "../os/files.js";
 import { isHeld, withLock } from "../os/lock.js";
 import { attempt } from "../os/owner.js";
-import { newId, type SnapshotRecord } from "../snapshots/format.js";
+import { readDetails } from "../snapshots/files/state.js";
+import { newId } from "../snapshots/format/ids.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import {
+  BACKUP_PATIENCE_MS,
+  backupFile,
+  backupFolderOf,
+  backupLock,
+  backupPath,
+  backupsFolder,
+  noteBackupFailure,
+  whyNoBackup,
+} from "../snapshots/ignored/backup-folder.js";
 import { isIgnoredFailure } from "../snapshots/ignored/store.js";
 import { isThere, withNested } from "../snapshots/nested.js";
 import { retentionOf } from "../snapshots/prune/retention.js";
-import { readDetails } from "../snapshots/state.js";
-import { findTimeline } from "../snapshots/timeline.js";
+import { findTimeline } from "../snapshots/timeline/timeline.js";
 import { Copier, copyLfs, copyObjects } from "./objects.js";
 import {
   copiedFile,

@@ -1,6 +1,6 @@
 import type { Input } from "../actions/action.js";
-import type { Options } from "../actions/context.js";
 import type { Fields } from "../actions/fields.js";
+import type { Options } from "../turns/conversation.js";
 import type { Terminal } from "./terminal.js";
 
 export interface Output {

@@ -1,10 +1,10 @@
 // What can come next on a command line. The scripts in completions/ ask here, so they never go out of date.
 import { resolve } from "node:path";
-import type { Options } from "../actions/context.js";
 import type { Fields } from "../actions/fields.js";
 import { namesOf } from "../actions/names.js";
 import { HOST_NAMES } from "../hosts/index.js";
 import { homeFolder } from "../os/platform.js";
+import type { Options } from "../turns/conversation.js";
 import type { CommandList } from "./command.js";
 import { DEFAULT_COMMAND } from "./parse.js";
 import { fieldsAt, flagsOf, GLOBAL_FLAGS, type Flag } from "./syntax.js";

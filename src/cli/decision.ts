@@ -1,12 +1,12 @@
 import { without } from "../actions/fields.js";
 import { decide } from "../actions/gates/decide.js";
 import { canShareGates } from "../actions/gates/sharing.js";
-import type { Action as Decision } from "../gates/ledger.js";
+import type { Action as Decision } from "../gates/storage/ledger.js";
 import { AFTER_CALL_APPROVAL, describeGate } from "../gates/status.js";
 import { inertLine } from "../text/words.js";
 import { command, type Command } from "./command.js";
-import { offerPendingGates } from "./pending-gates.js";
-import { GATE_JSON } from "./verdict.js";
+import { offerPendingGates } from "./reports/pending-gates.js";
+import { GATE_JSON } from "./reports/verdict.js";
 
 /** `approve`, `request-changes` and `reject` differ in nothing else. */
 export function decisionCommand(decision: Decision, summary: string): Command {

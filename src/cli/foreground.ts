@@ -1,8 +1,8 @@
 // Hands the terminal to another program, and passes signals on to it.
-import type { Options } from "../actions/context.js";
 import { reasonOf, systemCode } from "../errors.js";
 import { passSignal } from "../os/processes.js";
 import { startProgram } from "../os/start-program.js";
+import type { Options } from "../turns/conversation.js";
 import { isTerminal, type Terminal } from "./terminal.js";
 
 const FROM_KEYBOARD: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];

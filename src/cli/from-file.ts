@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
-import type { Options } from "../actions/context.js";
 import { CheckpointError, reasonOf } from "../errors.js";
 import { checkTextSize } from "../text/decode.js";
+import type { Options } from "../turns/conversation.js";
 
 /** Reads what `--from` names: a file, or with `-` the standard input. */
 export async function readFrom(options: Options, typed: string): Promise<{ name: string; bytes: Buffer }> {

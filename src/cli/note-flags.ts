@@ -1,7 +1,7 @@
 // The keys of `save --from` that are flags of `save` too.
 import * as v from "valibot";
 import { text, texts, type Field } from "../actions/fields.js";
-import { NotesSchema, type Notes } from "../sessions/input.js";
+import { NotesSchema, type Notes } from "../sessions/saving/input.js";
 
 /** What the help calls each one's value. */
 const VALUES = {

@@ -1,9 +1,9 @@
 // cac matches the command line against a command's syntax, but it would alter values: `007` becomes 7, and one
 // that starts with a dash is refused. So each value is swapped for a token before cac sees it, and back after.
 import { cac } from "cac";
-import type { Options } from "../actions/context.js";
 import { messageOf, usageError, type CheckpointError } from "../errors.js";
 import { likelyMeant } from "../text/nearest.js";
+import type { Options } from "../turns/conversation.js";
 import type { Command, CommandList } from "./command.js";
 import { argumentsOf, fieldsAt, flagsOf, GLOBAL_FLAGS, usageOf, usageOfFlag, type Flag } from "./syntax.js";
 

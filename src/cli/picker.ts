@@ -2,11 +2,11 @@
 import { autocomplete, cancel, confirm, intro, isCancel, log as say } from "@clack/prompts";
 import { isDeepStrictEqual } from "node:util";
 import { log, type LogEntry } from "../actions/log.js";
-import { rollback, type RollbackInput } from "../actions/rollback.js";
-import { meaningOf } from "../snapshots/kinds.js";
-import { noSnapshots } from "../snapshots/points.js";
+import { rollback, type RollbackInput } from "../actions/take-back/rollback.js";
+import { meaningOf } from "../snapshots/format/kinds.js";
+import { noSnapshots } from "../snapshots/timeline/points.js";
 import type { RollbackResult } from "../snapshots/rollback/step.js";
-import { explainSkipped } from "../snapshots/skip-reasons.js";
+import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, inert, inertLine, shorten, some } from "../text/words.js";
 import { padded, widest } from "./columns.js";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import type { Options } from "../actions/context.js";
 import { explain, GateHold, type CheckpointError } from "../errors.js";
 import type { Environment } from "../os/environment.js";
 import { attempt } from "../os/owner.js";
 import { onStrayError } from "../stray-errors.js";
+import type { Options } from "../turns/conversation.js";
 import type { Output } from "./command.js";
 import { COMMANDS } from "./list.js";
 import { parse, type Parsed } from "./parse.js";

@@ -4,9 +4,9 @@ import type { NotesResult } from "../actions/notes/save-notes.js";
 import { save, type SaveOptions } from "../actions/save.js";
 import { usageError } from "../errors.js";
 import { comparisonKey, oneLine } from "../sessions/documents/escape.js";
-import { NotesSchema, type Notes } from "../sessions/input.js";
+import { NotesSchema, type Notes } from "../sessions/saving/input.js";
 import { sessionAt } from "../sessions/session.js";
-import { asData, conflictLines, renderFilled } from "../sessions/summary.js";
+import { asData, conflictLines, renderFilled } from "../sessions/reading/summary.js";
 import { readProse } from "../text/read-data.js";
 import { localMinute } from "../text/time.js";
 import { validate } from "../text/validate.js";
@@ -15,7 +15,7 @@ import type { Output } from "./command.js";
 import { readFrom } from "./from-file.js";
 import { NOTE_FLAGS } from "./note-flags.js";
 import type { Terminal } from "./terminal.js";
-import { describeVerdict } from "./verdict.js";
+import { describeVerdict } from "./reports/verdict.js";
 
 type NotesInput = SaveOptions & Values<typeof NOTE_FLAGS> & { from?: string | undefined };
 

@@ -2,12 +2,12 @@
 import { Mode, type Entry } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
 import { escapesWorktree } from "../os/paths.js";
-import { renderPatch } from "../snapshots/patch.js";
-import { phaseAt, type Action, type Pin } from "./ledger.js";
-import { termsOf, withPhase, type Checkpoint } from "./objects.js";
-import type { Found } from "./runs.js";
+import { renderPatch } from "../snapshots/files/render.js";
+import { phaseAt, type Action, type Pin } from "./storage/ledger.js";
+import { termsOf, withPhase, type Checkpoint } from "./storage/objects.js";
+import type { Found } from "./storage/runs.js";
 import { AFTER_CALL_APPROVAL, exitOf, nextStep, type GateStatus } from "./status.js";
-import { readCheckpoint } from "./store.js";
+import { readCheckpoint } from "./storage/store.js";
 
 const DECISION_COMMANDS: Record<Action, string> = {
   approve: "approve",

@@ -6,17 +6,17 @@ import { remotesOf } from "../git/remotes.js";
 import type { Repo } from "../git/repo.js";
 import { diffTrees, type TreeChange } from "../git/trees.js";
 import { parseRawDiff } from "../snapshots/capture/user-index.js";
-import { treeOfCommit } from "../snapshots/state.js";
+import { treeOfCommit } from "../snapshots/files/state.js";
 import { some } from "../text/words.js";
-import { isRulesFile, pushedRulesFiles, readRules, rulesAt, rulesFilesAt } from "./committed-rules.js";
-import { coverageOf, type Proposal } from "./coverage.js";
-import { Exit, toName } from "./ledger.js";
-import { policyMatcher } from "./path-patterns.js";
-import { submitCommitted } from "./pinned-blobs.js";
+import { isRulesFile, pushedRulesFiles, readRules, rulesAt, rulesFilesAt } from "./rules/committed-rules.js";
+import { coverageOf, type Proposal } from "./content/coverage.js";
+import { Exit, toName } from "./storage/ledger.js";
+import { policyMatcher } from "./rules/path-patterns.js";
+import { submitCommitted } from "./content/pinned-blobs.js";
 import { placeOf, type PlaceOptions } from "./place.js";
 import { ensureGate } from "./request.js";
-import type { Policy, Rules } from "./rules.js";
-import { allRuns, gatesOf, requireIntactRuns } from "./runs.js";
+import type { Policy, Rules } from "./rules/rules.js";
+import { allRuns, gatesOf, requireIntactRuns } from "./storage/runs.js";
 import { DEFAULT, exitOf, statusOf, type GateStatus, type Verdict } from "./status.js";
 
 /**

@@ -1,9 +1,9 @@
 // `_index.md` holds one stage for whichever sprint is current. A sprint that becomes current must not get past a flow
 // rule by inheriting it.
 import type { Repo } from "../git/repo.js";
-import type { Notebook } from "../sessions/notebook.js";
-import { loggedKeys } from "../sessions/position.js";
-import { rulesAt } from "./committed-rules.js";
+import type { Notebook } from "../sessions/notes/notebook.js";
+import { loggedKeys } from "../sessions/notes/position.js";
+import { rulesAt } from "./rules/committed-rules.js";
 
 const USUAL_STAGES = "brainstorm roadmap plan design impl runtime-verify review polish ship".split(" ");
 

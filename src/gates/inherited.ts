@@ -4,8 +4,8 @@ import type { Repo } from "../git/repo.js";
 import { latestRecord } from "../sessions/catalog.js";
 import { isInNoteHome } from "../sessions/merge/homes.js";
 import type { Session } from "../sessions/session.js";
-import { NAME } from "./ledger.js";
-import { findGate, type Found, type Run } from "./runs.js";
+import { NAME } from "./storage/ledger.js";
+import { findGate, type Found, type Run } from "./storage/runs.js";
 
 /** Each as `<run>/<name>`. */
 export async function inheritedNames(

@@ -4,11 +4,11 @@ import { worktreePath, type Repo } from "../git/repo.js";
 import { fileAt } from "../git/trees.js";
 import { parseAge, parseTime } from "../text/time.js";
 import { spelled } from "../text/words.js";
-import { ACTIONS, NAME, type Action } from "./ledger.js";
-import { termsOf, type Checkpoint } from "./objects.js";
-import { isFolder, submitFiles, type Submission } from "./pins.js";
+import { ACTIONS, NAME, type Action } from "./storage/ledger.js";
+import { termsOf, type Checkpoint } from "./storage/objects.js";
+import { isFolder, submitFiles, type Submission } from "./content/pins.js";
 import { announce, request, withRun, type Request } from "./request.js";
-import type { Run } from "./runs.js";
+import type { Run } from "./storage/runs.js";
 import type { GateStatus } from "./status.js";
 
 export function checkName(kind: string, name: string): void {

@@ -22,7 +22,7 @@ export async function placeOf(
     return { run, stage: options.stage };
   const [{ readNotes }, { summarize }] = await Promise.all([
     import("../sessions/checkout.js"),
-    import("../sessions/summary.js"),
+    import("../sessions/reading/summary.js"),
   ]);
   return { run, stage: summarize((await readNotes(repo, session)).book).stage ?? undefined };
 }

@@ -1,7 +1,7 @@
 // Runs the command of `gate eval`, and keeps its output for a gate to pin.
 import { CheckpointError, reasonOf } from "../errors.js";
 import type { Repo } from "../git/repo.js";
-import { secretsIn } from "../git/secrets.js";
+import { secretsIn } from "../secrets/scan.js";
 import { startProgram } from "../os/start-program.js";
 
 /** The end of the output is where a check says what failed. */

@@ -1,11 +1,11 @@
 import { GateHold } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { notebookOf, type Checkout } from "../sessions/checkout.js";
-import type { Notebook } from "../sessions/notebook.js";
-import { summarize } from "../sessions/summary.js";
-import { rulesFilesAt } from "./committed-rules.js";
+import type { Notebook } from "../sessions/notes/notebook.js";
+import { summarize } from "../sessions/reading/summary.js";
+import { rulesFilesAt } from "./rules/committed-rules.js";
 import { inheritedGates } from "./inherited.js";
-import { readRun } from "./runs.js";
+import { readRun } from "./storage/runs.js";
 import { describeGate, nextStep, runNameOf, type Verdict } from "./status.js";
 
 /** Throws if the rules hold a handoff's change of stage, as they would hold a save that made the same change. */

@@ -1,15 +1,15 @@
 // Before a stage starts: preflight, and the flow rules of the stage that is being left.
 import type { Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
-import { rulesAt } from "./committed-rules.js";
-import { Exit, toName } from "./ledger.js";
-import { isFolder, pinsOf, submitFiles } from "./pins.js";
+import { rulesAt } from "./rules/committed-rules.js";
+import { Exit, toName } from "./storage/ledger.js";
+import { isFolder, pinsOf, submitFiles } from "./content/pins.js";
 import { ensureGate, subjectOf, withRun } from "./request.js";
-import { missingRequirements } from "./requirements.js";
-import { tidyPath, type Rules } from "./rules.js";
-import { requireIntactRuns, type Found } from "./runs.js";
+import { missingRequirements } from "./rules/requirements.js";
+import { tidyPath, type Rules } from "./rules/rules.js";
+import { requireIntactRuns, type Found } from "./storage/runs.js";
 import { DEFAULT, exitOf, statusOf, type GateStatus, type Verdict } from "./status.js";
-import { appendToRun } from "./store.js";
+import { appendToRun } from "./storage/store.js";
 import { holdIfUnchecked } from "./unchecked.js";
 
 /** Records `PreflightReady` on the run, if that has changed. */

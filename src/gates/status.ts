@@ -4,11 +4,11 @@ import { userIdentity } from "../git/identity.js";
 import { currentBranch } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import type { Session } from "../sessions/session.js";
-import { screened } from "./comments.js";
+import { screened } from "./trust/comments.js";
 import { inheritedGates } from "./inherited.js";
-import { asName, DEFAULT, exitCodeOf, openerOf, phaseAt, type Gate } from "./ledger.js";
-import { addedFiles, changedPins, digestOf } from "./pins.js";
-import { gatesOf, readRun, type Found, type Run } from "./runs.js";
+import { asName, DEFAULT, exitCodeOf, openerOf, phaseAt, type Gate } from "./storage/ledger.js";
+import { addedFiles, changedPins, digestOf } from "./content/pins.js";
+import { gatesOf, readRun, type Found, type Run } from "./storage/runs.js";
 
 export { DEFAULT };
 

@@ -1,7 +1,7 @@
 // A check that cannot be made never passes. Whatever lets work go on by a verdict gets that verdict through here.
 import { explain } from "../errors.js";
 import { orStrayError } from "../stray-errors.js";
-import { Exit } from "./ledger.js";
+import { Exit } from "./storage/ledger.js";
 import type { Verdict } from "./status.js";
 
 /** Runs a check. If it fails for any reason, the verdict holds the work and says why. */

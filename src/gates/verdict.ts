@@ -1,11 +1,11 @@
 // Whether the gates of a run let work go on. It reads them, and changes none.
 import type { Repo } from "../git/repo.js";
-import { rulesAt } from "./committed-rules.js";
+import { rulesAt } from "./rules/committed-rules.js";
 import { inheritedGates } from "./inherited.js";
-import { Exit } from "./ledger.js";
+import { Exit } from "./storage/ledger.js";
 import { placeOf, sessionOfRun, type PlaceOptions } from "./place.js";
-import { missingRequirements } from "./requirements.js";
-import { allRuns, findGate, gatesOf, readRun, requireIntactRuns } from "./runs.js";
+import { missingRequirements } from "./rules/requirements.js";
+import { allRuns, findGate, gatesOf, readRun, requireIntactRuns } from "./storage/runs.js";
 import { DEFAULT, exitOf, isSettledCall, statusesOf, type Verdict } from "./status.js";
 
 export async function verdictOn(

@@ -2,15 +2,33 @@
 // kept, and used again for as long as nothing that it depends on has changed.
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import * as v from "valibot";
 import { CheckpointError } from "../errors.js";
 import { isSettled, nativePath, readIfPresent, signatureOf, statIfPresent } from "../os/files.js";
 import { configFolder, homeFolder, userId } from "../os/platform.js";
 import { isKnownSetting } from "./config.js";
 import type { HashName } from "./objects.js";
 import { GitError, type Git } from "./run.js";
-import { placeAt } from "./side-file.js";
-import { discoveryCache } from "./side-files.js";
+import { placeAt, sideFile } from "./side-file.js";
 import { checkVersion } from "./version.js";
+
+export const discoveryCache = sideFile({
+  name: "cache/repository.json",
+  home: "worktree",
+  holds: "a cache of git's folders and settings",
+  ifDamaged: "rebuild",
+  schema: () =>
+    v.object({
+      root: v.string(),
+      gitDir: v.string(),
+      commonDir: v.string(),
+      hash: v.picklist(["sha1", "sha256"]),
+      gitVersion: v.string(),
+      settings: v.array(v.string()),
+      systemFolders: v.array(v.string()),
+      basis: v.object({ cacheKey: v.string(), signatures: v.array(v.tuple([v.string(), v.string()])) }),
+    }),
+});
 
 export interface Discovery {
   root: string;

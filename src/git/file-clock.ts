@@ -3,7 +3,7 @@
 import { statSync, writeFileSync } from "node:fs";
 import { attempt } from "../os/owner.js";
 import type { Repo } from "./repo.js";
-import { clockFile } from "./side-files.js";
+import { clockFile } from "./side-paths.js";
 
 /** The present time where the git folder lies. Nothing while only reading, or if it cannot be written. */
 function readClock(repo: Repo): number | undefined {

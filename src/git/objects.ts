@@ -1,6 +1,10 @@
 // Git's object formats, as pure functions of bytes.
 import { fromByteText, toByteText } from "../os/bytes.js";
 
+/** Text that names one kind of thing. Plain text converts to it, and the id of another kind does not. */
+export type Id<Kind extends string> = string & { readonly idOf?: Kind };
+export type CommitId = Id<"commit">;
+
 export type HashName = "sha1" | "sha256";
 export type ObjectType = "blob" | "tree" | "commit";
 
@@ -23,9 +27,9 @@ export interface NewObject {
 }
 
 export interface Commit {
-  oid: string;
+  oid: CommitId;
   tree: string;
-  parents: string[];
+  parents: CommitId[];
   /** `Name <email>` */
   author: string;
   /** Seconds since 1970. */

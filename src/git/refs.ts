@@ -5,6 +5,7 @@ import { readIfPresent, statIfPresent } from "../os/files.js";
 import { pause } from "../os/lock.js";
 import type { Discovery } from "./discovery.js";
 import { emptyTree } from "./hash.js";
+import type { CommitId } from "./objects.js";
 import type { Repo } from "./repo.js";
 import { failureOf, GitError, type PendingGit } from "./run.js";
 import type { ObjectWriter } from "./writer.js";
@@ -21,7 +22,7 @@ export interface RefMove {
 
 export interface Head {
   /** Null before the first commit. */
-  commit: string | null;
+  commit: CommitId | null;
   tree: string;
   /** Null when HEAD is detached. */
   branch: string | null;
@@ -54,7 +55,7 @@ export async function listRefs(repo: Repo, ...patterns: string[]): Promise<Map<s
   return new Map(lines.map((line) => line.split(" ") as [string, string]));
 }
 
-export async function isAncestor(repo: Repo, older: string, newer: string): Promise<boolean> {
+export async function isAncestor(repo: Repo, older: CommitId, newer: CommitId): Promise<boolean> {
   return (
     older === newer ||
     (await repo.git.run(["merge-base", "--is-ancestor", older, newer], { accept: [1] })).status === 0

@@ -1,4 +1,5 @@
-// How a side file is read, checked and written. side-files.ts declares the files themselves.
+// How a file under `.git/checkpoint/` is read, checked and written. Each is declared by the subject that owns it, and
+// listed in setup/doctor/side-files.ts and docs/storage.md.
 import { join } from "node:path";
 import * as v from "valibot";
 import { namesIn, readIfPresent, removeAll, replaceFile, type ReplaceOptions } from "../os/files.js";
@@ -74,11 +75,6 @@ export interface SideFolder<T> {
   files(place: Place): SideFile<T>[];
 }
 
-/** For each declaration, the files that it stands for in a place. */
-const declared: ((place: Place) => SideFile<unknown>[])[] = [];
-
-export const declaredFiles = (place: Place): SideFile<unknown>[] => declared.flatMap((list) => list(place));
-
 /** By `warn` function, of which each opened repository has its own. A command reads some files many times. */
 const reported = new WeakMap<object, Set<string>>();
 
@@ -135,11 +131,8 @@ function fileOf<T>(declaration: Declaration<T>): SideFile<T> {
   return file;
 }
 
-export function sideFile<T>(declaration: Declaration<T>): SideFile<T> {
-  const file = fileOf({ ...declaration, schema: once(declaration.schema) });
-  declared.push(() => [file]);
-  return file;
-}
+export const sideFile = <T>(declaration: Declaration<T>): SideFile<T> =>
+  fileOf({ ...declaration, schema: once(declaration.schema) });
 
 /** Its files are `<name>/<key>.json`. */
 export function sideFolder<T>(declaration: Declaration<T>): SideFolder<T> {
@@ -150,6 +143,26 @@ export function sideFolder<T>(declaration: Declaration<T>): SideFolder<T> {
     namesIn(sidePath(declaration.home, declaration.name)(place))
       .filter((name) => name.endsWith(".json"))
       .map((name) => file(name.slice(0, -".json".length)));
-  declared.push(files);
+
   return { file, files };
 }
+
+/** Raise this when the meaning of any field of a checksummed cache changes. */
+const CACHE_VERSION = 1;
+
+/** A CRC, which spares loading Node's crypto before the scan can start. */
+const checksum = (body: string): string =>
+  `${CACHE_VERSION} ${body.length} ${process.getBuiltinModule("node:zlib").crc32(body)}`;
+
+/** For caches that decide what a snapshot holds, where one wrong digit would pass any schema. */
+export const CHECKSUMMED: Encoding = {
+  decode(text): unknown {
+    const [sum, body = ""] = text.split("\n");
+    if (sum !== checksum(body)) throw new Error("wrong checksum");
+    return JSON.parse(body);
+  },
+  encode(value) {
+    const body = JSON.stringify(value);
+    return `${checksum(body)}\n${body}`;
+  },
+};

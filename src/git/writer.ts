@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { quoteForGit } from "../os/bytes.js";
 import { objectId } from "./hash.js";
 import { writeLoose } from "./loose-objects.js";
-import { formatCommit, type Commit, type NewObject, type ObjectType } from "./objects.js";
+import { formatCommit, type Commit, type CommitId, type NewObject, type ObjectType } from "./objects.js";
 import { buildPack, packEntry } from "./pack.js";
 import type { Repo } from "./repo.js";
 
@@ -55,7 +55,7 @@ export class ObjectWriter {
     return oid;
   }
 
-  addCommit(commit: Omit<Commit, "oid">): string {
+  addCommit(commit: Omit<Commit, "oid">): CommitId {
     return this.add("commit", formatCommit(commit));
   }
 

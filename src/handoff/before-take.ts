@@ -1,18 +1,42 @@
 // Lets `undo` reverse what `take` changes besides files: the selected session, its holder, and the version of the handoff that
 // this worktree holds. No snapshot has those, so they are noted under the id of the step's safety snapshot.
+import * as v from "valibot";
 import { userIdentity } from "../git/identity.js";
 import type { Repo } from "../git/repo.js";
-import type { ContentOf } from "../git/side-file.js";
-import { notesLock, takesFile } from "../git/side-files.js";
+import { sideFile, type ContentOf } from "../git/side-file.js";
+import { notesLock } from "../git/side-paths.js";
 import { withLock } from "../os/lock.js";
 import { latestRecord } from "../sessions/catalog.js";
 import { currentSession, select } from "../sessions/current.js";
-import { restate } from "../sessions/restate.js";
+import { restate } from "../sessions/saving/restate.js";
 import { sessionAt, type Session } from "../sessions/session.js";
+import { snapshotIdSchema } from "../snapshots/format/ids.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { unfinishedStep } from "../snapshots/rollback/journal.js";
+import { objectIdSchema } from "../text/schemas.js";
 import { handoffRef } from "./record.js";
 import { recordVersionHeld, versionsHeld } from "./versions-held.js";
+
+export const takesFile = sideFile({
+  name: "takes.json",
+  home: "worktree",
+  holds: "what was selected and held before each take",
+  ifDamaged: { report: "undoing an earlier take leaves its session selected" },
+  schema: () =>
+    v.object({
+      steps: v.array(
+        v.object({
+          safety: snapshotIdSchema(),
+          held: v.optional(objectIdSchema()),
+          holder: v.optional(v.string()),
+          conversation: v.optional(v.string()),
+          /** The folders of the sessions that were selected. */
+          inConversation: v.optional(v.string()),
+          inWorktree: v.optional(v.string()),
+        }),
+      ),
+    }),
+});
 
 type BeforeTake = ContentOf<typeof takesFile>["steps"][number];
 

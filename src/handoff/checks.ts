@@ -8,7 +8,7 @@ import { canHoldNotes, findSession, isPath, latestRecord } from "../sessions/cat
 import { checkOut, type Checkout } from "../sessions/checkout.js";
 import { newSession } from "../sessions/layout.js";
 import { FILES, kindOfFile, sessionAt, SESSIONS_HOME, type Session } from "../sessions/session.js";
-import { checkWritable } from "../sessions/write-files.js";
+import { checkWritable } from "../sessions/saving/write-files.js";
 import { shellWord } from "../text/words.js";
 
 export async function targetNamed(repo: Repo, source: Session, name: string): Promise<Session> {

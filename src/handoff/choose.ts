@@ -1,6 +1,6 @@
 // Decides which of a session's artifacts go with a handoff. Every choice has a reason.
 import { isWithin } from "../os/paths.js";
-import { TITLES } from "../sessions/context-file.js";
+import { TITLES } from "../sessions/notes/context-file.js";
 import { headingKey, isContents } from "../sessions/documents/contents.js";
 import type { Markdown } from "../sessions/documents/markdown.js";
 import { MARK, ownMark } from "./marks.js";

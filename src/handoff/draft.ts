@@ -3,13 +3,13 @@ import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { CheckpointError, systemCode } from "../errors.js";
 import { Mode } from "../git/objects.js";
-import { workFolder } from "../git/side-files.js";
+import { workFolder } from "../git/side-paths.js";
 import { osPath } from "../os/bytes.js";
 import { makeFolder, statIfPresent } from "../os/files.js";
 import { renamePath } from "../os/held-files.js";
 import type { Checkout } from "../sessions/checkout.js";
 import { readFolder, sameFolder, withModesOf, type Folder } from "../sessions/folder.js";
-import { checkFileName, editsBetween, writeFiles } from "../sessions/write-files.js";
+import { checkFileName, editsBetween, writeFiles } from "../sessions/saving/write-files.js";
 
 /** Writes the whole folder aside, and reads it back. */
 export async function draftFolder({ contents }: Checkout, folder: Folder): Promise<string> {

@@ -1,9 +1,9 @@
 // Writes the target's CONTEXT.md, and the handoff's entry in its history.
-import { ADDITIVE, ContextEditor, SECTION_ORDER, TITLES } from "../sessions/context-file.js";
+import { ADDITIVE, ContextEditor, SECTION_ORDER, TITLES } from "../sessions/notes/context-file.js";
 import { isContents } from "../sessions/documents/contents.js";
 import { codeSpan, itemLines } from "../sessions/documents/escape.js";
 import type { Markdown } from "../sessions/documents/markdown.js";
-import { historyTemplate, type Parts } from "../sessions/history-file.js";
+import { historyTemplate, type Parts } from "../sessions/notes/history-file.js";
 import {
   addEntry,
   datedEntries,
@@ -11,9 +11,9 @@ import {
   languageOfLog,
   readEntry,
   type LogEntry,
-} from "../sessions/log-file.js";
-import type { Notebook } from "../sessions/notebook.js";
-import type { Update } from "../sessions/update.js";
+} from "../sessions/notes/log-file.js";
+import type { Notebook } from "../sessions/notes/notebook.js";
+import type { Update } from "../sessions/saving/update.js";
 import { localDay, localMinute } from "../text/time.js";
 
 const SOURCE_LINE = /^Handed off from `.*`\.$/;

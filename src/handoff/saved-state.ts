@@ -2,12 +2,12 @@
 import type { Repo } from "../git/repo.js";
 import { statIfPresent } from "../os/files.js";
 import { readNotes } from "../sessions/checkout.js";
-import type { Source } from "../sessions/notes-source.js";
-import { firstKnown, stateWhenWritten, whenCommitted } from "../sessions/project-changes.js";
+import type { Source } from "../sessions/reading/notes-source.js";
+import { firstKnown, stateWhenWritten, whenCommitted } from "../sessions/reading/project-changes.js";
 import type { SessionFacts } from "../sessions/record.js";
 import { journalOf, sessionRef, type Session } from "../sessions/session.js";
 import type { Recorder } from "../snapshots/recorder.js";
-import { treeOfCommit, type State } from "../snapshots/state.js";
+import { treeOfCommit, type State } from "../snapshots/files/state.js";
 import { shellWord } from "../text/words.js";
 import { handoffRef, parseHandoff } from "./record.js";
 

@@ -1,11 +1,11 @@
 // What a sprint's handoff takes from `_index.md` and the log. The index does not travel, so the target's log repeats it.
 import { isWithin } from "../os/paths.js";
 import { oneLine } from "../sessions/documents/escape.js";
-import { datedEntries, readEntry, type LogEntry } from "../sessions/log-file.js";
-import type { Notebook } from "../sessions/notebook.js";
-import { pointersOf, spellPointer } from "../sessions/pointers.js";
-import { summarize } from "../sessions/summary.js";
-import type { Update } from "../sessions/update.js";
+import { datedEntries, readEntry, type LogEntry } from "../sessions/notes/log-file.js";
+import type { Notebook } from "../sessions/notes/notebook.js";
+import { pointersOf, spellPointer } from "../sessions/notes/pointers.js";
+import { summarize } from "../sessions/reading/summary.js";
+import type { Update } from "../sessions/saving/update.js";
 import type { Lead } from "./choose.js";
 
 export function leadsOf(book: Notebook, own: Update | undefined): Lead[] {

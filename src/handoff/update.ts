@@ -6,7 +6,7 @@ import type { Repo } from "../git/repo.js";
 import { diffTrees, fileAt, type TreeChange } from "../git/trees.js";
 import { statIfPresent } from "../os/files.js";
 import type { Session } from "../sessions/session.js";
-import { treeOfCommit } from "../snapshots/state.js";
+import { treeOfCommit } from "../snapshots/files/state.js";
 import { shellWord, some } from "../text/words.js";
 import { wasOnBranch } from "./branch.js";
 import { handoffRef, type Handoff } from "./record.js";

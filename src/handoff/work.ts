@@ -5,12 +5,12 @@ import { sameEntry } from "../git/objects.js";
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { editTree, fileAt, type TreeChange } from "../git/trees.js";
-import { projectChanges } from "../sessions/project-changes.js";
+import { projectChanges } from "../sessions/reading/project-changes.js";
 import type { Session } from "../sessions/session.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import type { Recorder } from "../snapshots/recorder.js";
-import { ignoredBy } from "../snapshots/rollback/ignored-then.js";
-import { stateOfCommit, treeOfCommit } from "../snapshots/state.js";
+import { ignoredBy } from "../snapshots/files/ignore-rules.js";
+import { stateOfCommit, treeOfCommit } from "../snapshots/files/state.js";
 import { HANDOFF_REFS, handoffMessage, parseHandoff, type Handoff, type HandoffFacts } from "./record.js";
 
 export async function readHandoff(repo: Repo, name: string): Promise<Handoff | undefined> {

@@ -1,15 +1,15 @@
+import { resolve } from "node:path";
 import { McpServer, type CallToolResult } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
-import { resolve } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import type { Options } from "../actions/context.js";
+import { onAgentEvent } from "../actions/hook.js";
 import { explain } from "../errors.js";
 import { withRepo } from "../git/repo.js";
+import { serveHooks } from "../hooks/serve.js";
 import { orStrayError } from "../stray-errors.js";
 import { validate } from "../text/validate.js";
-import { callingConversation } from "../turns/conversation.js";
-import { serveHooks } from "./serve-hooks.js";
+import { callingConversation, type Options } from "../turns/conversation.js";
 import type { Tool } from "./tool.js";
 import { TOOLS } from "./tools.js";
 
@@ -85,7 +85,7 @@ function published({ schema }: Tool): ReturnType<typeof toStandardJsonSchema> {
 
 /** Resolves once the client has gone and every call has ended. */
 export async function serve(defaults: Options): Promise<void> {
-  serveHooks(defaults.env ?? process.env);
+  serveHooks(defaults.env ?? process.env, onAgentEvent);
   serveStdio(() => {
     const server = new McpServer({ name: "git-checkpoint", version: manifest.version });
     for (const tool of TOOLS) {

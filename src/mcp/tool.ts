@@ -1,8 +1,8 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import type * as v from "valibot";
 import type { Action, Input } from "../actions/action.js";
-import type { Options } from "../actions/context.js";
 import { schemaOf, text, without, type Fields, type Values } from "../actions/fields.js";
+import type { Options } from "../turns/conversation.js";
 
 export interface Tool {
   name: string;

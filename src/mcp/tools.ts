@@ -12,12 +12,12 @@ import { log } from "../actions/log.js";
 import { restore } from "../actions/notes/restore.js";
 import { reviewBrief, saveReview } from "../actions/notes/review.js";
 import { status } from "../actions/notes/status.js";
-import { revert } from "../actions/revert.js";
-import { rollback } from "../actions/rollback.js";
+import { revert } from "../actions/take-back/revert.js";
+import { rollback } from "../actions/take-back/rollback.js";
 import { save } from "../actions/save.js";
 import { readFile, show } from "../actions/show.js";
-import { redo, undo } from "../actions/undo.js";
-import { NotesSchema } from "../sessions/input.js";
+import { redo, undo } from "../actions/take-back/undo.js";
+import { NotesSchema } from "../sessions/saving/input.js";
 import { firstLine, shorten } from "../text/words.js";
 import { ADDS, offering, OVERWRITES, READS, tool, type Tool } from "./tool.js";
 

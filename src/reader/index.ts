@@ -1,7 +1,7 @@
 // git-checkpoint/reader: read-only access where there is no git binary.
 import { CheckpointError, usageError } from "../errors.js";
 import { compareText } from "../os/paths.js";
-import { publicSnapshot, type Snapshot } from "../snapshots/format.js";
+import { publicSnapshot, type Snapshot } from "../snapshots/format/snapshot.js";
 import { readGates, readSessions, type StoredGate, type StoredSession } from "./records.js";
 import { allTimelines, fileOf, findSnapshot, ownTimeline, walk } from "./snapshots.js";
 import { Store, type FileSystem } from "./store.js";

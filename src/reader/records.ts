@@ -1,11 +1,11 @@
 // Sessions and gates, from their refs.
-import { GATE_REFS, LEDGER_FILE, parseLedger, phaseAt } from "../gates/ledger.js";
-import { parseCheckpoint, withPhase, type Checkpoint } from "../gates/objects.js";
+import { GATE_REFS, LEDGER_FILE, parseLedger, phaseAt } from "../gates/storage/ledger.js";
+import { parseCheckpoint, withPhase, type Checkpoint } from "../gates/storage/objects.js";
 import { fileAt } from "../git/trees.js";
-import { Notebook } from "../sessions/notebook.js";
+import { Notebook } from "../sessions/notes/notebook.js";
 import { parseRecord } from "../sessions/record.js";
 import { kindOfFile, SESSION_REFS, sessionAt } from "../sessions/session.js";
-import { asData, summarize, type Summary } from "../sessions/summary.js";
+import { asData, summarize, type Summary } from "../sessions/reading/summary.js";
 import { readData } from "../text/read-data.js";
 import { fileOf, ownTimeline, walk } from "./snapshots.js";
 import type { Store } from "./store.js";

@@ -1,14 +1,14 @@
 import { CheckpointError } from "../errors.js";
 import { Mode } from "../git/objects.js";
 import { fileAt } from "../git/trees.js";
-import { DETAILS_FILE, noDetails, parseDetails } from "../snapshots/details.js";
+import { DETAILS_FILE, noDetails, parseDetails } from "../snapshots/format/details.js";
 import {
   FALLBACK_TIMELINE,
   isTimelineRef,
   MAIN_TIMELINE,
   parseSnapshot,
   type SnapshotRecord,
-} from "../snapshots/format.js";
+} from "../snapshots/format/snapshot.js";
 import { parseTime } from "../text/time.js";
 import type { Store } from "./store.js";
 

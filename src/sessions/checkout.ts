@@ -3,14 +3,14 @@ import { CheckpointError } from "../errors.js";
 import { escapeRefName } from "../git/ref-names.js";
 import type { Repo } from "../git/repo.js";
 import type { ContentOf, SideFile } from "../git/side-file.js";
-import { bookmarkFiles } from "../git/side-files.js";
 import { listTree } from "../git/trees.js";
 import { namesIn } from "../os/files.js";
+import { bookmarkFiles } from "./bookmarks.js";
 import { isFolder, latestRecord, readRecord } from "./catalog.js";
 import { Contents, readFolder, readNoteFile, sameFolder, withModesOf, type Folder } from "./folder.js";
-import { Notebook } from "./notebook.js";
+import { Notebook } from "./notes/notebook.js";
 import type { SessionRecord } from "./record.js";
-import { findLaterVersion, findVersion, withMergedRanges, type MergedRange } from "./rewind.js";
+import { findLaterVersion, findVersion, withMergedRanges, type MergedRange } from "./saving/rewind.js";
 import { kindOfFile, type Session } from "./session.js";
 
 /** What one worktree remembers about a session. */

@@ -1,13 +1,29 @@
 // Which session is current. This runs on every snapshot, so it loads no parser.
+import * as v from "valibot";
 import { CheckpointError, messageOf } from "../errors.js";
 import type { Repo } from "../git/repo.js";
-import { selectionFile } from "../git/side-files.js";
+import { sideFile } from "../git/side-file.js";
 import { readIfPresent, statIfPresent } from "../os/files.js";
 import type { Taker } from "../snapshots/take-snapshot.js";
 import { decode, MAX_TEXT_BYTES } from "../text/decode.js";
+import { isPair, isText, longList, notList } from "../text/schemas.js";
 import { allIds, candidates, isClosed, isSafeFolder, openOnes, resolveSession } from "./catalog.js";
 import { stateFolder } from "./layout.js";
 import { noteFolderOf, sessionAt, type Session } from "./session.js";
+
+const isChoice = (item: unknown): item is [conversation: string, folder: string | null] =>
+  isPair(item) && (item[1] === null || isText(item[1]));
+
+export const selectionFile = sideFile({
+  name: "selection.json",
+  home: "worktree",
+  holds: "the current sessions",
+  ifDamaged: { report: "the session has to be picked again with `git checkpoint use`" },
+  // Session folders, or null for "none, on purpose".
+  schema: () =>
+    notList(v.object({ worktree: v.nullish(v.string()), conversations: v.optional(longList(isChoice)) })),
+  writing: { durable: true },
+});
 
 export interface SessionChoice {
   /** What was given with `--session`. */

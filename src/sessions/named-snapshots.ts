@@ -1,7 +1,7 @@
 // The references from sessions to snapshots, which a prune has to respect or clear.
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { bookmarkFiles } from "../git/side-files.js";
+import { bookmarkFiles } from "./bookmarks.js";
 import { parseRecord } from "./record.js";
 import { SESSION_REFS } from "./session.js";
 

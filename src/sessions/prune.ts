@@ -1,14 +1,14 @@
 // Prunes every timeline, and keeps the snapshots that sessions measure their changes from.
 import { usageError } from "../errors.js";
 import { worktreePath, type Repo } from "../git/repo.js";
-import { pruneLock, timelineLock } from "../git/side-files.js";
+import { pruneLock, timelineLock } from "../git/side-paths.js";
 import { withLock } from "../os/lock.js";
 import { pruneTimeline, type PruneJob } from "../snapshots/prune/prune-timeline.js";
 import { findRemainingCopies, type RemainingCopy } from "../snapshots/prune/remaining-copies.js";
 import { policyOf, type Limits } from "../snapshots/prune/retention.js";
 import { Removed, Stripper } from "../snapshots/prune/strip.js";
-import { ownerOf } from "../snapshots/prune/worktrees.js";
-import { allTimelines } from "../snapshots/timeline.js";
+import { ownerOf } from "../snapshots/timeline/worktrees.js";
+import { allTimelines } from "../snapshots/timeline/timeline.js";
 import { erasePendingPrompts } from "../turns/conversation.js";
 import { keepTurnsWhole } from "../turns/thinning.js";
 import { forgetSnapshotCommits, pinnedSnapshots } from "./named-snapshots.js";

@@ -3,9 +3,9 @@ import { prepareBackup } from "../backup/sync.js";
 import { explain } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { withRecorder } from "../snapshots/recorder.js";
-import { stateOfCommit } from "../snapshots/state.js";
+import { stateOfCommit } from "../snapshots/files/state.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
-import { hooksAreOn } from "./hook-state.js";
+import { hooksAreOn } from "./health/hook-state.js";
 import type { InstallRecord } from "./record.js";
 
 /** Resolves to its id, or to null if there is one already or a commit holds all the user's files. Never fails. */

@@ -6,11 +6,11 @@ import { Git } from "../git/run.js";
 import { checkVersion, findGit } from "../git/version.js";
 import type { Environment } from "../os/environment.js";
 import { configFolder } from "../os/platform.js";
-import { isOnPath } from "./alias.js";
+import { isOnPath } from "./git/alias.js";
 import type { DesiredSetup } from "./desired.js";
 import { withBlock } from "./edits/block.js";
-import { configHookName, hasConfigHooks } from "./git-hooks.js";
-import { GIT_EVENTS, globalCallLine, WORKTREE_EVENT } from "./hook-text.js";
+import { configHookName, hasConfigHooks } from "./git/git-hooks.js";
+import { GIT_EVENTS, globalCallLine, WORKTREE_EVENT } from "./git/hook-text.js";
 import { userSite, type UserSite } from "./site.js";
 
 export const WITHOUT_GIT_HOOKS =

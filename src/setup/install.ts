@@ -6,12 +6,12 @@ import { renamePath } from "../os/held-files.js";
 import { bytesOf, digest, LeftAlone, readText, type DesiredFile, type DesiredSetup } from "./desired.js";
 import { withBlock } from "./edits/block.js";
 import { reversed } from "./edits/reverse.js";
-import { movedHookPath } from "./hook-text.js";
+import { movedHookPath } from "./git/hook-text.js";
 import { inWorktree, isInside, realPath, recordedPath, shownPath } from "./paths.js";
 import { applyPlan, unlessLeftAlone, writeText, type Plan } from "./plan.js";
 import { writeRecord, type FileChange, type InstallRecord } from "./record.js";
 import type { Site } from "./site.js";
-import { localSettings } from "./user-git.js";
+import { localSettings } from "./git/user-git.js";
 
 export interface Installation extends Plan {
   /** As it will be afterwards. */

@@ -1,10 +1,10 @@
 // `uninstall --purge`: deletes every ref of ours.
 import { deleteBackup } from "../backup/compact.js";
 import { CheckpointError } from "../errors.js";
-import { backupFolderOf } from "../git/backup-folder.js";
+import { backupFolderOf } from "../snapshots/ignored/backup-folder.js";
 import { moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { cacheFolder } from "../git/side-files.js";
+import { cacheFolder } from "../git/side-paths.js";
 import { removeAll } from "../os/files.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { describeUnfinished } from "../snapshots/rollback/journal.js";

@@ -1,9 +1,10 @@
 // What `init` changed, so that `uninstall` can reverse it. docs/storage.md describes the format.
 import { CheckpointError, newerFormatError } from "../errors.js";
 import type { ContentOf } from "../git/side-file.js";
-import { INSTALL_FORMAT, installFile, setupLock } from "../git/side-files.js";
+import { setupLock } from "../git/side-paths.js";
 import { HOST_NAMES, type HostName } from "../hosts/index.js";
 import { withLock } from "../os/lock.js";
+import { INSTALL_FORMAT, installFile } from "./install-file.js";
 import { linkedWorktrees } from "./paths.js";
 import { initCommand, type Site } from "./site.js";
 

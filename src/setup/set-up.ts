@@ -1,10 +1,10 @@
 // All that `init` installs, for git and for each agent.
-import { whyNoBackup } from "../git/backup-folder.js";
+import { whyNoBackup } from "../snapshots/ignored/backup-folder.js";
 import { HOST_NAMES, HOSTS, type HostName } from "../hosts/index.js";
 import { CALL_RETENTION_DAYS } from "../snapshots/prune/retention.js";
 import { agentFiles, agentTodo } from "./agents.js";
-import { aliasSettings } from "./alias.js";
-import { gitHookSetup } from "./git-hooks.js";
+import { aliasSettings } from "./git/alias.js";
+import { gitHookSetup } from "./git/git-hooks.js";
 import { globalGitSetup, hasGlobalGitHooks, WITHOUT_GIT_HOOKS } from "./global.js";
 import { install, planInstall, type Installation } from "./install.js";
 import { emptyRecord, readRecord, withSetupLock, type InstallRecord } from "./record.js";

@@ -2,10 +2,10 @@
 import { isAbsolute } from "node:path";
 import type { Repo } from "../git/repo.js";
 import { placeAt, type Place } from "../git/side-file.js";
-import { installFile } from "../git/side-files.js";
 import type { Environment } from "../os/environment.js";
 import { statIfPresent } from "../os/files.js";
 import { profileFolder, stateFolder } from "../os/platform.js";
+import { installFile } from "./install-file.js";
 import { realPath } from "./paths.js";
 
 /** The home folder stands for the worktree, and the state folder for the git folder. */

@@ -1,18 +1,19 @@
 // Works out, from the record, the steps that reverse `init`.
 import { rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hookWatchFile, installFile } from "../git/side-files.js";
 import { namesIn, statIfPresent } from "../os/files.js";
 import { renamePath } from "../os/held-files.js";
 import { digest, LeftAlone, readText } from "./desired.js";
 import { reversed } from "./edits/reverse.js";
-import { movedHookPath, uploadsForLfs } from "./hook-text.js";
+import { movedHookPath, uploadsForLfs } from "./git/hook-text.js";
+import { localSettings } from "./git/user-git.js";
+import { hookWatchFile } from "./health/hook-watch.js";
+import { installFile } from "./install-file.js";
 import { isSiblingLink } from "./install.js";
 import { isInside, recordedFile, shownPath } from "./paths.js";
 import { applyPlan, unlessLeftAlone, writeText, type Plan } from "./plan.js";
 import type { FileChange, InstallRecord } from "./record.js";
 import type { Site } from "./site.js";
-import { localSettings } from "./user-git.js";
 
 const textOfFile = (file: string): string | undefined =>
   statIfPresent(file)?.isFile() ? readText(file) : undefined;

@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { withRepo, type Repo, type Surroundings } from "../git/repo.js";
 import type { ContentOf } from "../git/side-file.js";
-import { packingMark, upkeepFile } from "../git/side-files.js";
 import { removeAll, statIfPresent } from "../os/files.js";
-import { userGit } from "./user-git.js";
+import { userGit } from "./git/user-git.js";
+import { packingMark, upkeepFile } from "./upkeep-file.js";
 
 /** Git itself takes an older `gc.pid` to be left over from a crash. */
 const LONGEST_GC_MS = 12 * 3_600_000;

@@ -1,9 +1,9 @@
 import type { Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
-import { selectionFile, timelineLock } from "../git/side-files.js";
+import { timelineLock } from "../git/side-paths.js";
 import { withLock } from "../os/lock.js";
 import { isSafeFolder } from "../sessions/catalog.js";
-import { select } from "../sessions/current.js";
+import { select, selectionFile } from "../sessions/current.js";
 import { sessionAt } from "../sessions/session.js";
 
 /** A linked worktree that has never chosen a session begins with that of the main one. */

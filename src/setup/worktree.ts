@@ -1,9 +1,9 @@
 import type { Repo } from "../git/repo.js";
 import { agentFiles } from "./agents.js";
-import { gitHookSetup } from "./git-hooks.js";
+import { gitHookSetup } from "./git/git-hooks.js";
 import { install, planInstall } from "./install.js";
 import { inWorktree, realPath, shownPath } from "./paths.js";
-import { untracked } from "./put-back.js";
+import { untracked } from "./health/put-back.js";
 import { readRecord, withSetupLock } from "./record.js";
 
 /**

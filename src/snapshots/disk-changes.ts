@@ -7,7 +7,7 @@ import { ObjectWriter } from "../git/writer.js";
 import { withTemporaryFolder } from "../os/temporary.js";
 import { Disk } from "./capture/disk.js";
 import { checkOutAside } from "./rollback/checkout.js";
-import { exactFiles, type State } from "./state.js";
+import { exactFiles, type State } from "./files/state.js";
 
 /** A blob of each file's bytes on disk. Those of a clean file are not recorded, so a checkout makes them. */
 async function onDisk(

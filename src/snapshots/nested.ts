@@ -6,10 +6,10 @@ import { Git } from "../git/run.js";
 import type { Environment } from "../os/environment.js";
 import { readIfPresent, statIfPresent } from "../os/files.js";
 import { outsideExcludes } from "./capture/settings.js";
-import type { Nested, Skipped } from "./details.js";
-import { findById } from "./points.js";
-import { stateOf, stateOfCommit, type State } from "./state.js";
-import { findTimeline } from "./timeline.js";
+import type { Nested, Skipped } from "./format/details.js";
+import { findById } from "./timeline/points.js";
+import { stateOf, stateOfCommit, type State } from "./files/state.js";
+import { findTimeline } from "./timeline/timeline.js";
 
 /** Each costs a `git status` in every whole scan. Those beyond this many are named as not saved. */
 const MOST_NESTED = 100;

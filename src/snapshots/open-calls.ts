@@ -1,11 +1,46 @@
 // The tool calls that are under way in a worktree. Every snapshot, whoever takes it, records which of them could
 // have written its changes. Change them only with the timeline's lock held.
+import * as v from "valibot";
 import { gitFolderTime } from "../git/file-clock.js";
 import type { Repo } from "../git/repo.js";
-import { openCallsFile } from "../git/side-files.js";
+import { sideFile } from "../git/side-file.js";
 import { signatureOf } from "../os/files.js";
-import { ANY_PATH, turnOfCall, type Activity, type Call, type Writers } from "./activity.js";
+import { matching, objectIdSchema } from "../text/schemas.js";
 import { Disk } from "./capture/disk.js";
+import { ANY_PATH, type Activity, type Call, type Writers } from "./format/activity.js";
+import { snapshotIdSchema, turnOfCall } from "./format/ids.js";
+
+const callSchema = (): v.GenericSchema<{ id: string; tool: string }> =>
+  v.object({ id: matching(/^[k-z]{8}\/\w+$/), tool: v.string(), command: v.optional(v.string()) });
+
+export const openCallsFile = sideFile({
+  name: "calls.json",
+  home: "worktree",
+  holds: "the tool calls that are under way",
+  ifDamaged: { report: "what those calls change counts as made outside their turns" },
+  schema: () =>
+    v.object({
+      open: v.array(
+        v.object({
+          call: callSchema(),
+          agent: v.string(),
+          conversation: v.optional(v.string()),
+          key: v.string(),
+          since: v.number(),
+          paths: v.optional(v.array(v.string())),
+          from: v.optional(objectIdSchema()),
+          worktrees: v.optional(v.array(v.string())),
+        }),
+      ),
+      edited: v.array(
+        v.object({ call: v.string(), path: v.string(), signature: v.string(), at: v.number() }),
+      ),
+      quiet: v.array(callSchema()),
+      unconfirmed: v.array(v.string()),
+      confirmed: v.optional(snapshotIdSchema()),
+      lastStep: v.optional(snapshotIdSchema()),
+    }),
+});
 
 /** A call whose end is never reported counts as open for this long. */
 const LONGEST_CALL_MS = 60 * 60_000;

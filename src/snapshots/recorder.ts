@@ -7,24 +7,25 @@ import type { Commit } from "../git/objects.js";
 import { moveRefs, readHead, type RefMove } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
-import { cacheFolder, timelineLock, workFolder } from "../git/side-files.js";
+import { cacheFolder, timelineLock, workFolder } from "../git/side-paths.js";
 import { formatMessage, parseMessage } from "../git/trailers.js";
 import { editTree, fileAt } from "../git/trees.js";
 import { ObjectWriter } from "../git/writer.js";
 import { namesIn, removeAll } from "../os/files.js";
 import { withLock } from "../os/lock.js";
-import { releasedCommits } from "./activity.js";
 import { capture, recaptureNotes, rememberHashes, type Basis, type WorkingTree } from "./capture/capture.js";
 import { capturePaths } from "./capture/partial.js";
 import type { Scanner } from "./capture/scan.js";
-import { KEEP_SUFFIX, newId, snapshotMessage, type Label, type SnapshotRecord } from "./format.js";
-import { indexSnapshot } from "./id-index.js";
+import { fingerprint, stateOf, writeDetails, type State } from "./files/state.js";
+import { releasedCommits } from "./format/activity.js";
+import { newId } from "./format/ids.js";
+import { KEEP_SUFFIX, snapshotMessage, type Label, type SnapshotRecord } from "./format/snapshot.js";
 import { startIgnored, type IgnoredRequest } from "./ignored/capture.js";
 import { captureNested, NOT_SAVED } from "./nested.js";
 import { hasExpired, OpenCalls } from "./open-calls.js";
-import { fingerprint, stateOf, writeDetails, type State } from "./state.js";
 import { refuseStrayHome } from "./stray-home.js";
-import { claimTimeline, findTimeline, type Timeline } from "./timeline.js";
+import { indexSnapshot } from "./timeline/index-file.js";
+import { claimTimeline, findTimeline, type Timeline } from "./timeline/timeline.js";
 
 /** Queues a commit that holds a snapshot's HEAD, its details and the `others` commits, unless `keep` already does. */
 export async function extendKeep(

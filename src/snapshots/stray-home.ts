@@ -2,7 +2,8 @@
 import { realpathSync } from "node:fs";
 import { CheckpointError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
-import { installFile } from "../git/side-files.js";
+import { sidePath } from "../git/side-file.js";
+import { INSTALL_RECORD } from "../git/side-paths.js";
 import { statIfPresent } from "../os/files.js";
 import { attempt } from "../os/owner.js";
 import { homeFolder, isBelow } from "../os/platform.js";
@@ -12,7 +13,9 @@ export function isStrayHome(repo: Repo): boolean {
   const given = homeFolder(repo.env);
   const home = given && attempt(() => realpathSync.native(given));
   if (!home || (home !== repo.root && !isBelow(repo.root, home))) return false;
-  return !statIfPresent(installFile.path(repo)) && !repo.config.flag("checkpoint.enabled", false);
+  return (
+    !statIfPresent(sidePath("common", INSTALL_RECORD)(repo)) && !repo.config.flag("checkpoint.enabled", false)
+  );
 }
 
 export function refuseStrayHome(repo: Repo): void {

@@ -1,10 +1,10 @@
 // Takes one snapshot of the files as they are. Saves, hooks, `run` and `watch` all come through here.
 import type { WorkingTree } from "./capture/capture.js";
 import { addNoteFolder } from "./capture/note-folders.js";
-import type { Details, Skipped } from "./details.js";
-import type { Label, SnapshotRecord } from "./format.js";
+import type { Details, Skipped } from "./format/details.js";
+import type { Label, SnapshotRecord } from "./format/snapshot.js";
 import type { Recorder } from "./recorder.js";
-import { warnOfNewSkips } from "./skip-reasons.js";
+import { warnOfNewSkips } from "./files/skip-reasons.js";
 
 /** On whose behalf a snapshot is taken. */
 export interface Taker {

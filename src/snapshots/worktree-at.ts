@@ -10,7 +10,7 @@ import { namesIn, statIfPresent } from "../os/files.js";
 import { nameOf } from "../os/paths.js";
 import { count, some } from "../text/words.js";
 import { capture } from "./capture/capture.js";
-import type { Skipped } from "./details.js";
+import type { Skipped } from "./format/details.js";
 import { isDependencyFolder, listCoverage } from "./ignored/coverage.js";
 import { withRecorder } from "./recorder.js";
 import { applyFiles } from "./rollback/apply.js";
@@ -18,7 +18,7 @@ import { planFiles } from "./rollback/file-plan.js";
 import { prepareWrites } from "./rollback/prepare.js";
 import { applyIndex, planIndex } from "./rollback/staging.js";
 import { filesToMatch } from "./rollback/target-files.js";
-import type { State } from "./state.js";
+import type { State } from "./files/state.js";
 
 export interface NewWorktree {
   /** An absolute path. */

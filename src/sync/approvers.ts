@@ -1,11 +1,11 @@
 // Makes the test that accepts only approvals signed by someone in the base branch's `trust.approvers`.
 import { CheckpointError } from "../errors.js";
-import { RULES_FILE } from "../gates/committed-rules.js";
-import type { ApprovalTest } from "../gates/coverage.js";
-import { matchesReviewedContent } from "../gates/pinned-blobs.js";
-import { tidyPath } from "../gates/rules.js";
-import type { Found } from "../gates/runs.js";
-import { hasSignedApproval } from "../gates/signatures.js";
+import { RULES_FILE } from "../gates/rules/committed-rules.js";
+import type { ApprovalTest } from "../gates/content/coverage.js";
+import { matchesReviewedContent } from "../gates/content/pinned-blobs.js";
+import { tidyPath } from "../gates/rules/rules.js";
+import type { Found } from "../gates/storage/runs.js";
+import { hasSignedApproval } from "../gates/trust/signatures.js";
 import type { Repo } from "../git/repo.js";
 import { fetchIfPartial } from "./partial.js";
 

@@ -1,9 +1,9 @@
 // Keeps a session's folder and its ref in step around a push or a pull.
-import { requireTrust } from "../gates/trust.js";
+import { requireTrust } from "../gates/trust/trust.js";
 import { checkOut, writeBookmark } from "../sessions/checkout.js";
 import { sameFolder } from "../sessions/folder.js";
 import type { Session } from "../sessions/session.js";
-import { captureWith, changeNotes } from "../sessions/transaction.js";
+import { captureWith, changeNotes } from "../sessions/saving/transaction.js";
 import type { Recorder } from "../snapshots/recorder.js";
 
 /** Commits edits made by hand, and notes which commit the folder matches, for the next merge to start from. */

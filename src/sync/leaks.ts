@@ -1,6 +1,6 @@
 // Tells where the secrets in a push are, and how to take each out.
 import { CheckpointError } from "../errors.js";
-import type { SecretFinding } from "../git/secrets.js";
+import type { SecretFinding } from "../secrets/scan.js";
 import { FILES, journalOf, type Session } from "../sessions/session.js";
 import { count, inertLine, shellWord } from "../text/words.js";
 import type { MessageFinding } from "./secrets.js";

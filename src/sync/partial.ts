@@ -2,7 +2,7 @@
 // so what it is going to need is asked for here, in the user's own environment.
 import type { Repo } from "../git/repo.js";
 import { fileAt } from "../git/trees.js";
-import { treeOfCommit } from "../snapshots/state.js";
+import { treeOfCommit } from "../snapshots/files/state.js";
 import { callRemote } from "./transport.js";
 
 /** Lets every file through. With `--no-filter`, git would demand the old objects that the clone lacks too. */

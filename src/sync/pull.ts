@@ -7,7 +7,7 @@ import { isAncestor, listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { HANDOFF_REFS } from "../handoff/record.js";
 import { allIds, findSession, idsMatching, isPath } from "../sessions/catalog.js";
-import { withNotesLock } from "../sessions/transaction.js";
+import { withNotesLock } from "../sessions/saving/transaction.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { Fetcher } from "./fetch.js";
 import { GATE_KIND } from "./gate-kind.js";

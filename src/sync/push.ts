@@ -1,12 +1,12 @@
 // Works out what would leave, scans it, and sends it in one step.
 import { CheckpointError, messageOf } from "../errors.js";
 import { inheritedRuns } from "../gates/inherited.js";
-import { GATE_REFS, gateRef } from "../gates/ledger.js";
+import { GATE_REFS, gateRef } from "../gates/storage/ledger.js";
 import { runNameOf } from "../gates/status.js";
 import { sameEntry } from "../git/objects.js";
 import { isAncestor, listRefs, readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { secretsIn } from "../git/secrets.js";
+import { secretsIn } from "../secrets/scan.js";
 import { fileAt } from "../git/trees.js";
 import { handoffRef, type Handoff } from "../handoff/record.js";
 import { versionsHeld } from "../handoff/versions-held.js";

@@ -7,7 +7,7 @@ import {
   MAX_SCANNED_BYTES,
   secretsIn,
   type SecretFinding,
-} from "../git/secrets.js";
+} from "../secrets/scan.js";
 import { requireWithin } from "../limits.js";
 import { lfsContent, lfsStore } from "./lfs.js";
 import { listNew, newFiles } from "./new-files.js";

@@ -3,7 +3,7 @@
 import { CheckpointError, messageOf } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { failureOf, GitError } from "../git/run.js";
-import { remoteLock } from "../git/side-files.js";
+import { remoteLock } from "../git/side-paths.js";
 import { withLock } from "../os/lock.js";
 
 /** Long enough to type a passphrase, or for a pre-push hook to run tests without a word. */

@@ -1,7 +1,7 @@
 // The authors of a few snapshots anywhere in a long timeline, without parsing all the snapshots between them.
 import type { Repo } from "../git/repo.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
-import { skim, type Skim, type Skimmed } from "../snapshots/skim.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { skim, type Skim, type Skimmed } from "../snapshots/timeline/skim.js";
 import { authorship, turnsNamedBy, type Authorship } from "./authors.js";
 
 /** How far to look for the start of a turn that nothing mentions, as one that has neither calls nor an end. */

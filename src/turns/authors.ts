@@ -1,7 +1,8 @@
 // Who changed what. One pure function turns a stretch of a timeline into turns and the changes that they made.
 // docs/turns.md states the rules.
-import { ANY_PATH, turnOfCall, type Call } from "../snapshots/activity.js";
-import { fileTimeOf, type SnapshotRecord } from "../snapshots/format.js";
+import { ANY_PATH, type Call } from "../snapshots/format/activity.js";
+import { turnOfCall } from "../snapshots/format/ids.js";
+import { fileTimeOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 
 /** A turn without calls whose end was never reported is taken to last this long at most. */
 const OPEN_TURN_MS = 60 * 60_000;

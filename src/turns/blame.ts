@@ -1,7 +1,7 @@
 // Who wrote each line of a file.
 import type { Repo } from "../git/repo.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
-import type { Written } from "../snapshots/line-origins.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import type { Written } from "../snapshots/timeline/line-origins.js";
 import { firstLine } from "../text/words.js";
 import type { Attribution } from "./authors-at.js";
 import { authorOf } from "./authors.js";

@@ -1,13 +1,36 @@
 // Where one conversation stands in one worktree, between its hooks. Change it only with the timeline's lock held.
-import type { Repo } from "../git/repo.js";
-import type { SideFile } from "../git/side-file.js";
-import { conversationFiles } from "../git/side-files.js";
+import * as v from "valibot";
+import type { Repo, Surroundings } from "../git/repo.js";
+import { sideFolder, type SideFile } from "../git/side-file.js";
+import { CONVERSATION_VARIABLES, hostIn } from "../hosts/index.js";
 import { statIfPresent } from "../os/files.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
+import { snapshotIdSchema } from "../snapshots/format/ids.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { hasExpired, OpenCalls, type OpenCall } from "../snapshots/open-calls.js";
 import { eraseOpenCommands } from "../snapshots/prune/erase-prompts.js";
-import { allWorktrees } from "../snapshots/prune/worktrees.js";
-import { walkBack } from "../snapshots/timeline.js";
+import { walkBack } from "../snapshots/timeline/timeline.js";
+import { allWorktrees } from "../snapshots/timeline/worktrees.js";
+
+/** One for each conversation that has worked here. */
+export const conversationFiles = sideFolder({
+  name: "conversations",
+  home: "worktree",
+  holds: "where a conversation stands",
+  ifDamaged: { report: "its turn is looked up in the timeline, and a notice may be missed" },
+  schema: () =>
+    v.object({
+      turn: v.optional(v.object({ id: snapshotIdSchema(), title: v.string(), hasEnded: v.boolean() })),
+      hostTurns: v.array(v.tuple([v.string(), snapshotIdSchema()])),
+      reportsCalls: v.boolean(),
+      worktrees: v.array(v.string()),
+      toldOf: v.optional(snapshotIdSchema()),
+      outline: v.optional(v.array(snapshotIdSchema())),
+      transcript: v.optional(v.string()),
+      reply: v.optional(v.string()),
+      context: v.array(v.string()),
+      message: v.array(v.string()),
+    }),
+});
 
 /** A subagent may outlive its turn, so this many of the agent's latest turn ids are remembered. */
 const HOST_TURNS = 50;
@@ -132,4 +155,16 @@ export function erasePendingPrompts(owner: Repo): void {
         turn: state.turn && { ...state.turn, title: state.turn.title.split(":")[0]! },
       });
   }
+}
+
+/** Options that every action takes. */
+export interface Options extends Surroundings {
+  /** The agent conversation on whose behalf it runs. Default: the one that the environment names. */
+  conversation?: string | undefined;
+}
+
+export function conversationOf(repo: Repo, options: Options): string | undefined {
+  const named = options.conversation ?? CONVERSATION_VARIABLES.map((name) => repo.env[name]).find(Boolean);
+  const host = named === undefined ? hostIn(repo.env) : undefined;
+  return host ? callingConversation(repo, ({ agent }) => agent === host.name) : named;
 }

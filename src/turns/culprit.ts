@@ -1,9 +1,9 @@
 // Who made the change in one snapshot, and the command that takes it out.
 import type { Repo } from "../git/repo.js";
-import { ANY_PATH } from "../snapshots/activity.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
+import { ANY_PATH } from "../snapshots/format/activity.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { OpenCalls } from "../snapshots/open-calls.js";
-import type { Timeline } from "../snapshots/timeline.js";
+import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { authorOf } from "./authors.js";
 import { promptOf } from "./describe.js";
 import { rollbackCommand } from "./notices.js";

@@ -1,7 +1,7 @@
 // How a turn, or another step, is named in results and messages.
 import type { Repo } from "../git/repo.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
-import { readDetails } from "../snapshots/state.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { readDetails } from "../snapshots/files/state.js";
 import { describeAge } from "../text/time.js";
 import { firstLine, shorten } from "../text/words.js";
 import { endOf, type Turn } from "./authors.js";

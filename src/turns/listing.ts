@@ -1,11 +1,11 @@
 // What `log` says of turns and calls.
 import type { Repo } from "../git/repo.js";
 import type { TreeChange } from "../git/trees.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
-import { changesOf, ignoredChangesOf } from "../snapshots/history.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { changesOf, ignoredChangesOf } from "../snapshots/timeline/search.js";
 import type { IgnoredChange } from "../snapshots/ignored/changes.js";
-import { describeWithRenames, namesOf } from "../snapshots/renames.js";
-import { walkBack, type Timeline } from "../snapshots/timeline.js";
+import { describeWithRenames, namesOf } from "../snapshots/files/renames.js";
+import { walkBack, type Timeline } from "../snapshots/timeline/timeline.js";
 import { count, some } from "../text/words.js";
 import { authorOf, endOf, soleAuthor, turnIdOf, turnsNamedBy, type Turn } from "./authors.js";
 import { lastSnapshotOf } from "./describe.js";

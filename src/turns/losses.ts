@@ -8,13 +8,13 @@ import { entryAt, fileAt, type TreeChange } from "../git/trees.js";
 import { linesOf } from "../os/bytes.js";
 import { ancestorsOf, isWithinAny, nameOf } from "../os/paths.js";
 import { relativePath } from "../os/platform.js";
-import type { RefChange } from "../snapshots/activity.js";
+import type { RefChange } from "../snapshots/format/activity.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { noteFolders } from "../snapshots/capture/note-folders.js";
-import { changesBetween } from "../snapshots/history.js";
+import { changesBetween } from "../snapshots/timeline/search.js";
 import { changedNested, isThere, nestedState, withNested } from "../snapshots/nested.js";
 import { stashEntries } from "../snapshots/rollback/ref-changes.js";
-import { treeOfCommit, type State } from "../snapshots/state.js";
+import { treeOfCommit, type State } from "../snapshots/files/state.js";
 
 /** A file with fewer lines than this counts as edited, not overwritten, when none of them is left. */
 const FEWEST_LINES = 3;

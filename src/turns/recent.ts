@@ -2,12 +2,12 @@
 // one by one, and before those only the prompts and replies of the latest conversations.
 import type { Repo } from "../git/repo.js";
 import type { SideFile } from "../git/side-file.js";
-import type { Call } from "../snapshots/activity.js";
-import { parseSnapshot, type SnapshotRecord } from "../snapshots/format.js";
-import { changesBetween, describeChange, type FileChange } from "../snapshots/history.js";
-import { commitsBefore } from "../snapshots/id-index.js";
+import type { Call } from "../snapshots/format/activity.js";
+import { parseSnapshot, type SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { changesBetween, describeChange, type FileChange } from "../snapshots/timeline/search.js";
+import { commitsBefore } from "../snapshots/timeline/index-file.js";
 import { OpenCalls } from "../snapshots/open-calls.js";
-import type { State } from "../snapshots/state.js";
+import type { State } from "../snapshots/files/state.js";
 import { endOf, type Turn } from "./authors.js";
 import {
   conversationFile,

@@ -4,11 +4,10 @@ import { gitFolderTime } from "../git/file-clock.js";
 import { isAncestor, listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import type { ContentOf } from "../git/side-file.js";
-import { refsCache } from "../git/side-files.js";
 import { filesBelow, isSettled, readIfPresent, signatureOf, statIfPresent } from "../os/files.js";
-import type { RefChange } from "../snapshots/activity.js";
-import { allWorktrees } from "../snapshots/prune/worktrees.js";
-import { STASH, stashEntries } from "../snapshots/rollback/ref-changes.js";
+import type { RefChange } from "../snapshots/format/activity.js";
+import { refsCache, STASH, stashEntries } from "../snapshots/rollback/ref-changes.js";
+import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import type { Span } from "./authors.js";
 
 type Refs = Pick<ContentOf<typeof refsCache>, "branches" | "stash">;

@@ -1,8 +1,8 @@
 // Finds the turn that `resume` carries on from, and what its agent needs to fork the conversation there.
 import type { ForkPoint } from "../hosts/host.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
-import { findById } from "../snapshots/points.js";
-import { allWorktrees } from "../snapshots/prune/worktrees.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { findById } from "../snapshots/timeline/points.js";
+import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { endOf, turnIdOf, type Turn } from "./authors.js";
 import { conversationFile } from "./conversation.js";

@@ -1,13 +1,13 @@
 // Reads as much of a timeline's end as a question about its turns needs, and works out who changed what in it.
 import { isAncestor } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { OpenCalls } from "../snapshots/open-calls.js";
-import { ownerOf } from "../snapshots/prune/worktrees.js";
+import { ownerOf } from "../snapshots/timeline/worktrees.js";
 import type { Share } from "../snapshots/rollback/take-out.js";
-import { skimBack } from "../snapshots/skim.js";
-import { stateOf, type State } from "../snapshots/state.js";
-import { allTimelines, parentOf, walkBack, type Timeline } from "../snapshots/timeline.js";
+import { skimBack } from "../snapshots/timeline/skim.js";
+import { stateOf, type State } from "../snapshots/files/state.js";
+import { allTimelines, parentOf, walkBack, type Timeline } from "../snapshots/timeline/timeline.js";
 import {
   authorOf,
   authorship,

@@ -1,7 +1,7 @@
 // Narrows what a prune drops, so that `undo` of a turn that remains does what it did before.
 import type { Repo } from "../git/repo.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
-import { meaningOf } from "../snapshots/kinds.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { meaningOf } from "../snapshots/format/kinds.js";
 import { neededBy } from "../snapshots/prune/retention.js";
 import { soleAuthor, type Span, type Turn } from "./authors.js";
 import { lastSnapshotOf } from "./describe.js";

@@ -1,6 +1,6 @@
 // An agent's own to-do list, from the recorded calls of its to-do tool.
 import { findHost } from "../hosts/index.js";
-import type { Call } from "../snapshots/activity.js";
+import type { Call } from "../snapshots/format/activity.js";
 
 const ITEM = /^\[[ x]\] /;
 const BY_NUMBER = /^(\[[ x]\] )#(\d+)$/;

@@ -1,17 +1,17 @@
 // Finds the step that `undo` takes back: the latest one that changed something and has not been taken back yet.
 import { CheckpointError } from "../errors.js";
 import { isWithinAny } from "../os/paths.js";
-import { ANY_PATH, type RefChange } from "../snapshots/activity.js";
+import { ANY_PATH, type RefChange } from "../snapshots/format/activity.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
-import type { SnapshotRecord } from "../snapshots/format.js";
-import { meaningOf } from "../snapshots/kinds.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { meaningOf } from "../snapshots/format/kinds.js";
 import { changedNested } from "../snapshots/nested.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { planNestedMatch } from "../snapshots/rollback/nested-steps.js";
 import { canApply } from "../snapshots/rollback/ref-changes.js";
 import { filesOf, isEmpty, type StepPlan } from "../snapshots/rollback/step.js";
 import { changedUnsaved, matters, mayDiffer, planReturn } from "../snapshots/rollback/undo-plan.js";
-import { explainSkipped } from "../snapshots/skip-reasons.js";
+import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import { some } from "../text/words.js";
 import { authorsIn, endOf, turnIdOf, type Author, type Span, type Turn } from "./authors.js";
 import { describeStepInfo, snapshotInfo, type StepInfo } from "./describe.js";

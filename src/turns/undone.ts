@@ -1,7 +1,7 @@
 // Which changes earlier undos have taken back already. That is kept only in the timeline: an undo either names
 // the snapshot that it returned to, or the steps that it took out.
 import { isWithinAny } from "../os/paths.js";
-import { meaningOf } from "../snapshots/kinds.js";
+import { meaningOf } from "../snapshots/format/kinds.js";
 import type { Span } from "./authors.js";
 import type { Stretch } from "./stretch.js";
 

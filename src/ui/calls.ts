@@ -13,8 +13,8 @@ import { showGate } from "../actions/gates/show.js";
 import { withdrawGate } from "../actions/gates/withdraw.js";
 import { sessions } from "../actions/notes/list.js";
 import { stepAfterReading } from "../gates/details.js";
-import { termsOf } from "../gates/objects.js";
-import { asContent } from "../snapshots/content.js";
+import { termsOf } from "../gates/storage/objects.js";
+import { asContent } from "../snapshots/files/content.js";
 import { validate } from "../text/validate.js";
 import { applyStep, isPossible, previewStep, StepSchema, type Context } from "./steps.js";
 

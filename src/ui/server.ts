@@ -3,10 +3,10 @@ import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { overview } from "../actions/browse/overview.js";
-import type { Options } from "../actions/context.js";
 import { CheckpointError, explain, reasonOf, usageError } from "../errors.js";
 import { packageFile } from "../os/package-files.js";
 import { orStrayError } from "../stray-errors.js";
+import type { Options } from "../turns/conversation.js";
 import { CALLS, type Call } from "./calls.js";
 import { isOwnPage, Keys, LOOPBACK, SAFETY_HEADERS } from "./guard.js";
 

@@ -1,13 +1,13 @@
 // The page changes files in two calls: one for the plan, and one that carries out that plan or nothing.
 import { createHash } from "node:crypto";
 import * as v from "valibot";
-import type { Options } from "../actions/context.js";
-import { revert } from "../actions/revert.js";
-import { rollback } from "../actions/rollback.js";
-import type { StepResult } from "../actions/step.js";
-import { redo, undo } from "../actions/undo.js";
+import { revert } from "../actions/take-back/revert.js";
+import { rollback } from "../actions/take-back/rollback.js";
+import type { StepResult } from "../actions/take-back/step.js";
+import { redo, undo } from "../actions/take-back/undo.js";
 import { CheckpointError } from "../errors.js";
-import { explainSkipped } from "../snapshots/skip-reasons.js";
+import { explainSkipped } from "../snapshots/files/skip-reasons.js";
+import type { Options } from "../turns/conversation.js";
 import { describeStepInfo } from "../turns/describe.js";
 import { describeRefChange } from "../turns/refs.js";
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect, test, vi } from "vitest";
-import { secretsIn } from "../../src/git/secrets.js";
+import { secretsIn } from "../../src/secrets/scan.js";
 import { makeRepo } from "../support/sandbox.js";
 
 // Keys are put together here, so that this file holds none.

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { newId, snapshotMessage } from "../../src/snapshots/format.js";
+import { newId } from "../../src/snapshots/format/ids.js";
+import { snapshotMessage } from "../../src/snapshots/format/snapshot.js";
 import { makeRepo } from "../support/sandbox.js";
 import { startUi } from "./support.js";
 

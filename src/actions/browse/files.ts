@@ -1,8 +1,8 @@
 // One page of the files in a diff, with both versions of each.
 import type { Repo } from "../../git/repo.js";
 import type { TreeChange } from "../../git/trees.js";
-import { versionsOf, type FileVersions } from "../../snapshots/content.js";
-import { describeWithRenames } from "../../snapshots/renames.js";
+import { versionsOf, type FileVersions } from "../../snapshots/files/content.js";
+import { describeWithRenames } from "../../snapshots/files/renames.js";
 import { amount, text, type Values } from "../fields.js";
 
 export const FILE_PAGE_FIELDS = {

@@ -1,6 +1,6 @@
 import type { Repo } from "../../git/repo.js";
 import { findIgnoredLosses } from "../../snapshots/ignored/losses.js";
-import type { State } from "../../snapshots/state.js";
+import type { State } from "../../snapshots/files/state.js";
 
 /** An ignored file that is still gone, or overwritten, and that the backup has. */
 export interface LostFile {

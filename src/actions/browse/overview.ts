@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { listRefs, readHead } from "../../git/refs.js";
-import { isTimelineRef } from "../../snapshots/format.js";
-import { findTimeline } from "../../snapshots/timeline.js";
+import { isTimelineRef } from "../../snapshots/format/snapshot.js";
+import { findTimeline } from "../../snapshots/timeline/timeline.js";
 import { action } from "../action.js";
 
 export interface Overview {

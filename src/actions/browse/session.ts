@@ -1,6 +1,6 @@
 // A session's notes as they are, and each save of them.
 import { CheckpointError } from "../../errors.js";
-import { requireTrust } from "../../gates/trust.js";
+import { requireTrust } from "../../gates/trust/trust.js";
 import type { Repo } from "../../git/repo.js";
 import { diffTrees } from "../../git/trees.js";
 import { resolveSession } from "../../sessions/catalog.js";
@@ -8,8 +8,8 @@ import { checkOut, readNotes } from "../../sessions/checkout.js";
 import { parseRecord } from "../../sessions/record.js";
 import { commitsOf, type NotesSave } from "../../sessions/saves.js";
 import { kindOfFile, type Session } from "../../sessions/session.js";
-import { asContent, versionsOf, type Content, type FileVersions } from "../../snapshots/content.js";
-import { treeOfCommit } from "../../snapshots/state.js";
+import { asContent, versionsOf, type Content, type FileVersions } from "../../snapshots/files/content.js";
+import { treeOfCommit } from "../../snapshots/files/state.js";
 import { action } from "../action.js";
 import { required, text } from "../fields.js";
 import { SESSION } from "../shared-fields.js";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { rulesAt } from "../../gates/committed-rules.js";
-import { signatureOf, type Signature } from "../../gates/signatures.js";
+import { rulesAt } from "../../gates/rules/committed-rules.js";
+import { signatureOf, type Signature } from "../../gates/trust/signatures.js";
 import { action } from "../action.js";
 import { required, texts } from "../fields.js";
 

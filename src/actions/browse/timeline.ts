@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { worktreePath, type Repo } from "../../git/repo.js";
 import type { TreeChange } from "../../git/trees.js";
-import { publicSnapshot, type SnapshotRecord } from "../../snapshots/format.js";
-import { changesOf, history, matches } from "../../snapshots/history.js";
+import { publicSnapshot, type SnapshotRecord } from "../../snapshots/format/snapshot.js";
+import { changesOf, history, matches } from "../../snapshots/timeline/search.js";
 import {
   PAGE_SIZE,
   sizesOf,
@@ -10,9 +10,14 @@ import {
   type Size,
   type TimelineEntry,
   type TimelinePage,
-} from "../../snapshots/pages.js";
-import { readDetails } from "../../snapshots/state.js";
-import { allTimelines, findTimeline, readSnapshot, type Timeline } from "../../snapshots/timeline.js";
+} from "../../snapshots/timeline/pages.js";
+import { readDetails } from "../../snapshots/files/state.js";
+import {
+  allTimelines,
+  findTimeline,
+  readSnapshot,
+  type Timeline,
+} from "../../snapshots/timeline/timeline.js";
 import { turnIdOf } from "../../turns/authors.js";
 import { TurnFolder } from "../../turns/listing.js";
 import { netChanges } from "../../turns/work.js";

@@ -1,11 +1,11 @@
 import { CheckpointError } from "../../errors.js";
-import { rulesAt, rulesFilesAt } from "../../gates/committed-rules.js";
-import { coverageOf } from "../../gates/coverage.js";
-import { Exit } from "../../gates/ledger.js";
-import { allRuns, gatesOf, requireIntactRuns } from "../../gates/runs.js";
+import { rulesAt, rulesFilesAt } from "../../gates/rules/committed-rules.js";
+import { coverageOf } from "../../gates/content/coverage.js";
+import { Exit } from "../../gates/storage/ledger.js";
+import { allRuns, gatesOf, requireIntactRuns } from "../../gates/storage/runs.js";
 import { exitOf, type GateStatus, type Verdict } from "../../gates/status.js";
 import { diffTrees } from "../../git/trees.js";
-import { treeOfCommit } from "../../snapshots/state.js";
+import { treeOfCommit } from "../../snapshots/files/state.js";
 import { signatureCheck } from "../../sync/approvers.js";
 import { fetchGates } from "../../sync/fetch-gates.js";
 import { fetchIfPartial } from "../../sync/partial.js";

@@ -1,8 +1,8 @@
 // Enforcement reads gates and never changes them: `gate list`, `gate check` and `gate wait`.
 import { usageError } from "../../errors.js";
-import { heldSummary } from "../../gates/held-summary.js";
-import { Exit } from "../../gates/ledger.js";
-import { allRuns, gatesOf } from "../../gates/runs.js";
+import { heldSummary } from "../../gates/content/held-summary.js";
+import { Exit } from "../../gates/storage/ledger.js";
+import { allRuns, gatesOf } from "../../gates/storage/runs.js";
 import { statusesOf, type GateStatus, type Verdict } from "../../gates/status.js";
 import { verdictOn } from "../../gates/verdict.js";
 import { pause } from "../../os/lock.js";

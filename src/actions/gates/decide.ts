@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { CheckpointError } from "../../errors.js";
-import { deciderOf } from "../../gates/deciders.js";
-import { ACTIONS, PHASE_AFTER, phaseAt, type Action as Decision } from "../../gates/ledger.js";
+import { deciderOf } from "../../gates/trust/deciders.js";
+import { ACTIONS, PHASE_AFTER, phaseAt, type Action as Decision } from "../../gates/storage/ledger.js";
 import { announce, withRun } from "../../gates/request.js";
-import { resolveGate } from "../../gates/runs.js";
+import { resolveGate } from "../../gates/storage/runs.js";
 import { nextStep, statusesOf, type GateStatus } from "../../gates/status.js";
-import { updateGate } from "../../gates/store.js";
+import { updateGate } from "../../gates/storage/store.js";
 import { action } from "../action.js";
 import { amount, flag, object, required, text } from "../fields.js";
 import { GATE } from "../shared-fields.js";

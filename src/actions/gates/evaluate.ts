@@ -1,14 +1,14 @@
 // `gate eval`: a check that fails becomes a question for a person.
 import { usageError } from "../../errors.js";
 import { projectFiles } from "../../gates/evals.js";
-import { Exit } from "../../gates/ledger.js";
+import { Exit } from "../../gates/storage/ledger.js";
 import { checkName } from "../../gates/open.js";
-import { digestOf } from "../../gates/pins.js";
+import { digestOf } from "../../gates/content/pins.js";
 import { placeOf } from "../../gates/place.js";
 import { ensureGate, withRun } from "../../gates/request.js";
 import { runCheck, withoutSecrets } from "../../gates/run-check.js";
 import { DEFAULT, exitOf, statusOf, type Verdict } from "../../gates/status.js";
-import { closeGate } from "../../gates/store.js";
+import { closeGate } from "../../gates/storage/store.js";
 import type { Repo } from "../../git/repo.js";
 import { shellWord } from "../../text/words.js";
 import { action } from "../action.js";

@@ -1,14 +1,14 @@
 // `gate open` and `gate reopen`.
 import { CheckpointError, usageError } from "../../errors.js";
-import { ACTIONS, asName, Exit, type Pin } from "../../gates/ledger.js";
-import { CheckpointSchema, newCheckpoint, otherKeys, parseCheckpoint } from "../../gates/objects.js";
+import { ACTIONS, asName, Exit, type Pin } from "../../gates/storage/ledger.js";
+import { CheckpointSchema, newCheckpoint, otherKeys, parseCheckpoint } from "../../gates/storage/objects.js";
 import { actionsOf, checkName, deadline, openNew, stamp, submitted } from "../../gates/open.js";
-import { isFolder, pinsOf, submitFiles } from "../../gates/pins.js";
+import { isFolder, pinsOf, submitFiles } from "../../gates/content/pins.js";
 import { placeOf } from "../../gates/place.js";
 import { announce, request, subjectOf, withRun } from "../../gates/request.js";
-import { resolveGate } from "../../gates/runs.js";
+import { resolveGate } from "../../gates/storage/runs.js";
 import { DEFAULT, exitOf, nextStep, statusesOf, type GateStatus } from "../../gates/status.js";
-import { readCheckpoint } from "../../gates/store.js";
+import { readCheckpoint } from "../../gates/storage/store.js";
 import { isWithinAny } from "../../os/paths.js";
 import { readData } from "../../text/read-data.js";
 import { some } from "../../text/words.js";

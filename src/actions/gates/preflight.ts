@@ -1,4 +1,4 @@
-import { rulesAt } from "../../gates/committed-rules.js";
+import { rulesAt } from "../../gates/rules/committed-rules.js";
 import { checkName } from "../../gates/open.js";
 import { placeOf } from "../../gates/place.js";
 import { checkRequirements } from "../../gates/stages.js";

@@ -1,7 +1,7 @@
 // `gate show` and `gate export`.
 import { resolve } from "node:path";
 import { CheckpointError } from "../../errors.js";
-import { screened } from "../../gates/comments.js";
+import { screened } from "../../gates/trust/comments.js";
 import {
   currentObject,
   exportedObject,
@@ -9,12 +9,17 @@ import {
   type GateDetails,
   type ShownArtifact,
 } from "../../gates/details.js";
-import { heldDiff } from "../../gates/held-diff.js";
-import { phaseAt, type Pin } from "../../gates/ledger.js";
-import { contentPath, toYaml } from "../../gates/objects.js";
-import { addedFiles, changedPins } from "../../gates/pins.js";
-import { artifactObject, artifactPath, hasArtifactObject, runObject } from "../../gates/run-objects.js";
-import { allRuns, eventsOf, resolveGate, runAt } from "../../gates/runs.js";
+import { heldDiff } from "../../gates/content/held-diff.js";
+import { phaseAt, type Pin } from "../../gates/storage/ledger.js";
+import { contentPath, toYaml } from "../../gates/storage/objects.js";
+import { addedFiles, changedPins } from "../../gates/content/pins.js";
+import {
+  artifactObject,
+  artifactPath,
+  hasArtifactObject,
+  runObject,
+} from "../../gates/storage/run-objects.js";
+import { allRuns, eventsOf, resolveGate, runAt } from "../../gates/storage/runs.js";
 import { statusesOf } from "../../gates/status.js";
 import { readIfPresent, replaceFile } from "../../os/files.js";
 import { escapesWorktree } from "../../os/paths.js";

@@ -1,11 +1,11 @@
 import { CheckpointError } from "../../errors.js";
-import { agentIdentity, agentsMayDecide, refuseObserver } from "../../gates/deciders.js";
-import { phaseAt } from "../../gates/ledger.js";
+import { agentIdentity, agentsMayDecide, refuseObserver } from "../../gates/trust/deciders.js";
+import { phaseAt } from "../../gates/storage/ledger.js";
 import { announce, withRun } from "../../gates/request.js";
-import { emailOf } from "../../gates/rules.js";
-import { eventsOf, resolveGate } from "../../gates/runs.js";
+import { emailOf } from "../../gates/rules/rules.js";
+import { eventsOf, resolveGate } from "../../gates/storage/runs.js";
 import type { GateStatus } from "../../gates/status.js";
-import { updateGate } from "../../gates/store.js";
+import { updateGate } from "../../gates/storage/store.js";
 import { userIdentity } from "../../git/identity.js";
 import { action } from "../action.js";
 import { text } from "../fields.js";

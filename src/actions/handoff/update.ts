@@ -1,4 +1,4 @@
-import { requireTrust } from "../../gates/trust.js";
+import { requireTrust } from "../../gates/trust/trust.js";
 import { sameEntry } from "../../git/objects.js";
 import { isAncestor, moveRefs } from "../../git/refs.js";
 import { planCorrection } from "../../handoff/plan.js";
@@ -11,7 +11,7 @@ import { findSession } from "../../sessions/catalog.js";
 import { checkOut } from "../../sessions/checkout.js";
 import { requireSession } from "../../sessions/current.js";
 import type { Session } from "../../sessions/session.js";
-import { captureWith, changeNotes, withNotesLock } from "../../sessions/transaction.js";
+import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import { versionsToKeep } from "../../sync/unpushed-versions.js";
 import { some } from "../../text/words.js";

@@ -1,12 +1,12 @@
 import { CheckpointError } from "../../errors.js";
-import { requireTrust } from "../../gates/trust.js";
+import { requireTrust } from "../../gates/trust/trust.js";
 import type { Repo } from "../../git/repo.js";
 import { allSessions, isFolder, latestRecord } from "../../sessions/catalog.js";
 import { readNotes } from "../../sessions/checkout.js";
 import { currentSession } from "../../sessions/current.js";
 import { peopleOfSessions, type People, type PeopleOf } from "../../sessions/people.js";
 import type { Session } from "../../sessions/session.js";
-import { asData, summarize } from "../../sessions/summary.js";
+import { asData, summarize } from "../../sessions/reading/summary.js";
 import { action } from "../action.js";
 import { flag } from "../fields.js";
 

@@ -1,18 +1,23 @@
 import { CheckpointError } from "../../errors.js";
 import { gateLines, waitingGates } from "../../gates/status.js";
-import { requireTrust } from "../../gates/trust.js";
+import { requireTrust } from "../../gates/trust/trust.js";
 import { notesNow } from "../../handoff/saved-state.js";
-import { briefing } from "../../sessions/briefing.js";
+import { briefing } from "../../sessions/reading/briefing.js";
 import { findSession, resolveSession } from "../../sessions/catalog.js";
 import { currentSession, noCurrentSession } from "../../sessions/current.js";
-import { driftSince, verifyFindings, type Drift, type VerifiedFinding } from "../../sessions/drift.js";
+import {
+  driftSince,
+  verifyFindings,
+  type Drift,
+  type VerifiedFinding,
+} from "../../sessions/reading/drift.js";
 import { resolveNotesPoint, type NotesPoint } from "../../sessions/imported-point.js";
-import { indexAlone, notesAt, refuseToMix, sessionOfPoint } from "../../sessions/notes-source.js";
+import { indexAlone, notesAt, refuseToMix, sessionOfPoint } from "../../sessions/reading/notes-source.js";
 import type { Session } from "../../sessions/session.js";
-import { asData, NO_SUMMARY, summarize, type Summary } from "../../sessions/summary.js";
-import { findPoint } from "../../snapshots/points.js";
+import { asData, NO_SUMMARY, summarize, type Summary } from "../../sessions/reading/summary.js";
+import { findPoint } from "../../snapshots/timeline/points.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
-import type { State } from "../../snapshots/state.js";
+import type { State } from "../../snapshots/files/state.js";
 import { describeTurns } from "../../turns/briefing.js";
 import {
   COMMAND_DEPTH,

@@ -1,9 +1,9 @@
-import { requireTrust } from "../../gates/trust.js";
-import type { Artifact } from "../../sessions/artifacts.js";
+import { requireTrust } from "../../gates/trust/trust.js";
+import type { Artifact } from "../../sessions/notes/artifacts.js";
 import { checkOut, notebookOf, readNotes } from "../../sessions/checkout.js";
-import { TITLES } from "../../sessions/context-file.js";
+import { TITLES } from "../../sessions/notes/context-file.js";
 import { requireSession } from "../../sessions/current.js";
-import { artifactsOf, firstKnown, projectChanges } from "../../sessions/project-changes.js";
+import { artifactsOf, firstKnown, projectChanges } from "../../sessions/reading/project-changes.js";
 import {
   checkReview,
   openFindings,
@@ -11,12 +11,18 @@ import {
   reviewTemplate,
   writeReview,
   type Finding,
-} from "../../sessions/review-file.js";
-import { asData, findingLine, FINDINGS_TITLE, sectionBody, summarize } from "../../sessions/summary.js";
-import { captureWith, changeNotes, withNotesLock } from "../../sessions/transaction.js";
-import { renderPatch } from "../../snapshots/patch.js";
+} from "../../sessions/notes/review-file.js";
+import {
+  asData,
+  findingLine,
+  FINDINGS_TITLE,
+  sectionBody,
+  summarize,
+} from "../../sessions/reading/summary.js";
+import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
+import { renderPatch } from "../../snapshots/files/render.js";
 import { withPreview } from "../../snapshots/recorder.js";
-import { stateOfCommit } from "../../snapshots/state.js";
+import { stateOfCommit } from "../../snapshots/files/state.js";
 import { localDay } from "../../text/time.js";
 import { inert, inertLine } from "../../text/words.js";
 import { action } from "../action.js";

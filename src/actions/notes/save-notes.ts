@@ -1,34 +1,39 @@
 import { enterSprint } from "../../gates/first-stage.js";
 import { stageHold } from "../../gates/stage-change.js";
 import type { Verdict } from "../../gates/status.js";
-import { requireTrust } from "../../gates/trust.js";
+import { requireTrust } from "../../gates/trust/trust.js";
 import type { Repo } from "../../git/repo.js";
 import { statIfPresent } from "../../os/files.js";
-import { checkLatestIsOwn, contextBeforeLatestSave, hasSavedTo, rememberSave } from "../../sessions/amend.js";
 import { checkOut, notebookOf } from "../../sessions/checkout.js";
 import { select } from "../../sessions/current.js";
 import { comparisonKey } from "../../sessions/documents/escape.js";
-import type { Notes } from "../../sessions/input.js";
-import { ownsIndex } from "../../sessions/pointers.js";
+import { ownsIndex } from "../../sessions/notes/pointers.js";
+import { writeNotes } from "../../sessions/notes/write-notes.js";
 import {
   artifactsOf,
   deletedAgain,
   firstKnown,
   projectChanges,
   recoverIndex,
-} from "../../sessions/project-changes.js";
-import { sessionToSave } from "../../sessions/save-target.js";
-import { summarize, type Summary } from "../../sessions/summary.js";
-import { captureWith, changeNotes, withNotesLock } from "../../sessions/transaction.js";
-import { fromTheTop, headline, toUpdate, type Update } from "../../sessions/update.js";
-import { writeNotes } from "../../sessions/write-notes.js";
-import { pointIndexAt, savedFacts } from "../../sessions/write-out.js";
+} from "../../sessions/reading/project-changes.js";
+import { summarize, type Summary } from "../../sessions/reading/summary.js";
+import {
+  checkLatestIsOwn,
+  contextBeforeLatestSave,
+  hasSavedTo,
+  rememberSave,
+} from "../../sessions/saving/amend.js";
+import type { Notes } from "../../sessions/saving/input.js";
+import { sessionToSave } from "../../sessions/saving/save-target.js";
+import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
+import { fromTheTop, headline, toUpdate, type Update } from "../../sessions/saving/update.js";
+import { pointIndexAt, savedFacts } from "../../sessions/saving/write-out.js";
+import { warnOfNewSkips } from "../../snapshots/files/skip-reasons.js";
+import { stateOfCommit } from "../../snapshots/files/state.js";
 import type { Recorder } from "../../snapshots/recorder.js";
-import { warnOfNewSkips } from "../../snapshots/skip-reasons.js";
-import { stateOfCommit } from "../../snapshots/state.js";
 import type { SaveResult } from "../../snapshots/take-snapshot.js";
 import { firstLine, shellWord, shorten } from "../../text/words.js";
-import type { Options } from "../context.js";
+import type { Options } from "../../turns/conversation.js";
 
 interface SaveOptions extends Options {
   message?: string | undefined;

@@ -1,7 +1,7 @@
 // `start` and `use`.
 import { CheckpointError } from "../../errors.js";
 import { enterSprint } from "../../gates/first-stage.js";
-import { requireTrust } from "../../gates/trust.js";
+import { requireTrust } from "../../gates/trust/trust.js";
 import type { Repo } from "../../git/repo.js";
 import { makeFolder } from "../../os/files.js";
 import { resolveSession } from "../../sessions/catalog.js";
@@ -9,18 +9,18 @@ import { checkOut, notebookOf } from "../../sessions/checkout.js";
 import { select, worktreeSession } from "../../sessions/current.js";
 import { newSession } from "../../sessions/layout.js";
 import type { SessionFacts } from "../../sessions/record.js";
-import { restate } from "../../sessions/restate.js";
+import { restate } from "../../sessions/saving/restate.js";
 import { noteFolderOf } from "../../sessions/session.js";
-import { captureWith, changeNotes, withNotesLock } from "../../sessions/transaction.js";
-import { toUpdate } from "../../sessions/update.js";
-import { writeGoal } from "../../sessions/write-notes.js";
+import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
+import { toUpdate } from "../../sessions/saving/update.js";
+import { writeGoal } from "../../sessions/notes/write-notes.js";
 import {
   planWriteOut,
   pointIndexAt,
   savedFacts,
   warnOfStrayPosition,
   writeOut,
-} from "../../sessions/write-out.js";
+} from "../../sessions/saving/write-out.js";
 import { addNoteFolder } from "../../snapshots/capture/note-folders.js";
 import { shellWord } from "../../text/words.js";
 import { action } from "../action.js";

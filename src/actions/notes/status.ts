@@ -1,12 +1,12 @@
 import { describeLoss, lostAt } from "../../backup/record.js";
 import { backupState, describeBackup, type BackupState } from "../../backup/state.js";
 import { gateLines, waitingGates, type GateStatus } from "../../gates/status.js";
-import { requireTrust } from "../../gates/trust.js";
+import { requireTrust } from "../../gates/trust/trust.js";
 import { stateWhenSaved } from "../../handoff/saved-state.js";
 import { allSessions } from "../../sessions/catalog.js";
 import { readNotes } from "../../sessions/checkout.js";
 import { currentSession } from "../../sessions/current.js";
-import { projectChanges } from "../../sessions/project-changes.js";
+import { projectChanges } from "../../sessions/reading/project-changes.js";
 import {
   asData,
   conflictLines,
@@ -14,15 +14,15 @@ import {
   renderSummary,
   summarize,
   type Summary,
-} from "../../sessions/summary.js";
-import { lastHookFailure, type HookFailure } from "../../setup/hook-state.js";
-import { hookStatus, hookStatusLines, type HookStatus } from "../../setup/hook-status.js";
-import { outdatedHooks } from "../../setup/outdated.js";
-import { publicSnapshot, type Snapshot } from "../../snapshots/format.js";
-import { describeChange, type FileChange } from "../../snapshots/history.js";
+} from "../../sessions/reading/summary.js";
+import { lastHookFailure, type HookFailure } from "../../setup/health/hook-state.js";
+import { hookStatus, hookStatusLines, type HookStatus } from "../../setup/health/hook-status.js";
+import { outdatedHooks } from "../../setup/health/outdated.js";
+import { publicSnapshot, type Snapshot } from "../../snapshots/format/snapshot.js";
+import { describeChange, type FileChange } from "../../snapshots/timeline/search.js";
 import { withPreview } from "../../snapshots/recorder.js";
-import { stateOf, stateOfCommit } from "../../snapshots/state.js";
-import { settledRef } from "../../snapshots/timeline.js";
+import { stateOf, stateOfCommit } from "../../snapshots/files/state.js";
+import { settledRef } from "../../snapshots/timeline/timeline.js";
 import { describeAge } from "../../text/time.js";
 import { count, inert, inertLine, some } from "../../text/words.js";
 import { action } from "../action.js";

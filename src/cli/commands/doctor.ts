@@ -1,4 +1,4 @@
-import { doctor } from "../../actions/doctor.js";
+import { doctor } from "../../actions/setup/doctor.js";
 import { inertLine } from "../../text/words.js";
 import { command } from "../command.js";
 

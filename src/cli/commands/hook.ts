@@ -1,12 +1,12 @@
 import { appendFileSync } from "node:fs";
 import { argument, texts } from "../../actions/fields.js";
-import { onAgentEvent } from "../../actions/hooks/agent-event.js";
-import { onGitEvent } from "../../actions/hooks/git-event.js";
+import { onAgentEvent } from "../../actions/hook.js";
 import { backUp } from "../../backup/sync.js";
 import { withRepo } from "../../git/repo.js";
+import { onGitEvent } from "../../hooks/git-event.js";
+import { scheduleUpkeep } from "../../hooks/upkeep-schedule.js";
 import { HOST_CHOICES } from "../../hosts/index.js";
 import { GLOBAL_MARK } from "../../setup/hooks-file.js";
-import { scheduleUpkeep } from "../../setup/upkeep-schedule.js";
 import { command } from "../command.js";
 import { isTerminal } from "../terminal.js";
 
@@ -63,7 +63,7 @@ export default command({
       if (failure) terminal.report("warning", `git checkpoint took no snapshot: ${failure.message}`);
       if (event === "pre-commit") await scheduleUpkeep(options);
       if (!verdict?.exitCode) return 0;
-      const { text, hint } = (await import("../verdict.js")).describeVerdict(verdict);
+      const { text, hint } = (await import("../reports/verdict.js")).describeVerdict(verdict);
       terminal.report("error", text.join("\n"));
       if (hint) terminal.report("hint", hint);
       return verdict.exitCode;

@@ -1,8 +1,8 @@
-import { init } from "../../actions/init.js";
+import { init } from "../../actions/setup/init.js";
 import { HOST_CHOICES } from "../../hosts/index.js";
 import { cacheBytecode } from "../bytecode.js";
 import { command } from "../command.js";
-import { CHANGES_JSON, describeChanges, describeTodo } from "../setup-report.js";
+import { CHANGES_JSON, describeChanges, describeTodo } from "../reports/setup-report.js";
 
 export default command({
   summary: "Install the hooks that take snapshots by themselves",

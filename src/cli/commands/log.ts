@@ -1,7 +1,7 @@
 import { flag } from "../../actions/fields.js";
 import { log, type LogEntry } from "../../actions/log.js";
 import { describeIgnored } from "../../snapshots/ignored/changes.js";
-import { namesOf } from "../../snapshots/renames.js";
+import { namesOf } from "../../snapshots/files/renames.js";
 import { describeAge } from "../../text/time.js";
 import { count, firstLine, inertLine, shorten } from "../../text/words.js";
 import { command } from "../command.js";

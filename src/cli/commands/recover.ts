@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import type { Options } from "../../actions/context.js";
 import { flag } from "../../actions/fields.js";
 import { listBackups, recover } from "../../actions/recover.js";
 import type { DeletedWorktree } from "../../backup/deleted-worktrees.js";
 import { isBelow } from "../../os/platform.js";
-import { isTimelineRef, KEEP_SUFFIX } from "../../snapshots/format.js";
+import { isTimelineRef, KEEP_SUFFIX } from "../../snapshots/format/snapshot.js";
 import { describeAge, localDay } from "../../text/time.js";
 import { count, describeSize, inertLine } from "../../text/words.js";
+import type { Options } from "../../turns/conversation.js";
 import { padded, widest } from "../columns.js";
 import { command, type Output } from "../command.js";
 

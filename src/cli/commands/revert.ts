@@ -1,6 +1,6 @@
-import { revert } from "../../actions/revert.js";
+import { revert } from "../../actions/take-back/revert.js";
 import { command } from "../command.js";
-import { aboutStep, describeStep, TAKE_BACK_JSON } from "../step-report.js";
+import { aboutStep, describeStep, TAKE_BACK_JSON } from "../reports/step-report.js";
 
 export default command({
   summary: "Take out the changes of one turn, call or snapshot, and keep everything since",

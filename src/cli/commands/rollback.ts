@@ -1,8 +1,8 @@
 import { optional } from "../../actions/fields.js";
-import { rollback } from "../../actions/rollback.js";
+import { rollback } from "../../actions/take-back/rollback.js";
 import { usageError } from "../../errors.js";
 import { command } from "../command.js";
-import { describeStep, STEP_JSON } from "../step-report.js";
+import { describeStep, STEP_JSON } from "../reports/step-report.js";
 import { isTerminal } from "../terminal.js";
 
 export default command({

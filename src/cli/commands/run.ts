@@ -2,7 +2,7 @@ import { texts } from "../../actions/fields.js";
 import { asTurn } from "../../actions/run.js";
 import { usageError } from "../../errors.js";
 import { dieOf, statusAfterSignal } from "../../os/processes.js";
-import { scheduleUpkeep } from "../../setup/upkeep-schedule.js";
+import { scheduleUpkeep } from "../../hooks/upkeep-schedule.js";
 import { command } from "../command.js";
 import { ENDING, runInForeground } from "../foreground.js";
 

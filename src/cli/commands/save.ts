@@ -1,6 +1,6 @@
 import { text } from "../../actions/fields.js";
 import { save, type SaveOptions } from "../../actions/save.js";
-import { scheduleUpkeep } from "../../setup/upkeep-schedule.js";
+import { scheduleUpkeep } from "../../hooks/upkeep-schedule.js";
 import { command, type Output } from "../command.js";
 import { NOTE_FLAGS } from "../note-flags.js";
 import type { Terminal } from "../terminal.js";

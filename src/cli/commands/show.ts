@@ -3,7 +3,7 @@ import { optional } from "../../actions/fields.js";
 import { PATHS } from "../../actions/shared-fields.js";
 import { fileNamedBy, readFile, show, type ShowResult } from "../../actions/show.js";
 import { usageError } from "../../errors.js";
-import { explainSkipped } from "../../snapshots/skip-reasons.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { describeAge } from "../../text/time.js";
 import { firstLine, inert, inertLine, shorten } from "../../text/words.js";
 import { command } from "../command.js";

@@ -1,9 +1,9 @@
-import type { StepResult } from "../../actions/step.js";
-import { undo, type UndoOptions } from "../../actions/undo.js";
+import type { StepResult } from "../../actions/take-back/step.js";
+import { undo, type UndoOptions } from "../../actions/take-back/undo.js";
 import { inertLine, some } from "../../text/words.js";
 import { describeStepInfo } from "../../turns/describe.js";
 import { command } from "../command.js";
-import { aboutStep, describeStep, STEP_JSON, TAKE_BACK_JSON } from "../step-report.js";
+import { aboutStep, describeStep, STEP_JSON, TAKE_BACK_JSON } from "../reports/step-report.js";
 import { isTerminal } from "../terminal.js";
 
 /** Asks whether the edits or the turn before them should go. Resolves to nothing if the user cancels. */

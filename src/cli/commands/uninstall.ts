@@ -1,10 +1,10 @@
 import { createInterface } from "node:readline/promises";
 import { flag } from "../../actions/fields.js";
-import { uninstall } from "../../actions/uninstall.js";
+import { uninstall } from "../../actions/setup/uninstall.js";
 import { usageError } from "../../errors.js";
 import { count, inertLine, some } from "../../text/words.js";
 import { command } from "../command.js";
-import { CHANGES_JSON, describeChanges, describeTodo } from "../setup-report.js";
+import { CHANGES_JSON, describeChanges, describeTodo } from "../reports/setup-report.js";
 import { isTerminal } from "../terminal.js";
 
 async function ask(refs: string[]): Promise<boolean> {

@@ -1,6 +1,6 @@
 import { without } from "../../actions/fields.js";
 import { watch, type WatchedSnapshot } from "../../actions/watch.js";
-import { scheduleUpkeep } from "../../setup/upkeep-schedule.js";
+import { scheduleUpkeep } from "../../hooks/upkeep-schedule.js";
 import { count, inertLine } from "../../text/words.js";
 import { command } from "../command.js";
 

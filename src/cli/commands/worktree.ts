@@ -1,5 +1,5 @@
 import { worktree } from "../../actions/worktree.js";
-import { explainSkipped } from "../../snapshots/skip-reasons.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { inertLine, shellWord } from "../../text/words.js";
 import { command } from "../command.js";
 

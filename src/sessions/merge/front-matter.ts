@@ -1,5 +1,5 @@
 // Merges two versions of a note's front matter, key by key.
-import { conflictKey } from "../context-file.js";
+import { conflictKey } from "../notes/context-file.js";
 import { frontMatterExtent } from "../documents/front-matter.js";
 import type { Markdown } from "../documents/markdown.js";
 import { align, each, mergeBlocks, uncontested, type Sides } from "./blocks.js";

@@ -1,12 +1,12 @@
 // Merges two versions of a note file by meaning. The result has no conflict markers, and is the same
 // whichever side is ours.
 import { isBlank, Lines } from "../../text/lines.js";
-import { TITLES } from "../context-file.js";
+import { TITLES } from "../notes/context-file.js";
 import { headingKey, isContents } from "../documents/contents.js";
 import { saysNothing } from "../documents/escape.js";
 import { Markdown } from "../documents/markdown.js";
 import type { Range, Section } from "../documents/outline.js";
-import { timeOfEntry } from "../log-file.js";
+import { timeOfEntry } from "../notes/log-file.js";
 import type { FileKind } from "../session.js";
 import { align, each, mergeBlocks, mergeVersions, uncontested, type Merged, type Sides } from "./blocks.js";
 import { mergeFindings } from "./findings.js";

@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import type { Repo } from "../../git/repo.js";
 import { namesIn, statIfPresent } from "../../os/files.js";
-import { isTimelineRef, parseSnapshot } from "../../snapshots/format.js";
-import { areDetailsLost } from "../../snapshots/state.js";
-import { readableCommit } from "../../snapshots/stray-commits.js";
-import { allTimelines, walkBack } from "../../snapshots/timeline.js";
+import { isTimelineRef, parseSnapshot } from "../../snapshots/format/snapshot.js";
+import { areDetailsLost } from "../../snapshots/files/state.js";
+import { readableCommit } from "../../snapshots/timeline/stray-commits.js";
+import { allTimelines, walkBack } from "../../snapshots/timeline/timeline.js";
 import { ourRefs, timelineOf } from "./our-refs.js";
 
 export interface DamagedRef {

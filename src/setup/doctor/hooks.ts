@@ -1,10 +1,10 @@
 // Whether the hooks of `init` and of `init --global` would run in this worktree.
 import type { Repo } from "../../git/repo.js";
 import { HOSTS, type HostName } from "../../hosts/index.js";
-import { configHookName, hasConfigHooks } from "../git-hooks.js";
-import { agentHookFault, eventsToUpgrade, gitHookFaults, hooksSwitchedOff } from "../hook-checks.js";
-import { hooksAreOn } from "../hook-state.js";
-import { WORKTREE_EVENT } from "../hook-text.js";
+import { configHookName, hasConfigHooks } from "../git/git-hooks.js";
+import { agentHookFault, eventsToUpgrade, gitHookFaults, hooksSwitchedOff } from "../health/hook-checks.js";
+import { hooksAreOn } from "../health/hook-state.js";
+import { WORKTREE_EVENT } from "../git/hook-text.js";
 import { effectiveHooksFile } from "../hooks-file.js";
 import { shownPath } from "../paths.js";
 import { readRecord } from "../record.js";

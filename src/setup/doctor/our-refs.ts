@@ -4,8 +4,8 @@ import { hashBytes } from "../../git/objects.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { filesBelow, readIfPresent } from "../../os/files.js";
-import { isTimelineRef, KEEP_SUFFIX, MAIN_TIMELINE, parseSnapshot } from "../../snapshots/format.js";
-import { readableCommit } from "../../snapshots/stray-commits.js";
+import { isTimelineRef, KEEP_SUFFIX, MAIN_TIMELINE, parseSnapshot } from "../../snapshots/format/snapshot.js";
+import { readableCommit } from "../../snapshots/timeline/stray-commits.js";
 
 /** Holds a commit that a repair took off a timeline. */
 export const RESCUED = "refs/checkpoint-rescued-";

@@ -5,12 +5,12 @@ import type { Commit } from "../../git/objects.js";
 import { unescapeRefName } from "../../git/ref-names.js";
 import { moveRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { cacheFolder, workFolder } from "../../git/side-files.js";
+import { cacheFolder, workFolder } from "../../git/side-paths.js";
 import { parseMessage } from "../../git/trailers.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { removeAll, replaceFile } from "../../os/files.js";
-import { releasedCommits } from "../../snapshots/activity.js";
-import { isTimelineRef, KEEP_SUFFIX, WORKTREE_TIMELINE } from "../../snapshots/format.js";
+import { releasedCommits } from "../../snapshots/format/activity.js";
+import { isTimelineRef, KEEP_SUFFIX, WORKTREE_TIMELINE } from "../../snapshots/format/snapshot.js";
 import { extendKeep, withRecorder } from "../../snapshots/recorder.js";
 import {
   chainsOf,
@@ -18,8 +18,8 @@ import {
   likeliestChain,
   readableCommit,
   strayCommits,
-} from "../../snapshots/stray-commits.js";
-import { readSnapshot, walkBack } from "../../snapshots/timeline.js";
+} from "../../snapshots/timeline/stray-commits.js";
+import { readSnapshot, walkBack } from "../../snapshots/timeline/timeline.js";
 import { count, some } from "../../text/words.js";
 import { damagedRefs, emptyObjectFiles, isComplete, type DamagedRef } from "./damage.js";
 import { ourRefs, RESCUED, timelineOf } from "./our-refs.js";

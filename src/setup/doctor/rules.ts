@@ -1,5 +1,5 @@
 import { explain } from "../../errors.js";
-import { readRules, rulesFilesAt } from "../../gates/committed-rules.js";
+import { readRules, rulesFilesAt } from "../../gates/rules/committed-rules.js";
 import { ok, problem, warning, type Check } from "./finding.js";
 
 export const rules: Check = {

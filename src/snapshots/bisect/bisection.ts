@@ -8,7 +8,7 @@ import { statIfPresent } from "../../os/files.js";
 import { relativePath } from "../../os/platform.js";
 import { runLogged } from "../../os/run-logged.js";
 import { some } from "../../text/words.js";
-import type { SnapshotRecord } from "../format.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
 import { idOf, pointFor, type Candidate } from "./candidates.js";
 import type { ScratchWorktree } from "./scratch-worktree.js";
 import { findGood, narrow, type Range, type Verdict } from "./search.js";

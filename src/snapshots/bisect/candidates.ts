@@ -2,10 +2,10 @@
 import { usageError } from "../../errors.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import type { SnapshotRecord } from "../format.js";
-import { pointOf, type Point } from "../points.js";
-import { skim } from "../skim.js";
-import { stateOfCommit } from "../state.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
+import { pointOf, type Point } from "../timeline/points.js";
+import { skim } from "../timeline/skim.js";
+import { stateOfCommit } from "../files/state.js";
 
 const MID_TURN = ["before-call", "call", "message", "compact", "watch"];
 

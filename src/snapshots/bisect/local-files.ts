@@ -12,7 +12,7 @@ import { isBelow, relativePath } from "../../os/platform.js";
 import { Disk, isDenied } from "../capture/disk.js";
 import { noteFolders } from "../capture/note-folders.js";
 import { isBuilt, isDependencyFolder } from "../ignored/coverage.js";
-import type { State } from "../state.js";
+import type { State } from "../files/state.js";
 
 /** A larger file is more likely a data set than a setting. */
 const MAX_BYTES = 100 * 2 ** 20;

@@ -8,7 +8,7 @@ import { attempt } from "../../os/owner.js";
 import { ancestorsOf } from "../../os/paths.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
 import { Disk } from "../capture/disk.js";
-import type { State } from "../state.js";
+import type { State } from "../files/state.js";
 import { addUncommittedWork, commitUnder, withLinked } from "../worktree-at.js";
 import type { LocalFiles } from "./local-files.js";
 

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../git/config.js";
 import type { Repo } from "../../git/repo.js";
-import { emptyIndexFile } from "../../git/side-files.js";
+import { emptyIndexFile } from "../../git/side-paths.js";
 import { joinNul, splitNul } from "../../os/bytes.js";
 import { foldersAbove, joinPath } from "../../os/paths.js";
 import { NATIVE_LINE_ENDING } from "../../os/platform.js";

@@ -1,16 +1,42 @@
 // Turns changed files into blobs, and remembers the result for as long as a file stays as it is.
 import { createReadStream } from "node:fs";
+import * as v from "valibot";
 import { newHash, objectId } from "../../git/hash.js";
 import type { Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
+import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { osPath, quoteForGit } from "../../os/bytes.js";
 import { isAbsence, isLink, isSettled, signatureOf, type BriefStats } from "../../os/files.js";
+import { isObject, isPair, isText, longList, objectIdSchema } from "../../text/schemas.js";
 import { some } from "../../text/words.js";
 import { survivesCheckout, type Conversion } from "./conversion.js";
 import { hasChangedType, isDenied, type Disk } from "./disk.js";
 import { failsFsck } from "./fsck.js";
+
+const isOutcome = (value: unknown): value is Outcome =>
+  isObject(value)
+    ? isText(value.raw) && isText(value.blob)
+    : value === "gone" || value === "unreadable" || value === "too-large";
+
+const isHashedFile = (item: unknown): item is [path: string, [cacheKey: string, Outcome]] =>
+  isPair(item) && isPair(item[1]) && isOutcome(item[1][1]);
+
+export const hashesCache = sideFile({
+  name: "cache/hashes",
+  home: "worktree",
+  holds: "a cache of the object ids of changed files",
+  ifDamaged: "rebuild",
+  schema: () =>
+    v.object({
+      /** This commit holds every object named here, which is why `git gc` cannot have taken them. */
+      tip: objectIdSchema(),
+      files: longList(isHashedFile),
+      trees: longList(isText),
+    }),
+  encoding: CHECKSUMMED,
+});
 
 /** Git reads anything larger itself, to keep our memory small. */
 export const IN_MEMORY_LIMIT = 2 * 2 ** 20;

@@ -6,18 +6,56 @@
 //                     files, with the help of its untracked cache
 import { closeSync, lstatSync, mkdirSync, openSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import { IndexFile } from "../../git/index-file.js";
 import type { Repo } from "../../git/repo.js";
-import { cacheFolder, mirrorCache } from "../../git/side-files.js";
+import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
+import { cacheFolder } from "../../git/side-paths.js";
 import { osPath } from "../../os/bytes.js";
 import { signatureOf, statIfPresent } from "../../os/files.js";
 import { renamePath } from "../../os/held-files.js";
 import { byPath, nameOf } from "../../os/paths.js";
-import type { Staged } from "../details.js";
+import { isObject, isText, longList } from "../../text/schemas.js";
+import type { PathEntry, Staged } from "../format/details.js";
 import { Disk } from "./disk.js";
 import type { Settings } from "./settings.js";
 import { survey, type Survey } from "./survey.js";
 import { parseRawDiff, PRIVATE_INDEX, readUserIndex, userIndexKey } from "./user-index.js";
+
+const hasPath = (item: unknown): item is { path: string } => isObject(item) && isText(item.path);
+
+const isEntry = (item: unknown): item is PathEntry =>
+  isObject(item) && isText(item.path) && typeof item.mode === "number" && isText(item.oid);
+
+export const isWatched = (item: unknown): item is PathEntry & { signature: string } =>
+  isEntry(item) && "signature" in item && isText(item.signature);
+
+export const mirrorCache = sideFile({
+  name: "cache/mirror",
+  home: "worktree",
+  holds: "a cache of what git's index says",
+  ifDamaged: "rebuild",
+  schema() {
+    const indexCopy = v.object({ file: v.string(), signature: v.string() });
+    return v.object({
+      indexKey: v.string(),
+      settingsKey: v.string(),
+      tracked: indexCopy,
+      untracked: indexCopy,
+      listedAt: v.number(),
+      repositories: longList(isText),
+      staged: v.optional(v.object({ against: v.string(), entries: longList(hasPath) })),
+      watched: longList(isWatched),
+      submodules: longList(isEntry),
+      unusual: longList(hasPath),
+      excluded: longList(isText),
+      sparseAbsent: longList(isText),
+      sparsePresent: longList(isText),
+      folders: v.optional(longList(isText)),
+    });
+  },
+  encoding: CHECKSUMMED,
+});
 
 export interface Mirror extends Survey {
   indexKey: string;

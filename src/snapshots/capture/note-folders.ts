@@ -1,7 +1,18 @@
 // Note folders are snapshotted even when they are ignored. Each worktree keeps a list of its own.
+import * as v from "valibot";
 import type { Repo } from "../../git/repo.js";
-import { noteFoldersFile } from "../../git/side-files.js";
+import { sideFile } from "../../git/side-file.js";
 import { isWithinAny } from "../../os/paths.js";
+import { someText } from "../../text/schemas.js";
+
+export const noteFoldersFile = sideFile({
+  name: "note-folders.json",
+  home: "worktree",
+  holds: "the note folders besides the default ones",
+  ifDamaged: { report: "those that git ignores are left out of snapshots until their session is used again" },
+  schema: () => v.array(someText()),
+  writing: { durable: true },
+});
 
 export const DEFAULT_NOTE_FOLDERS = [".agent-sessions", ".ai_state"];
 

@@ -2,15 +2,15 @@
 // Wherever those files alone cannot tell, it gives up, and the caller scans the whole tree.
 import { Mode } from "../../git/objects.js";
 import type { Head } from "../../git/refs.js";
-import { hashesCache } from "../../git/side-files.js";
 import { editTree, entryAt } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { ancestorsOf, byPath, coveredBy, isWithinAny } from "../../os/paths.js";
-import type { Details } from "../details.js";
-import type { SnapshotRecord } from "../format.js";
-import { readDetails } from "../state.js";
+import { readDetails } from "../files/state.js";
+import type { Details } from "../format/details.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
 import { readCandidates, type WorkingTree } from "./capture.js";
 import { Disk } from "./disk.js";
+import { hashesCache } from "./hashing.js";
 import { storedMirror } from "./mirror.js";
 import { noteFolders } from "./note-folders.js";
 import { RULE_FILES } from "./rescan.js";

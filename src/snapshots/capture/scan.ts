@@ -9,7 +9,7 @@ import { GitError } from "../../git/run.js";
 import { entryAt } from "../../git/trees.js";
 import { isSettled, signatureOf } from "../../os/files.js";
 import { foldersAbove, coveredBy, isWithin, isWithinAny, parentOf } from "../../os/paths.js";
-import type { Skipped, Staged } from "../details.js";
+import type { Skipped, Staged } from "../format/details.js";
 import { crowdedFolders } from "./bulk.js";
 import { Disk } from "./disk.js";
 import {

@@ -5,7 +5,7 @@ import { isRegular, Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { isSettled, signatureOf } from "../../os/files.js";
 import { ancestorsOf, parentOf } from "../../os/paths.js";
-import type { PathEntry, Staged } from "../details.js";
+import type { PathEntry, Staged } from "../format/details.js";
 import { Disk } from "./disk.js";
 import { isPrivate, matcherFor, type Settings } from "./settings.js";
 import { Spellings } from "./spellings.js";

@@ -1,7 +1,7 @@
 import { utimesSync } from "node:fs";
 import { worktreeTime } from "../../git/file-clock.js";
 import type { Repo } from "../../git/repo.js";
-import { emptyIndexFile } from "../../git/side-files.js";
+import { emptyIndexFile } from "../../git/side-paths.js";
 import { joinNul, splitNul } from "../../os/bytes.js";
 import { signatureOf, statIfPresent } from "../../os/files.js";
 import { Disk } from "./disk.js";

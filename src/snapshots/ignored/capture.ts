@@ -1,18 +1,11 @@
 // Copies the covered ignored files to the backup whenever one has changed. Most of the time that is a `stat` of each.
 import { messageOf } from "../../errors.js";
-import {
-  BACKUP_PATIENCE_MS,
-  backupFolderOf,
-  backupLock,
-  noteBackupFailure,
-} from "../../git/backup-folder.js";
 import { worktreeTime } from "../../git/file-clock.js";
 import { objectId } from "../../git/hash.js";
 import { Mode, sameEntry } from "../../git/objects.js";
 import { moveRefs } from "../../git/refs.js";
 import { withBareRepo, type Repo } from "../../git/repo.js";
 import type { ContentOf } from "../../git/side-file.js";
-import { backupFile, ignoredCache } from "../../git/side-files.js";
 import { entryAt } from "../../git/trees.js";
 import { ObjectWriter } from "../../git/writer.js";
 import { isSettled, signatureOf, statIfPresent } from "../../os/files.js";
@@ -22,13 +15,21 @@ import { coveredBy } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { matcherFor, readSettings } from "../capture/settings.js";
-import { newId } from "../format.js";
+import { newId } from "../format/ids.js";
 import { NOT_SAVED } from "../nested.js";
+import {
+  BACKUP_PATIENCE_MS,
+  backupFile,
+  backupFolderOf,
+  backupLock,
+  noteBackupFailure,
+} from "./backup-folder.js";
 import { companionsOf, isDatabase, listCoverage, MAX_FILE_BYTES } from "./coverage.js";
 import {
   commitIgnored,
   IGNORED_FAILURE,
   IGNORED_REFS,
+  ignoredCache,
   isIgnoredFailure,
   type IgnoredFiles,
 } from "./store.js";

@@ -1,9 +1,9 @@
 // Tells which ignored files were changed or deleted between two states, from the copies in the backup.
-import { backupFolderOf } from "../../git/backup-folder.js";
+import { backupFolderOf } from "./backup-folder.js";
 import { withBareRepo, type Repo } from "../../git/repo.js";
 import { diffTrees, type TreeChange } from "../../git/trees.js";
 import { some } from "../../text/words.js";
-import type { State } from "../state.js";
+import type { State } from "../files/state.js";
 import { isCompanion } from "./coverage.js";
 import { IGNORED_REFS } from "./store.js";
 

@@ -2,7 +2,7 @@
 import type { Repo } from "../../git/repo.js";
 import { linesOf } from "../../os/bytes.js";
 import { Disk } from "../capture/disk.js";
-import type { State } from "../state.js";
+import type { State } from "../files/state.js";
 import { isCompanion, isDatabase, isSecret } from "./coverage.js";
 import { ignoredIn, withIgnoredStore } from "./store.js";
 

@@ -1,13 +1,37 @@
 // The copies of ignored files. They are in the backup alone: each set is a commit there, under a ref that is named
 // by a random id, and a snapshot records only that id.
-import { backupFolderOf } from "../../git/backup-folder.js";
+import * as v from "valibot";
 import { TOOL_IDENTITY } from "../../git/identity.js";
 import { withBareRepo, type Repo } from "../../git/repo.js";
+import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import { formatMessage, parseMessage } from "../../git/trailers.js";
 import { editTree, listTree } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import type { PathEntry } from "../details.js";
-import type { State } from "../state.js";
+import { isText, longList } from "../../text/schemas.js";
+import { isWatched } from "../capture/mirror.js";
+import type { State } from "../files/state.js";
+import type { PathEntry } from "../format/details.js";
+import { backupFolderOf } from "./backup-folder.js";
+
+export const ignoredCache = sideFile({
+  name: "cache/ignored",
+  home: "worktree",
+  holds: "the ignored files that the backup covers",
+  ifDamaged: "rebuild",
+  schema: () =>
+    v.object({
+      backup: v.string(),
+      id: v.optional(v.string()),
+      listed: longList(isText),
+      named: longList(isText),
+      uncovered: longList(isText),
+      files: longList(
+        (item): item is PathEntry & { signature: string; permissions: number } =>
+          isWatched(item) && "permissions" in item,
+      ),
+    }),
+  encoding: CHECKSUMMED,
+});
 
 export const IGNORED_REFS = "refs/backup/ignored/";
 

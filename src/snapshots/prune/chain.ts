@@ -2,7 +2,7 @@
 import type { Commit } from "../../git/objects.js";
 import { missingObject } from "../../git/reader.js";
 import type { Repo } from "../../git/repo.js";
-import { parseSnapshot, type SnapshotRecord } from "../format.js";
+import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
 
 const BATCH = 2000;
 

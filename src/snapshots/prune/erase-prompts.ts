@@ -2,10 +2,10 @@
 import type { Repo } from "../../git/repo.js";
 import { formatMessage, parseMessage } from "../../git/trailers.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { activityTrailers, type Call } from "../activity.js";
-import type { SnapshotRecord } from "../format.js";
+import { activityTrailers, type Call } from "../format/activity.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
 import { OpenCalls } from "../open-calls.js";
-import { readDetails, writeDetails } from "../state.js";
+import { readDetails, writeDetails } from "../files/state.js";
 
 const withoutCommand = (call: Call): Call => ({ ...call, command: undefined });
 

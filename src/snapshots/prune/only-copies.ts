@@ -3,9 +3,9 @@ import { emptyTree } from "../../git/hash.js";
 import type { Repo } from "../../git/repo.js";
 import { fileAt } from "../../git/trees.js";
 import { splitNul } from "../../os/bytes.js";
-import type { SnapshotRecord } from "../format.js";
-import { ignoredBy } from "../rollback/ignored-then.js";
-import { readDetails } from "../state.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
+import { ignoredBy } from "../files/ignore-rules.js";
+import { readDetails } from "../files/state.js";
 
 /** Follows the ignored and oversized files that steps overwrote, from the newest safety snapshot back. */
 export class OnlyCopies {

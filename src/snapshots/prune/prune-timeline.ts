@@ -3,21 +3,21 @@ import { CheckpointError } from "../../errors.js";
 import { TOOL_IDENTITY } from "../../git/identity.js";
 import { moveRefs, type RefMove } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { cacheFolder, timelineLock } from "../../git/side-files.js";
+import { cacheFolder, timelineLock } from "../../git/side-paths.js";
 import { removeAll } from "../../os/files.js";
 import { withLock } from "../../os/lock.js";
-import { releasedCommits } from "../activity.js";
-import { KEEP_SUFFIX, type SnapshotRecord } from "../format.js";
-import { completeIndex } from "../id-index.js";
+import { releasedCommits } from "../format/activity.js";
+import { KEEP_SUFFIX, type SnapshotRecord } from "../format/snapshot.js";
+import { completeIndex } from "../timeline/index-file.js";
 import { describeUnfinished, hasUnfinishedStep } from "../rollback/journal.js";
-import { readTimeline, type Timeline } from "../timeline.js";
+import { readTimeline, type Timeline } from "../timeline/timeline.js";
 import { readChain, type ChainEntry } from "./chain.js";
 import { abandonedWith, heldHeads } from "./heads.js";
 import { clearReflogs } from "./reflogs.js";
 import { chooseDropped, neededBy, type Policy } from "./retention.js";
 import { Rewrite } from "./rewrite.js";
 import type { Stripper } from "./strip.js";
-import { ownerOf } from "./worktrees.js";
+import { ownerOf } from "../timeline/worktrees.js";
 
 const ATTEMPTS = 3;
 

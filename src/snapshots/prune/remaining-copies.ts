@@ -5,9 +5,9 @@ import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { entryAt } from "../../git/trees.js";
 import { statIfPresent } from "../../os/files.js";
-import { allTimelines } from "../timeline.js";
+import { allTimelines } from "../timeline/timeline.js";
 import { batchesOf } from "./chain.js";
-import { allWorktrees } from "./worktrees.js";
+import { allWorktrees } from "../timeline/worktrees.js";
 
 export interface RemainingCopy {
   /** `ref` is a branch, a tag, or a ref of a session, handoff or gate. `latest` is the version that `--session` leaves. */

@@ -3,8 +3,8 @@ import { usageError } from "../../errors.js";
 import { badSetting } from "../../git/config.js";
 import type { Repo } from "../../git/repo.js";
 import { parseAge } from "../../text/time.js";
-import type { SnapshotRecord } from "../format.js";
-import { meaningOf } from "../kinds.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
+import { meaningOf } from "../format/kinds.js";
 import { lastCopiesOfIncluded, OnlyCopies } from "./only-copies.js";
 
 export interface Policy {

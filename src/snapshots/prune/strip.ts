@@ -4,9 +4,9 @@ import type { Repo } from "../../git/repo.js";
 import { diffTrees, entryAt } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { byPath, coveredBy, isWithin } from "../../os/paths.js";
-import type { Details } from "../details.js";
-import type { SnapshotRecord } from "../format.js";
-import { readDetails, writeDetails } from "../state.js";
+import type { Details } from "../format/details.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
+import { readDetails, writeDetails } from "../files/state.js";
 
 /** Unlike `editTree`, this replaces or removes a whole folder without listing it. `path` has to exist. */
 export async function replaceEntry(

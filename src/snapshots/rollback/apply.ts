@@ -11,7 +11,7 @@ import { attempt } from "../../os/owner.js";
 import { ancestorsOf, foldersAbove, isWithin, joinPath, nameOf, parentOf } from "../../os/paths.js";
 import { Disk } from "../capture/disk.js";
 import { Spellings } from "../capture/spellings.js";
-import type { Details, Skipped } from "../details.js";
+import type { Details, Skipped } from "../format/details.js";
 import { idOnDisk, type Existing, type FilePlan } from "./file-plan.js";
 import type { Prepared } from "./prepare.js";
 

@@ -5,9 +5,9 @@ import type { Repo } from "../../git/repo.js";
 import { entryAt } from "../../git/trees.js";
 import { coveredBy, isWithin } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
-import type { Point } from "../points.js";
-import { skimBack } from "../skim.js";
-import type { Timeline } from "../timeline.js";
+import type { Point } from "../timeline/points.js";
+import { skimBack } from "../timeline/skim.js";
+import type { Timeline } from "../timeline/timeline.js";
 import { describeBranch } from "./crossing.js";
 import type { HeadPlan } from "./staging.js";
 

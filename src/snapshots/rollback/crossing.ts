@@ -1,7 +1,7 @@
 // Detects a branch switch or a pull between two snapshots. Undo stops there, because it would take those changes
 // back too.
 import type { Repo } from "../../git/repo.js";
-import type { State } from "../state.js";
+import type { State } from "../files/state.js";
 
 type Position = Pick<State, "head" | "branch">;
 

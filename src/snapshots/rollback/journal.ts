@@ -1,8 +1,29 @@
 // While a step changes files, one small file says so. If it is still there afterwards, the step was cut short.
+import * as v from "valibot";
 import type { Repo } from "../../git/repo.js";
-import { describeDamage, type ContentOf } from "../../git/side-file.js";
-import { timelineLock, unfinishedFile } from "../../git/side-files.js";
+import { describeDamage, sideFile, type ContentOf } from "../../git/side-file.js";
+import { timelineLock } from "../../git/side-paths.js";
 import { isHeld } from "../../os/lock.js";
+import { someText } from "../../text/schemas.js";
+import { snapshotIdSchema } from "../format/ids.js";
+
+export const unfinishedFile = sideFile({
+  name: "unfinished.json",
+  home: "worktree",
+  holds: "the record of a step that was cut short",
+  ifDamaged: {
+    report: "files may be half changed; `git checkpoint log` shows the safety snapshot from before the step",
+  },
+  schema: () =>
+    v.object({
+      kind: someText(),
+      safety: snapshotIdSchema(),
+      scope: v.string(),
+      /** The arguments of a command that completes the step. */
+      finish: someText(),
+    }),
+  writing: { durable: true },
+});
 
 export type Unfinished = ContentOf<typeof unfinishedFile>;
 

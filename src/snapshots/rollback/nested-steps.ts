@@ -1,10 +1,10 @@
 // Steps that go into submodules and nested repositories. Each is a step of its own there, with a safety snapshot.
 import type { Repo } from "../../git/repo.js";
 import type { WorkingTree } from "../capture/capture.js";
-import type { Nested } from "../details.js";
+import type { Nested } from "../format/details.js";
 import { changedNested, isThere, nestedState, NOT_SAVED, withNested } from "../nested.js";
 import { withPreview, withRecorder, type Recorder } from "../recorder.js";
-import type { State } from "../state.js";
+import type { State } from "../files/state.js";
 import { planFiles, type FilePlan } from "./file-plan.js";
 import { isEmpty, runStep, type NestedStep, type StepPlan } from "./step.js";
 import { planTakeOut, type Change, type Share, type TakeOut } from "./take-out.js";

@@ -6,7 +6,7 @@ import { CheckpointError } from "../../errors.js";
 import { Mode } from "../../git/objects.js";
 import { missingObject } from "../../git/reader.js";
 import type { Repo } from "../../git/repo.js";
-import { workFolder } from "../../git/side-files.js";
+import { workFolder } from "../../git/side-paths.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { osPath } from "../../os/bytes.js";
 import { makeLink } from "../../os/links.js";
@@ -14,7 +14,7 @@ import { byPath } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { IN_MEMORY_LIMIT } from "../capture/hashing.js";
-import type { Touched } from "../details.js";
+import type { Touched } from "../format/details.js";
 import { checkOutAside, writeBlob } from "./checkout.js";
 import { idOnDisk, type Existing, type FilePlan, type Write } from "./file-plan.js";
 

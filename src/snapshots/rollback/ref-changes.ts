@@ -1,8 +1,26 @@
 // `--head`: puts branches and stash entries back.
+import * as v from "valibot";
 import { moveRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
+import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import type { RefChange } from "../activity.js";
+import type { RefChange } from "../format/activity.js";
+
+export const refsCache = sideFile({
+  name: "cache/refs",
+  home: "worktree",
+  holds: "the branches and stash entries as a hook last saw them",
+  ifDamaged: "rebuild",
+  schema: () =>
+    v.object({
+      /** Of the files that git keeps them in. Missing if those were too new to rely on. */
+      signature: v.optional(v.string()),
+      branches: v.record(v.string(), v.string()),
+      /** Each entry's message, by its commit. */
+      stash: v.record(v.string(), v.string()),
+    }),
+  encoding: CHECKSUMMED,
+});
 
 export const STASH = "refs/stash";
 

@@ -5,9 +5,9 @@ import type { ObjectWriter } from "../../git/writer.js";
 import { coveredBy } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import type { Spellings } from "../capture/spellings.js";
-import { changesBetween } from "../history.js";
-import { findRenames } from "../patch.js";
-import type { State } from "../state.js";
+import { changesBetween } from "../timeline/search.js";
+import { findRenames } from "../files/render.js";
+import type { State } from "../files/state.js";
 import { versionIn } from "./versions.js";
 
 /**

@@ -1,10 +1,10 @@
 // Finds the step that `undo` or `redo` reverses exactly, from the safety snapshot that it took.
 import type { Repo } from "../../git/repo.js";
-import type { SnapshotRecord } from "../format.js";
-import { parseScope, type Scope } from "../kinds.js";
-import { findById } from "../points.js";
-import { stateOf, type State } from "../state.js";
-import { parentOf, type Timeline } from "../timeline.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
+import { parseScope, type Scope } from "../format/kinds.js";
+import { findById } from "../timeline/points.js";
+import { stateOf, type State } from "../files/state.js";
+import { parentOf, type Timeline } from "../timeline/timeline.js";
 import { unfinishedStep } from "./journal.js";
 
 export interface Reversal {

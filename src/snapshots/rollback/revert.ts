@@ -2,12 +2,12 @@
 import { CheckpointError } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { outsideExcludes } from "../capture/settings.js";
-import { fileTimeOf, type SnapshotRecord } from "../format.js";
-import { stateBefore, unsavedChanges } from "../history.js";
-import { findById, type Point } from "../points.js";
-import { explainSkipped } from "../skip-reasons.js";
-import { stateOf } from "../state.js";
-import { parentOf, walkBack, type Timeline } from "../timeline.js";
+import { fileTimeOf, type SnapshotRecord } from "../format/snapshot.js";
+import { stateBefore, unsavedChanges } from "../timeline/search.js";
+import { findById, type Point } from "../timeline/points.js";
+import { explainSkipped } from "../files/skip-reasons.js";
+import { stateOf } from "../files/state.js";
+import { parentOf, walkBack, type Timeline } from "../timeline/timeline.js";
 import type { Change } from "./take-out.js";
 
 /** The snapshot that the change started from: a turn's prompt, or else the one just before. */

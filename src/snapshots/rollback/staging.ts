@@ -10,8 +10,8 @@ import { statIfPresent } from "../../os/files.js";
 import { ancestorsOf, coveredBy } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
-import type { Staged } from "../details.js";
-import { treeOfCommit, type State } from "../state.js";
+import type { Staged } from "../format/details.js";
+import { treeOfCommit, type State } from "../files/state.js";
 
 /** For each path that changes, its new index entries. */
 export type IndexPlan = Map<string, Staged[]>;

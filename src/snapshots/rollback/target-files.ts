@@ -8,9 +8,9 @@ import { coveredBy, escapesWorktree, isWithinAny, looksLikeDotGit, nameOf } from
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { DEFAULT_NOTE_FOLDERS } from "../capture/note-folders.js";
-import type { Details } from "../details.js";
-import { exactFiles, type State } from "../state.js";
-import { ignoredBy } from "./ignored-then.js";
+import type { Details } from "../format/details.js";
+import { exactFiles, type State } from "../files/state.js";
+import { ignoredBy } from "../files/ignore-rules.js";
 
 export interface Wanted extends Entry {
   /** `exact`: the blob's bytes. `checkout`: as git would write the blob. `present`: the bytes on disk now. */

@@ -6,7 +6,7 @@ import { diffTrees, entryAt, fileAt } from "../../git/trees.js";
 import { spellingKey } from "../../os/names.js";
 import { compareText, joinPath, nameOf, parentOf } from "../../os/paths.js";
 import { foldsCase, foldsNames, Spellings } from "../capture/spellings.js";
-import type { State } from "../state.js";
+import type { State } from "../files/state.js";
 import type { TargetFiles } from "./target-files.js";
 
 export async function fitSpellings(repo: Repo, working: State, planned: TargetFiles): Promise<TargetFiles> {

@@ -1,10 +1,10 @@
 // A partial snapshot looked only at the files that an edit named. This finds the others that it may have wrong.
 import type { TreeChange } from "../../git/trees.js";
-import type { SnapshotRecord } from "../format.js";
-import { changesBetween, changesOf } from "../history.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
+import { changesBetween, changesOf } from "../timeline/search.js";
 import type { Recorder } from "../recorder.js";
-import { stateOf, type State } from "../state.js";
-import { readSnapshot } from "../timeline.js";
+import { stateOf, type State } from "../files/state.js";
+import { readSnapshot } from "../timeline/timeline.js";
 
 /** The paths that changed between the whole scans on either side of `target`, at a time that nobody knows. */
 export async function unscannedPaths(

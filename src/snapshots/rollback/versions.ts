@@ -7,7 +7,7 @@ import { fileAt } from "../../git/trees.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
-import { exactFiles, type State } from "../state.js";
+import { exactFiles, type State } from "../files/state.js";
 import { checkOutAside } from "./checkout.js";
 
 /** One version of a file. With `isExact`, the blob holds its bytes; otherwise a checkout of the blob gives them. */

@@ -1,3 +1,4 @@
+import { history } from "../../snapshots/timeline/search.js";
 import type { Call, CALLS } from "../calls.js";
 
 export type CallName = keyof typeof CALLS;

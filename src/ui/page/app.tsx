@@ -10,9 +10,9 @@ import { useAnswer, useKeys, Version } from "./hooks.js";
 import { KeysDialog } from "./keys.js";
 import { Notices } from "./parts.js";
 import { Sessions } from "./sessions.js";
-import { StepDialog } from "./step.js";
+import { StepDialog } from "./timeline/step.js";
 import { toggleTheme } from "./theme.js";
-import { Timeline } from "./timeline.js";
+import { Timeline } from "./timeline/timeline.js";
 import { Toast, type Done } from "./toast.js";
 
 const POLL_MS = 1000;

@@ -1,7 +1,7 @@
 // The form with which a gate is decided.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Action } from "../../gates/ledger.js";
+import type { Action } from "../../gates/storage/ledger.js";
 import { ask, type Answer, type ResultOf } from "./api.js";
 
 const VERBS: Record<Action, string> = {

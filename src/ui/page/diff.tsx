@@ -1,7 +1,7 @@
 import { parsePatch, structuredPatch, type StructuredPatchHunk as Hunk } from "diff";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { FileVersions } from "../../snapshots/content.js";
+import type { FileVersions } from "../../snapshots/files/content.js";
 import { count, inert, inertLine } from "../../text/words.js";
 import { highlight } from "./highlight.js";
 

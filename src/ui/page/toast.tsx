@@ -4,7 +4,7 @@ import { count, inertLine, some } from "../../text/words.js";
 import type { Step } from "../steps.js";
 import type { ResultOf } from "./api.js";
 import { useAnswer } from "./hooks.js";
-import { STEP_VERBS } from "./step.js";
+import { STEP_VERBS } from "./timeline/step.js";
 
 export type Done = ResultOf<"apply"> & { kind: Step["kind"] };
 

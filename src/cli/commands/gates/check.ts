@@ -3,7 +3,7 @@ import { checkAgainstBase } from "../../../actions/gates/check-base.js";
 import { checkGates } from "../../../actions/gates/check.js";
 import { usageError } from "../../../errors.js";
 import { command } from "../../command.js";
-import { describeVerdict, VERDICT_JSON } from "../../verdict.js";
+import { describeVerdict, VERDICT_JSON } from "../../reports/verdict.js";
 
 export default command({
   summary: "Say by the exit code whether work may go on",

@@ -1,6 +1,6 @@
 import { evaluate } from "../../../actions/gates/evaluate.js";
 import { command } from "../../command.js";
-import { describeVerdict, VERDICT_JSON } from "../../verdict.js";
+import { describeVerdict, VERDICT_JSON } from "../../reports/verdict.js";
 
 export default command({
   summary: "Run a check, and open a gate with its output if it fails",

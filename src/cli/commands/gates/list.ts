@@ -3,7 +3,7 @@ import { canShareGates } from "../../../actions/gates/sharing.js";
 import { inertLine } from "../../../text/words.js";
 import { padded, widest } from "../../columns.js";
 import { command } from "../../command.js";
-import { GATE_JSON } from "../../verdict.js";
+import { GATE_JSON } from "../../reports/verdict.js";
 
 export default command({
   summary: "List the gates of every run",

@@ -3,7 +3,7 @@ import { openGate, openGateFrom } from "../../../actions/gates/open.js";
 import { usageError } from "../../../errors.js";
 import { command } from "../../command.js";
 import { readFrom } from "../../from-file.js";
-import { describeRequest, GATE_JSON } from "../../verdict.js";
+import { describeRequest, GATE_JSON } from "../../reports/verdict.js";
 
 export default command({
   summary: "Request a decision on exact content",

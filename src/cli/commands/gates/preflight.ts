@@ -1,5 +1,5 @@
 import { preflight } from "../../../actions/gates/preflight.js";
-import { Exit } from "../../../gates/ledger.js";
+import { Exit } from "../../../gates/storage/ledger.js";
 import { inertLine } from "../../../text/words.js";
 import { command } from "../../command.js";
 

@@ -1,6 +1,6 @@
 import { reopenGate } from "../../../actions/gates/open.js";
 import { command } from "../../command.js";
-import { describeRequest, GATE_JSON } from "../../verdict.js";
+import { describeRequest, GATE_JSON } from "../../reports/verdict.js";
 
 export default command({
   summary: "Ask again, with the content as it is now",

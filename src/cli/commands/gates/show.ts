@@ -3,12 +3,12 @@ import { argument, flag } from "../../../actions/fields.js";
 import { showGate } from "../../../actions/gates/show.js";
 import { CheckpointError } from "../../../errors.js";
 import { stepAfterReading, type GateDetails, type ShownArtifact } from "../../../gates/details.js";
-import { termsOf, toYaml } from "../../../gates/objects.js";
+import { termsOf, toYaml } from "../../../gates/storage/objects.js";
 import { describeGate } from "../../../gates/status.js";
 import { describeAge } from "../../../text/time.js";
 import { count, inert, inertLine, some } from "../../../text/words.js";
 import { command } from "../../command.js";
-import { offerPendingGates } from "../../pending-gates.js";
+import { offerPendingGates } from "../../reports/pending-gates.js";
 
 const STATES = {
   pinned: "pinned",

@@ -1,7 +1,7 @@
 import { waitForGate } from "../../../actions/gates/check.js";
 import { command } from "../../command.js";
-import { offerPendingGates } from "../../pending-gates.js";
-import { describeVerdict, VERDICT_JSON } from "../../verdict.js";
+import { offerPendingGates } from "../../reports/pending-gates.js";
+import { describeVerdict, VERDICT_JSON } from "../../reports/verdict.js";
 
 export default command({
   summary: "Wait for a decision, and exit as gate check does",

@@ -1,7 +1,7 @@
 import { withdrawGate } from "../../../actions/gates/withdraw.js";
 import { command } from "../../command.js";
-import { offerPendingGates } from "../../pending-gates.js";
-import { describeRequest, GATE_JSON } from "../../verdict.js";
+import { offerPendingGates } from "../../reports/pending-gates.js";
+import { describeRequest, GATE_JSON } from "../../reports/verdict.js";
 
 export default command({
   summary: "Take back a request of your own",

@@ -1,0 +1,113 @@
+// The text that a new or compacted conversation starts with: the saved notes and the briefing. It is worded as
+// facts, never as orders.
+import { readHead } from "../../git/refs.js";
+import type { Repo } from "../../git/repo.js";
+import { MAX_CONTEXT, RESUMED_VARIABLE } from "../../hosts/common.js";
+import type { Host, Opening } from "../../hosts/host.js";
+import { allSessions } from "../../sessions/catalog.js";
+import { currentSession } from "../../sessions/current.js";
+import type { Drift } from "../../sessions/reading/drift.js";
+import { withPreview, type Recorder } from "../../snapshots/recorder.js";
+import type { State } from "../../snapshots/files/state.js";
+import { count, inertLine, some } from "../../text/words.js";
+import { describeTurns, nameLatestTurn } from "../../turns/briefing.js";
+import type { Speaker } from "../../turns/conversation.js";
+import { HOOK_DEPTH, NO_TURNS, RecentTurns } from "../../turns/recent.js";
+import type { Additions } from "./restore.js";
+
+const INTRODUCTION = "These are the project's saved session notes, from `git checkpoint restore`.\n\n";
+const BACKGROUND =
+  "Background from `git checkpoint`: the latest turns of agents in this worktree and branch, oldest first. The user may carry on with this work, or start something else. `git checkpoint restore` prints more.";
+const OWN_TURNS =
+  "## This Conversation's Turns\nOldest first, as `git checkpoint` recorded them before the compaction.";
+/** The most characters of turns for a conversation that may be about something else. */
+const SHORT = 4000;
+const MANY_CHANGES = 10;
+const RECENT_MS = 30 * 60_000;
+
+function suggestion({ changed }: Drift, savedAt: string | undefined): string[] {
+  const isRecent = savedAt !== undefined && Date.now() - Date.parse(savedAt) < RECENT_MS;
+  if (changed.length < MANY_CHANGES || isRecent) return [];
+  return [
+    `${count(changed.length, "file")} changed since these notes. The user may want to save new ones with \`git checkpoint save\`.`,
+  ];
+}
+
+/** Which turns a conversation is told of, and how. */
+async function tellingFor(
+  preview: Recorder,
+  speaker: Speaker,
+  opening: Opening | undefined,
+  present: () => Promise<State>,
+): Promise<Additions> {
+  const { repo } = preview;
+  const { tip } = await preview.timeline();
+  // A fork has its own history, and `resume` has passed on the turns that it means.
+  const knowsThem =
+    opening === "fork" || (repo.env[RESUMED_VARIABLE] && !["clear", "compact"].includes(opening ?? ""));
+  const recent = tip && (await RecentTurns.read(repo, tip, HOOK_DEPTH, { present, asker: speaker }));
+  const isCompacted = opening === undefined ? recent?.wasCompacted(speaker) : opening === "compact";
+  if (!recent || (knowsThem && !isCompacted))
+    return { turns: () => Promise.resolve(NO_TURNS), text: () => "" };
+  if (isCompacted) {
+    const options = { lead: OWN_TURNS, reader: speaker.conversation, hasSummary: true };
+    const pointer = "`git checkpoint show <turn>` prints one in full.";
+    return {
+      turns: () => recent.matching({ only: speaker }),
+      text: (turns, budget) => describeTurns(turns, { ...options, budget, pointer }),
+    };
+  }
+  return {
+    turns: (selection) => recent.matching({ ...selection, newTo: opening === "clear" ? undefined : speaker }),
+    text: (turns, budget, lead) =>
+      opening === "clear"
+        ? nameLatestTurn(turns)
+        : describeTurns(turns, { lead, budget: Math.min(budget, SHORT) }),
+  };
+}
+
+async function unselectedNotes(repo: Repo): Promise<string> {
+  const ids = (await allSessions(repo)).map(({ id }) => id).reverse();
+  return ids.length === 0
+    ? ""
+    : `This project has saved session notes, but none is selected: ${inertLine(some(ids))}. \`git checkpoint use <session>\` selects one.`;
+}
+
+/** The longest text that the agent takes whole. */
+function fitted(host: Host, textWithin: (budget: number) => string): string {
+  for (let budget = MAX_CONTEXT; ; budget = Math.floor(budget * 0.85)) {
+    const text = textWithin(budget);
+    if (host.fits(text)) return text;
+  }
+}
+
+export function contextFor(
+  repo: Repo,
+  host: Host,
+  conversation: string | undefined,
+  opening: Opening | undefined,
+): Promise<string> {
+  return withPreview(repo, async (preview) => {
+    let scan: Promise<State> | undefined;
+    const present = (): Promise<State> => (scan ??= preview.capture());
+    const hasNotes = (await currentSession(repo, { conversation })) !== undefined;
+    const [telling] = await Promise.all([
+      tellingFor(preview, { agent: host.name, conversation }, opening, present),
+      hasNotes && present(),
+    ]);
+    if (hasNotes) {
+      const { readSession } = await import("./restore.js");
+      const { textWithin } = await readSession(preview, { conversation }, await present(), {
+        ...telling,
+        alerts: suggestion,
+        isTerse: true,
+      });
+      return fitted(host, (budget) => INTRODUCTION + textWithin(budget - INTRODUCTION.length));
+    }
+    const [{ branch }, notes] = await Promise.all([readHead(repo), unselectedNotes(repo)]);
+    const recent = await telling.turns({ branch });
+    return fitted(host, (budget) =>
+      [telling.text(recent, budget - notes.length - 2, BACKGROUND), notes].filter(Boolean).join("\n\n"),
+    );
+  });
+}

@@ -1,0 +1,66 @@
+import { allBackups } from "../../backup/record.js";
+import { usageError } from "../../errors.js";
+import { backupFolderOf, backupsFolder } from "../../snapshots/ignored/backup-folder.js";
+import type { Todo } from "../../setup/desired.js";
+import { forgetHookFailure, hooksAreOn } from "../../setup/health/hook-state.js";
+import { clearLeftovers } from "../../setup/leftovers.js";
+import { changesOf, type Change, type Plan } from "../../setup/plan.js";
+import { purge, refsToPurge, type Purged } from "../../setup/purge.js";
+import { readRecord, withSetupLock } from "../../setup/record.js";
+import { planUninstall, removeInstallation } from "../../setup/uninstall.js";
+import { flag, internal } from "../fields.js";
+import { DRY_RUN } from "../shared-fields.js";
+import { siteAction } from "./site-action.js";
+
+export interface UninstallResult {
+  dryRun: boolean;
+  /** Whether `init` had been run. */
+  installed: boolean;
+  changes: Change[];
+  todo: Todo[];
+  purged: Purged[];
+  /** What stays outside the project: its backup or, with `global`, the folder of all backups. */
+  backup: string | null;
+}
+
+/** Reverses `init` in every worktree. Snapshots and notes stay, unless purged. */
+export const uninstall = siteAction(
+  {
+    global: flag("Reverse `init --global`"),
+    purge: flag("Also delete every snapshot and the history of all notes, after asking"),
+    confirm: internal<(refs: string[]) => boolean | Promise<boolean>>("Asked before a purge"),
+    dryRun: DRY_RUN,
+  },
+  async (site, input): Promise<UninstallResult> => {
+    const dryRun = input.dryRun === true;
+    if (input.purge && !site.git)
+      throw usageError("--purge acts on one repository", "leave out --global, and run it in that repository");
+    const installed = readRecord(site) !== undefined;
+    const purged = input.purge && site.git ? await refsToPurge(site, input) : [];
+    const reverse = async (): Promise<Plan> => {
+      const record = readRecord(site);
+      if (!record) return { steps: [], todo: [] };
+      const plan = await planUninstall(site, record);
+      if (dryRun) return plan;
+      await removeInstallation(site, record, plan);
+      if (site.git) forgetHookFailure(site);
+      return plan;
+    };
+    if (!dryRun) await clearLeftovers(site);
+    const plan = await (dryRun || !installed ? reverse() : withSetupLock(site, reverse));
+    if (site.git && !dryRun) {
+      if (input.purge) await purge(site, purged);
+      if (hooksAreOn(site))
+        site.warn(
+          "the hooks of `init --global` still act here; `git config checkpoint.enabled false` stops that",
+        );
+    }
+    const kept = site.git
+      ? backupFolderOf(site)
+      : allBackups(site.env).length > 0
+        ? backupsFolder(site.env)
+        : undefined;
+    const backup = input.purge ? null : (kept ?? null);
+    return { dryRun, installed, changes: changesOf(plan), todo: plan.todo, purged, backup };
+  },
+);

@@ -1,0 +1,111 @@
+// What rollback, undo, redo and revert have in common.
+import { usageError } from "../../errors.js";
+import { worktreePath, type Repo } from "../../git/repo.js";
+import { sessionForLabel } from "../../sessions/current.js";
+import { noteFolderOf, type Session } from "../../sessions/session.js";
+import type { WorkingTree } from "../../snapshots/capture/capture.js";
+import { addNoteFolder } from "../../snapshots/capture/note-folders.js";
+import { withPreview, withRecorder, type Recorder } from "../../snapshots/recorder.js";
+import { endStep } from "../../snapshots/rollback/journal.js";
+import {
+  filesOf,
+  isEmpty,
+  refuseMidOperation,
+  runStep,
+  type RollbackResult,
+  type StepLabel,
+  type StepPlan,
+} from "../../snapshots/rollback/step.js";
+import type { StepInfo } from "../../turns/describe.js";
+import type { RefReport, TakeBackOptions } from "../../turns/take-back.js";
+import type { Input } from "../action.js";
+import { flag, text, type Values } from "../fields.js";
+import { DRY_RUN, PATHS_TO_CHANGE } from "../shared-fields.js";
+
+export const STEP_FIELDS = {
+  dryRun: DRY_RUN,
+  force: flag("Go ahead during a merge or rebase"),
+  session: text("The session that its snapshots belong to; default: the current one", { place: "nowhere" }),
+};
+
+export type StepOptions = Input<typeof STEP_FIELDS>;
+
+export const TAKE_BACK_FIELDS = {
+  paths: PATHS_TO_CHANGE,
+  head: flag("Also put back the branches and stash entries that it moved or dropped"),
+  index: flag("Also put back what it did to the staging area"),
+  ignored: flag("Also put back databases and other ignored files that cannot be merged"),
+};
+
+export interface StepResult extends RollbackResult {
+  /** What `undo` or `revert` took back. */
+  step?: StepInfo;
+  /** What that step did to branches and the stash. */
+  refs?: RefReport[];
+  /** The paths whose entry in the staging area it changed, and that stay as they are. */
+  staged?: string[];
+  /** How many turns without changes `undo` passed over. */
+  passedOver?: number;
+  /** Set if `undo` took back edits that were made after this turn, which `--turn` would take back instead. */
+  latestTurn?: StepInfo | undefined;
+}
+
+export function takeBackOptions(
+  repo: Repo,
+  input: Values<typeof TAKE_BACK_FIELDS> & StepOptions,
+): TakeBackOptions {
+  if (input.paths && (input.head || input.index))
+    throw usageError(
+      "--head and --index cover a whole step, so they cannot take paths",
+      "leave out one of them",
+    );
+  return { ...input, paths: input.paths?.map((path) => worktreePath(repo, path)) };
+}
+
+export interface Planned {
+  plan: StepPlan;
+  label: StepLabel;
+  /** Records the step even if it changes nothing. */
+  always?: boolean;
+  alsoDo?: () => Promise<void>;
+  report?: Partial<StepResult>;
+}
+
+/** Plans under the timeline's lock and applies the plan; in a dry run, plans without a write. */
+export function takeStep(
+  repo: Repo,
+  input: StepOptions,
+  makePlan: (recorder: Recorder, working: WorkingTree, session: Session | undefined) => Promise<Planned>,
+): Promise<StepResult> {
+  return (input.dryRun ? withPreview : withRecorder)(repo, async (recorder) => {
+    if (!input.force) await refuseMidOperation(repo);
+    const session = await sessionForLabel(repo, input);
+    if (session && !input.dryRun) addNoteFolder(repo, noteFolderOf(session));
+    const working = await recorder.captureReadable({ relist: true });
+    const { plan, label, always, alsoDo, report } = await makePlan(recorder, working, session);
+    const result: StepResult = {
+      target: label.target,
+      safety: null,
+      ...filesOf(plan),
+      restaged: [...(plan.index?.keys() ?? [])],
+      head: plan.head?.to ?? null,
+      unignored: [],
+      ...report,
+    };
+    if (input.dryRun) return result;
+    const { conversation } = input;
+    if (always || !isEmpty(plan))
+      return {
+        ...result,
+        ...(await runStep(recorder, working, plan, { session: session?.id, ...label, conversation }, alsoDo)),
+      };
+    const { id } = await recorder.ensureSaved(working, {
+      kind: "safety",
+      message: `Before: ${label.message}`,
+      session: session?.id,
+      conversation,
+    });
+    endStep(repo);
+    return { ...result, safety: id };
+  });
+}

@@ -1,0 +1,106 @@
+// What `rollback`, `undo`, `redo` and `revert` print.
+import type { StepOptions, StepResult } from "../../actions/take-back/step.js";
+import { spellingKey } from "../../os/names.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import { count, inertLine, some } from "../../text/words.js";
+import { describeStepInfo } from "../../turns/describe.js";
+import { describeRefChange } from "../../turns/refs.js";
+import type { Output } from "../command.js";
+import type { Terminal } from "../terminal.js";
+
+export const STEP_JSON =
+  "target, safety, restored[], removed[], skipped[{path, reason}], restaged[], head, unignored[]";
+
+/** A real run lists this many paths of each kind. A dry run and `--json` list them all. */
+const LISTED = 50;
+
+const FORCEABLE = new Set(["too-large", "sparse", "in-the-way", "unscanned"]);
+
+export const TAKE_BACK_JSON =
+  "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored}], staged[]";
+
+/** What was taken back, and what that step did besides changing files. `again` is the command that repeats it. */
+export function aboutStep(
+  { step, safety, restored, removed, restaged, passedOver = 0, refs = [], staged = [] }: StepResult,
+  again: string,
+): { before: string[]; after: string[] } {
+  const passed = passedOver > 0 ? `, passing over ${count(passedOver, "turn")} without changes` : "";
+  const isDry = safety === null;
+  const after = refs.map(
+    (change) =>
+      `It had ${describeRefChange(change)}; that ${change.restored ? (isDry ? "would be put back" : "is put back") : "is not put back"}`,
+  );
+  if (refs.some(({ restored, from }) => !restored && from !== undefined))
+    after.push(`To put refs back too: git checkpoint ${again} --head --index`);
+  if (staged.length > 0)
+    after.push(
+      `It had changed ${some(staged)} in the staging area; to put that back: git checkpoint ${again} --index`,
+    );
+  return {
+    before:
+      step &&
+      (restored.length + removed.length + restaged.length > 0 || refs.some((change) => change.restored))
+        ? [inertLine(`${isDry ? "Would take" : "Took"} back ${describeStepInfo(step)}${passed}`)]
+        : [],
+    after: after.map(inertLine),
+  };
+}
+
+/** Marks each removed path that is back under another letter case or Unicode form, and so can look still present. */
+function removedLines({ removed, restored }: StepResult): string[] {
+  const back = new Map(restored.map((path) => [spellingKey(path), path]));
+  return removed.map((path) => {
+    const other = back.get(spellingKey(path));
+    return other === undefined || other === path ? path : `${path} (another spelling of ${other})`;
+  });
+}
+
+export function describeStep(
+  result: StepResult,
+  { force }: StepOptions,
+  terminal: Terminal,
+  reverseWith: string,
+  purpose = "to match",
+  about: ReturnType<typeof aboutStep> = { before: [], after: [] },
+): Output {
+  const dry = result.safety === null;
+  const list = (verb: string, style: "green" | "red", paths: string[]): string[] => {
+    const shown = dry ? paths : paths.slice(0, LISTED);
+    const more = paths.length > shown.length ? [`  ... and ${paths.length - shown.length} more ${verb}`] : [];
+    return [
+      ...shown.map((path) => `  ${terminal.paint(style, verb.padEnd(8))}  ${inertLine(path)}`),
+      ...more,
+    ];
+  };
+  const deeds = [
+    result.restored.length > 0 && `${dry ? "restore" : "restored"} ${count(result.restored.length, "file")}`,
+    result.removed.length > 0 && `${dry ? "remove" : "removed"} ${count(result.removed.length, "file")}`,
+    result.restaged.length > 0 && `${dry ? "restage" : "restaged"} ${count(result.restaged.length, "path")}`,
+    !result.head && result.refs?.some(({ restored }) => restored) && "put refs back",
+    result.head &&
+      `put HEAD ${result.head.branch === null ? "" : `on ${inertLine(result.head.branch)} `}at ${result.head.commit?.slice(0, 8) ?? "its start, before any commit"}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+  const goal = purpose && ` ${purpose} ${terminal.paint("yellow", result.target.slice(0, 12))}`;
+  const text = [
+    ...about.before,
+    ...list(dry ? "restore" : "restored", "green", result.restored),
+    ...list(dry ? "remove" : "removed", "red", removedLines(result)),
+    ...explainSkipped(result.skipped).map((line) => `Skipped: ${inertLine(line)}`),
+    ...(result.unignored.length > 0 ? [`No longer ignored: ${inertLine(some(result.unignored))}`] : []),
+    ...about.after,
+  ];
+  if (!deeds) text.push(`No file had to change${goal}`);
+  else if (dry) text.push(`Would ${deeds}${goal}`);
+  else {
+    text.push(`${deeds[0]!.toUpperCase()}${deeds.slice(1)}${goal}`);
+    text.push(
+      `Your previous state is snapshot ${terminal.paint("yellow", result.safety!)}`,
+      `To reverse this: git checkpoint ${reverseWith}`,
+    );
+  }
+  const forceable = !force && result.skipped.some(({ reason }) => FORCEABLE.has(reason));
+  const hint = `if ${result.target} holds a file that was skipped, \`git checkpoint rollback ${result.target} --force\` saves what is there and replaces it`;
+  return { json: result, text, hint: forceable ? hint : undefined };
+}

@@ -1,0 +1,74 @@
+// Checks a call against the team's rules in each worktree that it concerns. Nothing else makes a hook deny a call.
+import { callRulesOf } from "../gates/rules/cached-rules.js";
+import { rulesThatMayMatch, type CallRule } from "../gates/rules/call-rules.js";
+import type { ProposedCall } from "../gates/calls/hold-call.js";
+import { withRepo, type Repo } from "../git/repo.js";
+import type { HookEvent, Host, Payload } from "../hosts/host.js";
+import { hooksAreOn } from "../setup/health/hook-state.js";
+import { byWorktree, editedFiles } from "./worktrees.js";
+
+export interface CallToCheck {
+  host: Host;
+  facts: HookEvent;
+  payload: Payload;
+  cwd: string;
+  /** Told the denial that stands if the check does not end within the hook's time. */
+  onMatch(denial: string): void;
+}
+
+const UNFINISHED =
+  "git checkpoint: this call was not made, because the team's rules could not be checked in time. Try again.";
+const UNREADABLE =
+  "git checkpoint: this call was not made, because it could not be read to check it against the team's rules.";
+
+async function checkIn(
+  repo: Repo,
+  proposed: ProposedCall,
+  { onMatch }: CallToCheck,
+): Promise<string | undefined> {
+  try {
+    const rules = rulesThatMayMatch(await callRulesOf(repo), proposed.call, proposed.paths);
+    if (rules.length === 0) return undefined;
+    onMatch(UNFINISHED);
+    return await (await import("../gates/calls/hold-call.js")).denialOf(repo, rules, proposed);
+  } catch (error) {
+    return (await import("../gates/calls/hold-call.js")).denialIfUnchecked(error, proposed);
+  }
+}
+
+/** Resolves to the reason for which the call is denied, if it is. */
+export async function checkCall(home: Repo, event: CallToCheck): Promise<string | undefined> {
+  const { host, payload, cwd } = event;
+  const { call, conversation } = event.facts;
+  if (!call) {
+    const isForCalls = ({ on }: CallRule): boolean => on !== "commit" && on !== "push";
+    return (await callRulesOf(home).then(
+      (rules) => rules.some(isForCalls),
+      () => true,
+    ))
+      ? UNREADABLE
+      : undefined;
+  }
+  if (call.effect !== "edit" && call.effect !== "shell") return undefined;
+  const edits = byWorktree(home, editedFiles(call.paths, cwd));
+  const proposedIn = (root: string): ProposedCall => ({
+    host,
+    conversation,
+    call,
+    payload,
+    cwd,
+    paths: edits.get(root) ?? [],
+    isContained: edits.size === 1 && edits.has(root),
+  });
+  const others = [...edits.keys()].filter((root) => root !== "" && root !== home.root);
+  let isGoverned = false;
+  for (const root of others) {
+    const denial = await withRepo({ cwd: root, env: home.env }, async (repo) => {
+      if (!hooksAreOn(repo)) return undefined;
+      isGoverned = edits.size === 1;
+      return checkIn(repo, proposedIn(root), event);
+    }).catch(() => undefined);
+    if (denial) return denial;
+  }
+  return isGoverned ? undefined : checkIn(home, proposedIn(home.root), event);
+}

@@ -1,0 +1,97 @@
+import { backUp, prepareBackup } from "../backup/sync.js";
+import { CheckpointError } from "../errors.js";
+import type { RefUpdate } from "../gates/enforce.js";
+import { pushedRulesFiles, rulesFilesAt } from "../gates/rules/committed-rules.js";
+import type { Verdict } from "../gates/status.js";
+import { holdIfUnchecked } from "../gates/unchecked.js";
+import { withRepo, type Repo } from "../git/repo.js";
+import { takerOf } from "../sessions/current.js";
+import { hooksAreOn } from "../setup/health/hook-state.js";
+import { keepHooksAlive } from "../setup/health/hook-watch.js";
+import { inheritSession } from "../setup/worktree-notes.js";
+import type { Label } from "../snapshots/format/snapshot.js";
+import { withRecorder } from "../snapshots/recorder.js";
+import { takeSnapshot } from "../snapshots/take-snapshot.js";
+import { conversationOf, type Options } from "../turns/conversation.js";
+import { guarded, HOOK_PATIENCE_MS, unknownEvent } from "./guard.js";
+
+/** Each event, and what its snapshot says if it takes one. */
+const EVENTS = new Map<string, Label | undefined>([
+  ["pre-commit", { kind: "pre-commit", message: "Before a commit" }],
+  ["post-merge", { kind: "post-merge", message: "After a merge" }],
+  ["pre-rebase", { kind: "pre-rebase", message: "Before a rebase" }],
+  ["pre-merge-commit", undefined],
+  ["pre-push", undefined],
+  ["post-checkout", undefined],
+]);
+
+const POLICIES = new Map([
+  ["pre-commit", "commit"],
+  ["pre-merge-commit", "commit"],
+  ["pre-push", "push"],
+] as const);
+
+/** Reads what git gives a pre-push hook. A line begins with the source as it was typed, which may hold spaces. */
+function parseUpdates(input: string): RefUpdate[] {
+  return [...input.matchAll(/ (\w+) (\S+) (\w+)$/gm)]
+    .filter(([, local, ref]) => !/^0+$/.test(local!) && !ref!.startsWith("refs/checkpoint"))
+    .map(([, local, , remote]) => ({ local: local!, remote: remote! }));
+}
+
+/** Only a definite no skips the policies. If the question fails, so will the check, which then says why. */
+async function mayHaveRules(repo: Repo, updates: readonly RefUpdate[]): Promise<boolean> {
+  const lists = [rulesFilesAt(repo), ...updates.map(({ local }) => pushedRulesFiles(repo, local))];
+  return Promise.all(lists).then(
+    (files) => files.flat().length > 0,
+    () => true,
+  );
+}
+
+/**
+ * Handles one git hook: takes its snapshot, then checks the gate policies. `readInput` gives what git
+ * wrote to the hook.
+ */
+export async function onGitEvent(
+  event: string,
+  options: Options,
+  readInput: () => Promise<string | undefined>,
+): Promise<{ failure?: CheckpointError | undefined; verdict?: Verdict | undefined }> {
+  const on = POLICIES.get(event as "pre-push");
+  const input = on === "push" ? await readInput() : "";
+  const updates = parseUpdates(input ?? "");
+  let needsCheck: boolean | undefined;
+  const { failure } = await guarded(`git ${event}`, options, async (repo) => {
+    if (!EVENTS.has(event)) throw unknownEvent("git", event);
+    needsCheck = on && (await mayHaveRules(repo, updates));
+    const isNewWorktree = event === "post-checkout";
+    if (isNewWorktree) await inheritSession(repo);
+    for (const line of await keepHooksAlive(repo, "news")) if (!isNewWorktree) repo.warn(line);
+    const label = EVENTS.get(event);
+    if (!label) return;
+    const taker = await takerOf(repo, { conversation: conversationOf(repo, options) });
+    await prepareBackup(repo);
+    await withRecorder(
+      repo,
+      (recorder) => takeSnapshot(recorder, { taker, label, unlessSame: "files" }),
+      HOOK_PATIENCE_MS,
+    );
+    await backUp(repo);
+  });
+  if (!on || needsCheck === false) return { failure };
+  // Policies are checked outside `guarded`, so that a snapshot that fails or times out cannot get a commit past a gate.
+  const verdict = await withRepo(options, async (repo) => {
+    if (!(needsCheck ?? (await mayHaveRules(repo, updates)))) return undefined;
+    return holdIfUnchecked(async () => {
+      if (!hooksAreOn(repo)) return undefined;
+      if (input === undefined)
+        throw new CheckpointError("too-large", "the list of refs is too long to read", "push fewer at once");
+      const { enforcePolicies } = await import("../gates/enforce.js");
+      return enforcePolicies(repo, on, updates, { conversation: conversationOf(repo, options) });
+    });
+  }).catch((error: CheckpointError) => {
+    // Without a worktree there is no policy to apply. After any other failure, the hook's script decides.
+    if (error.code === "not-a-repository" || error.code === "bare-repository") return undefined;
+    throw error;
+  });
+  return { failure, verdict };
+}

@@ -1,0 +1,52 @@
+// User-level hooks run everywhere, and beside a project's own. This decides where one acts, and which one does.
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Repo, Surroundings } from "../git/repo.js";
+import { placeAt } from "../git/side-file.js";
+import type { Host } from "../hosts/host.js";
+import type { HostName } from "../hosts/index.js";
+import type { Environment } from "../os/environment.js";
+import { enclosingRoots } from "./worktrees.js";
+import { hookedEvents } from "../setup/hooks-file.js";
+import { gitFolderOf, realPath } from "../setup/paths.js";
+import { globalSite, isSetUp } from "../setup/site.js";
+
+const rootsAround = (folder: string): string[] => enclosingRoots(realPath(resolve(folder)));
+
+/** Answers without starting git. */
+export const isOutsideRepositories = ({ cwd = ".", env = process.env }: Surroundings): boolean =>
+  !env.GIT_DIR && rootsAround(cwd).length === 0;
+
+/**
+ * The worktree that covers a submodule or a nested repository, into which the agent has gone from its `project`.
+ * A linked worktree, or a repository that had its own `init`, keeps its own turns.
+ */
+export function coveringRoot(cwd: string, project: string | undefined, env: Environment): string | undefined {
+  if (!project || project === cwd || !globalSite(env)) return undefined;
+  const roots = rootsAround(cwd);
+  const outer = roots.indexOf(rootsAround(project)[0] ?? "");
+  const standsAlone = (gitDir: string): boolean =>
+    existsSync(join(gitDir, "commondir")) || isSetUp(placeAt(gitDir));
+  return outer < 1 ? undefined : roots.find((root, at) => at === outer || standsAlone(gitFolderOf(root)));
+}
+
+export interface HookCall {
+  /** The agent whose settings hold the hook. */
+  called: Host;
+  /** The agent that runs it. */
+  sender: Host;
+  event: string;
+  isGlobal: boolean;
+}
+
+/** Whether another hook of ours gets the same event, and is the one that acts. */
+export function isDoubled(repo: Repo, { called, sender, event, isGlobal }: HookCall): boolean {
+  const user = globalSite(repo.env);
+  const inUser = ({ name }: Host): string[] => (user ? hookedEvents(user, name as HostName) : []);
+  const inProject = ({ name }: Host): string[] => (isSetUp(repo) ? hookedEvents(repo, name as HostName) : []);
+  const isBorrowed = sender !== called;
+  if (isBorrowed && [...inUser(sender), ...inProject(sender)].length > 0) return true;
+  // The user's hooks also run from a subfolder, so they act, unless the agent may be skipping them.
+  if (isBorrowed || called.hooks.needsApproval) return isGlobal && inProject(called).includes(event);
+  return !isGlobal && inUser(called).includes(event);
+}

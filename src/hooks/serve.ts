@@ -1,0 +1,99 @@
+// Answers the hooks of the agent that started this server, which setup/relay.ts sends here.
+import { existsSync, mkdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import { Socket } from "node:net";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Surroundings } from "../git/repo.js";
+import { AGENT_VARIABLES, HOSTS } from "../hosts/index.js";
+import { ancestorAbove } from "../os/ancestors.js";
+import type { Environment } from "../os/environment.js";
+import { removeAll, replaceFile, signatureOf } from "../os/files.js";
+import { attempt, hasEnded, ownerName } from "../os/owner.js";
+import { holdPipes } from "../os/pipes.js";
+import { GLOBAL_MARK } from "../setup/hooks-file.js";
+import { relaysFolder, removeAbandonedRelays } from "../setup/relay.js";
+import { ANSWER_PIPES, relayScript } from "./relay-script.js";
+import { scheduleUpkeep } from "./upkeep-schedule.js";
+
+type OnEvent = (
+  host: string,
+  event: string,
+  payload: string | undefined,
+  place: Surroundings,
+  isGlobal: boolean,
+) => Promise<object>;
+
+/** The command line of what stands between the agent and this process: git, an alias's shell or a launcher. */
+const WRAPPER = /checkpoint.* mcp$/s;
+
+const POLL_MS = 20;
+
+/** Changes when the program is upgraded or removed. */
+const installedProgram = (): string => signatureOf(attempt(() => statSync(process.argv[1]!)));
+
+/** Fails if another server has the agent. */
+function claimFolder(relays: string): string {
+  mkdirSync(relays, { recursive: true, mode: 0o700 });
+  const folder = join(relays, String(ancestorAbove(WRAPPER)));
+  mkdirSync(folder, { mode: 0o700 });
+  writeFileSync(join(folder, "owner"), ownerName(process.pid));
+  process.once("exit", () => attempt(() => removeAll(folder)));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(1));
+  return folder;
+}
+
+/** Throws if the hook has stopped waiting. An agent's variables differ between its servers and its hooks. */
+function takeEvent(file: string, env: Environment): { payload: string | undefined; place: Surroundings } {
+  const [cwd, ...values] = readFileSync(file, "utf8").split("\0");
+  unlinkSync(file);
+  const variables = Object.fromEntries(AGENT_VARIABLES.map((name, at) => [name, values[at] || undefined]));
+  return { payload: values[AGENT_VARIABLES.length], place: { cwd, env: { ...env, ...variables } } };
+}
+
+function listen(folder: string, env: Environment, onAgentEvent: OnEvent): void {
+  const program = installedProgram();
+  const [requests, ...others] = holdPipes(["requests", ...ANSWER_PIPES].map((name) => join(folder, name)));
+  const answers = new Map(
+    others.map((fd, at) => [ANSWER_PIPES[at], new Socket({ fd, readable: false }).unref()]),
+  );
+
+  /** A hook removes the script when it gives up on this server. */
+  function offerScript(): void {
+    if (!existsSync(join(folder, "relay"))) replaceFile(join(folder, "relay"), relayScript(requests!));
+  }
+
+  /** An empty answer makes the hook run the command. */
+  async function answer(line: string): Promise<void> {
+    const [pid, pipe, host = "", event = "", scope] = line.split(" ");
+    const hook = ownerName(Number(pid));
+    const taken = attempt(() => takeEvent(join(folder, String(Number(pid))), env));
+    const reply =
+      taken && installedProgram() === program
+        ? await onAgentEvent(host, event, taken.payload, taken.place, scope === GLOBAL_MARK).then(
+            (value) => JSON.stringify(value),
+            () => "",
+          )
+        : "";
+    answers.get(pipe)?.write(`${pid} ${reply}\n`);
+    if (taken && reply) await scheduleUpkeep(taken.place);
+    do await sleep(POLL_MS, undefined, { ref: false });
+    while (hasEnded(hook) === false);
+    attempt(() => unlinkSync(join(folder, `${pipe}.busy`)));
+    attempt(offerScript);
+  }
+
+  const input = new Socket({ fd: requests, writable: false }).unref();
+  createInterface({ input }).on("line", (line) => void answer(line));
+  offerScript();
+}
+
+/** Does nothing unless the agent has given this process the environment of its hooks. They work without it. */
+export function serveHooks(env: Environment, onAgentEvent: OnEvent): void {
+  const relays = relaysFolder(env);
+  if (relays && Object.values(HOSTS).some(({ serverVariable }) => serverVariable && env[serverVariable]))
+    attempt(() => {
+      removeAbandonedRelays(env);
+      listen(claimFolder(relays), env, onAgentEvent);
+    });
+}

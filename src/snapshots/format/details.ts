@@ -1,0 +1,112 @@
+// What a snapshot knows beyond its tree, as pure functions. docs/storage.md describes each field.
+import { Mode, type Entry } from "../../git/objects.js";
+
+export const DETAILS_FILE = "details.json";
+
+export interface Skipped {
+  path: string;
+  /** Such as `too-large`, `unreadable` or `nested-repository`. Later versions may add reasons. */
+  reason: string;
+}
+
+export interface PathEntry extends Entry {
+  path: string;
+}
+
+/** An index entry that HEAD does not have. Without `mode` and `oid`, a staged deletion. */
+export interface Staged extends Partial<Entry> {
+  path: string;
+  stage?: number;
+  intentToAdd?: true;
+}
+
+/** A file exactly as it was before a step changed it. Without `mode` and `oid`, it did not exist. */
+export interface Touched extends Partial<Entry> {
+  path: string;
+  permissions?: number;
+}
+
+/** A submodule or a nested repository. */
+export interface Nested {
+  path: string;
+  head: string | null;
+  /** The snapshot on its own timeline that holds its files. Missing if they were as at `head`. */
+  id?: string | undefined;
+}
+
+export interface Details {
+  skipped: Skipped[];
+  staged: Staged[];
+  /** The bytes on disk, where line endings or a filter stand between them and the tree. */
+  raw: { path: string; oid: string }[];
+  /** Files that `git fsck` would reject in a tree. */
+  aside: PathEntry[];
+  /** Files and folders that are more private than the umask makes them. */
+  private: { path: string; permissions: number }[];
+  /** Set when it hides new files from the group or from others. */
+  umask?: number;
+  /** The ignore rules that live outside the tree. */
+  excludes: string[];
+  /** The note folders besides the default ones. */
+  notes: string[];
+  /** In a safety snapshot: each path that the step went on to change, on disk and in the index. */
+  touched: Touched[];
+  restaged: string[];
+  /** An agent's summary of a compacted conversation. */
+  summary?: string;
+  /** What the user wrote, and the agent's final reply. */
+  prompt?: string;
+  reply?: string;
+  nested: Nested[];
+  /** The id under which the backup holds the ignored files. */
+  ignored?: string | undefined;
+  /** In a safety snapshot: the ignored files that the step went on to change. */
+  touchedIgnored: string[];
+}
+
+const OCTAL_FIELDS = new Set(["mode", "permissions", "umask"]);
+
+export function noDetails(): Details {
+  return {
+    skipped: [],
+    staged: [],
+    raw: [],
+    aside: [],
+    private: [],
+    excludes: [],
+    notes: [],
+    touched: [],
+    restaged: [],
+    nested: [],
+    touchedIgnored: [],
+  };
+}
+
+/** The text of `details.json`, or nothing when there is nothing to record. */
+export function formatDetails(details: Details): string | undefined {
+  const octal = (key: string, value: unknown): unknown =>
+    OCTAL_FIELDS.has(key) && typeof value === "number" ? value.toString(8) : value;
+  const fields = Object.entries(details)
+    .filter(([, value]) => value !== undefined && !(Array.isArray(value) && value.length === 0))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([key, value]) => {
+      if (!Array.isArray(value)) return `  "${key}": ${JSON.stringify(octal(key, value))}`;
+      return `  "${key}": [\n${value.map((item) => `    ${JSON.stringify(item, octal)}`).join(",\n")}\n  ]`;
+    });
+  return fields.length === 0 ? undefined : `{\n${fields.join(",\n")}\n}\n`;
+}
+
+export function parseDetails(text: string): Details {
+  const parsed = JSON.parse(text, (key, value: unknown) =>
+    OCTAL_FIELDS.has(key) && typeof value === "string" ? parseInt(value, 8) : value,
+  ) as Partial<Details>;
+  return { ...noDetails(), ...parsed };
+}
+
+/** The blobs that the details tree has to keep alive. */
+export function blobsOf(details: Details): Set<string> {
+  const staged = details.staged.filter((entry) => entry.mode !== Mode.submodule && !entry.intentToAdd);
+  return new Set(
+    [...staged, ...details.raw, ...details.aside, ...details.touched].flatMap((entry) => entry.oid ?? []),
+  );
+}

@@ -1,0 +1,61 @@
+// Where a repository's backup is. backup/ makes and fills it; snapshots put the ignored files there.
+import { join } from "node:path";
+import * as v from "valibot";
+import { messageOf } from "../../errors.js";
+import type { Repo } from "../../git/repo.js";
+import { sideFile, stateDirOf } from "../../git/side-file.js";
+import type { Environment } from "../../os/environment.js";
+import { statIfPresent } from "../../os/files.js";
+import { attempt } from "../../os/owner.js";
+import { isBelow, stateFolder } from "../../os/platform.js";
+import { matching } from "../../text/schemas.js";
+
+export const backupFile = sideFile({
+  name: "backup.json",
+  home: "common",
+  holds: "the name of this repository's backup",
+  ifDamaged: { report: "a new backup starts; `git checkpoint recover --list` shows the old one" },
+  schema: () =>
+    v.object({
+      name: matching(/^\w[\w-]*$/),
+      /** The last failure, until a later attempt succeeds. */
+      failure: v.optional(v.object({ time: v.string(), message: v.string() })),
+    }),
+  writing: { durable: true },
+});
+
+export function backupsFolder(env: Environment): string | undefined {
+  const state = stateFolder(env);
+  return state && join(state, "backups");
+}
+
+export const backupPath = (backups: string, name: string): string => join(backups, `${name}.git`);
+
+export const backupLock = (folder: string): string => join(stateDirOf(folder), "lock");
+/** How long a hook waits for that lock. */
+export const BACKUP_PATIENCE_MS = 8000;
+
+/** Nothing if there is none, or `checkpoint.backup` is false. */
+export function backupFolderOf(repo: Repo): string | undefined {
+  const name = repo.config.flag("checkpoint.backup", true) ? backupFile.read(repo)?.name : undefined;
+  const backups = name && backupsFolder(repo.env);
+  const folder = backups && backupPath(backups, name);
+  return folder && statIfPresent(join(folder, "HEAD")) ? folder : undefined;
+}
+
+/** A failure to back up stops nothing. It is written down for `status` and `doctor`. */
+export function noteBackupFailure(repo: Repo, error: unknown): void {
+  const known = backupFile.read(repo);
+  const failure = { time: new Date().toISOString(), message: messageOf(error) };
+  if (known && !repo.scratch) attempt(() => backupFile.write(repo, { ...known, failure }));
+}
+
+/** Why this repository can have no backup, if it cannot. */
+export function whyNoBackup(repo: Repo): string | undefined {
+  const backups = backupsFolder(repo.env);
+  if (!repo.config.flag("checkpoint.backup", true)) return "checkpoint.backup is false";
+  if (!backups) return "neither XDG_STATE_HOME nor a home folder is set";
+  return isBelow(repo.root, backups)
+    ? "it would lie inside this repository; set XDG_STATE_HOME to a folder outside it"
+    : undefined;
+}

@@ -1,0 +1,169 @@
+// Finds the snapshot or commit in which each line of a file was written.
+//
+// `git blame` on the timeline stops at the snapshot in which a line last arrived. But an undo, a branch switch or a
+// merge only brings lines that were written elsewhere, and so does the first snapshot. For those lines git is asked
+// again, with the places that they may have come from standing in as that snapshot's parents.
+import { blameLines, type FileVersion, type Origin } from "../../git/blame.js";
+import type { Commit } from "../../git/objects.js";
+import type { Repo } from "../../git/repo.js";
+import { fileAt } from "../../git/trees.js";
+import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
+import { findById } from "./points.js";
+import type { Timeline } from "./timeline.js";
+
+/** How many of a file's versions since a step's target are searched for the lines that the step brought back. */
+const VERSIONS_SEARCHED = 20;
+
+export interface Written {
+  commit: Commit;
+  /** Missing for an ordinary commit. */
+  snapshot: SnapshotRecord | undefined;
+  /** The file's name at that time. */
+  path: string;
+}
+
+/** Replaces the origins that lie in one version of a file. The result has them in the same order. */
+type Refine = (version: FileVersion, lines: number[]) => Promise<Origin[]>;
+
+async function refineEach(origins: readonly Origin[], refine: Refine): Promise<Origin[]> {
+  const groups = new Map<string, number[]>();
+  for (const [at, { commit, path }] of origins.entries())
+    if (!groups.get(commit + path)?.push(at)) groups.set(commit + path, [at]);
+  const refined = [...origins];
+  for (const members of groups.values()) {
+    const lines = members.map((at) => origins[at]!.line);
+    for (const [at, origin] of (await refine(origins[members[0]!]!, lines)).entries())
+      refined[members[at]!] = origin;
+  }
+  return refined;
+}
+
+const unmoved = ({ commit, path }: FileVersion, lines: number[]): Origin[] =>
+  lines.map((line) => ({ commit, path, line }));
+
+export class LineOrigins {
+  private readonly commits = new Map<string, Promise<Omit<Written, "path">>>();
+  private readonly versions = new Map<string, Promise<Map<string, string>>>();
+
+  constructor(
+    private readonly repo: Repo,
+    private readonly timeline: Timeline,
+    private readonly ignoreWhitespace: boolean | undefined,
+  ) {}
+
+  async find(version: FileVersion, lines: number[]): Promise<Written[]> {
+    const origins = await this.trace(version, lines);
+    return Promise.all(origins.map(async ({ commit, path }) => ({ ...(await this.read(commit)), path })));
+  }
+
+  private read(oid: string): Promise<Omit<Written, "path">> {
+    if (!this.commits.has(oid)) {
+      const commit = this.repo.objects.commit(oid);
+      this.commits.set(
+        oid,
+        commit.then((found) => ({ commit: found!, snapshot: parseSnapshot(found!) })),
+      );
+    }
+    return this.commits.get(oid)!;
+  }
+
+  private async blame(version: FileVersion, lines: number[], parents?: string[]): Promise<Origin[]> {
+    const { repo, ignoreWhitespace } = this;
+    const origins = await blameLines(repo, version, lines, { ignoreWhitespace, parents });
+    // Asked for together, these cost one exchange with git and not one each.
+    await Promise.all(
+      [...new Set(origins.map(({ commit }) => commit))].map(async (oid) => {
+        const parent = (await this.read(oid)).snapshot?.parent;
+        if (parent) await this.read(parent);
+      }),
+    );
+    return origins;
+  }
+
+  private async trace(version: FileVersion, lines: number[]): Promise<Origin[]> {
+    return refineEach(await this.blame(version, lines), (found, its) => this.lookBehind(found, its));
+  }
+
+  /** Follows lines further back, if the snapshot in which they arrived may only have brought them. */
+  private async lookBehind(version: FileVersion, lines: number[]): Promise<Origin[]> {
+    const { snapshot } = await this.read(version.commit);
+    if (!snapshot) return unmoved(version, lines);
+    const before = snapshot.parent === undefined ? undefined : (await this.read(snapshot.parent)).snapshot;
+    const isStep = snapshot.safety !== undefined;
+    const sources = await (isStep
+      ? this.sourcesOfStep(snapshot, version.path)
+      : this.newHead(snapshot, before));
+    if (sources.length === 0) return unmoved(version, lines);
+
+    const origins = await this.blame(version, lines, sources);
+    const refined = await refineEach(origins, async (found, its) => {
+      if (found.commit === version.commit) return unmoved(found, its);
+      const { commit, snapshot: earlier } = await this.read(found.commit);
+      if (earlier) return this.lookBehind(found, its);
+      const saved = before && (await this.snapshotWith(commit, found.path, before));
+      return saved ? this.trace({ commit: saved, path: found.path }, its) : unmoved(found, its);
+    });
+    if (isStep || !before) return refined;
+    // A commit that was made between the two snapshots holds the work of whoever was at work then.
+    return Promise.all(
+      refined.map(async (origin, at) => {
+        const { commit, snapshot: isSaved } = await this.read(origin.commit);
+        const isNew = !isSaved && commit.time * 1000 >= Date.parse(before.time);
+        return isNew ? { ...version, line: lines[at]! } : origin;
+      }),
+    );
+  }
+
+  /** The snapshot's HEAD, if it can have brought lines: not if it stayed, or was just committed on top. */
+  private async newHead(
+    { head, branch }: SnapshotRecord,
+    before: SnapshotRecord | undefined,
+  ): Promise<string[]> {
+    const commit = head === null || head === before?.head ? undefined : await this.repo.objects.commit(head);
+    if (!commit) return [];
+    const isOnTop = before && commit.parents.join() === (before.head ?? "");
+    return isOnTop && branch === before.branch && commit.time * 1000 > Date.parse(before.time)
+      ? []
+      : [commit.oid];
+  }
+
+  /** What a rollback or the like went back to, and the file's versions since then. */
+  private async sourcesOfStep({ kind, target, commit }: SnapshotRecord, path: string): Promise<string[]> {
+    const { repo, timeline } = this;
+    if (target === undefined) return [];
+    const isCommit = /^[0-9a-f]+$/.test(target);
+    let start = isCommit ? undefined : await findById(repo, timeline, target);
+    if (kind === "revert" && start?.turn !== undefined)
+      start = (await findById(repo, timeline, start.turn)) ?? start;
+    const found = await repo.objects.commit(start?.commit ?? (isCommit ? target : ""));
+    if (!found) return [];
+    // A revert names what it took out, so its lines are from just before that.
+    const before = kind === "revert" ? (found.parents[0] ?? start?.head ?? []) : [];
+    const range = start ? [`${start.commit}..${commit}^`, "--", path] : undefined;
+    const since = range ? await repo.git.lines(["rev-list", "--reverse", ...range]) : [];
+    const isTakenOut = kind === "revert" && !start;
+    return [before, isTakenOut ? [] : found.oid, since.slice(0, VERSIONS_SEARCHED)].flat();
+  }
+
+  /** The first snapshot, up to `last`, that had a file just as it was then committed. */
+  private async snapshotWith(
+    commit: Commit,
+    path: string,
+    last: SnapshotRecord,
+  ): Promise<string | undefined> {
+    const key = last.commit + path;
+    if (!this.versions.has(key)) this.versions.set(key, this.versionsOf(path, last));
+    const file = await fileAt(this.repo.objects, commit.tree, path);
+    return (await this.versions.get(key)!).get(file?.oid ?? "");
+  }
+
+  private async versionsOf(path: string, last: SnapshotRecord): Promise<Map<string, string>> {
+    const { git, objects } = this.repo;
+    const changing = await git.lines(["rev-list", last.commit, "--", path]);
+    const blobOf = async (oid: string): Promise<[string, string]> => {
+      const file = await fileAt(objects, (await objects.commit(oid))!.tree, path);
+      return [file?.oid ?? oid, oid];
+    };
+    return new Map(await Promise.all(changing.map(blobOf)));
+  }
+}

@@ -1,0 +1,64 @@
+// Reading timelines a page at a time, with the size of each snapshot's change.
+import type { Repo } from "../../git/repo.js";
+import { withScratch } from "../../git/scratch.js";
+import { editTree, type TreeChange } from "../../git/trees.js";
+import { ObjectWriter } from "../../git/writer.js";
+import type { Snapshot } from "../format/snapshot.js";
+import { countLines, type LineCount, type TreePair } from "../files/line-counts.js";
+
+/** The commit at which each timeline goes on, by its ref. */
+export type Cursor = Record<string, string>;
+
+export interface Size extends LineCount {
+  files: number;
+}
+
+export interface TimelineEntry extends Snapshot, Size {
+  ref: string;
+  /** The id of the prompt that began the agent's turn, if it was taken in one. */
+  turn: string | null;
+  agent: string | null;
+  /** Set where the entry stands for a whole turn, or for the edits that no turn made. */
+  folded: "turn" | "outside" | null;
+}
+
+export interface TimelinePage {
+  entries: TimelineEntry[];
+  next: Cursor | null;
+}
+
+export const PAGE_SIZE = 60;
+
+/** A larger change is measured in files alone, so that it does not hold up the page. */
+const COUNTED_FILES = 500;
+
+/** Measures many lists of changes at once. */
+export function sizesOf(repo: Repo, lists: readonly TreeChange[][]): Promise<Size[]> {
+  return withScratch(repo, async (view) => {
+    const writer = new ObjectWriter(view);
+    const pairs: TreePair[] = [];
+    for (const changes of lists) {
+      const counted = changes.length <= COUNTED_FILES ? changes : [];
+      const tree = (side: "before" | "after"): Promise<string> =>
+        editTree(
+          writer,
+          undefined,
+          new Map(counted.filter((change) => change[side]).map((change) => [change.path, change[side]])),
+        );
+      pairs.push({
+        before: await tree("before"),
+        after: await tree("after"),
+        paths: new Set(counted.map(({ path }) => path)),
+      });
+    }
+    await writer.flush();
+    const linesOf = await countLines(
+      view,
+      pairs.filter(({ paths }) => paths.size > 0),
+    );
+    return pairs.map((pair, at) => {
+      const { renames, ...lines } = linesOf(pair);
+      return { ...lines, files: lists[at]!.length - renames };
+    });
+  });
+}

@@ -1,0 +1,217 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { CheckpointError, usageError } from "../../errors.js";
+import type { Repo } from "../../git/repo.js";
+import { trailerLine } from "../../git/trailers.js";
+import { describeAge, parseTime } from "../../text/time.js";
+import { firstLine, some } from "../../text/words.js";
+import { stateOf, type State } from "../files/state.js";
+import { noDetails } from "../format/details.js";
+import { ID_LENGTH } from "../format/ids.js";
+import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
+import { lookUp } from "./index-file.js";
+import { allTimelines, readSnapshot, type Timeline } from "./timeline.js";
+
+/** Something to look at or return to: a snapshot, or an ordinary commit. */
+export interface Point extends State {
+  /** A snapshot's id, or else the commit's hash. */
+  id: string;
+  commit: string;
+  snapshot: SnapshotRecord | undefined;
+}
+
+export const ID_PREFIX = new RegExp(`^[k-z]{1,${ID_LENGTH}}$`);
+/** What is always taken for a git revision, and never for a name. */
+const REVISION_SYNTAX = /^(checkpoints|HEAD)$|[~^]|@\{/;
+
+export async function pointOf(repo: Repo, snapshot: SnapshotRecord): Promise<Point> {
+  return { ...(await stateOf(repo, snapshot)), id: snapshot.id, commit: snapshot.commit, snapshot };
+}
+
+/** Refuses a name that could not be told from another kind of point. */
+export function checkName(name: string): void {
+  const readable = name === name.trim() && /^[^-]/.test(name) && !/\p{Cc}/u.test(name) && name.length <= 200;
+  if (readable && !REVISION_SYNTAX.test(name) && parseTime(name, Date.now()) === undefined) return;
+  throw usageError(
+    `"${name}" cannot be a snapshot's name`,
+    "use one short line, such as before-refactor, that is not a time, HEAD or checkpoints and has no ~, ^ or leading -",
+  );
+}
+
+function literally(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+async function search(
+  repo: Repo,
+  tips: readonly string[],
+  filters: readonly string[],
+): Promise<SnapshotRecord[]> {
+  if (tips.length === 0) return [];
+  const found = await repo.git.lines(["rev-list", "--extended-regexp", ...filters, "--stdin"], {
+    input: tips.join("\n") + "\n",
+  });
+  return Promise.all(found.map((oid) => readSnapshot(repo, oid)));
+}
+
+const tipsOf = (...timelines: Timeline[]): string[] =>
+  timelines.flatMap((timeline) => timeline.tip?.commit ?? []);
+
+/** Looks up an id or a name in the list of id-index.ts. Nothing if that is out of date or damaged. */
+async function indexed(repo: Repo, { tip }: Timeline, text: string): Promise<SnapshotRecord[] | undefined> {
+  const commits = tip && lookUp(repo, tip.commit, text);
+  const records =
+    commits && (await Promise.all(commits.map((oid) => readSnapshot(repo, oid))).catch(() => undefined));
+  // A miss may be a damaged line, so git has the last word on it.
+  return records?.length && records.every(({ id, name }) => id.startsWith(text) || name === text)
+    ? records
+    : undefined;
+}
+
+/** Looks in this worktree's timeline first, and then in every other. */
+export async function findById(
+  repo: Repo,
+  timeline: Timeline,
+  id: string,
+): Promise<SnapshotRecord | undefined> {
+  if (timeline.tip?.id === id) return timeline.tip;
+  const filters = ["-n1", `--grep=^${literally(trailerLine("Id", id))}$`];
+  const own = ((await indexed(repo, timeline, id)) ?? (await search(repo, tipsOf(timeline), filters))).find(
+    (record) => record.id === id,
+  );
+  if (own) return own;
+  const others = (await allTimelines(repo)).filter((other) => other.ref !== timeline.ref);
+  return (await search(repo, tipsOf(...others), filters))[0];
+}
+
+async function findByNameOrPrefix(
+  repo: Repo,
+  timeline: Timeline,
+  text: string,
+): Promise<SnapshotRecord | undefined> {
+  const filters = [`--grep=^${literally(trailerLine("Name", text))}$`];
+  filters.push(ID_PREFIX.test(text) ? `--grep=^${trailerLine("Id", text)}` : "-n1");
+  const found = (await indexed(repo, timeline, text)) ?? (await search(repo, tipsOf(timeline), filters));
+  const named = found.find((record) => record.name === text);
+  if (named || found.length < 2) return named ?? found[0];
+  const candidates = found.map(
+    (record) => `${record.id} (${firstLine(record.message) || record.kind}, ${describeAge(record.time)})`,
+  );
+  throw new CheckpointError(
+    "ambiguous-point",
+    `"${text}" matches ${found.length} snapshots: ${some(candidates)}`,
+    "type more of the id",
+  );
+}
+
+async function findByTime(
+  repo: Repo,
+  timeline: Timeline,
+  text: string,
+  time: number,
+): Promise<SnapshotRecord> {
+  const [found] =
+    time < 0 ? [] : await search(repo, tipsOf(timeline), ["-n1", `--min-age=${Math.floor(time / 1000)}`]);
+  if (found) return found;
+  throw new CheckpointError(
+    "unknown-point",
+    `no snapshot is as old as "${text}"`,
+    "see the saved ones with `git checkpoint log`",
+  );
+}
+
+async function findRevision(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
+  const revision = text.replace(/^checkpoints(?=$|[~^])/, timeline.ref);
+  const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
+  // For a range, git prints both ends and then fails.
+  const { status, stdout } = await repo.git.run(args, { accept: [1, 128] });
+  const commit = status === 0 ? await repo.objects.commit(stdout.toString().trim()) : undefined;
+  if (!commit) return undefined;
+  const snapshot = parseSnapshot(commit);
+  if (snapshot) return pointOf(repo, snapshot);
+  return {
+    id: commit.oid,
+    commit: commit.oid,
+    snapshot,
+    tree: commit.tree,
+    details: noDetails(),
+    head: commit.oid,
+    branch: null,
+  };
+}
+
+export async function findPoint(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
+  const time = parseTime(text, Date.now());
+  if (time !== undefined) return pointOf(repo, await findByTime(repo, timeline, text, time));
+  if (text === "" || /\p{Cc}/u.test(text)) return undefined;
+  if (!REVISION_SYNTAX.test(text)) {
+    const isId = text.length === ID_LENGTH && ID_PREFIX.test(text);
+    const record =
+      (isId ? await findById(repo, timeline, text) : undefined) ??
+      (await findByNameOrPrefix(repo, timeline, text));
+    if (record && !isId && record.name !== text && (await findRevision(repo, timeline, text))) {
+      const message = `"${text}" is both a git revision and the start of snapshot ${record.id}`;
+      throw new CheckpointError(
+        "ambiguous-point",
+        message,
+        `type ${record.id} for the snapshot, or ${text}^0 for the revision`,
+      );
+    }
+    if (record) return pointOf(repo, record);
+  }
+  return (await findRevision(repo, timeline, text)) ?? findAncestor(repo, timeline, text);
+}
+
+/** Git's `~<n>` and `^` after what git does not know: a snapshot's id or name, or a time. */
+async function findAncestor(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
+  const [, start, steps] = /^([^~^]+)([~^][~^\d]*)$/.exec(text) ?? [];
+  const from = start === undefined ? undefined : await findPoint(repo, timeline, start);
+  const point = from && (await findRevision(repo, timeline, from.commit + steps!));
+  // `log` shows a turn as one line, so one step back from its end looks as if it led to before the turn.
+  const turn = from?.snapshot?.kind === "turn" ? from.snapshot.turn : undefined;
+  if (turn !== undefined && point?.snapshot?.kind === "call" && point.snapshot.turn === turn)
+    repo.warn(`${text} is inside that turn, after one of its calls; the point before the turn is ${turn}`);
+  return point;
+}
+
+/** Splits `<point>:<path>` after the first part that is a point, since a time or a name can hold a colon too. */
+export async function splitAtPath(
+  repo: Repo,
+  timeline: Timeline,
+  text: string,
+): Promise<{ point: string; path: string } | undefined> {
+  for (const { index } of text.matchAll(/:/g)) {
+    const [point, path] = [text.slice(0, index), text.slice(index + 1)];
+    if (await findPoint(repo, timeline, point)) return { point, path };
+  }
+  return undefined;
+}
+
+export function noSnapshots(): CheckpointError {
+  return new CheckpointError(
+    "no-snapshots",
+    "this worktree has no snapshots yet",
+    "take one with `git checkpoint`",
+  );
+}
+
+export async function resolvePoint(
+  repo: Repo,
+  timeline: Timeline,
+  text: string,
+  ifPath = "paths go after --",
+): Promise<Point> {
+  const point = await findPoint(repo, timeline, text);
+  if (point) return point;
+  const parts = await splitAtPath(repo, timeline, text);
+  const hint = parts
+    ? `give the point ${parts.point} and the path ${parts.path} separately; ${ifPath}`
+    : text.includes("..")
+      ? "a range is not a point; to compare two, type `git checkpoint diff <from> <to>`"
+      : text !== "" && existsSync(resolve(repo.cwd, text))
+        ? `that is a path, and ${ifPath}`
+        : timeline.tip
+          ? "see the saved ones with `git checkpoint log`"
+          : "there are none yet; take one with `git checkpoint`";
+  throw new CheckpointError("unknown-point", `no snapshot matches "${text}"`, hint);
+}
