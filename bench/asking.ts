@@ -38,13 +38,21 @@ function withTurns(length: number): { cwd: string; file: string } {
       const { path, lines } = files[edits % files.length]!;
       lines[(edits * 7919) % (lines.length - 1)] = `/* edit ${edits} */`;
       const call = { id: `${turn}/${at}`, tool: "Edit", command: path };
-      const label = { message: `Edit ${path}`, turn, call, writers: { [path]: [call.id] }, partial: [path] };
+      const label = {
+        message: `Edit ${path}`,
+        turn,
+        call,
+        writers: new Map([[path, [call.id]]]),
+        partial: [path],
+      };
       add({ kind: "call", ...label }, `M 644 inline ${path}\n${data(lines.join("\n"))}`);
     }
     add({ kind: "turn", message, turn, reportsCalls: true });
   }
   sh(cwd, ["git", "fast-import", "--quiet"], commits.join(""));
   for (const { path, lines } of files) writeFileSync(join(cwd, path), lines.join("\n"));
+  // A timeline that grew one snapshot at a time has its index.
+  sh(cwd, [...TOOL, "save"]);
   return { cwd, file: files[0]!.path };
 }
 

@@ -13,7 +13,7 @@ import type { StepResult } from "./actions/take-back/step.js";
 import type { HandoffResult } from "./handoff/report.js";
 import type { Notes } from "./sessions/saving/input.js";
 import type { PatchStyle } from "./snapshots/files/render.js";
-import type { RollbackResult } from "./snapshots/rollback/step.js";
+import type { RollbackResult } from "./snapshots/rollback/operation.js";
 import type { SaveResult } from "./snapshots/take-snapshot.js";
 
 export { diff, type DiffOptions, type DiffResult } from "./actions/diff.js";

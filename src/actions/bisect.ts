@@ -5,10 +5,10 @@ import { candidatesBetween } from "../snapshots/bisect/candidates.js";
 import { LocalFiles } from "../snapshots/bisect/local-files.js";
 import { withScratchWorktree } from "../snapshots/bisect/scratch-worktree.js";
 import { Disk } from "../snapshots/capture/disk.js";
-import { changesOf, type FileChange } from "../snapshots/timeline/search.js";
+import { changesOf } from "../snapshots/files/diff.js";
 import { renderPatch } from "../snapshots/files/render.js";
+import { describeWithRenames, shownChanges, type FileChange } from "../snapshots/files/summary.js";
 import { resolvePoint } from "../snapshots/timeline/points.js";
-import { describeWithRenames } from "../snapshots/files/renames.js";
 import { findTimeline } from "../snapshots/timeline/timeline.js";
 import { authorOfChange, type ChangeAuthor } from "../turns/culprit.js";
 import { action } from "./action.js";
@@ -74,7 +74,7 @@ export const bisect = action(FIELDS, async (repo, input): Promise<BisectResult> 
       return { ...(await bisection.find(good !== undefined)), tried: bisection.trials.size };
     },
   );
-  const changes = await changesOf(repo, snapshot);
+  const changes = shownChanges(await changesOf(repo, snapshot));
   const paths = changes.map(({ path }) => path);
   const { id, time, message } = snapshot;
   return {

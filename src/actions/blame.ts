@@ -1,23 +1,24 @@
 import { CheckpointError, usageError } from "../errors.js";
 import { objectId } from "../git/hash.js";
 import { TOOL_IDENTITY } from "../git/identity.js";
-import { Mode } from "../git/objects.js";
+import { Mode, type CommitId } from "../git/objects.js";
 import { worktreePath, type Repo } from "../git/repo.js";
-import { entryAt, fileAt } from "../git/trees.js";
+import { fileAt } from "../git/trees.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { IN_MEMORY_LIMIT } from "../snapshots/capture/hashing.js";
-import { snapshotMessage } from "../snapshots/format/snapshot.js";
-import { LineOrigins } from "../snapshots/timeline/line-origins.js";
-import { OpenCalls } from "../snapshots/open-calls.js";
-import { pointOf, resolvePoint, type Point } from "../snapshots/timeline/points.js";
+import { isBinary } from "../snapshots/files/bytes.js";
 import { noSuchFile } from "../snapshots/files/read-file.js";
+import type { State } from "../snapshots/files/state.js";
+import { View } from "../snapshots/files/view.js";
+import { newId } from "../snapshots/format/ids.js";
+import { snapshotMessage } from "../snapshots/format/snapshot.js";
 import { withPreview } from "../snapshots/recorder.js";
-import { skim } from "../snapshots/timeline/skim.js";
+import { LineOrigins } from "../snapshots/timeline/line-origins.js";
+import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
 import { count } from "../text/words.js";
-import { authorsAt } from "../turns/authors-at.js";
 import { authorsOfLines, type LineAuthor } from "../turns/blame.js";
-import { NOW, presentRecord } from "../turns/stretch.js";
+import { History } from "../turns/history.js";
 import { action, type Input } from "./action.js";
 import { argument, flag, required, text } from "./fields.js";
 import { A_POINT } from "./shared-fields.js";
@@ -54,20 +55,17 @@ function numbersIn(range: string | undefined, path: string, length: number): num
   return Array.from({ length: Math.min(to, length) - from + 1 }, (_, at) => from + at);
 }
 
-async function textLinesOf(repo: Repo, point: Point, path: string): Promise<string[]> {
-  const entry = await entryAt(repo.objects, point.tree, path);
-  if (!entry || entry.mode === Mode.tree || entry.mode === Mode.submodule) {
-    const error = noSuchFile(
-      { ...point, id: point.id === NOW ? "the working tree" : point.id },
-      path,
-      Boolean(entry),
-    );
-    if (entry || point.id !== NOW || !new Disk(repo.root).peek(path)) throw error;
+/** `name` stands for the state in an error. */
+async function textLinesOf(repo: Repo, state: State, name: string, path: string): Promise<string[]> {
+  const view = new View(repo, state);
+  const file = await view.at(path);
+  if (file.isIgnored || (file.is === "saved" && (file.inTree === undefined || file.owner !== view))) {
     const hint = "blame covers the files that snapshots hold; in a submodule, run it from inside";
-    throw new CheckpointError(error.code, `${path} is ignored, or left out of snapshots`, hint);
+    throw new CheckpointError("unknown-path", `${path} is ignored, or left out of snapshots`, hint);
   }
-  const bytes = await repo.objects.content(entry.oid);
-  if (bytes.subarray(0, 8000).includes(0))
+  if (file.is !== "saved" || file.mode === Mode.submodule) throw await noSuchFile(view, name, path);
+  const bytes = await repo.objects.content(file.inTree!);
+  if (isBinary(bytes))
     throw new CheckpointError(
       "binary-file",
       `${path} is not a text file`,
@@ -78,36 +76,23 @@ async function textLinesOf(repo: Repo, point: Point, path: string): Promise<stri
   return lines.map((line, at) => (at === 0 ? line.replace(/^\ufeff/, "") : line));
 }
 
+/** Without an id, `point` is the files now. */
 async function blameAt(
   repo: Repo,
   timeline: Timeline,
-  point: Point,
+  point: State & { id?: string; commit: CommitId },
   path: string,
   input: BlameInput,
 ): Promise<BlameResult> {
-  const texts = await textLinesOf(repo, point, path);
+  const texts = await textLinesOf(repo, point, point.id ?? "the working tree", path);
   const numbers = numbersIn(input.lines, path, texts.length);
-  const { tip } = timeline;
-  const isNow = point.id === NOW;
-  // The timeline is skimmed while git blames, since each takes a walk through it.
-  const own = tip && {
-    skim: skim(repo, tip.commit),
-    present: {
-      ...presentRecord(tip, { calls: new OpenCalls(repo), conversation: input.conversation }),
-      commit: isNow ? point.commit : "",
-    },
-  };
-  try {
-    repo.progress("Following the lines back");
-    const origins = new LineOrigins(repo, timeline, input.ignoreWhitespace);
-    const written = await origins.find({ commit: point.commit, path }, numbers);
-    const saved = written.flatMap(({ snapshot }) => (snapshot && snapshot.id !== NOW ? snapshot.commit : []));
-    const attribution = await authorsAt(repo, own, tip ? [tip.commit, ...saved] : saved);
-    const authors = await authorsOfLines(repo, attribution, written);
-    return { path, lines: numbers.map((line, at) => ({ line, text: texts[line - 1]!, ...authors[at]! })) };
-  } finally {
-    own?.skim.stop();
-  }
+  repo.progress("Following the lines back");
+  const [written, history] = await Promise.all([
+    new LineOrigins(repo, timeline, input.ignoreWhitespace).find({ commit: point.commit, path }, numbers),
+    History.read(repo, timeline, { conversation: input.conversation }),
+  ]);
+  const authors = await authorsOfLines(history, timeline, written, point.id ? undefined : point.commit);
+  return { path, lines: numbers.map((line, at) => ({ line, text: texts[line - 1]!, ...authors[at]! })) };
 }
 
 async function isAsSaved(repo: Repo, tree: string, path: string): Promise<boolean> {
@@ -140,7 +125,14 @@ export const blame = action(FIELDS, async (real, input): Promise<BlameResult> =>
     const { repo, writer } = preview;
     const working = await preview.capture();
     const { tree, head, branch } = working;
-    const label = { id: NOW, kind: "manual", message: "", name: null, session: null, details: undefined };
+    const label = {
+      id: newId(),
+      kind: "manual" as const,
+      message: "",
+      name: null,
+      session: null,
+      details: undefined,
+    };
     const commit = writer.addCommit({
       tree,
       parents: tip ? [tip.commit] : [],
@@ -149,6 +141,6 @@ export const blame = action(FIELDS, async (real, input): Promise<BlameResult> =>
       message: snapshotMessage({ ...label, head, branch, previous: tip?.id }),
     });
     await writer.flush();
-    return blameAt(repo, timeline, { ...working, id: NOW, commit, snapshot: undefined }, path, input);
+    return blameAt(repo, timeline, { ...working, commit }, path, input);
   });
 });

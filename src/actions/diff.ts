@@ -1,9 +1,10 @@
 import { worktreePath } from "../git/repo.js";
-import { changesBetween, type FileChange } from "../snapshots/timeline/search.js";
+import { isAmong } from "../snapshots/files/databases.js";
+import { changesBetween } from "../snapshots/files/diff.js";
 import { renderPatch } from "../snapshots/files/render.js";
-import { noSnapshots, pointOf, resolvePoint } from "../snapshots/timeline/points.js";
+import { listChanges, shownChanges, type ChangedFiles } from "../snapshots/files/summary.js";
 import { withPreview } from "../snapshots/recorder.js";
-import { describeWithRenames } from "../snapshots/files/renames.js";
+import { noSnapshots, pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { action, type Input } from "./action.js";
 import { argument } from "./fields.js";
 import { A_POINT, PATCH_STYLE, PATHS } from "./shared-fields.js";
@@ -17,11 +18,11 @@ const FIELDS = {
 
 export type DiffOptions = Input<typeof FIELDS>;
 
-export interface DiffResult {
+export interface DiffResult extends ChangedFiles {
   from: string;
   /** Null for the files now. */
   to: string | null;
-  changes: FileChange[];
+
   patch: Buffer;
 }
 
@@ -36,12 +37,17 @@ export const diff = action(FIELDS, (real, input): Promise<DiffResult> =>
       ? pointOf(repo, timeline.tip!)
       : resolvePoint(repo, timeline, input.from));
     const to = input.to === undefined ? undefined : await resolvePoint(repo, timeline, input.to);
-    const changes = await changesBetween(repo, from, to ?? (await preview.captureReadable()), paths);
+    const changes = await changesBetween(
+      repo,
+      from,
+      to ?? (await preview.captureReadable()),
+      (path) => !paths?.length || isAmong(path, paths),
+    );
     return {
       from: from.id,
       to: to?.id ?? null,
-      changes: await describeWithRenames(repo, changes),
-      patch: await renderPatch(repo, changes, input),
+      ...(await listChanges(repo, changes)),
+      patch: await renderPatch(repo, shownChanges(changes), input),
     };
   }),
 );

@@ -1,17 +1,15 @@
 import { usageError } from "../errors.js";
 import { worktreePath, type Repo } from "../git/repo.js";
-import type { TreeChange } from "../git/trees.js";
-import { isWithinAny } from "../os/paths.js";
 import { resolveSession } from "../sessions/catalog.js";
+import { isAmong } from "../snapshots/files/databases.js";
+import { renderPatch } from "../snapshots/files/render.js";
+import { listChanges, shownChanges, type ChangedFiles } from "../snapshots/files/summary.js";
 import { publicSnapshot, type Snapshot } from "../snapshots/format/snapshot.js";
-import { changesOf, history, ignoredChangesOf, type FileChange } from "../snapshots/timeline/search.js";
-import { withBackupIfAny, type IgnoredChange } from "../snapshots/ignored/changes.js";
-import { renderPatch, renderRounds } from "../snapshots/files/render.js";
-import { describeWithRenames } from "../snapshots/files/renames.js";
+import { netChanges, renderRounds, type Patch } from "../snapshots/patch/patch.js";
+import { searchTimelines } from "../snapshots/timeline/search.js";
 import { allTimelines, findTimeline } from "../snapshots/timeline/timeline.js";
 import { parseTime } from "../text/time.js";
-import { turnFields, TurnFolder, type TurnFields } from "../turns/listing.js";
-import { netChanges } from "../turns/work.js";
+import { plainLine, turnFields, TurnFolder, type TurnFields } from "../turns/listing.js";
 import { action, type Input } from "./action.js";
 import { lossAt } from "./context.js";
 import { amount, flag, internal, text } from "./fields.js";
@@ -38,14 +36,13 @@ const FIELDS = {
 
 export type LogOptions = Input<typeof FIELDS>;
 
-export interface LogEntry extends Snapshot, TurnFields {
+/** It has the lists of changed files if `withChanges`, `stat` or `patch` asks for them. */
+export interface LogEntry extends Snapshot, TurnFields, Partial<ChangedFiles> {
   /** How many files differ from the snapshot before, or from HEAD for the first one. */
   changed: number;
   /** The ref of its timeline. */
   ref: string;
-  changes?: FileChange[];
-  /** With `changes`: the ignored files that were changed or deleted, of those that the backup covers. */
-  ignored?: IgnoredChange[];
+
   /** What `stat` and `patch` ask for. */
   patch?: string;
 }
@@ -60,19 +57,16 @@ function timeOf(flagName: string, typed: string | undefined): number | undefined
   );
 }
 
-async function diffOf(
-  repo: Repo,
-  rounds: TreeChange[][],
-  { stat, patch, color }: LogOptions,
-): Promise<string> {
+async function diffOf(repo: Repo, changes: Patch, { stat, patch, color }: LogOptions): Promise<string> {
   const parts = [
-    stat && (await renderPatch(repo, netChanges(rounds), { stat, color })),
-    patch && (await renderRounds(repo, rounds, { color })),
+    stat && (await renderPatch(repo, shownChanges(netChanges(changes)), { stat, color })),
+    patch && (await renderRounds(repo, changes, { color })),
   ];
   return parts.filter(Boolean).join("");
 }
 
-async function listSnapshots(repo: Repo, backup: Repo | undefined, input: LogOptions): Promise<LogEntry[]> {
+/** Lists snapshots, newest first. */
+export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogEntry[] }> => {
   const { count = Infinity } = input;
   const timelines = input.all ? await allTimelines(repo) : [await findTimeline(repo)];
   const paths = input.paths?.length ? input.paths.map((path) => worktreePath(repo, path)) : undefined;
@@ -81,53 +75,44 @@ async function listSnapshots(repo: Repo, backup: Repo | undefined, input: LogOpt
     session: input.session === undefined ? undefined : (await resolveSession(repo, input.session)).id,
     text: input.grep,
     paths,
-    backup,
     agent: input.agent,
     since: timeOf("--since", input.since),
     until: timeOf("--until", input.until),
     pickaxe: input.pickaxe,
   };
-  const isInPaths = paths && ((path: string): boolean => isWithinAny(path, paths));
+  const isInPaths = paths && ((path: string): boolean => isAmong(path, paths));
   const snapshots: LogEntry[] = [];
-  const folders = new Map(
-    timelines.map((timeline) => [timeline.ref, new TurnFolder(repo, timeline, false, backup)]),
-  );
-  for await (const [record, ref, picked] of count === 0 ? [] : history(repo, timelines, filter)) {
+  const folders = new Map(timelines.map((timeline) => [timeline.ref, new TurnFolder(repo, timeline)]));
+  for await (const [record, ref, picked] of count === 0 ? [] : searchTimelines(repo, timelines, filter)) {
     repo.progress(`Reading snapshots (${snapshots.length})`);
     const found = picked && new Set(picked);
     const isSought = found ? (path: string): boolean => found.has(path) : isInPaths;
-    const folded = input.foldCalls ? await folders.get(ref)!.linesFor(record, isSought) : undefined;
-    for (const { record: shown, rounds, ignored, ...label } of folded ?? [
-      { record, rounds: [await changesOf(repo, record)], ignored: undefined },
-    ]) {
-      if (input.agent !== undefined && "kind" in label && label.kind === "outside") continue;
-      const changes = netChanges(rounds);
+    const lines = input.foldCalls
+      ? await folders.get(ref)!.linesFor(record, isSought)
+      : [await plainLine(repo, record)];
+    for (const { record: shown, patch, ...label } of lines) {
+      if (input.agent !== undefined && label.kind === "outside") continue;
+      const changes = netChanges(patch);
       const entry: LogEntry = {
         ...publicSnapshot(shown),
         ...turnFields(shown),
         ...label,
-        changed: changes.length,
+        changed: shownChanges(changes).length,
         ref,
       };
       const hasDiff = input.stat || input.patch;
-      if (input.withChanges || hasDiff) {
-        entry.changes = await describeWithRenames(repo, changes);
-        entry.ignored = ignored ?? (await ignoredChangesOf(repo, backup, record));
-      }
-      if (hasDiff) {
-        const limited = rounds.map((round) => round.filter(({ path }) => isInPaths?.(path) ?? true));
-        entry.patch = await diffOf(repo, limited, input);
-      }
+      if (input.withChanges || hasDiff) Object.assign(entry, await listChanges(repo, changes));
+      if (hasDiff)
+        entry.patch = await diffOf(
+          repo,
+          patch.filter(({ path }) => isInPaths?.(path) ?? true),
+          input,
+        );
       snapshots.push(entry);
     }
     if (snapshots.length >= count) break;
   }
   const loss = timelines.some(({ tip }) => tip) ? undefined : lossAt(input);
   if (loss) repo.warn(loss);
-  return snapshots.slice(0, count);
-}
-
-/** Lists snapshots, newest first. */
-export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogEntry[] }> => ({
-  snapshots: await withBackupIfAny(repo, (backup) => listSnapshots(repo, backup, input)),
-}));
+  return { snapshots: snapshots.slice(0, count) };
+});

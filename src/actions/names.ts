@@ -22,6 +22,6 @@ const SOURCES = {
 };
 
 /** The words by which things can be named here, for completion. */
-export function namesOf(kind: keyof typeof SOURCES, { cwd, env }: Options): Promise<string[]> {
+export function completionsOf(kind: keyof typeof SOURCES, { cwd, env }: Options): Promise<string[]> {
   return withRepo({ cwd, env }, SOURCES[kind]);
 }

@@ -1,5 +1,5 @@
 import type { Repo } from "../git/repo.js";
-import { takerOf } from "../sessions/current.js";
+import { callerOf } from "../sessions/current.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { pointOf, resolvePoint, type Point } from "../snapshots/timeline/points.js";
@@ -14,9 +14,9 @@ export async function pointOrPresent(
   { conversation }: Options,
 ): Promise<Point> {
   if (typed !== undefined) return resolvePoint(repo, await findTimeline(repo), typed);
-  const taker = await takerOf(repo, { conversation });
+  const caller = await callerOf(repo, { conversation });
   const { snapshot } = await withRecorder(repo, (recorder) =>
-    takeSnapshot(recorder, { taker, label: { kind: "manual", message }, unlessSame: "everything" }),
+    takeSnapshot(recorder, { caller, label: { kind: "manual", message }, unlessSame: "everything" }),
   );
   return pointOf(repo, snapshot);
 }

@@ -6,12 +6,10 @@ import { withScratch } from "../git/scratch.js";
 import { resolveSession } from "../sessions/catalog.js";
 import { emptyResult, pathOf, pruneSnapshots, type PruneResult } from "../sessions/prune.js";
 import { withNotesLock } from "../sessions/saving/transaction.js";
-import { ignoredCache } from "../snapshots/ignored/store.js";
 import { findRemainingCopies } from "../snapshots/prune/remaining-copies.js";
 import { Removed } from "../snapshots/prune/strip.js";
 import { withPreview } from "../snapshots/recorder.js";
 import { allTimelines } from "../snapshots/timeline/timeline.js";
-import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { clearEarlierVersions, pathInSession } from "../sync/session-history.js";
 import { action, type Input } from "./action.js";
 import { amount, flag, text } from "./fields.js";
@@ -70,8 +68,6 @@ export const prune = action(FIELDS, async (real, input): Promise<PruneResult> =>
   });
   expireBackups(real.env);
   if (stripped > 0) {
-    // A hook may have filled its cache again while the copies went.
-    for (const { state } of allWorktrees(real)) ignoredCache.remove(state);
     real.warn(
       `${path} was taken out of the backup's ignored files too; to keep it out, add it to checkpoint.exclude`,
     );

@@ -10,19 +10,20 @@ import type { Environment } from "../os/environment.js";
 import { findProgram, runsInShell } from "../os/programs.js";
 import { withTemporaryFolder } from "../os/temporary.js";
 import { currentSession } from "../sessions/current.js";
-import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
-import { withPreview, withRecorder, type Recorder } from "../snapshots/recorder.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import type { State } from "../snapshots/files/state.js";
+import { withPreview, withRecorder, type Recorder } from "../snapshots/recorder.js";
+import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { addWorktreeAt, freeFolder } from "../snapshots/worktree-at.js";
 import { describeTurns, RESUME_LEAD } from "../turns/briefing.js";
-import { COMMAND_DEPTH, NO_TURNS, RecentTurns, type Recent } from "../turns/recent.js";
+import { History } from "../turns/history.js";
+import { COMMAND_DEPTH, recentHistory, recentTurns, type Recent } from "../turns/recent.js";
 import { endOfTurnAt, forkPointOf } from "../turns/resume-point.js";
 import { checked, type Input } from "./action.js";
 import { inRepo } from "./context.js";
 import { argument, internal, required, text } from "./fields.js";
-import { rollback } from "./take-back/rollback.js";
 import { A_POINT, DRY_RUN } from "./shared-fields.js";
+import { rollback } from "./take-back/rollback.js";
 import type { StepResult } from "./take-back/step.js";
 
 export interface ResumeResult {
@@ -92,10 +93,10 @@ async function plan(preview: Recorder, input: ResumeInput): Promise<Plan> {
   const end = point?.snapshot && (await endOfTurnAt(preview, point.snapshot));
   const target = end ? await pointOf(repo, end) : point;
   const state = target ?? (await preview.capture());
-  const tip = point ? end : timeline.tip;
-  const present = point ? {} : { present: (): Promise<State> => Promise.resolve(state) };
-  const turns = tip && (await RecentTurns.read(repo, tip, COMMAND_DEPTH, present));
-  const recent = (await turns?.matching({ branch: state.branch, through: end?.id })) ?? NO_TURNS;
+  const history = await (point
+    ? History.read(repo, { ...timeline, tip: end }, null)
+    : recentHistory(preview, () => Promise.resolve(state)));
+  const recent = await recentTurns(history, { branch: state.branch, through: end?.id }, COMMAND_DEPTH);
   const turn = recent.turns.findLast(({ takenBack }) => !takenBack) ?? recent.turns.at(-1);
   if (!turn && !(await currentSession(repo, {})))
     throw new CheckpointError(

@@ -3,7 +3,8 @@ import { backUp } from "../backup/sync.js";
 import { messageOf } from "../errors.js";
 import { withRepo, type Repo } from "../git/repo.js";
 import { maskAndCut } from "../secrets/mask.js";
-import { takerOf } from "../sessions/current.js";
+import { callerOf } from "../sessions/current.js";
+import { turnBegunAt, type SnapshotId } from "../snapshots/format/ids.js";
 import type { Label } from "../snapshots/format/snapshot.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
@@ -13,9 +14,9 @@ import { inRepo } from "./context.js";
 
 const AGENT = "run";
 
-async function mark(repo: Repo, options: Options, label: Label): Promise<string> {
-  const taker = await takerOf(repo, { conversation: conversationOf(repo, options) });
-  const request = { taker, label: { ...label, agent: AGENT } };
+async function mark(repo: Repo, options: Options, label: Label, prompt?: string): Promise<SnapshotId> {
+  const caller = await callerOf(repo, { conversation: conversationOf(repo, options) });
+  const request = { caller, label: { ...label, agent: AGENT }, details: { prompt } };
   const { snapshot } = await withRecorder(repo, (recorder) => takeSnapshot(recorder, request));
   await backUp(repo);
   return snapshot.id;
@@ -28,10 +29,15 @@ export async function asTurn<T>(
   job: () => Promise<T>,
 ): Promise<T> {
   const { root, message, turn } = await inRepo(options, async (repo) => {
-    const message = repo.config.flag("checkpoint.recordPrompts", true)
-      ? `${AGENT}: ${shorten(firstLine(maskAndCut(command.map(shellWord).join(" "), 2048)), 120)}`
-      : AGENT;
-    return { root: repo.root, message, turn: await mark(repo, options, { kind: "prompt", message }) };
+    const prompt = repo.config.flag("checkpoint.recordPrompts", true)
+      ? maskAndCut(command.map(shellWord).join(" "), 2048)
+      : undefined;
+    const message = prompt ? `${AGENT}: ${shorten(firstLine(prompt), 120)}` : AGENT;
+    return {
+      root: repo.root,
+      message,
+      turn: turnBegunAt(await mark(repo, options, { kind: "prompt", message }, prompt)),
+    };
   });
   try {
     return await job();

@@ -1,9 +1,9 @@
-import { takerOf } from "../sessions/current.js";
+import { callerOf } from "../sessions/current.js";
 import { NotesSchema, type Notes } from "../sessions/saving/input.js";
 import { completeIndex } from "../snapshots/timeline/index-file.js";
 import { checkName } from "../snapshots/timeline/points.js";
 import { withRecorder } from "../snapshots/recorder.js";
-import { endStep } from "../snapshots/rollback/journal.js";
+import { endOperation } from "../snapshots/rollback/journal.js";
 import { takeSnapshot, type SaveResult } from "../snapshots/take-snapshot.js";
 import { action, type Input } from "./action.js";
 import { flag, object, text } from "./fields.js";
@@ -27,17 +27,17 @@ export const save = action(FIELDS, async (repo, input): Promise<SaveResult | Not
   const { name, message } = input;
   if (name !== undefined) checkName(name);
   if (input.notes) return (await import("./notes/save-notes.js")).saveNotes(repo, input.notes, input);
-  const taker = await takerOf(repo, input);
+  const caller = await callerOf(repo, input);
   const deliberate = Boolean(message?.trim() || name);
   return withRecorder(repo, async (recorder) => {
     const { snapshot, created, working } = await takeSnapshot(recorder, {
-      taker,
+      caller,
       label: { kind: "manual", message, name },
       unlessSame: deliberate ? undefined : "everything",
     });
     const { id, commit } = snapshot;
-    if (deliberate) endStep(repo);
-    await completeIndex(repo, commit).catch(() => {}); // Without it, a lookup is only slower.
-    return { id, commit, created, skipped: working.details.skipped, session: taker.session ?? null };
+    if (deliberate) endOperation(repo);
+    if (!created) await completeIndex(repo, commit).catch(() => {}); // Without it, a lookup is only slower.
+    return { id, commit, created, skipped: working.details.skipped, session: caller.session ?? null };
   });
 });

@@ -1,15 +1,17 @@
 import { CheckpointError } from "../errors.js";
 import { Mode } from "../git/objects.js";
 import { worktreePath, type Repo } from "../git/repo.js";
-import { entryAt, type TreeChange } from "../git/trees.js";
 import { relativePath } from "../os/platform.js";
+import { blobOf } from "../snapshots/files/bytes.js";
+import { changesBetween, stateBefore } from "../snapshots/files/diff.js";
+import { noSuchFile } from "../snapshots/files/read-file.js";
+import type { PatchStyle } from "../snapshots/files/render.js";
+import { readDetails } from "../snapshots/files/state.js";
+import { listChanges, type ChangedFiles } from "../snapshots/files/summary.js";
+import { View } from "../snapshots/files/view.js";
 import type { Skipped } from "../snapshots/format/details.js";
 import { publicSnapshot, type Snapshot, type SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { changesBetween, stateBefore, type FileChange } from "../snapshots/timeline/search.js";
-import { ignoredChanges, withBackupIfAny, type IgnoredChange } from "../snapshots/ignored/changes.js";
-import { readIgnoredFile } from "../snapshots/ignored/store.js";
-import { OpenCalls } from "../snapshots/open-calls.js";
-import { renderRounds, type PatchStyle } from "../snapshots/files/render.js";
+import { netChanges, renderRounds, type Patch } from "../snapshots/patch/patch.js";
 import {
   findPoint,
   noSnapshots,
@@ -18,27 +20,22 @@ import {
   splitAtPath,
   type Point,
 } from "../snapshots/timeline/points.js";
-import { noSuchFile } from "../snapshots/files/read-file.js";
-import { describeWithRenames } from "../snapshots/files/renames.js";
-import { exactFiles, readDetails } from "../snapshots/files/state.js";
 import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
-import { endOf } from "../turns/authors.js";
-import { latestOfTurn, latestStep } from "../turns/listing.js";
-import { stretchWith } from "../turns/stretch.js";
-import { changesInRounds, ignoredChangesIn, netChanges, workAt } from "../turns/work.js";
+import { isThinned } from "../turns/authors.js";
+import { snapshotOfCall } from "../turns/describe.js";
+import { latestLine, latestOfTurn } from "../turns/listing.js";
+import { findStep, noTurnError } from "../turns/steps.js";
 import { action, type Input } from "./action.js";
 import { argument, flag, required } from "./fields.js";
 import { A_POINT, PATCH_STYLE, POINT } from "./shared-fields.js";
 
-export interface ShowResult {
+export interface ShowResult extends ChangedFiles {
   /** Null when the point is an ordinary commit. */
   snapshot: Snapshot | null;
   commit: string;
   /** An agent's summary of the conversation, if it was compacted here. */
   summary: string | null;
-  changes: FileChange[];
-  /** The ignored files that were changed or deleted, of those that the backup covers. They are in no patch. */
-  ignored: IgnoredChange[];
+
   skipped: Skipped[];
   patch: Buffer;
   /** Set for a turn, and for one of its calls. */
@@ -47,39 +44,35 @@ export interface ShowResult {
   reply?: string | null;
   /** The turn's calls, or the one call. `id` is its snapshot, if it changed something. */
   calls?: { id: string | null; tool: string; command: string | null; failed: boolean }[];
+  /** Some of the turn's calls have been pruned. Their changes count for the call that follows. */
+  callsPruned?: boolean;
 }
 
-type View = Pick<ShowResult, "agent" | "prompt" | "reply" | "calls" | "ignored"> & { rounds: TreeChange[][] };
+type Shown = Pick<ShowResult, "agent" | "prompt" | "reply" | "calls" | "callsPruned"> & { changes?: Patch };
 
 /** For a call or the end of a turn, or with `wholeTurn` for any snapshot of one. */
-async function turnView(
+async function ofTurn(
   repo: Repo,
   timeline: Timeline,
-  record: SnapshotRecord,
+  record: SnapshotRecord | undefined,
   wholeTurn: boolean,
-): Promise<View | undefined> {
-  const mayBeOfTurn = wholeTurn || record.kind === "call" || record.kind === "turn";
-  const stretch = mayBeOfTurn
-    ? await stretchWith(repo, timeline, { calls: new OpenCalls(repo) }, record)
-    : undefined;
-  const { turn, work } = (stretch && (await workAt(stretch, record, wholeTurn))) ?? {};
-  if (!turn || !work) return undefined;
-  const snapshots = new Map(
-    turn.snapshots.flatMap(({ kind, id, call }) => (kind === "call" && call ? [[call.id, id]] : [])),
-  );
-  const isCall = work.info.kind === "call";
+): Promise<Shown | undefined> {
+  const found = await findStep(repo, timeline, record, wholeTurn);
+  if (!found) return undefined;
+  const { history, turn, step } = found;
+  const isCall = step.info.kind === "call";
   return {
-    agent: work.info.agent,
-    prompt: work.info.prompt,
-    reply: isCall ? null : ((await readDetails(repo, endOf(turn)?.details)).reply ?? null),
-    calls: (isCall ? [record.call!] : turn.calls).map(({ id, tool, command = null, failed = false }) => ({
-      id: snapshots.get(id) ?? null,
+    agent: step.info.agent,
+    prompt: step.info.prompt,
+    reply: isCall ? null : ((await readDetails(repo, turn.end?.details)).reply ?? null),
+    calls: (isCall ? [record!.call!] : turn.calls).map(({ id, tool, command = null, failed = false }) => ({
+      id: snapshotOfCall(turn, id),
       tool,
       command,
       failed,
     })),
-    rounds: await changesInRounds(stretch!, work),
-    ignored: await withBackupIfAny(repo, (backup) => ignoredChangesIn(stretch!, backup, work)),
+    callsPruned: isCall ? step.intervals.some(isThinned) : turn.hasPrunedCalls,
+    changes: await history.patchOf(step),
   };
 }
 
@@ -92,40 +85,34 @@ const FIELDS = {
 async function describe(
   repo: Repo,
   found: Point,
-  { rounds: given, ignored, ...words }: Partial<View>,
+  { changes: given, ...words }: Shown,
   style: PatchStyle,
 ): Promise<ShowResult> {
-  const before = await stateBefore(repo, found);
-  const rounds = given ?? [await changesBetween(repo, before, found)];
+  const patch = given ?? (await changesBetween(repo, await stateBefore(repo, found), found));
   return {
     snapshot: found.snapshot ? publicSnapshot(found.snapshot) : null,
     commit: found.commit,
     summary: found.details.summary ?? null,
     ...words,
-    changes: await describeWithRenames(repo, netChanges(rounds)),
-    ignored: ignored ?? (await withBackupIfAny(repo, (backup) => ignoredChanges(backup, before, found))),
+    ...(await listChanges(repo, netChanges(patch))),
     skipped: found.details.skipped,
-    patch: await renderRounds(repo, rounds, style),
+    patch: await renderRounds(repo, patch, style),
   };
 }
 
 async function showLatest(repo: Repo, timeline: Timeline, input: Input<typeof FIELDS>): Promise<ShowResult> {
   if (!timeline.tip) throw noSnapshots();
-  const step = await (input.turn ? latestOfTurn : latestStep)(repo, timeline);
-  if (!step)
+  const line = await (input.turn ? latestOfTurn : latestLine)(repo, timeline);
+  if (!line)
     throw new CheckpointError("no-turn", "no agent's turn has been recorded here", "leave out --turn");
-  const found = await pointOf(repo, step.record);
-  if (step.kind === "outside") {
-    const { kind, message, rounds, ignored } = step;
-    return describe(
-      repo,
-      { ...found, snapshot: { ...step.record, kind, message } },
-      { rounds, ignored },
-      input,
-    );
+  const { record, kind, message = "", patch } = line;
+  const found = await pointOf(repo, record);
+  if (kind === "outside") {
+    const shown = await describe(repo, found, { changes: patch }, input);
+    return { ...shown, snapshot: { ...publicSnapshot(record), kind, message } };
   }
-  const isTurn = input.turn || step.kind === "turn" || step.record.kind !== "prompt";
-  return describe(repo, found, (await turnView(repo, timeline, step.record, isTurn)) ?? {}, input);
+  const isTurn = input.turn || kind === "turn" || record.kind !== "prompt";
+  return describe(repo, found, (await ofTurn(repo, timeline, record, isTurn)) ?? {}, input);
 }
 
 /** What a snapshot says, and what it changed. The end of a turn stands for the whole turn. */
@@ -133,10 +120,9 @@ export const show = action(FIELDS, async (repo, input): Promise<ShowResult> => {
   const timeline = await findTimeline(repo);
   if (input.point === undefined) return showLatest(repo, timeline, input);
   const found = await resolvePoint(repo, timeline, input.point);
-  const view = found.snapshot && (await turnView(repo, timeline, found.snapshot, input.turn ?? false));
-  if (input.turn && !view)
-    throw new CheckpointError("no-turn", `${found.id} belongs to no agent's turn`, "leave out --turn");
-  return describe(repo, found, view ?? { prompt: found.details.prompt }, input);
+  const shown = await ofTurn(repo, timeline, found.snapshot, input.turn ?? false);
+  if (input.turn && !shown) throw noTurnError(found.id);
+  return describe(repo, found, shown ?? { prompt: found.details.prompt }, input);
 });
 
 /** Reads git's `<point>:<path>`, whose path starts at the top of the worktree unless it starts with `./` or `../`. */
@@ -158,12 +144,9 @@ export const readFile = action(
   async (repo, input): Promise<Buffer> => {
     const path = worktreePath(repo, input.path);
     const found = await resolvePoint(repo, await findTimeline(repo), input.point);
-    const entry =
-      (await exactFiles(repo, found)).get(path) ?? (await entryAt(repo.objects, found.tree, path));
-    const ignored = entry ? undefined : await readIgnoredFile(repo, found, path);
-    if (ignored) return ignored;
-    if (!entry || entry.mode === Mode.tree || entry.mode === Mode.submodule)
-      throw noSuchFile(found, path, entry !== undefined);
-    return repo.objects.content(entry.oid);
+    const view = new View(repo, found);
+    const file = await view.at(path);
+    if (file.is !== "saved" || file.mode === Mode.submodule) throw await noSuchFile(view, found.id, path);
+    return blobOf(path, file);
   },
 );

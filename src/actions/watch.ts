@@ -2,10 +2,10 @@ import { backUp } from "../backup/sync.js";
 import { explain, usageError } from "../errors.js";
 import { withRepo, type Repo } from "../git/repo.js";
 import { statIfPresent } from "../os/files.js";
-import { takerOf } from "../sessions/current.js";
+import { callerOf } from "../sessions/current.js";
 import { addNoteFolder } from "../snapshots/capture/note-folders.js";
-import { Rescanner } from "../snapshots/capture/rescan.js";
-import { changesOf } from "../snapshots/timeline/search.js";
+import { changesOf } from "../snapshots/files/diff.js";
+import { listChanges, namesOf } from "../snapshots/files/summary.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { Alarm } from "../snapshots/watch/alarm.js";
@@ -47,7 +47,9 @@ const FIELDS = {
 type WatchOptions = Input<typeof FIELDS>;
 
 class Watch {
-  private readonly rescanner = new Rescanner();
+  /** Whether the latest scan looked at the whole tree, and the settings that it went by. */
+  private wasFull = true;
+  private settings = "";
   /** The latest snapshot, as this watch left it. */
   private tip: string | undefined;
   private saved: string[] = [];
@@ -65,7 +67,7 @@ class Watch {
       const { feed } = this;
       if (feed.isStale) await feed.subscribe(await unwatchedFolders(repo, this.saved));
       await this.snapshot(repo, false);
-      if (!this.rescanner.wasFull) return;
+      if (!this.wasFull) return;
       const unwatched = await unwatchedFolders(repo, this.saved);
       if (feed.leavesOut(unwatched)) return;
       await feed.subscribe(unwatched);
@@ -75,25 +77,27 @@ class Watch {
 
   async snapshot(repo: Repo, inFull: boolean): Promise<void> {
     const startedAt = performance.now();
-    const taker = { ...(await takerOf(repo, this.options)), conversation: undefined };
+    const caller = { ...(await callerOf(repo, this.options)), conversation: undefined };
     const taken = await withRecorder(repo, async (recorder) => {
       const { tip } = await recorder.timeline();
       // Another command may have seen or written files whose events are still on their way.
-      const trusted = !inFull && tip?.commit === this.tip && startedAt < this.auditAt;
+      const settings = repo.discovery.settings.join("\0");
+      const trusted =
+        !inFull && tip?.commit === this.tip && startedAt < this.auditAt && settings === this.settings;
+      this.settings = settings;
       this.tip = undefined;
-      if (taker.noteFolder !== undefined) addNoteFolder(repo, taker.noteFolder);
+      if (caller.noteFolder !== undefined) addNoteFolder(repo, caller.noteFolder);
       const reported = this.feed.take();
       const { snapshot, created, working } = await takeSnapshot(recorder, {
-        taker,
+        caller,
         label: { kind: "watch" },
         // A rollback records its own result, so its writes are no news.
         unlessSame: "files",
-        working: await recorder.capture({
-          scanner: (...args) => this.rescanner.scan(...args, trusted ? reported : undefined),
-        }),
+        working: await recorder.capture({ paths: trusted ? reported : undefined, others: "watched" }),
       });
+      this.wasFull = !working.isIncremental;
       this.saved = [...working.scan.candidates.keys()];
-      this.auditAt = this.rescanner.wasFull ? Infinity : Math.min(this.auditAt, startedAt + AUDIT_MS);
+      this.auditAt = this.wasFull ? Infinity : Math.min(this.auditAt, startedAt + AUDIT_MS);
       this.tip = snapshot.commit;
       return created ? snapshot : undefined;
     });
@@ -101,8 +105,8 @@ class Watch {
     await backUp(repo);
     const { id, commit, time } = taken;
     const milliseconds = Math.round(performance.now() - startedAt);
-    const changed = (await changesOf(repo, taken)).length;
-    const scan = this.rescanner.wasFull ? "full" : "changes";
+    const changed = namesOf(await listChanges(repo, await changesOf(repo, taken))).length;
+    const scan = this.wasFull ? "full" : "changes";
     this.options.onSnapshot?.({ id, commit, time, changed, scan, milliseconds });
   }
 }

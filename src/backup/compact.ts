@@ -1,21 +1,20 @@
 // Drops from a backup what no ref needs, and the packs that the repository has replaced. What is still needed of
 // those goes into one pack of the backup's own.
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { listRefs, moveRefs, type RefMove } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
 import type { Environment } from "../os/environment.js";
 import { filesBelow, namesIn, removeAll, replaceFile, statIfPresent } from "../os/files.js";
 import { withLock } from "../os/lock.js";
-import { isWithin, nameOf } from "../os/paths.js";
+import { isWithin, nameOf, pathInside } from "../os/paths.js";
 import { relativePath } from "../os/platform.js";
 import { readDetails } from "../snapshots/files/state.js";
 import { isTimelineRef } from "../snapshots/format/snapshot.js";
 import { backupFile, backupFolderOf, backupLock } from "../snapshots/ignored/backup-folder.js";
-import { commitIgnored, IGNORED_REFS, ignoredCache, readIgnored } from "../snapshots/ignored/store.js";
-import { isThere, withNested } from "../snapshots/nested.js";
+import { commitIgnored, IGNORED_REFS, readIgnored } from "../snapshots/ignored/store.js";
+import { openNested } from "../snapshots/nested.js";
 import { retentionOf } from "../snapshots/prune/retention.js";
-import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { objectFiles, objectStores } from "./objects.js";
 import { allBackups, goneSince, isGone, longJobLock, updateProject, type Backup } from "./record.js";
 import { parseReplaced } from "./refs.js";
@@ -73,7 +72,6 @@ async function namedSets(backup: Repo, tips: readonly string[]): Promise<Set<str
 
 /** Resolves to how many sets of ignored files lost the path, and whether any ref changed. */
 async function dropRefs(
-  repo: Repo,
   backup: Repo,
   retentionMs: number,
   pruning: Pruning | undefined,
@@ -86,7 +84,7 @@ async function dropRefs(
     const timeline = ref.replace(/-keep$/, "");
     const tip = isTimelineRef(parseReplaced(timeline)!.ref) ? refs.get(timeline) : undefined;
     if (pruning?.path === undefined || tip === undefined) return false;
-    return (await backup.git.lines(["rev-list", "-1", tip, "--", pruning.path])).length > 0;
+    return (await backup.git.lines(["rev-list", "-1", tip, "--", pruning.path || "."])).length > 0;
   };
   for (const [ref, from] of refs) {
     const replaced = parseReplaced(ref);
@@ -108,16 +106,19 @@ async function dropRefs(
   let stripped = 0;
   for (const [ref, from] of [...refs].filter(([name]) => name.startsWith(IGNORED_REFS))) {
     const [id, { time }] = [ref.slice(IGNORED_REFS.length), (await backup.objects.commit(from))!];
-    const files = pruning?.path === undefined ? [] : [...(await readIgnored(backup, id))!.values()];
-    const rest = files.filter(({ path }) => !isWithin(path, pruning!.path!));
+    const set = pruning?.path === undefined ? undefined : await readIgnored(backup, id);
+    const files = new Map([...(set?.files ?? [])].filter(([path]) => !isWithin(path, pruning!.path!)));
     if (!named.has(id) && Date.now() - time * 1000 > UNNAMED_SET_MS) moves.push({ ref, from, to: undefined });
-    else if (rest.length < files.length) {
-      moves.push({ ref, from, to: await commitIgnored(writer, rest, time) });
+    else if (set && files.size < set.files.size) {
+      const pruned = [...set.files.keys()].flatMap((path) =>
+        files.has(path) ? [] : [[path, "pruned"] as const],
+      );
+      const passedOver = set.passedOver && new Map([...set.passedOver, ...pruned]);
+      moves.push({ ref, from, to: await commitIgnored(writer, { ...set, files, passedOver }, time) });
       stripped++;
     }
   }
-  // The caches count on the copies that are about to go.
-  if (stripped > 0) for (const { state } of allWorktrees(repo)) ignoredCache.remove(state);
+
   if (moves.length > 0) await moveRefs(writer, moves);
   return { stripped, hasDropped: moves.length > 0 };
 }
@@ -146,7 +147,7 @@ async function compact(
   const tipsNow = async (): Promise<string[]> => [...new Set((await listRefs(backup)).values())];
 
   const { stripped, hasDropped, files, tips } = await locked(async () => ({
-    ...(await dropRefs(repo, backup, retentionMs, pruning)),
+    ...(await dropRefs(backup, retentionMs, pruning)),
     files: objectFiles(store),
     tips: await tipsNow(),
   }));
@@ -178,20 +179,34 @@ async function compact(
   return stripped;
 }
 
+/** The backup in `path`, and those of the repositories nested in its project. */
+async function compactWithNested(
+  repo: Repo,
+  path: string,
+  pruning: Pruning | undefined,
+  outer?: string,
+): Promise<number> {
+  let stripped = 0;
+  for (const { path: folder, project } of allBackups(repo.env).filter(
+    (other) => other.project.outer === basename(path, ".git"),
+  )) {
+    const place = relativePath(repo.root, project.folder);
+    const inner = await openNested(repo, place);
+    const inside = pruning && { ...pruning, path: pruning.path && pathInside(place, pruning.path) };
+    if (inner)
+      stripped +=
+        (await compactWithNested(inner, folder, inside, project.outer)) +
+        (await compactBackup(inner, inside));
+  }
+  const job = (): Promise<number> =>
+    withBareRepo(repo, path, (backup) => compact(repo, backup, pruning, outer));
+  return stripped + (await withLock(longJobLock(path), {}, job));
+}
+
 /** Resolves to how many sets of ignored files lost the pruned path. */
 export async function compactBackup(repo: Repo, pruning?: Pruning): Promise<number> {
   const path = backupFolderOf(repo);
-  if (path === undefined) return 0;
-  const run = (of: Repo, folder: string, outer?: string): Promise<number> =>
-    withLock(longJobLock(folder), {}, () =>
-      withBareRepo(of, folder, (backup) => compact(of, backup, outer ? undefined : pruning, outer)),
-    );
-  for (const { path: folder, project } of allBackups(repo.env)) {
-    const inner = relativePath(repo.root, project.folder);
-    if (project.outer === backupFile.read(repo)?.name && isThere(repo, inner))
-      await withNested(repo, inner, (nested) => run(nested, folder, project.outer));
-  }
-  return run(repo, path);
+  return path === undefined ? 0 : compactWithNested(repo, path, pruning);
 }
 
 /** When the backup of a project that is gone will be deleted, in milliseconds. */

@@ -1,48 +1,37 @@
 // `recover`, second half: puts back the files of a snapshot that are not on disk. It overwrites none.
 import { CheckpointError } from "../errors.js";
-import { Mode } from "../git/objects.js";
+import { Mode, type CommitId } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { listTree } from "../git/trees.js";
 import { makeFolder, statIfPresent } from "../os/files.js";
 import { isWithin } from "../os/paths.js";
 import { Disk } from "../snapshots/capture/disk.js";
+import { databaseOf } from "../snapshots/files/databases.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import { stateOf, stateOfCommit, type State } from "../snapshots/files/state.js";
+import { readDetails, stateOf, stateOfCommit, type State } from "../snapshots/files/state.js";
+import { View } from "../snapshots/files/view.js";
 import { parseSnapshot } from "../snapshots/format/snapshot.js";
-import { resumeIgnored } from "../snapshots/ignored/capture.js";
-import { isCompanion } from "../snapshots/ignored/coverage.js";
-import { applyIgnored, IgnoredPlanner } from "../snapshots/ignored/restore.js";
-import { ignoredIn, type IgnoredFiles } from "../snapshots/ignored/store.js";
+import { readIgnored, type IgnoredSet } from "../snapshots/ignored/store.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { applyFiles } from "../snapshots/rollback/apply.js";
 import { planFiles } from "../snapshots/rollback/file-plan.js";
 import { prepareWrites } from "../snapshots/rollback/prepare.js";
 import { applyIndex, planIndex } from "../snapshots/rollback/staging.js";
-import { filesToMatch } from "../snapshots/rollback/target-files.js";
-import { count, some } from "../text/words.js";
+import { filesToMatch } from "../snapshots/rollback/target.js";
+import { walkBack } from "../snapshots/timeline/timeline.js";
 import { recoveringFile } from "./record.js";
 
-const SEARCHED_SNAPSHOTS = 500;
-
 /** A snapshot that was taken while the backup could not be written has no ignored files, but an earlier one may. */
-async function latestIgnored(
-  backup: Repo,
-  commit: string,
-): Promise<{ id?: string | undefined; files: IgnoredFiles }> {
-  let oid: string | undefined = commit;
-  for (let walked = 0; oid !== undefined && walked < SEARCHED_SNAPSHOTS; walked++) {
-    const found = await backup.objects.commit(oid);
-    const snapshot = found && parseSnapshot(found);
-    if (!snapshot) break;
-    const state = await stateOf(backup, snapshot);
-    const files = await ignoredIn(backup, state);
-    if (files && walked > 0)
+async function latestIgnored(backup: Repo, commit: CommitId): Promise<IgnoredSet | undefined> {
+  const found = await backup.objects.commit(commit);
+  for await (const snapshot of walkBack(backup, found && parseSnapshot(found))) {
+    const set = await readIgnored(backup, (await readDetails(backup, snapshot.details)).ignored);
+    if (set && snapshot.commit !== commit)
       backup.warn(`the latest snapshot has no ignored files, so those of snapshot ${snapshot.id} are used`);
-    if (files) return { id: state.details.ignored, files };
-    oid = found.parents[0];
+    if (set) return set;
   }
-  return { files: new Map() };
+  return undefined;
 }
 
 /** The paths that `restoreMissing` would write, from the backup alone. */
@@ -52,9 +41,10 @@ export async function listMissing(backup: Repo, root: string, commit: string): P
   const files = [...(await listTree(backup.objects, state.tree))].filter(
     ([, { mode }]) => mode !== Mode.submodule,
   );
-  return [...files.map(([path]) => path), ...(await latestIgnored(backup, commit)).files.keys()].filter(
-    (path) => !disk.peek(path),
-  );
+  return [
+    ...files.map(([path]) => path),
+    ...((await latestIgnored(backup, commit))?.files.keys() ?? []),
+  ].filter((path) => !disk.peek(path));
 }
 
 /** `commit` is a snapshot's, or an ordinary one. */
@@ -93,32 +83,25 @@ export async function restoreMissing(recorder: Recorder, backup: Repo, commit: s
   if (isNewIndex) await restoreIndex(recorder, target);
   const working = await recorder.captureReadable();
   const disk = new Disk(repo.root);
-  const covers = (path: string): boolean => !disk.peek(path);
-  const wanted = await filesToMatch(repo, working, target, {
-    covers,
-    force: false,
-    holdsNotes: true,
-    takenAtMs: undefined,
-  });
-  const plan = await planFiles(repo, working, wanted, false);
-  const isFree = (path: string): boolean => !plan.removals.some((removal) => isWithin(path, removal.path));
-  const files = { ...plan, removals: [], writes: plan.writes.filter(({ path }) => isFree(path)) };
-  const failures = await applyFiles(repo, files, await prepareWrites(repo, working, files));
-  if (failures.length > 0)
-    throw new CheckpointError(
-      "unfinished",
-      `${count(failures.length, "file")} could not be written: ${some(failures.map(({ path, reason }) => `${path} (${reason})`))}`,
-      "mend that, and run `git checkpoint recover` again",
-    );
-  const { id, files: copies } = await latestIgnored(backup, commit);
-  const planner = new IgnoredPlanner(repo, backup, working);
-  const now = new Disk(repo.root);
   // A database's log comes back only with that database.
-  for (const [path, file] of copies)
-    if (!now.peek(path) && !(isCompanion(path) && now.peek(path.replace(/-\w+$/, ""))))
-      await planner.set(path, file);
-  await applyIgnored(repo, planner.plan);
-  if (id !== undefined) await resumeIgnored(repo, backup, id, copies);
+  const covers = (path: string): boolean =>
+    !disk.peek(path) && !disk.peek(databaseOf(path, () => true) ?? path);
+  const ignoredSet = await latestIgnored(backup, commit);
+  const state = { ...target, ignoredSet };
+  const wanted = await filesToMatch(repo, working, state, { covers, force: false });
+  const view = new View(repo, state);
+  for (const path of ignoredSet?.files.keys() ?? []) if (covers(path)) await wanted.match(path, view);
+  const plan = await planFiles(wanted);
+  const isFree = (path: string): boolean => !plan.removals.some((removal) => isWithin(path, removal.path));
+  const files = {
+    ...plan,
+    removals: [],
+    writes: plan.writes.filter(({ path, existing }) => !existing && isFree(path)),
+  };
+  const failure = await applyFiles(repo, files, await prepareWrites(repo, files));
+  if (failure)
+    throw new CheckpointError("unfinished", failure, "mend that, and run `git checkpoint recover` again");
+  const now = new Disk(repo.root);
   for (const { path, reason } of target.details.skipped) {
     if (reason === "submodule") makeFolder(now.file(path));
     else if (
@@ -129,5 +112,5 @@ export async function restoreMissing(recorder: Recorder, backup: Repo, commit: s
       repo.warn(`never saved, and so not recovered: ${explainSkipped([{ path, reason }])[0]}`);
   }
   if (isNewIndex) await repo.git.run(["update-index", "-q", "--unmerged", "--refresh"], { accept: [1] });
-  return [...files.writes, ...planner.plan.writes].map(({ path }) => path).sort();
+  return files.writes.map(({ path }) => path).sort();
 }

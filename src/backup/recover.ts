@@ -103,7 +103,8 @@ async function restoreFiles(
 }
 
 /** What the outer backup last recorded of each repository nested in it: `<head> <snapshot>`. */
-const nestedIn = ({ path }: Backup): Record<string, string> => copiedFile.read(placeAt(path))?.nested ?? {};
+const nestedIn = ({ path }: Backup): Map<string, string> =>
+  new Map(Object.entries(copiedFile.read(placeAt(path))?.nested ?? {}));
 
 /** After `git worktree remove`, git has no record of a worktree to bring back, and its branch may be gone too. */
 async function refuseRemovedWorktree(found: Backup, backup: Repo, asked: string): Promise<void> {
@@ -125,7 +126,7 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
   // A nested repository without changes has no snapshot of its own, or only an older one.
   const isClean =
     outer !== undefined &&
-    nestedIn(outer)[relativePath(outer.project.folder, folder)]?.endsWith(" ") === true;
+    nestedIn(outer).get(relativePath(outer.project.folder, folder))?.endsWith(" ") === true;
   if (!job.dryRun && statIfPresent(join(commonDir, "HEAD"))) linkGitFolder(project);
   const isInUse = await opensAt(job, folder);
   const recovery = await withBackup(found, job, async (backup): Promise<Recovery> => {
@@ -176,7 +177,7 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
     isGone(backup) || recoveringFile.read(placeAt(backup.project.commonDir)) !== undefined;
   for (const inner of all.filter((backup) => backup.project.outer === found.name && isDue(backup))) {
     const path = relativePath(folder, inner.project.folder);
-    if (path in nestedIn(found))
+    if (nestedIn(found).has(path))
       for (const file of (await recoverFrom(inner, inner.project.folder, job)).restored)
         recovery.restored.push(`${path}/${file}`);
   }

@@ -1,8 +1,12 @@
 // What `status` and `doctor` say of the backup.
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
+import { attempt } from "../os/owner.js";
+import { compareText } from "../os/paths.js";
+import { Disk } from "../snapshots/capture/disk.js";
 import { backupFile, backupFolderOf, whyNoBackup } from "../snapshots/ignored/backup-folder.js";
-import { ignoredCache } from "../snapshots/ignored/store.js";
+import { isPrecious } from "../snapshots/ignored/names.js";
+import type { IgnoredSet } from "../snapshots/ignored/store.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, some } from "../text/words.js";
 import { copiedFile, timeOf } from "./record.js";
@@ -20,15 +24,23 @@ export interface BackupState {
   failure: string | null;
 }
 
-export function backupState(repo: Repo): BackupState {
+const NAMED_UNCOVERED = 50;
+
+/** `set` is the latest snapshot's. */
+export function backupState(repo: Repo, set?: IgnoredSet): BackupState {
   const path = backupFolderOf(repo) ?? null;
-  const cache = path === null ? undefined : ignoredCache.read(repo);
+  const disk = new Disk(repo.root);
+  // What might have been precious is named first.
+  const uncovered = [...(set?.passedOver ?? [])]
+    .flatMap(([file, reason]) => (reason === "excluded" ? [] : file))
+    .sort((a, b) => Number(isPrecious(b)) - Number(isPrecious(a)) || compareText(a, b))
+    .slice(0, NAMED_UNCOVERED);
   return {
     path,
     time: path && new Date(timeOf({ path })).toISOString(),
     whole: path !== null && copiedFile.read(placeAt(path))?.isWhole === true,
-    ignored: cache?.files.length ?? 0,
-    uncovered: cache?.uncovered ?? [],
+    ignored: set?.files.size ?? 0,
+    uncovered: uncovered.map((file) => (attempt(() => disk.folder(file)) ? `${file}/` : file)),
     failure: whyNoBackup(repo) ? null : (backupFile.read(repo)?.failure?.message ?? null),
   };
 }

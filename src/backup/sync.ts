@@ -8,17 +8,16 @@ import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
 import {
   filesBelow,
-  isSettled,
   makeFolder,
   namesIn,
   readIfPresent,
   removeAll,
   replaceFile,
-  signatureOf,
   statIfPresent,
 } from "../os/files.js";
 import { isHeld, withLock } from "../os/lock.js";
 import { attempt } from "../os/owner.js";
+import { signatureOfAll } from "../os/stat-cache.js";
 import { readDetails } from "../snapshots/files/state.js";
 import { newId } from "../snapshots/format/ids.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
@@ -32,9 +31,9 @@ import {
   noteBackupFailure,
   whyNoBackup,
 } from "../snapshots/ignored/backup-folder.js";
-import { isIgnoredFailure } from "../snapshots/ignored/store.js";
-import { isThere, withNested } from "../snapshots/nested.js";
+import { openNested } from "../snapshots/nested.js";
 import { retentionOf } from "../snapshots/prune/retention.js";
+import { shortKey } from "../snapshots/timeline/index-file.js";
 import { findTimeline } from "../snapshots/timeline/timeline.js";
 import { Copier, copyLfs, copyObjects } from "./objects.js";
 import {
@@ -160,11 +159,11 @@ function signatureOfRepo(repo: Repo, timelines: Iterable<string>): string | unde
     join(gitDir, "HEAD"),
     ...[...refFiles(commonDir), ...settingsIn(commonDir), "worktrees"].map((file) => join(commonDir, file)),
   ];
-  const stats = files.map((file) => statIfPresent(file));
-  if (stats.some((file) => file && !isSettled(file, now))) return undefined;
-  return String(
-    process.getBuiltinModule("node:zlib").crc32([root, ...timelines, ...stats.map(signatureOf)].join()),
+  const signature = signatureOfAll(
+    files.map((file) => statIfPresent(file)),
+    now,
   );
+  return signature && shortKey([root, ...timelines, signature].join());
 }
 
 async function describeProject(
@@ -243,7 +242,7 @@ export async function copyRepo(
   const nested =
     tip?.details === copied.details
       ? copied.nested
-      : await copyNested(repo, path, tip, copied.nested ?? {}, allowance);
+      : await copyNested(repo, path, tip, new Map(Object.entries(copied.nested ?? {})), allowance);
   const isWhole = !Object.values(nested ?? {}).includes("");
   copiedFile.write(place, {
     isWhole,
@@ -260,10 +259,10 @@ async function copyNested(
   repo: Repo,
   outer: string,
   tip: SnapshotRecord | undefined,
-  known: Record<string, string>,
+  known: ReadonlyMap<string, string>,
   allowance: number,
 ): Promise<Record<string, string>> {
-  const states: Record<string, string> = {};
+  const states = new Map<string, string>();
   const outerName = basename(outer, ".git");
   for (const { path, head, id } of (await readDetails(repo, tip?.details)).nested) {
     const state = `${head} ${id ?? ""}`;
@@ -271,13 +270,10 @@ async function copyNested(
       dirname(outer),
       `${outerName}-${process.getBuiltinModule("node:zlib").crc32(path).toString(16)}`,
     );
-    const isCopied =
-      known[path] === state ||
-      !isThere(repo, path) ||
-      (await withNested(repo, path, (inner) => copyUnderLock(inner, folder, allowance, outerName)));
-    states[path] = isCopied ? state : "";
+    const inner = known.get(path) === state ? undefined : await openNested(repo, path);
+    states.set(path, !inner || (await copyUnderLock(inner, folder, allowance, outerName)) ? state : "");
   }
-  return states;
+  return Object.fromEntries(states);
 }
 
 /** Whether no ref and no setting has changed since a whole copy. Then the backup needs none of the newer objects. */
@@ -317,7 +313,7 @@ export async function backUp(repo: Repo, mode: "update" | "create" | "finish" = 
     else if (!(await copyUnderLock(repo, path, COPIED_AT_ONCE)) && !isHeld(longJobLock(path)))
       startInBackground(repo, ["hook", "upkeep", "backup"]);
     const failure = backupFile.read(repo)?.failure;
-    if (failure && !isIgnoredFailure(failure)) backupFile.write(repo, { name });
+    if (failure && !failure.ofIgnored) backupFile.write(repo, { name });
   } catch (error) {
     noteBackupFailure(repo, error);
   }

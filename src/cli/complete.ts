@@ -1,7 +1,7 @@
 // What can come next on a command line. The scripts in completions/ ask here, so they never go out of date.
 import { resolve } from "node:path";
 import type { Fields } from "../actions/fields.js";
-import { namesOf } from "../actions/names.js";
+import { completionsOf } from "../actions/names.js";
 import { HOST_NAMES } from "../hosts/index.js";
 import { homeFolder } from "../os/platform.js";
 import type { Options } from "../turns/conversation.js";
@@ -9,7 +9,7 @@ import type { CommandList } from "./command.js";
 import { DEFAULT_COMMAND } from "./parse.js";
 import { fieldsAt, flagsOf, GLOBAL_FLAGS, type Flag } from "./syntax.js";
 
-const KINDS: Record<string, Parameters<typeof namesOf>[0] | string[] | undefined> = {
+const KINDS: Record<string, Parameters<typeof completionsOf>[0] | string[] | undefined> = {
   point: "points",
   from: "points",
   to: "points",
@@ -71,7 +71,7 @@ export async function complete(
       );
     const position = plain.length - (name?.split(" ").length ?? 0);
     const kind = KINDS[placeholder ?? fieldsAt(await fieldsNow(), "argument")[position]?.[1].value ?? ""];
-    return typeof kind === "string" ? namesOf(kind, { ...options, cwd }).catch(() => []) : (kind ?? []);
+    return typeof kind === "string" ? completionsOf(kind, { ...options, cwd }).catch(() => []) : (kind ?? []);
   };
   // A name that a shell would have to quote is left out, because others may have chosen it.
   return [...new Set(await candidates())]

@@ -5,7 +5,7 @@ import { log, type LogEntry } from "../actions/log.js";
 import { rollback, type RollbackInput } from "../actions/take-back/rollback.js";
 import { meaningOf } from "../snapshots/format/kinds.js";
 import { noSnapshots } from "../snapshots/timeline/points.js";
-import type { RollbackResult } from "../snapshots/rollback/step.js";
+import type { RollbackResult } from "../snapshots/rollback/operation.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, inert, inertLine, shorten, some } from "../text/words.js";
@@ -26,7 +26,8 @@ function fitted(text: string, columns: number): string {
 const titleOf = ({ kind, name, message }: LogEntry): string =>
   [name && `[${name}]`, meaningOf({ kind }).log, firstLine(message)].filter(Boolean).join(" ") || kind;
 
-const pathsOf = ({ changes = [] }: LogEntry): string[] => changes.map(({ path }) => path);
+const pathsOf = ({ changes = [], ignored = [] }: LogEntry): string[] =>
+  [...changes, ...ignored].map(({ path }) => path);
 
 function labelOf(entry: LogEntry): string {
   const title = padded(fitted(inertLine(titleOf(entry)), TITLE_WIDTH), TITLE_WIDTH);

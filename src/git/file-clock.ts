@@ -17,18 +17,9 @@ function readClock(repo: Repo): number | undefined {
 /** A time that the clock of the git folder's file system has reached: the present, if that can be read. */
 export const gitFolderTime = (repo: Repo): number => readClock(repo) ?? statSync(repo.gitDir).ctimeMs;
 
-/** The same for the working tree, in which nothing is ever written to find out. */
-export function worktreeTime(repo: Repo): number {
-  const top = statSync(repo.root);
-  return (top.dev === statSync(repo.gitDir).dev ? readClock(repo) : undefined) ?? top.ctimeMs;
-}
+/** The present time in the working tree, if the git folder is on the same file system. */
+export const worktreeClock = (repo: Repo): number | undefined =>
+  statSync(repo.root).dev === statSync(repo.gitDir).dev ? readClock(repo) : undefined;
 
-/** File times advance in ticks, so they trail even a clock that is right by up to this much. */
-export const FILE_TICK_MS = 20;
-
-/** By how many milliseconds file times trail this process's clock, if by more than a tick. */
-export function clockLag(repo: Repo): number | undefined {
-  const now = Date.now();
-  const lag = Math.ceil(now - (readClock(repo) ?? now));
-  return lag > FILE_TICK_MS ? lag : undefined;
-}
+/** A time that the working tree's clock has reached. Nothing is ever written there to find out. */
+export const worktreeTime = (repo: Repo): number => worktreeClock(repo) ?? statSync(repo.root).ctimeMs;

@@ -100,6 +100,10 @@ export class IndexFile {
     return (this.flags(entry) >> 12) & 3;
   }
 
+  size(entry: number): number {
+    return this.word(entry, Field.size);
+  }
+
   mtimeMs(entry: number): number {
     return this.time(entry, Field.mtime);
   }

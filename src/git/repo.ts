@@ -47,6 +47,8 @@ export interface Repo {
   readonly objects: ObjectReader;
   /** Set while only reading: the temporary folder that receives whatever would be written. */
   readonly scratch?: string;
+  /** The backup and the nested repositories that have been opened from here, by folder. They close with this one. */
+  readonly related: Map<string, Promise<Repo>>;
   progress(activity: string): void;
   warn(warning: string): void;
 }
@@ -86,7 +88,7 @@ function quietSettings(config: Config, version: string): string[] {
   ];
 }
 
-async function openRepo(surroundings: Surroundings): Promise<Repo> {
+export async function openRepo(surroundings: Surroundings): Promise<Repo> {
   const env = surroundings.env ?? process.env;
   const given = resolve(surroundings.cwd ?? ".");
   if (!existsSync(`${given}/.`)) {
@@ -114,9 +116,21 @@ async function openRepo(surroundings: Surroundings): Promise<Repo> {
     git,
     writer: git,
     objects: new ObjectReader(git, hash),
+    related: new Map(),
     progress: surroundings.onProgress ?? ((): void => {}),
     warn: (warning) => surroundings.onWarning?.(warning),
   };
+}
+
+export function closeRepo({ objects, related }: Repo): void {
+  objects.close();
+  for (const other of related.values()) other.then(closeRepo, () => {});
+}
+
+/** Opens the repository in `folder` once, for as long as `repo` is open. */
+export function relatedRepo(repo: Repo, folder: string, open: () => Promise<Repo>): Promise<Repo> {
+  if (!repo.related.has(folder)) repo.related.set(folder, open());
+  return repo.related.get(folder)!;
 }
 
 /** Finds the repository, runs `job`, and turns any failure into a `CheckpointError`. */
@@ -128,16 +142,14 @@ export async function withRepo<T>(surroundings: Surroundings, job: (repo: Repo) 
   } catch (error) {
     throw explain(error);
   } finally {
-    repo?.objects.close();
+    if (repo) closeRepo(repo);
   }
 }
 
-/** Like `withRepo`, for a bare repository of our own. Its `root` is its git folder. */
-export async function withBareRepo<T>(
-  outer: Pick<Repo, "env" | "gitVersion" | "hash" | "progress" | "warn">,
-  folder: string,
-  job: (bare: Repo) => Promise<T>,
-): Promise<T> {
+type Outer = Pick<Repo, "env" | "gitVersion" | "hash" | "progress" | "warn">;
+
+/** Opens a bare repository of our own. Its `root` is its git folder. */
+export function openBareRepo(outer: Outer, folder: string): Repo {
   const { env, gitVersion, hash, progress, warn } = outer;
   const config = new Config([]);
   const own = {
@@ -156,23 +168,26 @@ export async function withBareRepo<T>(
   const place = { root: folder, gitDir: folder, commonDir: folder, hash, gitVersion };
   const discovery = { ...place, settings: [], systemFolders: [] };
   const objects = new ObjectReader(git, hash);
-  try {
-    return await job({
-      ...place,
-      cwd: folder,
-      stateDir: stateDirOf(folder),
-      discovery,
-      config,
-      env,
-      git,
-      writer: git,
-      objects,
-      progress,
-      warn,
-    });
-  } finally {
-    objects.close();
-  }
+  const stateDir = stateDirOf(folder);
+  return {
+    ...place,
+    cwd: folder,
+    stateDir,
+    discovery,
+    config,
+    env,
+    git,
+    writer: git,
+    objects,
+    related: new Map(),
+    progress,
+    warn,
+  };
+}
+
+export function withBareRepo<T>(outer: Outer, folder: string, job: (bare: Repo) => Promise<T>): Promise<T> {
+  const bare = openBareRepo(outer, folder);
+  return job(bare).finally(() => closeRepo(bare));
 }
 
 /** A path from the disk, the user or an agent, as git lists it. */

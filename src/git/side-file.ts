@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { namesIn, readIfPresent, removeAll, replaceFile, type ReplaceOptions } from "../os/files.js";
+import { once } from "../text/schemas.js";
 
 /** `worktree`: each worktree has its own. `common`: all share the one in the main worktree's folder. */
 export type Home = "worktree" | "common";
@@ -91,11 +92,6 @@ function reportOnce(file: SideFile<unknown>, place: Place): void {
   );
 }
 
-function once<T>(build: () => T): () => T {
-  let built: T | undefined;
-  return () => (built ??= build());
-}
-
 function formatOf(value: unknown): number {
   const format = typeof value === "object" && value !== null && "format" in value ? value.format : undefined;
   return typeof format === "number" ? format : 0;
@@ -148,7 +144,7 @@ export function sideFolder<T>(declaration: Declaration<T>): SideFolder<T> {
 }
 
 /** Raise this when the meaning of any field of a checksummed cache changes. */
-const CACHE_VERSION = 1;
+const CACHE_VERSION = 2;
 
 /** A CRC, which spares loading Node's crypto before the scan can start. */
 const checksum = (body: string): string =>

@@ -20,8 +20,6 @@ export const setupLock = sidePath("common", "setup-lock");
 export const workFolder = sidePath("worktree", "work");
 /** Can be deleted at any time. Also holds the copies of git's index that `mirrorCache` vouches for. */
 export const cacheFolder = sidePath("worktree", "cache");
-/** A line for each snapshot. Only used while its last line is the timeline's tip. */
-export const snapshotIdsFile = sidePath("worktree", "cache/ids");
 /** Empty. Its time shows the clock of the file system. */
 export const clockFile = sidePath("worktree", "cache/clock");
 /** An empty file for each conversation that is due its notes after a compaction. */

@@ -20,8 +20,8 @@ import type { Recorder } from "../snapshots/recorder.js";
 import { planFiles, type FilePlan } from "../snapshots/rollback/file-plan.js";
 import { ignoredBy } from "../snapshots/files/ignore-rules.js";
 import { planIndex } from "../snapshots/rollback/staging.js";
-import type { StepPlan } from "../snapshots/rollback/step.js";
-import { filesToMatch } from "../snapshots/rollback/target-files.js";
+import type { OperationPlan } from "../snapshots/rollback/operation.js";
+import { filesToMatch } from "../snapshots/rollback/target.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import { stateOfCommit, treeOfCommit } from "../snapshots/files/state.js";
 import { shellWord, some } from "../text/words.js";
@@ -181,7 +181,7 @@ export async function planArrival(
   destination: Destination,
   checkout: Checkout,
   force: boolean,
-): Promise<StepPlan> {
+): Promise<OperationPlan> {
   const { repo, writer } = recorder;
   const { handoff, tip, branchWas } = destination;
   const [headTree, tipTree] = [await treeOfCommit(repo, working.head), await treeOfCommit(repo, tip)];
@@ -236,10 +236,9 @@ export async function planArrival(
   const targetFiles = await filesToMatch(repo, working, target, {
     covers: (path) => edits.has(path),
     force,
-    holdsNotes: true,
-    takenAtMs: undefined,
+    isAskedFor: () => true,
   });
-  const files = await planFiles(repo, working, targetFiles, force);
+  const files = await planFiles(targetFiles);
   const unwritten = files.skipped.filter(({ path }) => [...work.keys()].some((own) => isWithin(own, path)));
   const outside = unwritten.filter(({ reason }) => reason === "sparse").map(({ path }) => path);
   if (outside.length > 0 && !force)
@@ -280,7 +279,7 @@ export async function planArrival(
  * Makes an empty folder for each new submodule, as `git switch` does. Without one it counts as deleted, and `git
  * commit -a` would remove it.
  */
-export function makeSubmoduleFolders({ root }: Repo, { index }: StepPlan): void {
+export function makeSubmoduleFolders({ root }: Repo, { index }: OperationPlan): void {
   const isFree = (path: string): boolean => statIfPresent(`${root}/${path}`)?.isDirectory() ?? true;
   for (const [path, [entry]] of index ?? [])
     if (entry?.mode === Mode.submodule && [...ancestorsOf(path), path].every(isFree))

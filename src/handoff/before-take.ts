@@ -12,7 +12,7 @@ import { restate } from "../sessions/saving/restate.js";
 import { sessionAt, type Session } from "../sessions/session.js";
 import { snapshotIdSchema } from "../snapshots/format/ids.js";
 import type { Recorder } from "../snapshots/recorder.js";
-import { unfinishedStep } from "../snapshots/rollback/journal.js";
+import { unfinishedOperation } from "../snapshots/rollback/journal.js";
 import { objectIdSchema } from "../text/schemas.js";
 import { handoffRef } from "./record.js";
 import { recordVersionHeld, versionsHeld } from "./versions-held.js";
@@ -60,7 +60,7 @@ export async function recordBeforeTake(
     inWorktree: await selected(repo),
   };
   return () => {
-    const steps = [...takes(repo), { ...before, safety: unfinishedStep(repo)!.safety }];
+    const steps = [...takes(repo), { ...before, safety: unfinishedOperation(repo)!.safety }];
     takesFile.write(repo, { steps });
   };
 }

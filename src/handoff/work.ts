@@ -4,13 +4,14 @@ import { userIdentity } from "../git/identity.js";
 import { sameEntry } from "../git/objects.js";
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { editTree, fileAt, type TreeChange } from "../git/trees.js";
-import { projectChanges } from "../sessions/reading/project-changes.js";
-import type { Session } from "../sessions/session.js";
+import { diffTrees, editTree, fileAt, type TreeChange } from "../git/trees.js";
+import { coveredBy, isWithinAny } from "../os/paths.js";
+import { noteFolderOf, type Session } from "../sessions/session.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
-import type { Recorder } from "../snapshots/recorder.js";
+import { noteFolders } from "../snapshots/capture/note-folders.js";
 import { ignoredBy } from "../snapshots/files/ignore-rules.js";
-import { stateOfCommit, treeOfCommit } from "../snapshots/files/state.js";
+import { treeOfCommit } from "../snapshots/files/state.js";
+import type { Recorder } from "../snapshots/recorder.js";
 import { HANDOFF_REFS, handoffMessage, parseHandoff, type Handoff, type HandoffFacts } from "./record.js";
 
 export async function readHandoff(repo: Repo, name: string): Promise<Handoff | undefined> {
@@ -31,7 +32,11 @@ export async function uncommittedWork(
   base: string | null,
   session: Session,
 ): Promise<TreeChange[]> {
-  const changes = await projectChanges(repo, await stateOfCommit(repo, base), working, session);
+  const notes = [...noteFolders(repo), noteFolderOf(session)];
+  const skipped = new Set(working.details.skipped.map(({ path }) => path));
+  const changes = (await diffTrees(repo.objects, await treeOfCommit(repo, base), working.tree)).filter(
+    ({ path, after }) => !isWithinAny(path, notes) && (after || !coveredBy(path, skipped)),
+  );
   const staged = new Set(working.details.staged.map(({ path }) => path));
   const untracked = changes
     .filter(({ path, before }) => !before && !staged.has(path))

@@ -13,7 +13,7 @@ import {
 } from "../hosts/host.js";
 import { findHost, senderOf } from "../hosts/index.js";
 import type { Environment } from "../os/environment.js";
-import { takerOf } from "../sessions/current.js";
+import { callerOf } from "../sessions/current.js";
 import { keepHooksAlive } from "../setup/health/hook-watch.js";
 import { realPath } from "../setup/paths.js";
 import { inheritSession } from "../setup/worktree-notes.js";
@@ -64,7 +64,7 @@ function badPayload(cause: string): CheckpointError {
 /** Around a call that nothing is known of, the files are still saved. */
 async function saveUnlabelled(repo: Repo, { name }: Host, kind: "before-call" | "after-call"): Promise<void> {
   const label: Label = { kind: kind === "after-call" ? "call" : kind, agent: name, message: name };
-  const request = { taker: await takerOf(repo, {}), label, unlessSame: "files" as const };
+  const request = { caller: await callerOf(repo, {}), label, unlessSame: "files" as const };
   await withRecorder(repo, (recorder) => takeSnapshot(recorder, request), HOOK_PATIENCE_MS);
 }
 

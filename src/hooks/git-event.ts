@@ -5,7 +5,7 @@ import { pushedRulesFiles, rulesFilesAt } from "../gates/rules/committed-rules.j
 import type { Verdict } from "../gates/status.js";
 import { holdIfUnchecked } from "../gates/unchecked.js";
 import { withRepo, type Repo } from "../git/repo.js";
-import { takerOf } from "../sessions/current.js";
+import { callerOf } from "../sessions/current.js";
 import { hooksAreOn } from "../setup/health/hook-state.js";
 import { keepHooksAlive } from "../setup/health/hook-watch.js";
 import { inheritSession } from "../setup/worktree-notes.js";
@@ -68,11 +68,11 @@ export async function onGitEvent(
     for (const line of await keepHooksAlive(repo, "news")) if (!isNewWorktree) repo.warn(line);
     const label = EVENTS.get(event);
     if (!label) return;
-    const taker = await takerOf(repo, { conversation: conversationOf(repo, options) });
+    const caller = await callerOf(repo, { conversation: conversationOf(repo, options) });
     await prepareBackup(repo);
     await withRecorder(
       repo,
-      (recorder) => takeSnapshot(recorder, { taker, label, unlessSame: "files" }),
+      (recorder) => takeSnapshot(recorder, { caller, label, unlessSame: "files" }),
       HOOK_PATIENCE_MS,
     );
     await backUp(repo);

@@ -3,16 +3,24 @@ import { backUp, prepareBackup } from "../backup/sync.js";
 import { CheckpointError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import type { EventKind, HookAnswer, HookEvent, Host } from "../hosts/host.js";
-import { takerOf } from "../sessions/current.js";
-import { guarded, HOOK_PATIENCE_MS } from "./guard.js";
+import { callerOf } from "../sessions/current.js";
 import { speltAsOnDisk } from "../snapshots/capture/spellings.js";
-import { allWorktrees } from "../snapshots/timeline/worktrees.js";
+import { newId } from "../snapshots/format/ids.js";
 import { withRecorder, type Recorder } from "../snapshots/recorder.js";
+import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { inertLine, some } from "../text/words.js";
-import { conversationFile, latestTurnIn, newConversation, type Conversation } from "../turns/conversation.js";
-import { removedWorktreeNotice } from "../turns/notices.js";
-import { TurnRecorder } from "./turn-recorder.js";
-import { byWorktree, editedFiles, isWorktree, worktreesNamedIn } from "./worktrees.js";
+import {
+  conversationFile,
+  latestTurnIn,
+  newConversation,
+  type Conversation,
+  type ConversationKey,
+} from "../turns/conversation.js";
+import { removedWorktreeNotice } from "../turns/notices/operations.js";
+import { guarded, HOOK_PATIENCE_MS } from "./guard.js";
+import { react } from "./reaction.js";
+import { carryOut } from "./saving.js";
+import { byWorktree, editedFiles, isWorktree, linkedWorktreeRoots, worktreesNamedIn } from "./worktrees.js";
 
 export interface AgentEvent {
   /** The hook's name, for the record of a failure. */
@@ -28,54 +36,36 @@ export interface AgentEvent {
 
 type Notices = Record<keyof HookAnswer, string[]>;
 
-/** What a worktree is told when the event reached another one first. */
-interface Visit {
+/** What a worktree is told of the event. It may have reached another one first. */
+interface Delivery {
+  /** The top of that first worktree, and the first line of the turn's prompt there. */
   from: string;
-  title: string | undefined;
+  subject: string | undefined;
   /** Set for an edit. */
   paths: string[] | undefined;
 }
 
 async function readConversation(
   recorder: Recorder,
-  event: AgentEvent,
-): Promise<{ state: Conversation; title?: string | undefined }> {
+  key: ConversationKey,
+  kind: EventKind,
+): Promise<{ conversation: Conversation; subject?: string | undefined }> {
   const { repo } = recorder;
-  const speaker = { agent: event.host.name, conversation: event.facts.conversation };
-  const file = conversationFile(speaker);
+  const file = conversationFile(key);
   const stored = file.read(repo);
-  if (stored) return { state: stored };
+  if (stored) return { conversation: stored };
   // The agent may have moved here from another worktree, in the middle of a turn.
   for (const { root, state: other } of allWorktrees(repo)) {
     const known = root !== undefined && root !== repo.root ? file.read(other) : undefined;
     if (!known) continue;
     const worktrees = [root!, ...known.worktrees].filter((folder) => folder !== repo.root);
     return {
-      state: { ...newConversation(), reportsCalls: known.reportsCalls, worktrees },
-      title: known.turn?.title,
+      conversation: { ...newConversation(), reportsCalls: known.reportsCalls, worktrees },
+      subject: known.turn?.subject,
     };
   }
-  const turn =
-    event.kind === "prompt" ? undefined : await latestTurnIn(repo, (await recorder.timeline()).tip, speaker);
-  return { state: { ...newConversation(), turn } };
-}
-
-async function record(
-  turns: TurnRecorder,
-  state: Conversation,
-  { kind, facts: { call }, cwd }: AgentEvent,
-  paths: string[] | undefined,
-): Promise<void> {
-  if (kind === "prompt") return turns.prompt();
-  if (kind === "reply") return turns.reply();
-  if (kind === "turn") return turns.endTurn();
-  if (kind === "end") return turns.endConversation();
-  if (kind === "compact" || kind === "summary") return turns.compaction(kind);
-  if (!call || paths?.length === 0) return;
-  if (call.effect === "todo") return kind === "after-call" ? turns.noteCall(call) : undefined;
-  if (kind === "before-call") return turns.beforeCall(call, paths);
-  // Hooks that report only the ends of calls cannot tell a call's changes from earlier ones.
-  if (state.reportsCalls) await turns.afterCall(call, paths, cwd);
+  const turn = kind === "prompt" ? undefined : await latestTurnIn(repo, await recorder.timeline(), key);
+  return { conversation: { ...newConversation(), turn } };
 }
 
 /** Takes from `state` the notices that this hook can pass on. */
@@ -87,7 +77,7 @@ function takeNotices(state: Conversation, { carries }: AgentEvent): Notices {
 async function recordIn(
   real: Repo,
   event: AgentEvent,
-  visit: Visit,
+  delivery: Delivery,
   touched: readonly string[],
 ): Promise<{ state: Conversation; notices: Notices }> {
   const { host, facts, kind } = event;
@@ -96,24 +86,35 @@ async function recordIn(
     ...real,
     warn: (warning: string): void => void warnings.push(`git checkpoint: ${inertLine(warning)}`),
   };
-  const taker = await takerOf(repo, { conversation: facts.conversation });
+  const caller = await callerOf(repo, { conversation: facts.conversation });
   await prepareBackup(repo);
   const job = async (recorder: Recorder): Promise<{ state: Conversation; notices: Notices }> => {
-    const { state, title } = await readConversation(recorder, event);
-    const stored = title === undefined ? JSON.stringify(state) : "";
-    if (kind === "before-call" && facts.call?.effect !== "todo") state.reportsCalls = true;
-    if (!facts.isSubagent) state.transcript = facts.transcript ?? state.transcript;
-    await record(
-      new TurnRecorder(recorder, taker, host, facts, state, visit.title ?? title),
-      state,
-      event,
-      visit.paths && speltAsOnDisk(repo, visit.paths),
+    const key = { agent: host.name, conversation: facts.conversation };
+    const { conversation, subject } = await readConversation(recorder, key, kind);
+    const reaction = react(
+      { conversation, calls: recorder.calls.state },
+      {
+        host,
+        kind,
+        facts,
+        newId,
+        paths: delivery.paths && speltAsOnDisk(repo, delivery.paths),
+        subject: delivery.subject ?? subject,
+        now: Date.now(),
+        recordsPrompts: repo.config.flag("checkpoint.recordPrompts", true),
+        tip: (await recorder.timeline()).tip,
+        worktrees: linkedWorktreeRoots(repo),
+      },
     );
+    let next = reaction.next();
+    while (!next.done) next = reaction.next(await carryOut(recorder, caller, event.cwd, next.value));
+    const state = next.value.conversation;
+    recorder.calls.state = next.value.calls;
     for (const root of state.worktrees.filter((folder) => !isWorktree(folder))) {
       const notice = kind === "after-call" && (await removedWorktreeNotice(repo, root, facts.conversation));
       if (notice) for (const reader of [state.context, state.message]) reader.push(notice);
     }
-    state.worktrees = [...new Set([...state.worktrees, ...touched, visit.from])].filter(
+    state.worktrees = [...new Set([...state.worktrees, ...touched, delivery.from])].filter(
       (root) => root !== repo.root && isWorktree(root),
     );
     const reachesPerson = Object.entries(host.events).some(
@@ -122,8 +123,8 @@ async function recordIn(
     (reachesPerson ? state.message : state.context).push(...warnings);
     if (!reachesPerson) state.message = [];
     const notices = takeNotices(state, event);
-    if (JSON.stringify(state) !== stored)
-      conversationFile({ agent: host.name, conversation: facts.conversation }).write(repo, state);
+    if (subject !== undefined || JSON.stringify(state) !== JSON.stringify(conversation))
+      conversationFile(key).write(repo, state);
     return { state, notices };
   };
   return withRecorder(repo, job, HOOK_PATIENCE_MS).finally(() => backUp(repo));
@@ -146,15 +147,15 @@ export async function recordEvent(
   const edits = call?.effect === "edit" ? byWorktree(home, editedFiles(call.paths, event.cwd)) : undefined;
   const uncovered = edits?.get("") ?? [];
   const touched = [...(edits?.keys() ?? [])].filter((root) => root !== "" && root !== home.root);
-  const visit = { from: home.root, title: undefined, paths: edits && (edits.get(home.root) ?? []) };
+  const delivery = { from: home.root, subject: undefined, paths: edits && (edits.get(home.root) ?? []) };
   const named =
     event.kind === "before-call" && call?.effect === "shell"
       ? worktreesNamedIn(home, call.command ?? "")
       : [];
-  const { state, notices } = await recordIn(home, event, visit, [...touched, ...named]);
+  const { state, notices } = await recordIn(home, event, delivery, [...touched, ...named]);
   const staysHere = call?.effect === "todo" || ["compact", "summary"].includes(event.kind);
   for (const root of edits ? touched : staysHere ? [] : state.worktrees) {
-    const there = { from: home.root, title: state.turn?.title, paths: edits?.get(root) };
+    const there = { from: home.root, subject: state.turn?.subject, paths: edits?.get(root) };
     const { value, isOff } = await guarded(event.hook, { cwd: root, env: home.env }, (repo) =>
       recordIn(repo, event, there, []),
     );

@@ -77,3 +77,7 @@ export function escapesWorktree(path: string): boolean {
   if (isImpossible(path)) return true;
   return path.split("/").some((name) => name === "" || name === "." || name === ".." || name === ".git");
 }
+
+/** The part of `path` that lies in `folder`, from there: "" for all of it, and nothing if the two do not meet. */
+export const pathInside = (folder: string, path: string): string | undefined =>
+  isWithin(folder, path) ? "" : isWithin(path, folder) ? path.slice(folder.length + 1) : undefined;

@@ -4,7 +4,7 @@ import { CheckpointError, messageOf } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { sideFile } from "../git/side-file.js";
 import { readIfPresent, statIfPresent } from "../os/files.js";
-import type { Taker } from "../snapshots/take-snapshot.js";
+import type { Caller } from "../snapshots/take-snapshot.js";
 import { decode, MAX_TEXT_BYTES } from "../text/decode.js";
 import { isPair, isText, longList, notList } from "../text/schemas.js";
 import { allIds, candidates, isClosed, isSafeFolder, openOnes, resolveSession } from "./catalog.js";
@@ -138,7 +138,7 @@ export async function sessionForLabel(
   }
 }
 
-export async function takerOf(repo: Repo, options: Parameters<typeof sessionForLabel>[1]): Promise<Taker> {
+export async function callerOf(repo: Repo, options: Parameters<typeof sessionForLabel>[1]): Promise<Caller> {
   const session = await sessionForLabel(repo, options);
   return {
     session: session?.id,

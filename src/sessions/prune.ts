@@ -3,12 +3,13 @@ import { usageError } from "../errors.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { pruneLock, timelineLock } from "../git/side-paths.js";
 import { withLock } from "../os/lock.js";
+import { pruneNested } from "../snapshots/prune/nested.js";
 import { pruneTimeline, type PruneJob } from "../snapshots/prune/prune-timeline.js";
 import { findRemainingCopies, type RemainingCopy } from "../snapshots/prune/remaining-copies.js";
 import { policyOf, type Limits } from "../snapshots/prune/retention.js";
 import { Removed, Stripper } from "../snapshots/prune/strip.js";
-import { ownerOf } from "../snapshots/timeline/worktrees.js";
 import { allTimelines } from "../snapshots/timeline/timeline.js";
+import { allWorktrees, ownerOf } from "../snapshots/timeline/worktrees.js";
 import { erasePendingPrompts } from "../turns/conversation.js";
 import { keepTurnsWhole } from "../turns/thinning.js";
 import { forgetSnapshotCommits, pinnedSnapshots } from "./named-snapshots.js";
@@ -58,7 +59,7 @@ export async function pruneSnapshots(repo: Repo, options: Limits): Promise<Prune
         pinned,
         stripper,
         erasesPrompts: options.prompts ?? false,
-        spare: (records, dropped) => keepTurnsWhole(repo, records, dropped),
+        spare: keepTurnsWhole,
         beforeMove: forgetSnapshotCommits,
       };
       const owner = options.prompts && !repo.scratch ? ownerOf(repo, ref) : undefined;
@@ -67,6 +68,14 @@ export async function pruneSnapshots(repo: Repo, options: Limits): Promise<Prune
       for (const field of ["removed", "kept", "stripped"] as const) result[field] += pruned[field];
       result.released = [...new Set([...result.released, ...pruned.released])];
       tips.push(...pruned.tips);
+      const stateDir = ownerOf(repo, ref)?.stateDir;
+      const root = allWorktrees(repo).find(({ state }) => state.stateDir === stateDir)?.root;
+      const inside =
+        root === undefined
+          ? undefined
+          : await pruneNested({ ...repo, root }, pruned.nested, path ?? undefined, job);
+      for (const field of ["removed", "stripped"] as const) result[field] += inside?.[field] ?? 0;
+      result.holders.push(...(inside?.holders ?? []));
     }
   };
   const onWait = (): void => repo.progress("Waiting for another prune");
@@ -74,11 +83,8 @@ export async function pruneSnapshots(repo: Repo, options: Limits): Promise<Prune
   if (path !== null && result.stripped === 0 && /[*?[]/.test(path))
     repo.warn(`${path} was read as one name, not as a pattern; give each file or folder by its own path`);
   if (path !== null)
-    result.holders = await findRemainingCopies(repo, {
-      path,
-      blobs: removed.blobs,
-      timelines: tips,
-      moved: new Map(),
-    });
+    result.holders.unshift(
+      ...(await findRemainingCopies(repo, { path, blobs: removed.blobs, timelines: tips, moved: new Map() })),
+    );
   return result;
 }

@@ -15,11 +15,13 @@ export async function takeFirstSnapshot(repo: Repo, { excluded }: InstallRecord)
   try {
     return await withRecorder(repo, async (recorder) => {
       if ((await recorder.timeline()).tip) return null;
-      const working = await recorder.capture({ relist: true });
-      const hasIgnored = [...(working.ignoredFiles?.keys() ?? [])].some((path) => !excluded.includes(path));
+      const working = await recorder.capture();
+      const hasIgnored = [...(working.ignoredSet?.files?.keys() ?? [])].some(
+        (path) => !excluded.includes(path),
+      );
       if (!hasIgnored && working.tree === (await stateOfCommit(repo, working.head)).tree) return null;
       const label = { kind: "init", message: "When the hooks were installed" } as const;
-      return (await takeSnapshot(recorder, { taker: {}, label, working })).snapshot.id;
+      return (await takeSnapshot(recorder, { caller: {}, label, working })).snapshot.id;
     });
   } catch (error) {
     repo.warn(`uncommitted and ignored files are not saved yet: ${explain(error).message}`);

@@ -2,16 +2,14 @@
 // have written its changes. Change them only with the timeline's lock held.
 import * as v from "valibot";
 import { gitFolderTime } from "../git/file-clock.js";
+import type { CommitId } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
 import { sideFile } from "../git/side-file.js";
 import { signatureOf } from "../os/files.js";
-import { matching, objectIdSchema } from "../text/schemas.js";
+import { objectIdSchema } from "../text/schemas.js";
 import { Disk } from "./capture/disk.js";
-import { ANY_PATH, type Activity, type Call, type Writers } from "./format/activity.js";
-import { snapshotIdSchema, turnOfCall } from "./format/ids.js";
-
-const callSchema = (): v.GenericSchema<{ id: string; tool: string }> =>
-  v.object({ id: matching(/^[k-z]{8}\/\w+$/), tool: v.string(), command: v.optional(v.string()) });
+import { ANY_PATH, callSchema, type Activity, type Call, type Writers } from "./format/activity.js";
+import { snapshotIdSchema, turnOfCall, type CallId, type SnapshotId } from "./format/ids.js";
 
 export const openCallsFile = sideFile({
   name: "calls.json",
@@ -58,34 +56,37 @@ export interface OpenCall {
   paths?: string[] | undefined;
   isSubagent?: boolean | undefined;
   /** The commit of the snapshot that holds the files from before it. */
-  from?: string | undefined;
+  from?: CommitId | undefined;
   /** The linked worktrees that existed then. */
   worktrees?: string[] | undefined;
 }
 
-interface Stored {
+export interface CallState {
   open: OpenCall[];
   /** Files as edit calls left them, since the last whole scan. */
-  edited: { call: string; path: string; signature: string; at: number }[];
+  edited: { call: CallId; path: string; signature: string; at: number }[];
   /** Calls that changed nothing, until the next snapshot takes them. The same goes for `unconfirmed`. */
   quiet: Call[];
-  unconfirmed: string[];
+  unconfirmed: CallId[];
   /** A partial snapshot that a whole scan has found complete. */
-  confirmed?: string | undefined;
+  confirmed?: SnapshotId | undefined;
   /** The latest rollback, undo or the like. */
-  lastStep?: string | undefined;
+  lastStep?: SnapshotId | undefined;
 }
 
-export const hasExpired = ({ since }: OpenCall): boolean => Math.abs(Date.now() - since) > LONGEST_CALL_MS;
+export const hasExpired = ({ since }: OpenCall, now: number): boolean =>
+  Math.abs(now - since) > LONGEST_CALL_MS;
+
+export const noCalls = (): CallState => ({ open: [], edited: [], quiet: [], unconfirmed: [] });
 
 const orNothing = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
 export class OpenCalls {
-  readonly state: Stored;
+  state: CallState;
   private saved: string;
 
   constructor(private readonly repo: Repo) {
-    this.state = openCallsFile.read(repo) ?? { open: [], edited: [], quiet: [], unconfirmed: [] };
+    this.state = openCallsFile.read(repo) ?? noCalls();
     this.saved = JSON.stringify(this.state);
   }
 
@@ -95,18 +96,14 @@ export class OpenCalls {
     this.saved = text;
   }
 
-  close(calls: readonly OpenCall[]): void {
-    this.state.open = this.state.open.filter((open) => !calls.includes(open));
-  }
-
-  noteEdit(call: string, paths: readonly string[]): void {
+  /** The files as an edit call has just left them. */
+  asEdited(call: CallId, paths: readonly string[]): CallState["edited"] {
     const disk = new Disk(this.repo.root);
     const at = gitFolderTime(this.repo);
-    const edited = paths.flatMap((path) => {
+    return paths.flatMap((path) => {
       const stats = disk.peek(path);
       return typeof stats === "object" ? { call, path, signature: signatureOf(stats), at } : [];
     });
-    this.state.edited = [...this.state.edited.filter(({ path }) => !paths.includes(path)), ...edited];
   }
 
   private writers(partial: readonly string[] | undefined): Writers | undefined {
@@ -127,7 +124,7 @@ export class OpenCalls {
     }
     const entries = [...named].filter(([path]) => partial?.includes(path) ?? true);
     if (anywhere.length > 0) entries.push([ANY_PATH, anywhere]);
-    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+    return entries.length > 0 ? new Map(entries) : undefined;
   }
 
   /** What a snapshot that follows `previous` has to record. */
@@ -137,7 +134,10 @@ export class OpenCalls {
       writers: this.writers(partial),
       earlierCalls: orNothing(quiet),
       unconfirmed: orNothing([
-        ...new Set([...unconfirmed, ...open.filter(hasExpired).map(({ call }) => call.id)]),
+        ...new Set([
+          ...unconfirmed,
+          ...open.filter((call) => hasExpired(call, Date.now())).map(({ call }) => call.id),
+        ]),
       ]),
       confirmsPrevious: (confirmed !== undefined && confirmed === previous) || undefined,
       partial,
@@ -147,9 +147,9 @@ export class OpenCalls {
   /** Call once a whole scan has been published, or has found no change. */
   noteWholeScan(): void {
     const { state } = this;
-    const expired = state.open.filter(hasExpired);
+    const expired = state.open.filter((call) => hasExpired(call, Date.now()));
     state.unconfirmed.push(...expired.map(({ call }) => call.id));
-    this.close(expired);
+    state.open = state.open.filter((open) => !expired.includes(open));
     const now = state.edited.length > 0 ? gitFolderTime(this.repo) : 0;
     state.edited = state.edited.filter(({ at }) => Math.abs(now - at) < FORMATTER_MS);
   }

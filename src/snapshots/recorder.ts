@@ -1,9 +1,8 @@
 // The only way to add to a timeline: hold its lock, capture the files, publish.
 import { join } from "node:path";
 import { rememberDiscovery } from "../git/discovery.js";
-import { clockLag } from "../git/file-clock.js";
 import { TOOL_IDENTITY } from "../git/identity.js";
-import type { Commit } from "../git/objects.js";
+import type { Commit, CommitId } from "../git/objects.js";
 import { moveRefs, readHead, type RefMove } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
@@ -13,15 +12,26 @@ import { editTree, fileAt } from "../git/trees.js";
 import { ObjectWriter } from "../git/writer.js";
 import { namesIn, removeAll } from "../os/files.js";
 import { withLock } from "../os/lock.js";
-import { capture, recaptureNotes, rememberHashes, type Basis, type WorkingTree } from "./capture/capture.js";
-import { capturePaths } from "./capture/partial.js";
-import type { Scanner } from "./capture/scan.js";
-import { fingerprint, stateOf, writeDetails, type State } from "./files/state.js";
-import { releasedCommits } from "./format/activity.js";
-import { newId } from "./format/ids.js";
-import { KEEP_SUFFIX, snapshotMessage, type Label, type SnapshotRecord } from "./format/snapshot.js";
-import { startIgnored, type IgnoredRequest } from "./ignored/capture.js";
-import { captureNested, NOT_SAVED } from "./nested.js";
+import {
+  capture,
+  recaptureNotes,
+  rememberHashes,
+  type Basis,
+  type CaptureRequest,
+  type WorkingTree,
+} from "./capture/capture.js";
+import type { SaveNested } from "./capture/nested.js";
+import { fingerprint, writeDetails, type State } from "./files/state.js";
+import { viewOf, type View } from "./files/view.js";
+import { newId, type SnapshotId } from "./format/ids.js";
+import {
+  KEEP_SUFFIX,
+  releasedCommits,
+  snapshotMessage,
+  type Described,
+  type Label,
+  type SnapshotRecord,
+} from "./format/snapshot.js";
 import { hasExpired, OpenCalls } from "./open-calls.js";
 import { refuseStrayHome } from "./stray-home.js";
 import { indexSnapshot } from "./timeline/index-file.js";
@@ -50,6 +60,7 @@ export class Recorder {
   readonly writer: ObjectWriter;
   readonly calls: OpenCalls;
   private pendingTimeline: Promise<Timeline> | undefined;
+  private latest: { commit: CommitId; view: Promise<View> } | undefined;
 
   constructor(readonly repo: Repo) {
     this.writer = new ObjectWriter(repo);
@@ -60,50 +71,29 @@ export class Recorder {
     return (this.pendingTimeline ??= findTimeline(this.repo));
   }
 
+  /** The latest snapshot's files. */
+  async previous(): Promise<View | undefined> {
+    const { tip } = await this.timeline();
+    if (this.latest?.commit !== tip?.commit)
+      this.latest = tip && { commit: tip.commit, view: viewOf(this.repo, tip) };
+    return this.latest?.view;
+  }
+
   /** Captures the working tree. Its trees can be read at once; its blobs only after a flush of the writer. */
-  async capture({ scanner, ...request }: IgnoredRequest & { scanner?: Scanner } = {}): Promise<WorkingTree> {
-    refuseStrayHome(this.repo);
-    const addIgnored = startIgnored(this.repo, request);
-    const basis = Promise.all([readHead(this.repo), this.timeline()]);
-    const working = await capture(
-      this.writer,
-      basis.then(([head, { tip }]): Basis => ({ head, tip: tip?.commit })),
-      scanner,
+  capture(request: CaptureRequest = {}): Promise<WorkingTree> {
+    const { repo, calls } = this;
+    refuseStrayHome(repo);
+    const basis = Promise.all([readHead(repo), this.timeline(), this.previous()]).then(
+      ([head, { tip }, previous]): Basis => ({ head, tip: tip?.commit, previous }),
     );
-    working.details.nested = await captureNested(
-      this.repo,
-      working.details.skipped,
-      this.repo.scratch ? previewNested : saveNested,
-    );
-    await addIgnored(working);
-    return working;
-  }
-
-  /** Looks at these files alone if it can, and else at the whole tree. */
-  async capturePaths(paths: string[]): Promise<WorkingTree> {
-    const [head, { tip }] = await Promise.all([readHead(this.repo), this.timeline()]);
-    const mayBePartial = tip && !this.calls.state.open.some(hasExpired);
-    const working = mayBePartial ? await capturePaths(this.writer, head, tip, paths) : undefined;
-    if (!working) return this.capture({ named: paths });
-    await startIgnored(this.repo, { named: paths })(working);
-    return working;
-  }
-
-  /** Captures after this process has changed only these files since it published a capture of the whole tree. */
-  async captureAfterWriting(paths: string[]): Promise<WorkingTree> {
-    const [head, { tip }] = await Promise.all([readHead(this.repo), this.timeline()]);
-    const updated = tip && (await capturePaths(this.writer, head, tip, paths));
-    // Whether a folder counts as private, or a file as too large, depends on the files around it.
-    if (!updated || updated.details.private.length + updated.details.skipped.length > 0)
-      return this.capture();
-    const working = { ...updated, partial: undefined };
-    await startIgnored(this.repo, {})(working);
-    return working;
+    // A call that has expired is closed by a whole scan.
+    const isWhole = request.isWhole || calls.state.open.some((open) => hasExpired(open, Date.now()));
+    return capture(this.writer, basis, { ...request, isWhole }, saveNested);
   }
 
   /** Like `capture`, but its trees and blobs can be read at once. */
-  async captureReadable(request?: IgnoredRequest): Promise<WorkingTree> {
-    const working = await this.capture(request);
+  async captureReadable(): Promise<WorkingTree> {
+    const working = await this.capture();
     await this.writer.flush();
     return working;
   }
@@ -123,7 +113,7 @@ export class Recorder {
   ): Promise<SnapshotRecord | undefined> {
     const { tip, lostTip } = await this.timeline();
     if (tip?.tree !== working.tree || lostTip) return undefined;
-    const last = await stateOf(this.repo, tip);
+    const last = (await this.previous())!.state;
     const position = (state: State): string =>
       JSON.stringify([state.head, state.branch, state.details.staged, state.details.excludes]);
     const same =
@@ -155,7 +145,7 @@ export class Recorder {
   /** Adds a snapshot. The moves in `alongside` happen with it or not at all. */
   async publish(
     working: WorkingTree,
-    label: Label & { id?: string },
+    label: Label & { id?: SnapshotId | undefined },
     alongside: readonly RefMove[] = [],
   ): Promise<SnapshotRecord> {
     const { repo, writer } = this;
@@ -167,7 +157,7 @@ export class Recorder {
     const caller = calls.state.open.find(
       ({ conversation }) => conversation !== undefined && conversation === label.conversation,
     );
-    const described = {
+    const described: Described = {
       ...calls.activity(tip?.id, working.partial),
       ...label,
       agent: label.agent ?? caller?.agent,
@@ -178,7 +168,7 @@ export class Recorder {
       head: working.head,
       branch: working.branch,
       previous: tip?.id,
-      clockLag: clockLag(repo),
+
       details: await writeDetails(writer, working.details),
     };
     const message = snapshotMessage(described);
@@ -189,7 +179,7 @@ export class Recorder {
       time,
       message,
     });
-    const kept = await extendKeep(writer, keep, described, time, releasedCommits(label));
+    const kept = await extendKeep(writer, keep, described, time, releasedCommits(described));
     if (!tip) claimTimeline(repo, timeline);
     // The keep ref moves first, so that no published snapshot ever lacks its details.
     const keepMove = kept === keep ? [] : [{ ref: ref + KEEP_SUFFIX, from: keep?.oid, to: kept.oid }];
@@ -212,7 +202,7 @@ export class Recorder {
     try {
       calls.save();
       rememberHashes(repo, working, commit);
-      indexSnapshot(repo, timeline.tip);
+      await indexSnapshot(repo, timeline.tip);
     } catch {
       // The snapshot is safe. A cache that cannot be written only makes the next one slower.
     }
@@ -225,17 +215,14 @@ export class Recorder {
   }
 }
 
-const saveNested = (inner: Repo): Promise<string> =>
-  withRecorder(
-    inner,
-    async (recorder) => (await recorder.ensureSaved(await recorder.capture(), { kind: "nested" })).id,
-  );
-
-const previewNested = (inner: Repo): Promise<string> =>
-  withPreview(
-    inner,
-    async (preview) => (await preview.unchangedSince(await preview.capture(), "everything"))?.id ?? NOT_SAVED,
-  );
+/** A preview stores nothing, so it makes up an id for files that no snapshot holds. */
+const saveNested: SaveNested = (inner, request) =>
+  (inner.scratch ? withPreview : withRecorder)(inner, async (recorder) => {
+    const working = await recorder.capture(request);
+    if (!inner.scratch) return { id: (await recorder.ensureSaved(working, { kind: "nested" })).id, working };
+    await recorder.writer.flush();
+    return { id: (await recorder.unchangedSince(working, "everything"))?.id ?? newId(), working };
+  });
 
 function clearLeftovers(repo: Repo): void {
   removeAll(workFolder(repo));
@@ -265,5 +252,5 @@ export function withRecorder<T>(
 
 /** A recorder for looking at the files without a lock or a write. It must not publish. */
 export function withPreview<T>(repo: Repo, job: (recorder: Recorder) => Promise<T>): Promise<T> {
-  return withScratch(repo, (view) => job(new Recorder(view)));
+  return withScratch(repo, (scratch) => job(new Recorder(scratch)));
 }

@@ -1,13 +1,14 @@
 // Takes one snapshot of the files as they are. Saves, hooks, `run` and `watch` all come through here.
 import type { WorkingTree } from "./capture/capture.js";
 import { addNoteFolder } from "./capture/note-folders.js";
+import { warnOfNewSkips } from "./files/skip-reasons.js";
 import type { Details, Skipped } from "./format/details.js";
+import type { SnapshotId } from "./format/ids.js";
 import type { Label, SnapshotRecord } from "./format/snapshot.js";
 import type { Recorder } from "./recorder.js";
-import { warnOfNewSkips } from "./files/skip-reasons.js";
 
 /** On whose behalf a snapshot is taken. */
-export interface Taker {
+export interface Caller {
   session?: string | undefined;
   /** The folder of that session's notes, which is saved even if it is ignored. */
   noteFolder?: string | undefined;
@@ -15,8 +16,8 @@ export interface Taker {
 }
 
 export interface SnapshotRequest {
-  taker: Taker;
-  label: Label & { id?: string };
+  caller: Caller;
+  label: Label & { id?: SnapshotId | undefined };
   /** Adds nothing if the latest snapshot is the same in this respect. Without it, one is always added. */
   unlessSame?: "everything" | "files" | undefined;
   /** The files, if they have been captured already. Default: a scan of the whole tree. */
@@ -34,10 +35,10 @@ export interface Taken {
 
 export async function takeSnapshot(recorder: Recorder, request: SnapshotRequest): Promise<Taken> {
   const { repo } = recorder;
-  const { session, noteFolder, conversation } = request.taker;
+  const { session, noteFolder, conversation } = request.caller;
   if (noteFolder !== undefined) addNoteFolder(repo, noteFolder);
-  const working = request.working ?? (await recorder.capture({ relist: true }));
-  await warnOfNewSkips(repo, working.details, (await recorder.timeline()).tip);
+  const working = request.working ?? (await recorder.capture());
+  await warnOfNewSkips(repo, working, await recorder.previous());
   const same = request.unlessSame && (await recorder.unchangedSince(working, request.unlessSame));
   if (same) return { snapshot: same, created: false, working };
   const described = { ...working, details: { ...working.details, ...request.details } };

@@ -8,17 +8,20 @@ import { editTree } from "../git/trees.js";
 import { ObjectWriter } from "../git/writer.js";
 import { namesIn, statIfPresent } from "../os/files.js";
 import { nameOf } from "../os/paths.js";
-import { count, some } from "../text/words.js";
+import { some } from "../text/words.js";
 import { capture } from "./capture/capture.js";
+import { listIgnored } from "./capture/untracked.js";
+import type { State } from "./files/state.js";
+import { View } from "./files/view.js";
 import type { Skipped } from "./format/details.js";
-import { isDependencyFolder, listCoverage } from "./ignored/coverage.js";
+import { isDependencyFolder } from "./ignored/names.js";
+import { ignoredSetOf } from "./ignored/store.js";
 import { withRecorder } from "./recorder.js";
 import { applyFiles } from "./rollback/apply.js";
 import { planFiles } from "./rollback/file-plan.js";
 import { prepareWrites } from "./rollback/prepare.js";
 import { applyIndex, planIndex } from "./rollback/staging.js";
-import { filesToMatch } from "./rollback/target-files.js";
-import type { State } from "./files/state.js";
+import { filesToMatch } from "./rollback/target.js";
 
 export interface NewWorktree {
   /** An absolute path. */
@@ -46,25 +49,24 @@ export function withLinked<T>(repo: Repo, folder: string, job: (linked: Repo) =>
 /** Puts a point's uncommitted work on top of a clean checkout of its HEAD. What it replaces is not saved. */
 export function addUncommittedWork(linked: Repo, target: State): Promise<Skipped[]> {
   return withRecorder(linked, async ({ writer }) => {
-    const basis = readHead(linked).then((head) => ({ head, tip: undefined }));
+    const basis = readHead(linked).then((head) => ({ head, tip: undefined, previous: undefined }));
     const working = await capture(writer, basis);
     await writer.flush();
-    const options = { covers: () => true, force: true, holdsNotes: true, takenAtMs: undefined };
-    const wanted = await filesToMatch(linked, working, target, options);
+    const ignored = await ignoredSetOf(linked, target);
+    const wanted = await filesToMatch(linked, working, target, {
+      covers: () => true,
+      force: true,
+      isAskedFor: (path) => !ignored?.files.has(path),
+    });
     // Every file here came from a commit, so an ignore rule cannot be why the point lacks it.
     for (const [path, reason] of wanted.skipped) {
-      if (reason !== "ignored") continue;
-      wanted.files.set(path, undefined);
-      wanted.skipped.delete(path);
+      if (reason === "ignored") wanted.files.set(path, undefined);
+      if (reason === "ignored" || (await new View(linked, target).at(path)).isIgnored)
+        wanted.skipped.delete(path);
     }
-    const plan = await planFiles(linked, working, wanted, true);
-    const failures = await applyFiles(linked, plan, await prepareWrites(linked, working, plan));
-    if (failures.length > 0)
-      throw new CheckpointError(
-        "worktree-failed",
-        `${count(failures.length, "file")} could not be written: ${some(failures.map(({ path, reason }) => `${path} (${reason})`))}`,
-        "mend that and try again",
-      );
+    const plan = await planFiles(wanted);
+    const failure = await applyFiles(linked, plan, await prepareWrites(linked, plan));
+    if (failure) throw new CheckpointError("worktree-failed", failure, "mend that and try again");
     await applyIndex(linked, working, await planIndex(linked, working, target, () => true));
     return plan.skipped;
   });
@@ -82,11 +84,12 @@ export function freeFolder(repo: Repo, typed: string): string {
 
 /** Names the installed dependencies and the environment files that are ignored here, and that a new worktree lacks. */
 export async function warnOfIgnored(repo: Repo, folder: string): Promise<void> {
-  const { listed, uncovered } = await listCoverage(repo);
-  const absent = [
-    ...uncovered.filter((path) => path.endsWith("/") && isDependencyFolder(path.slice(0, -1))),
-    ...listed.filter((path) => nameOf(path).startsWith(".env")),
-  ].filter((path) => !statIfPresent(`${folder}/${path}`));
+  const isNeeded = (path: string): boolean =>
+    path.endsWith("/") ? isDependencyFolder(path.slice(0, -1)) : nameOf(path).startsWith(".env");
+  const absent = (await listIgnored(repo)).filter(
+    (path) => isNeeded(path) && !statIfPresent(`${folder}/${path}`),
+  );
+  absent.sort((a, b) => Number(b.endsWith("/")) - Number(a.endsWith("/")));
   if (absent.length > 0)
     repo.warn(
       `ignored files are not copied, so the new worktree lacks ${some(absent)}; install or copy what it needs`,

@@ -1,5 +1,6 @@
 // Parts from which the schemas of stored files are built.
 import * as v from "valibot";
+import { CheckpointError, messageOf } from "../errors.js";
 
 export const isText = (value: unknown): value is string => typeof value === "string";
 
@@ -30,3 +31,27 @@ export const pathMap = <T>(value: v.GenericSchema<unknown, T>): v.GenericSchema<
     v.transform((object) => new Map(Object.entries(object))),
     v.map(v.string(), value),
   );
+
+export const hasPath = (item: unknown): item is { path: string } => isObject(item) && isText(item.path);
+
+/** Reads JSON that this program has stored. `what` names it in the error. */
+export function parseStored<T>(
+  schema: v.GenericSchema<unknown, T>,
+  text: string,
+  what: string,
+  reviver?: (key: string, value: unknown) => unknown,
+): T {
+  try {
+    return v.parse(schema, JSON.parse(text, reviver));
+  } catch (error) {
+    const hint =
+      "`git fsck` shows whether the repository is damaged, and `git checkpoint recover` adds what the backup has";
+    throw new CheckpointError("damaged-record", `${what} cannot be read: ${messageOf(error)}`, hint, error);
+  }
+}
+
+/** Schemas are built on first use, since most commands need few of them. */
+export function once<T>(build: () => T): () => T {
+  let built: T | undefined;
+  return () => (built ??= build());
+}

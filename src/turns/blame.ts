@@ -1,12 +1,12 @@
 // Who wrote each line of a file.
-import type { Repo } from "../git/repo.js";
+import type { CommitId } from "../git/objects.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import type { Written } from "../snapshots/timeline/line-origins.js";
+import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { firstLine } from "../text/words.js";
-import type { Attribution } from "./authors-at.js";
 import { authorOf } from "./authors.js";
 import { promptOf } from "./describe.js";
-import { NOW } from "./stretch.js";
+import { History, PRESENT } from "./history.js";
 
 export interface LineAuthor {
   /** `outside` is a person or another program. `commit` is for a line that no snapshot saw being written. */
@@ -27,37 +27,41 @@ export interface LineAuthor {
 const NO_TURN = { agent: null, prompt: null, turn: null };
 
 async function authorIn(
-  repo: Repo,
-  { spans, turns }: Attribution,
+  history: History | undefined,
   record: SnapshotRecord,
+  isPresent: boolean,
   path: string,
 ): Promise<LineAuthor> {
-  const span = spans.get(record.commit);
-  const { type, turns: ids } = span ? authorOf(span, path) : { type: "outside", turns: [] };
-  const coarse = record.previous !== span?.before.id;
-  const turn = ids.length === 1 ? turns.get(ids[0]!) : undefined;
-  // What was pruned may have been a turn. And a step writes no line, so one that stays with it has lost its source.
+  const interval = await (isPresent ? history?.intervalAt(PRESENT) : history?.intervalOf(record.id));
+  const { type, turns } = interval ? authorOf(interval, path) : { type: "outside", turns: [] };
+  const coarse = record.previous !== interval?.before.id;
+  const turn = turns.length === 1 ? await history?.turn(turns[0]) : undefined;
+  // What was pruned may have been a turn. And an operation writes no line, so one that stays with it has lost its source.
   const author = type === "turn" ? "agent" : type === "outside" && !coarse ? "outside" : "uncertain";
   return {
     author,
-    id: record.id === NOW ? null : record.id,
+    id: isPresent ? null : record.id,
     ...(turn
-      ? { agent: turn.snapshots[0]!.agent ?? null, prompt: await promptOf(repo, turn), turn: turn.id }
+      ? { agent: turn.first.agent ?? null, prompt: await promptOf(history!.repo, turn), turn: turn.id }
       : NO_TURN),
     time: record.time,
-    coarse: coarse || type === "step",
+    coarse: coarse || type === "operation",
   };
 }
 
+/** `own` is this worktree's history. `present` is the commit that stands for the files now, if one does. */
 export function authorsOfLines(
-  repo: Repo,
-  attribution: Attribution,
+  own: History,
+  timeline: Timeline,
   lines: readonly Written[],
+  present: CommitId | undefined,
 ): Promise<LineAuthor[]> {
+  const historyOf = async ({ id, commit }: SnapshotRecord): Promise<History | undefined> =>
+    commit === present || own.index.find(id) ? own : History.around(own.repo, timeline, id);
   const known = new Map<string, Promise<LineAuthor>>();
   const describe = async ({ commit, snapshot, path }: Written): Promise<LineAuthor> =>
     snapshot
-      ? authorIn(repo, attribution, snapshot, path)
+      ? authorIn(await historyOf(snapshot), snapshot, snapshot.commit === present, path)
       : {
           author: "commit",
           id: commit.oid,

@@ -1,5 +1,6 @@
 // The briefing: recent turns as text for an agent that has not seen them. Room goes first to the latest turn, the
 // user's own words and what was rejected. It states facts and gives no orders.
+import { withStatus } from "../snapshots/files/summary.js";
 import { excerpt } from "../text/excerpt.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, inert, inertLine, shorten, some } from "../text/words.js";
@@ -72,8 +73,8 @@ function blockOf(
     prose("User: ", prompt, CONSTRAINT),
     ...turn.messages.map((message) => prose("User, during the turn: ", message, CONSTRAINT)),
   ];
-  const paths = turn.changes.map(({ path, status }) =>
-    status === "modified" ? path : `${path} (${status})`,
+  const paths = [...turn.changes, ...turn.ignored, ...turn.unsaved].map((file) =>
+    file.status === "modified" ? file.path : withStatus(file),
   );
   const files = {
     label: turn.takenBack
@@ -99,11 +100,11 @@ function blockOf(
 const linesOf = ({ pieces }: Block): string[] =>
   pieces.flatMap(({ label, shown }) => (shown ? label + shown : []));
 
-/** Hands out room. A block's heading is paid for with its first piece. */
-class Room {
+/** Hands out left. A block's heading is paid for with its first piece. */
+class Budget {
   constructor(private left: number) {}
 
-  /** Lets a piece grow to `most` characters, as far as there is room. */
+  /** Lets a piece grow to `most` characters, as far as there is left. */
   give(block: Block, piece: Piece, most = Infinity): void {
     const { label, text, cue, shown = "" } = piece;
     const overhead =
@@ -115,21 +116,21 @@ class Room {
   }
 }
 
-function share(budget: number, turns: TurnBlock[], todo: Block, summary: Block): void {
-  const room = new Room(budget);
+function allot(budget: number, turns: TurnBlock[], todo: Block, summary: Block): void {
+  const left = new Budget(budget);
   const [latest, ...older] = turns.toReversed() as [TurnBlock, ...TurnBlock[]];
   const opening = turns.find(({ turn }) => turn.conversation === latest.turn.conversation)!;
   const words = (block: TurnBlock, most?: number): void =>
-    block.words.forEach((piece) => room.give(block, piece, most));
+    block.words.forEach((piece) => left.give(block, piece, most));
   // What an agent did makes no sense without what it was asked.
   const deed = (block: TurnBlock, piece: Piece, most?: number): void => {
-    if (!block.words[0]!.text || block.words[0]!.shown) room.give(block, piece, most);
+    if (!block.words[0]!.text || block.words[0]!.shown) left.give(block, piece, most);
   };
 
   for (const block of [latest, opening]) words(block, Math.max(SMALLEST, budget * 0.3));
   for (const piece of [latest.files, latest.failed]) deed(latest, piece);
   deed(latest, latest.reply, budget * 0.15);
-  room.give(todo, todo.pieces[0]!, budget * 0.15);
+  left.give(todo, todo.pieces[0]!, budget * 0.15);
   // A bare "yes" or "go on" is not worth its room while there are statements that may still bind.
   const isRejected = ({ turn, reply }: TurnBlock): boolean => turn.takenBack || SETBACK.test(reply.text);
   const binding = older.filter(
@@ -142,7 +143,7 @@ function share(budget: number, turns: TurnBlock[], todo: Block, summary: Block):
     deed(block, block.reply, 400);
   }
   for (const block of [latest, opening]) words(block);
-  room.give(summary, summary.pieces[0]!, budget * 0.3);
+  left.give(summary, summary.pieces[0]!, budget * 0.3);
   for (const block of older) words(block, 300);
   for (const block of older) deed(block, block.failed);
   for (const block of older) words(block);
@@ -151,7 +152,7 @@ function share(budget: number, turns: TurnBlock[], todo: Block, summary: Block):
     deed(block, block.files);
     deed(block, block.reply, 300);
   }
-  for (const block of [todo, summary]) room.give(block, block.pieces[0]!);
+  for (const block of [todo, summary]) left.give(block, block.pieces[0]!);
   for (const block of older) deed(block, block.reply);
 }
 
@@ -187,7 +188,7 @@ export function describeTurns(
     pieces: [prose("  ", hasSummary ? "" : recent.summary, SETBACK_OR_PLAN)],
   };
   const leftOut = (amount: number): string => (amount > 0 ? `${count(amount, "turn")} left out. ` : "");
-  share(budget - lead.length - `\n\n[${leftOut(turns.length)}${pointer}]`.length, turns, todo, summary);
+  allot(budget - lead.length - `\n\n[${leftOut(turns.length)}${pointer}]`.length, turns, todo, summary);
 
   const blocks = [summary, ...turns, todo];
   const shown = blocks.filter((block) => linesOf(block).length > 0);

@@ -4,11 +4,11 @@ import type { Repo, Surroundings } from "../git/repo.js";
 import { sideFolder, type SideFile } from "../git/side-file.js";
 import { CONVERSATION_VARIABLES, hostIn } from "../hosts/index.js";
 import { statIfPresent } from "../os/files.js";
-import { snapshotIdSchema } from "../snapshots/format/ids.js";
-import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { snapshotIdSchema, type SnapshotId, type TurnId } from "../snapshots/format/ids.js";
 import { hasExpired, OpenCalls, type OpenCall } from "../snapshots/open-calls.js";
 import { eraseOpenCommands } from "../snapshots/prune/erase-prompts.js";
-import { walkBack } from "../snapshots/timeline/timeline.js";
+import { shortKey, TimelineIndex, type Row } from "../snapshots/timeline/index-file.js";
+import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 
 /** One for each conversation that has worked here. */
@@ -19,12 +19,14 @@ export const conversationFiles = sideFolder({
   ifDamaged: { report: "its turn is looked up in the timeline, and a notice may be missed" },
   schema: () =>
     v.object({
-      turn: v.optional(v.object({ id: snapshotIdSchema(), title: v.string(), hasEnded: v.boolean() })),
+      turn: v.optional(
+        v.object({ id: snapshotIdSchema(), subject: v.optional(v.string()), hasEnded: v.boolean() }),
+      ),
       hostTurns: v.array(v.tuple([v.string(), snapshotIdSchema()])),
       reportsCalls: v.boolean(),
       worktrees: v.array(v.string()),
       toldOf: v.optional(snapshotIdSchema()),
-      outline: v.optional(v.array(snapshotIdSchema())),
+
       transcript: v.optional(v.string()),
       reply: v.optional(v.string()),
       context: v.array(v.string()),
@@ -34,26 +36,22 @@ export const conversationFiles = sideFolder({
 
 /** A subagent may outlive its turn, so this many of the agent's latest turn ids are remembered. */
 const HOST_TURNS = 50;
-/** A long outline keeps this many of its first and of its latest snapshots. */
-const OUTLINE = { first: 6, latest: 80 };
-const SEARCHED_SNAPSHOTS = 500;
 /** The file of a conversation that has been silent for this long is deleted. It loses only its pending notices. */
 const SILENCE_MS = 30 * 86_400_000;
 
 export interface Conversation {
-  /** Its latest turn. The title is the message of the snapshots at its prompt and its end. */
-  turn?: { id: string; title: string; hasEnded: boolean } | undefined;
+  /** Its latest turn, with the first line of its prompt. */
+  turn?: { id: TurnId; subject?: string | undefined; hasEnded: boolean } | undefined;
   /** The agent's own ids for its turns, each with ours. */
-  hostTurns: [string, string][];
+  hostTurns: [string, TurnId][];
   reportsCalls: boolean;
   /** The other worktrees that it has made or touched. */
   worktrees: string[];
   /** The latest rollback, undo or the like that it knows of. */
-  toldOf?: string | undefined;
+  toldOf?: SnapshotId | undefined;
   /** A reply that came before the end of its turn. */
   reply?: string | undefined;
-  /** The snapshots that hold its prompts, replies and summaries, and the rollbacks between them. Oldest first. */
-  outline?: string[] | undefined;
+
   /** Where the agent keeps it, for a fork. */
   transcript?: string | undefined;
   /** Notices that wait for an event that can carry them, to the model and to the person. */
@@ -62,13 +60,13 @@ export interface Conversation {
 }
 
 /** Names a conversation among those of all agents. */
-export interface Speaker {
+export interface ConversationKey {
   agent: string;
   conversation: string | undefined;
 }
 
 /** A CRC keeps ids apart that differ only in what a file name cannot hold. */
-export function conversationFile({ agent, conversation = "" }: Speaker): SideFile<Conversation> {
+export function conversationFile({ agent, conversation = "" }: ConversationKey): SideFile<Conversation> {
   const checksum = process.getBuiltinModule("node:zlib").crc32(conversation).toString(16);
   return conversationFiles.file(`${agent}-${conversation.replace(/[^\w-]/g, "").slice(0, 60)}-${checksum}`);
 }
@@ -81,45 +79,41 @@ export const newConversation = (): Conversation => ({
   message: [],
 });
 
-export function rememberHostTurn(state: Conversation, hostTurn: string | undefined, id: string): void {
+export function rememberHostTurn(state: Conversation, hostTurn: string | undefined, id: TurnId): void {
   if (hostTurn === undefined) return;
   state.hostTurns = [
     ...state.hostTurns.filter(([known]) => known !== hostTurn),
-    [hostTurn, id] as [string, string],
+    [hostTurn, id] as [string, TurnId],
   ].slice(-HOST_TURNS);
 }
 
-export function addToOutline(state: Conversation, id: string): void {
-  const outline = [...(state.outline ?? []), id];
-  outline.splice(OUTLINE.first, outline.length - OUTLINE.first - OUTLINE.latest);
-  state.outline = outline;
-}
-
-/** Those of the conversations that were last at work in this worktree. */
-export function latestConversationFiles(repo: Repo, most: number): SideFile<Conversation>[] {
-  return conversationFiles
-    .files(repo)
-    .map((file) => ({ file, time: statIfPresent(file.path(repo))?.mtimeMs ?? 0 }))
-    .sort((a, b) => b.time - a.time)
-    .slice(0, most)
-    .map(({ file }) => file);
-}
-
-export const turnCalled = (state: Conversation, hostTurn: string | undefined): string | undefined =>
+export const turnCalled = (state: Conversation, hostTurn: string | undefined): TurnId | undefined =>
   state.hostTurns.find(([known]) => known === hostTurn)?.[1];
 
-/** For a conversation without a file, such as one that began before an upgrade. */
+/** The snapshots that a conversation has taken, newest first. */
+export function* rowsOfConversation(
+  index: TimelineIndex,
+  { agent, conversation }: Pick<Row, "agent" | "conversation">,
+): Generator<Row> {
+  for (const row of index.back(0, conversation || agent))
+    if (row.agent === agent && row.conversation === conversation) yield row;
+}
+
+export const inIndex = ({ agent, conversation }: ConversationKey): Pick<Row, "agent" | "conversation"> => ({
+  agent: shortKey(agent),
+  conversation: shortKey(conversation),
+});
+
+/** For a conversation whose file is missing or damaged. */
 export async function latestTurnIn(
   repo: Repo,
-  tip: SnapshotRecord | undefined,
-  { agent, conversation }: Speaker,
+  timeline: Timeline,
+  key: ConversationKey,
 ): Promise<Conversation["turn"]> {
-  let [searched, hasEnded] = [0, false];
-  for await (const record of walkBack(repo, tip)) {
-    if (searched++ > SEARCHED_SNAPSHOTS) break;
-    if (record.agent !== agent || record.conversation !== conversation) continue;
-    if (record.kind === "prompt") return { id: record.id, title: record.message, hasEnded };
-    if (record.kind === "turn") hasEnded = true;
+  let hasEnded = false;
+  for (const { kind, turn } of rowsOfConversation(await TimelineIndex.read(repo, timeline), inIndex(key))) {
+    if (kind === "prompt" && turn) return { id: turn, hasEnded };
+    if (kind === "turn") hasEnded = true;
   }
   return undefined;
 }
@@ -137,7 +131,7 @@ export function forgetSilentConversations(repo: Repo): void {
  */
 export function callingConversation(repo: Repo, isCaller: (open: OpenCall) => boolean): string | undefined {
   const open = new OpenCalls(repo).state.open.filter(
-    (call) => !call.paths && !hasExpired(call) && isCaller(call),
+    (call) => !call.paths && !hasExpired(call, Date.now()) && isCaller(call),
   );
   const conversations = new Set(open.map(({ conversation }) => conversation));
   return conversations.size === 1 ? [...conversations][0] : undefined;
@@ -152,7 +146,7 @@ export function erasePendingPrompts(owner: Repo): void {
       file.write(owner, {
         ...state,
         reply: undefined,
-        turn: state.turn && { ...state.turn, title: state.turn.title.split(":")[0]! },
+        turn: state.turn && { id: state.turn.id, hasEnded: state.turn.hasEnded },
       });
   }
 }

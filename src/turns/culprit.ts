@@ -1,13 +1,12 @@
 // Who made the change in one snapshot, and the command that takes it out.
 import type { Repo } from "../git/repo.js";
-import { ANY_PATH } from "../snapshots/format/activity.js";
+import { writersOf } from "../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { OpenCalls } from "../snapshots/open-calls.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { authorOf } from "./authors.js";
 import { promptOf } from "./describe.js";
-import { rollbackCommand } from "./notices.js";
-import { stretchWith } from "./stretch.js";
+import { History } from "./history.js";
+import { rollbackCommand } from "./rollback-command.js";
 
 export interface ChangeAuthor {
   /** `step` is a rollback, an undo or the like. `uncertain` is also for a change with several authors. */
@@ -32,18 +31,17 @@ export async function authorOfChange(
   paths: readonly string[],
   before: string,
 ): Promise<ChangeAuthor> {
-  const stretch = await stretchWith(repo, timeline, { calls: new OpenCalls(repo) }, record);
-  const span = stretch?.spans[stretch.positionOf(record.id)!];
-  const authors = span ? paths.map((path) => authorOf(span, path)) : [];
+  const history = await History.around(repo, timeline, record.id);
+  const interval = await history?.intervalOf(record.id);
+  const authors = interval ? paths.map((path) => authorOf(interval, path)) : [];
   const [type = "outside", ...otherTypes] = new Set(authors.map((author) => author.type));
   const [turnId, ...otherTurns] = new Set(authors.flatMap((author) => author.turns));
-  const turn = turnId === undefined || otherTurns.length > 0 ? undefined : stretch!.turns.get(turnId);
-  const coarse = record.previous !== span?.before.id;
+  const turn = turnId === undefined || otherTurns.length > 0 ? undefined : await history?.turn(turnId);
+  const coarse = record.previous !== interval?.before.id;
   const isUncertain = otherTypes.length + otherTurns.length > 0 || (coarse && type === "outside");
-  const author = isUncertain ? "uncertain" : type === "turn" ? "agent" : type;
+  const author = isUncertain ? "uncertain" : type === "turn" ? "agent" : type === "operation" ? "step" : type;
 
-  const { writers = {} } = record;
-  const callIds = new Set(paths.flatMap((path) => writers[path] ?? writers[ANY_PATH] ?? []));
+  const callIds = new Set(paths.flatMap((path) => writersOf(record, path)));
   const call = callIds.size === 1 && !coarse ? turn?.calls.find(({ id }) => callIds.has(id)) : undefined;
 
   // To `revert`, the id of a call or of a turn's end means that call's or turn's work, and nobody else's.
@@ -51,17 +49,17 @@ export async function authorOfChange(
   const isOwnWork =
     author === "agent" && record.turn === turnId && (record.kind === "turn" || call?.id === record.call?.id);
   // A rollback to a partial snapshot would pass over the files that it did not look at.
-  const flags = span?.before.partial ? ["--force"] : [];
+  const flags = interval?.before.partial ? ["--force"] : [];
   const revert =
     !coarse && (isOwnWork || !meansOwnWork)
       ? `git checkpoint revert ${record.id}`
       : author === "agent" && record.turn === turnId
         ? `git checkpoint revert ${record.id} --turn`
-        : rollbackCommand(repo, repo.cwd, span?.before.id ?? before, paths, flags);
+        : rollbackCommand(repo, repo.cwd, interval?.before.id ?? before, paths, flags);
   return {
     author,
     turn: turn?.id ?? null,
-    agent: turn?.snapshots[0]!.agent ?? null,
+    agent: turn?.first.agent ?? null,
     prompt: turn ? await promptOf(repo, turn) : null,
     tool: call?.tool ?? null,
     command: call?.command ?? null,

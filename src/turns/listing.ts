@@ -1,16 +1,16 @@
 // What `log` says of turns and calls.
 import type { Repo } from "../git/repo.js";
-import type { TreeChange } from "../git/trees.js";
-import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { changesOf, ignoredChangesOf } from "../snapshots/timeline/search.js";
-import type { IgnoredChange } from "../snapshots/ignored/changes.js";
-import { describeWithRenames, namesOf } from "../snapshots/files/renames.js";
-import { walkBack, type Timeline } from "../snapshots/timeline/timeline.js";
+import { changesOf, type Change } from "../snapshots/files/diff.js";
+import { isKnownChange, isListed, listChanges, namesOf, shownChanges } from "../snapshots/files/summary.js";
+import { allWriters } from "../snapshots/format/activity.js";
+import { turnOfCall, type TurnId } from "../snapshots/format/ids.js";
+import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
+import type { Patch } from "../snapshots/patch/patch.js";
+import { TimelineIndex } from "../snapshots/timeline/index-file.js";
+import { readSnapshot, walkBack, type Timeline } from "../snapshots/timeline/timeline.js";
 import { count, some } from "../text/words.js";
-import { authorOf, endOf, soleAuthor, turnIdOf, turnsNamedBy, type Turn } from "./authors.js";
-import { lastSnapshotOf } from "./describe.js";
-import { madeBy, NOW, stretchOf, type Stretch } from "./stretch.js";
-import { changesInRounds, ignoredChangesIn } from "./work.js";
+import { authorOf, soleAuthor } from "./authors.js";
+import { History, type Turn } from "./history.js";
 
 /** The fields that tie a snapshot to an agent's work. Each is null where it does not apply. */
 export interface TurnFields {
@@ -26,7 +26,7 @@ export interface TurnFields {
 export function turnFields(record: SnapshotRecord): TurnFields {
   const { agent = null, conversation = null, call } = record;
   // A save that an agent asks for is taken during one of its calls.
-  const [during, ...others] = new Set(conversation === null ? [] : turnsNamedBy(record));
+  const [during, ...others] = new Set(conversation === null ? [] : allWriters(record).map(turnOfCall));
   return {
     turn: turnIdOf(record) ?? (others.length === 0 ? during : undefined) ?? null,
     agent,
@@ -36,107 +36,99 @@ export function turnFields(record: SnapshotRecord): TurnFields {
   };
 }
 
-/** One line in place of a snapshot. */
-export interface Folded {
+/** One line of the log. Without `kind`, the snapshot stands for itself. */
+export interface LogLine {
   record: SnapshotRecord;
-  kind: "turn" | "outside";
-  message: string;
-  /** As `changesInRounds` gives them. */
-  rounds: TreeChange[][];
-  ignored: IgnoredChange[];
+  kind?: "turn" | "outside";
+  message?: string;
+  patch: Patch;
 }
 
-export function summaryOf(turn: Turn): string {
-  const end = endOf(turn);
+export function summaryOf({ end, calls, hasPrunedCalls }: Turn): string {
   const ending = !end
     ? "not ended"
     : end.ending && { error: "ended by an error", interrupt: "interrupted" }[end.ending];
-  const discards = turn.calls.some(({ discarded }) => discarded) && "threw away uncommitted work";
-  return [turn.calls.length > 0 && count(turn.calls.length, "call"), ending, discards]
+  const discards = calls.some(({ discarded }) => discarded) && "threw away uncommitted work";
+  return [hasPrunedCalls ? "calls pruned" : calls.length > 0 && count(calls.length, "call"), ending, discards]
     .filter(Boolean)
     .join(", ");
 }
 
 /** Folds the snapshots of each turn with calls into one line. Give it a timeline's snapshots newest first. */
 export class TurnFolder {
-  private stretch: Stretch | undefined;
-  private readonly listed = new Set<string>();
+  private history: History | undefined;
+  private readonly listed = new Set<TurnId>();
 
   constructor(
     private readonly repo: Repo,
     private readonly timeline: Timeline,
     /** Also folds the turns whose calls were not recorded. */
     private readonly everyTurn = false,
-    /** Without the backup, no line tells of ignored files. */
-    private readonly backup?: Repo,
   ) {}
 
-  /**
-   * The lines that stand for a snapshot, or nothing if it stands for itself. With `isSought`, only those of the
-   * authors who changed such a path in it.
-   */
-  async linesFor(
-    record: SnapshotRecord,
-    isSought?: (path: string) => boolean,
-  ): Promise<Folded[] | undefined> {
+  /** The lines that stand for a snapshot. With `isSought`, only those of the authors who changed such a path in it. */
+  async linesFor(record: SnapshotRecord, isSought?: (path: string) => boolean): Promise<LogLine[]> {
     const id = turnIdOf(record);
-    if (id === undefined) return undefined;
-    const stretch = (this.stretch ??= await stretchOf(this.repo, this.timeline));
-    await stretch.reach(record.id);
-    if (!this.everyTurn && !stretch.turns.get(id)?.hasCalls) return undefined;
-    const span = stretch.spans[stretch.positionOf(record.id)!];
-    const mayBeOutside = !span || (soleAuthor(span)?.type ?? "outside") === "outside";
-    const changes = isSought || mayBeOutside ? await changesOf(this.repo, record) : [];
-    const ignored = isSought ? await ignoredChangesOf(this.repo, this.backup, record) : [];
-    const sought = [...changes, ...ignored].filter(({ path }) => isSought?.(path) ?? true);
-    const ids = isSought ? sought.flatMap(({ path }) => (span ? authorOf(span, path).turns : [])) : [id];
+    const history =
+      id === undefined ? undefined : (this.history ??= await History.read(this.repo, this.timeline));
+    if (!history || !(this.everyTurn || (await history.turn(id))?.hasCalls))
+      return [await plainLine(this.repo, record)];
+    const interval = await history.intervalOf(record.id);
+    const mayBeOutside = !interval || (soleAuthor(interval)?.type ?? "outside") === "outside";
+    const changes = isSought || mayBeOutside ? (await changesOf(this.repo, record)).filter(isListed) : [];
+    const sought = changes.filter(({ path }) => isSought?.(path) ?? true);
 
-    const lines: Folded[] = [];
-    for (const turn of ids.flatMap((other) => stretch.turns.get(other) ?? [])) {
-      if (this.listed.has(turn.id)) continue;
+    const lines: LogLine[] = [];
+    for (const other of isSought
+      ? sought.flatMap(({ path }) => (interval ? authorOf(interval, path).turns : []))
+      : [id]) {
+      const turn = await history.turn(other);
+      if (!turn || this.listed.has(turn.id)) continue;
       this.listed.add(turn.id);
-      const work = { spans: turn.spans.filter(({ after }) => after.id !== NOW), covers: madeBy(turn) };
+      const message = turn.first.message + (summaryOf(turn) && ` (${summaryOf(turn)})`);
       lines.push({
-        record: endOf(turn) ?? lastSnapshotOf(turn),
+        record: turn.end ?? turn.last,
         kind: "turn",
-        message: turn.snapshots[0]!.message + (summaryOf(turn) && ` (${summaryOf(turn)})`),
-        rounds: await changesInRounds(stretch, work),
-        ignored: await ignoredChangesIn(stretch, this.backup, work),
+        message,
+        patch: await history.changesOf(turn),
       });
     }
-    const isOutside = ({ path }: { path: string }): boolean =>
-      !span || authorOf(span, path).type === "outside";
-    if (sought.some(isOutside)) {
-      const outside = changes.filter(isOutside);
-      const message = some(namesOf(await describeWithRenames(this.repo, outside)), 3);
-      lines.push({ record, kind: "outside", message, rounds: [outside], ignored: ignored.filter(isOutside) });
-    }
-    return lines;
+    const isOutside = ({ path }: Change): boolean => !interval || authorOf(interval, path).type === "outside";
+    // Running programs change ignored and large files all the time, so that alone gets a line only in a search.
+    const isWorthLine = isSought ? sought.some(isOutside) : shownChanges(sought.filter(isOutside)).length > 0;
+    if (!isWorthLine) return lines;
+    const patch = changes.filter(isOutside);
+    return [
+      ...lines,
+      { record, kind: "outside", message: some(namesOf(await listChanges(this.repo, patch)), 3), patch },
+    ];
   }
 }
 
-/** A line of the log, or a snapshot that stands for itself. */
-type Step = Folded | { record: SnapshotRecord; kind?: undefined };
+export const plainLine = async (repo: Repo, record: SnapshotRecord): Promise<LogLine> => ({
+  record,
+  patch: await changesOf(repo, record),
+});
 
 /** The latest turn or other change that touched a file; failing that, the latest snapshot. */
-export async function latestStep(repo: Repo, timeline: Timeline): Promise<Step | undefined> {
+export async function latestLine(repo: Repo, timeline: Timeline): Promise<LogLine | undefined> {
   const folder = new TurnFolder(repo, timeline);
-  const turns = new Map<string | undefined, Folded>();
+  const turns = new Map<TurnId | undefined, LogLine>();
   for await (const record of walkBack(repo, timeline.tip)) {
-    const lines = await folder.linesFor(record);
-    for (const line of lines ?? []) {
-      if (line.rounds[0]!.length > 0) return line;
-      turns.set(turnIdOf(line.record), line);
+    for (const line of await folder.linesFor(record)) {
+      if (line.patch.some(isKnownChange)) return line;
+      if (line.kind) turns.set(turnIdOf(line.record), line);
     }
     // A turn that ended where it began is a step too.
     const emptied = record.kind === "call" ? turns.get(record.turn) : undefined;
-    if ((!lines || emptied) && (await changesOf(repo, record)).length > 0) return emptied ?? { record };
+    if (emptied && (await changesOf(repo, record)).length > 0) return emptied;
   }
-  return timeline.tip && { record: timeline.tip };
+  return timeline.tip && plainLine(repo, timeline.tip);
 }
 
 /** The latest snapshot that was taken for a turn. */
-export async function latestOfTurn(repo: Repo, { tip }: Timeline): Promise<Step | undefined> {
-  for await (const record of walkBack(repo, tip)) if (turnIdOf(record) !== undefined) return { record };
+export async function latestOfTurn(repo: Repo, timeline: Timeline): Promise<LogLine | undefined> {
+  for (const { turn, commit } of (await TimelineIndex.read(repo, timeline)).back())
+    if (turn !== undefined) return plainLine(repo, await readSnapshot(repo, commit));
   return undefined;
 }

@@ -1,41 +1,36 @@
-// Reads the turns that a briefing tells of, at a cost that does not grow with the timeline: the latest snapshots
-// one by one, and before those only the prompts and replies of the latest conversations.
-import type { Repo } from "../git/repo.js";
-import type { SideFile } from "../git/side-file.js";
-import type { Call } from "../snapshots/format/activity.js";
-import { parseSnapshot, type SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { changesBetween, describeChange, type FileChange } from "../snapshots/timeline/search.js";
-import { commitsBefore } from "../snapshots/timeline/index-file.js";
-import { OpenCalls } from "../snapshots/open-calls.js";
-import type { State } from "../snapshots/files/state.js";
-import { endOf, type Turn } from "./authors.js";
+// The turns that a briefing tells of: those of the latest few conversations.
+import { readDetails, type State } from "../snapshots/files/state.js";
 import {
-  conversationFile,
-  latestConversationFiles,
-  type Conversation,
-  type Speaker,
-} from "./conversation.js";
-import { lastSnapshotOf, promptOf } from "./describe.js";
-import { madeBy, Stretch } from "./stretch.js";
+  describeChange,
+  shownChanges,
+  unshownChanges,
+  type ChangedFiles,
+} from "../snapshots/files/summary.js";
+import type { Call } from "../snapshots/format/activity.js";
+import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { netChanges } from "../snapshots/patch/patch.js";
+import type { Recorder } from "../snapshots/recorder.js";
+import { shortKey } from "../snapshots/timeline/index-file.js";
+import { inIndex, rowsOfConversation, type ConversationKey } from "./conversation.js";
+import { messagesOf, promptOf } from "./describe.js";
+import { History, type Turn } from "./history.js";
 import { todoListOf } from "./todo.js";
-import { remainingIn } from "./undone.js";
-import { changesOfWork } from "./work.js";
+import { Undone } from "./undone.js";
 
-/** How far to read. */
+/** How much to read. */
 export interface Depth {
-  snapshots: number;
   conversations: number;
   /** For this many of the latest turns, the changed files are worked out. */
   compared: number;
 }
 
-export const HOOK_DEPTH: Depth = { snapshots: 64, conversations: 3, compared: 6 };
-export const COMMAND_DEPTH: Depth = { snapshots: 1000, conversations: 5, compared: Infinity };
+export const HOOK_DEPTH: Depth = { conversations: 3, compared: 6 };
+export const COMMAND_DEPTH: Depth = { conversations: 5, compared: Infinity };
 
-/** Of a conversation with more turns than this, the first and the latest ones are read. */
+/** Of a conversation with more turns than this, the first and the latest ones are told of. */
 const MOST_TURNS = 40;
 
-export interface RecentTurn {
+export interface RecentTurn extends ChangedFiles {
   /** Its last snapshot. */
   id: string;
   agent: string;
@@ -45,7 +40,6 @@ export interface RecentTurn {
   /** What the user wrote while it ran. */
   messages: string[];
   reply: string | null;
-  changes: FileChange[];
   /** `open`: no end was reported, so it was cut off or is still running. */
   ending: "reply" | "error" | "interrupt" | "open";
   /** An undo, a revert or a rollback has taken out all of its changes. */
@@ -67,9 +61,9 @@ export const NO_TURNS: Recent = { turns: [], todo: [] };
 
 export interface Selection {
   /** Only this conversation, on whatever branch. */
-  only?: Speaker | undefined;
+  only?: ConversationKey | undefined;
   /** Only what has happened since this conversation last ended a turn, without its own turns. */
-  newTo?: Speaker | undefined;
+  newTo?: ConversationKey | undefined;
   /** Only the turns that led to work on this branch. */
   branch?: string | null | undefined;
   /** No turn that began after the one that this snapshot is part of. */
@@ -78,85 +72,81 @@ export interface Selection {
   notes?: { session: string; snapshot: string | undefined; time: string | undefined } | undefined;
 }
 
-const keyOf = ({ agent, conversation }: Partial<Speaker> | SnapshotRecord): string =>
+const keyOf = ({ agent, conversation }: Partial<ConversationKey> | SnapshotRecord): string =>
   `${agent} ${conversation ?? ""}`;
-const speakerOf = (turn: Turn): string => keyOf(turn.snapshots[0]!);
+const conversationOfTurn = (turn: Turn): string => keyOf(turn.first);
 
-async function readSnapshots(repo: Repo, names: readonly string[]): Promise<SnapshotRecord[]> {
-  const commits = await Promise.all(names.map((name) => repo.objects.commit(name)));
-  return commits.flatMap((commit) => (commit && parseSnapshot(commit)) ?? []);
-}
-
-/** The snapshots before `latest` that outline these conversations, with those that an undo or a rollback went to. */
-async function readOutlines(
-  repo: Repo,
-  files: readonly SideFile<Conversation>[],
-  latest: readonly SnapshotRecord[],
-): Promise<SnapshotRecord[]> {
-  const held = new Set(latest.map(({ id }) => id));
-  const read = (ids: readonly string[]): Promise<SnapshotRecord[]> =>
-    readSnapshots(
-      repo,
-      commitsBefore(
-        repo,
-        latest[0]!.commit,
-        ids.filter((id) => !held.has(id)),
-      ),
-    );
-  const ids = files.flatMap((file) => file.read(repo)?.outline ?? []);
-  const outlines = await read(ids);
-  const targets = [...outlines, ...latest].flatMap(({ target }) => target ?? []);
-  return targets.every((id) => held.has(id) || ids.includes(id)) ? outlines : read([...ids, ...targets]);
-}
-
-/** The speakers of the latest conversations, newest first. */
-function latestSpeakers(records: readonly SnapshotRecord[], most: number): Speaker[] {
-  const speakers = new Map<string, Speaker>();
-  for (const { agent, conversation } of records.toReversed())
-    if (agent !== undefined && agent !== "run")
-      speakers.set(keyOf({ agent, conversation }), { agent, conversation });
-  return [...speakers.values()].slice(0, most);
+/** The turns of the latest conversations that have worked on the branch, oldest first. */
+async function candidates(
+  history: History,
+  { only, newTo, branch }: Selection,
+  depth: Depth,
+): Promise<{ turns: Turn[]; isAll: boolean }> {
+  const conversations = new Map(
+    [only ?? newTo ?? []]
+      .flat()
+      .map(inIndex)
+      .map((key) => [keyOf(key), key]),
+  );
+  const most = only ? 0 : conversations.size + depth.conversations;
+  for (const row of history.index.back(0, "prompt")) {
+    if (conversations.size >= most) break;
+    const isOnBranch = branch === undefined || row.branch === shortKey(branch);
+    if (row.turn !== undefined && row.agent !== shortKey("run") && isOnBranch)
+      conversations.set(keyOf(row), row);
+  }
+  const prompts = [...conversations.values()].map((key) =>
+    [...rowsOfConversation(history.index, key)].filter(({ kind }) => kind === "prompt"),
+  );
+  const read = prompts
+    .flatMap((rows) => rows.filter((_, at) => at < MOST_TURNS || at === rows.length - 1))
+    .sort((a, b) => a.position - b.position);
+  const turns = (await Promise.all(read.map(({ turn }) => history.turn(turn)))).flatMap((turn) => turn ?? []);
+  return { turns, isAll: read.length === prompts.flat().length };
 }
 
 /** Follows each conversation back from its latest turn on `branch`, also across a switch that it made itself. */
 function leadingTo(branch: string | null, turns: readonly Turn[]): Turn[] {
   const branches = new Map<string, (string | null)[]>();
   const leads = (turn: Turn): boolean => {
-    const wanted = branches.get(speakerOf(turn)) ?? [branch];
-    if (!wanted.includes(lastSnapshotOf(turn).branch)) return false;
-    branches.set(speakerOf(turn), [...wanted, turn.snapshots[0]!.branch]);
+    const wanted = branches.get(conversationOfTurn(turn)) ?? [branch];
+    if (!wanted.includes(turn.last.branch)) return false;
+    branches.set(conversationOfTurn(turn), [...wanted, turn.first.branch]);
     return true;
   };
   return turns.toReversed().filter(leads).reverse();
 }
 
 /** The turn in which the notes were saved counts only if it went on to change files, or got another message. */
-function followsNotes(stretch: Stretch, turn: Turn, notes: NonNullable<Selection["notes"]>): boolean {
-  const saved = stretch.positionOf(notes.snapshot);
+function followsNotes(history: History, turn: Turn, notes: NonNullable<Selection["notes"]>): boolean {
+  const saved = history.positionOf(notes.snapshot);
   const isLater = ({ id, time }: SnapshotRecord): boolean =>
-    saved === undefined ? notes.time === undefined || time > notes.time : stretch.positionOf(id)! > saved;
+    saved === undefined ? notes.time === undefined || time > notes.time : history.positionOf(id)! > saved;
   return (
-    [null, notes.session].includes(lastSnapshotOf(turn).session) &&
+    [null, notes.session].includes(turn.last.session) &&
     turn.snapshots.some((record) => ["prompt", "message", "call"].includes(record.kind) && isLater(record))
   );
 }
 
-function select(stretch: Stretch, { only, newTo, branch, through, notes }: Selection, depth: Depth): Turn[] {
-  let turns = [...stretch.turns.values()].filter(({ snapshots }) => snapshots[0]!.agent !== "run");
-  const last = turns.findIndex(({ snapshots }) => snapshots.some(({ id }) => id === through));
-  if (last !== -1) turns = turns.slice(0, last + 1);
-  if (only) turns = turns.filter((turn) => speakerOf(turn) === keyOf(only));
+function select(
+  history: History,
+  all: Turn[],
+  { newTo, branch, through, notes }: Selection,
+  depth: Depth,
+): Turn[] {
+  const last = all.findIndex(({ snapshots }) => snapshots.some(({ id }) => id === through));
+  let turns = last === -1 ? all : all.slice(0, last + 1);
   if (newTo?.conversation !== undefined) {
-    const isOwn = (turn: Turn): boolean => speakerOf(turn) === keyOf(newTo);
+    const isOwn = (turn: Turn): boolean => conversationOfTurn(turn) === keyOf(newTo);
     turns = turns
-      .slice(turns.findLastIndex((turn) => isOwn(turn) && endOf(turn)) + 1)
+      .slice(turns.findLastIndex((turn) => isOwn(turn) && turn.end) + 1)
       .filter((turn) => !isOwn(turn));
   }
   if (branch !== undefined) turns = leadingTo(branch, turns);
-  if (notes) turns = turns.filter((turn) => followsNotes(stretch, turn, notes));
-  const speakers = [...new Set(turns.map(speakerOf).reverse())].slice(0, depth.conversations);
-  turns = turns.filter((turn) => speakers.includes(speakerOf(turn)));
-  const opening = turns.find((turn) => speakerOf(turn) === speakers[0]);
+  if (notes) turns = turns.filter((turn) => followsNotes(history, turn, notes));
+  const latest = [...new Set(turns.map(conversationOfTurn).reverse())].slice(0, depth.conversations);
+  turns = turns.filter((turn) => latest.includes(conversationOfTurn(turn)));
+  const opening = turns.find((turn) => conversationOfTurn(turn) === latest[0]);
   return turns.filter((turn, at) => turn === opening || turns.length - at < MOST_TURNS);
 }
 
@@ -166,121 +156,81 @@ function standingFailures(turns: readonly Turn[]): Set<Call> {
   return new Set([...latest.values()].filter(({ failed, command }) => failed && command));
 }
 
-/** The end of one timeline, from which briefings are made. */
-export class RecentTurns {
-  private constructor(
-    private readonly stretch: Stretch,
-    /** From this position on, the stretch lacks no snapshot. */
-    private readonly wholeFrom: number,
-    private readonly depth: Depth,
-  ) {}
+/** This worktree's history. Only a turn without an end can have changes that no snapshot holds, so `scan` is seldom called. */
+export async function recentHistory(preview: Recorder, scan: () => Promise<State>): Promise<History> {
+  const history = await History.read(preview.repo, await preview.timeline());
+  for (const { turn, kind } of history.index.back(0, "prompt"))
+    if (turn !== undefined) return kind === "turn" ? history : history.withFiles(await scan());
+  return history;
+}
 
-  /**
-   * Reads back from `tip`. Give `present` if that is this worktree's latest snapshot, to include what no snapshot
-   * holds yet. `asker` is read even if others have done much since.
-   */
-  static async read(
-    repo: Repo,
-    tip: SnapshotRecord,
-    depth: Depth,
-    { present, asker }: { present?: () => Promise<State>; asker?: Speaker } = {},
-  ): Promise<RecentTurns> {
-    const names = Array.from({ length: depth.snapshots }, (_, back) => `${tip.commit}~${back}`);
-    const latest = (await readSnapshots(repo, names)).reverse();
-    const speakers = [...latestSpeakers(latest, depth.conversations), ...(asker ? [asker] : [])];
-    const files = [...speakers.map(conversationFile), ...latestConversationFiles(repo, depth.conversations)];
-    const earlier = latest[0]!.parent === undefined ? [] : await readOutlines(repo, files, latest);
-    // Only a turn without an end can have changes that no snapshot holds, so a scan is seldom needed.
-    const isOpen =
-      (latest.findLast(({ turn, kind }) => turn ?? kind === "prompt")?.kind ?? "turn") !== "turn";
-    const now = present && { calls: new OpenCalls(repo), working: isOpen ? await present() : undefined };
-    return new RecentTurns(Stretch.of(repo, [...earlier, ...latest], now), earlier.length, depth);
+export const wasCompacted = ({ index }: History, key: ConversationKey): boolean =>
+  rowsOfConversation(index, inIndex(key)).next().value?.kind === "compact";
+
+/** What the agent wrote at its latest compaction since this turn began. */
+async function latestSummary(
+  history: History,
+  { first: { agent = "", conversation } }: Turn,
+  since: Turn,
+): Promise<string | undefined> {
+  for (const row of rowsOfConversation(history.index, inIndex({ agent, conversation }))) {
+    if (row.position < history.positionOf(since.first.id)!) break;
+    const { summary } = await readDetails(
+      history.repo,
+      row.kind === "compact" ? (await history.snapshot(row)).details : undefined,
+    );
+    if (summary !== undefined) return summary;
   }
+  return undefined;
+}
 
-  wasCompacted(speaker: Speaker): boolean {
-    const last = this.stretch.records.findLast((record) => keyOf(record) === keyOf(speaker));
-    return last?.kind === "compact";
-  }
+export async function recentTurns(history: History, selection: Selection, depth: Depth): Promise<Recent> {
+  const { repo } = history;
+  const all = await candidates(history, selection, depth);
+  const turns = select(history, all.turns, selection, depth);
+  if (turns.length === 0) return NO_TURNS;
+  const failures = standingFailures(turns);
+  const undone = await new Undone(history, true).reach(history.positionOf(turns[0]!.first.id)!);
 
-  private isWhole({ snapshots: [first] }: Turn): boolean {
-    return first!.kind === "prompt" && this.stretch.positionOf(first!.id)! >= this.wholeFrom;
-  }
-
-  /** Where its calls were not read, all that changed between a turn's two ends counts as its own. */
-  private async changesOf(turn: Turn): Promise<FileChange[]> {
-    const { stretch } = this;
-    const ends = [turn.snapshots[0]!, lastSnapshotOf(turn)].map((record) => stretch.stateAt(record));
-    const changes =
-      this.isWhole(turn) || turn.snapshots[0]!.kind !== "prompt"
-        ? await changesOfWork(stretch, { spans: turn.spans, covers: madeBy(turn) })
-        : await changesBetween(stretch.repo, await ends[0]!, await ends[1]!);
-    return changes.map(describeChange);
-  }
-
-  async matching(selection: Selection): Promise<Recent> {
-    const { stretch, depth } = this;
-    const turns = select(stretch, selection, depth);
-    if (turns.length === 0) return NO_TURNS;
-    const failures = standingFailures(turns);
-    const remaining = remainingIn(stretch, true);
-    const detailsOf = async (record: SnapshotRecord | undefined): Promise<State["details"] | undefined> =>
-      record && (await stretch.stateAt(record)).details;
-
-    const describe = async (turn: Turn, at: number): Promise<RecentTurn> => {
-      const [end, last] = [endOf(turn), lastSnapshotOf(turn)];
-      const spans = this.isWhole(turn)
-        ? turn.spans
-        : stretch.spans.slice(
-            stretch.positionOf(turn.snapshots[0]!.id)! + 1,
-            stretch.positionOf(last.id)! + 1,
-          );
-      const isGone = (path?: string): boolean => !spans.some((span) => remaining.holds(turn.id, span!, path));
-      const [prompt, ending, messages, changes] = await Promise.all([
-        promptOf(stretch.repo, turn),
-        detailsOf(end),
-        Promise.all(turn.snapshots.filter(({ kind }) => kind === "message").map(detailsOf)),
-        turns.length - at <= depth.compared || isGone() ? this.changesOf(turn) : [],
-      ]);
-      return {
-        id: (end ?? last).id,
-        agent: last.agent ?? "an agent",
-        conversation: last.conversation ?? null,
-        time: last.time,
-        prompt,
-        messages: messages.flatMap((details) => details?.prompt ?? []),
-        reply: ending?.reply ?? null,
-        changes,
-        ending: end ? (end.ending ?? "reply") : "open",
-        takenBack: changes.length > 0 && changes.every(({ path }) => isGone(path)),
-        failed: turn.calls.filter((call) => failures.has(call)).map(({ command }) => command!),
-      };
-    };
-
-    const speaker = speakerOf(turns.at(-1)!);
-    const own = [...stretch.turns.values()].filter((turn) => speakerOf(turn) === speaker);
-    const first = stretch.positionOf(turns[0]!.snapshots[0]!.id)!;
-    const compaction = stretch.records
-      .slice(first)
-      .findLast(
-        (record) =>
-          record.kind === "compact" &&
-          keyOf(record) === speaker &&
-          record.message.endsWith("after compaction"),
-      );
-    const [described, compacted] = await Promise.all([
-      Promise.all(turns.map(describe)),
-      detailsOf(compaction),
+  const describe = async (turn: Turn, at: number): Promise<RecentTurn> => {
+    const { end, last, intervals } = turn;
+    const isGone = (path?: string): boolean =>
+      !intervals.some((interval) => undone.remains({ turn: turn.id }, interval, path));
+    const [prompt, { reply = null }, messages, patch] = await Promise.all([
+      promptOf(repo, turn),
+      readDetails(repo, end?.details),
+      messagesOf(repo, turn),
+      turns.length - at <= depth.compared || isGone() ? history.changesOf(turn) : [],
     ]);
-    const isTakenBack = (turn: Turn): boolean => described[turns.indexOf(turn)]?.takenBack ?? false;
-    const calls = own.filter((turn) => !isTakenBack(turn)).flatMap((turn) => turn.calls);
+    const changes = netChanges(patch);
+    const left = await undone.withoutHunks(
+      { turn: turn.id },
+      patch.filter(({ path }) => !isGone(path)),
+    );
     return {
-      turns: described,
-      todo: todoListOf(
-        described.at(-1)!.agent,
-        calls,
-        own.every((turn) => this.isWhole(turn)),
-      ),
-      summary: compacted?.summary,
+      id: (end ?? last).id,
+      agent: last.agent ?? "an agent",
+      conversation: last.conversation ?? null,
+      time: last.time,
+      prompt,
+      messages,
+      reply,
+      changes: shownChanges(changes).map(describeChange),
+      ...unshownChanges(changes),
+      ending: end ? (end.ending ?? "reply") : "open",
+      takenBack: patch.length > 0 && left.length === 0,
+      failed: turn.calls.filter((call) => failures.has(call)).map(({ command }) => command!),
     };
-  }
+  };
+
+  const [described, summary] = await Promise.all([
+    Promise.all(turns.map(describe)),
+    latestSummary(history, turns.at(-1)!, turns[0]!),
+  ]);
+  const own = all.turns.filter((turn) => conversationOfTurn(turn) === conversationOfTurn(turns.at(-1)!));
+  const calls = own
+    .filter((turn) => !described[turns.indexOf(turn)]?.takenBack)
+    .flatMap((turn) => turn.calls);
+  const isWhole = all.isAll && !own.some(({ hasPrunedCalls }) => hasPrunedCalls);
+  return { turns: described, todo: todoListOf(described.at(-1)!.agent, calls, isWhole), summary };
 }

@@ -4,29 +4,26 @@ import { gitFolderTime } from "../git/file-clock.js";
 import { isAncestor, listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import type { ContentOf } from "../git/side-file.js";
-import { filesBelow, isSettled, readIfPresent, signatureOf, statIfPresent } from "../os/files.js";
+import { filesBelow, readIfPresent, statIfPresent } from "../os/files.js";
+import { signatureOfAll } from "../os/stat-cache.js";
 import type { RefChange } from "../snapshots/format/activity.js";
-import { refsCache, STASH, stashEntries } from "../snapshots/rollback/ref-changes.js";
+import { seenRefsFile, STASH, stashEntries } from "../snapshots/rollback/ref-changes.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
-import type { Span } from "./authors.js";
+import type { Interval } from "./authors.js";
 
-type Refs = Pick<ContentOf<typeof refsCache>, "branches" | "stash">;
+type Refs = Pick<ContentOf<typeof seenRefsFile>, "branches" | "stash">;
 
 /** Changes whenever a branch or the stash does, so that git is asked only then. Nothing if it is too soon to tell. */
 function signatureOfRefs(repo: Repo): string | undefined {
   const { commonDir } = repo;
   const now = gitFolderTime(repo);
-  const files = [
-    "packed-refs",
-    "reftable/tables.list",
-    STASH,
-    `logs/${STASH}`,
-    ...filesBelow(join(commonDir, "refs/heads")).map((name) => `refs/heads/${name}`),
-  ];
-  const stats = files.map((file) => statIfPresent(join(commonDir, file)));
-  return stats.every((file) => !file || isSettled(file, now))
-    ? files.map((file, at) => `${file} ${signatureOf(stats[at])}`).join()
-    : undefined;
+  const branches = filesBelow(join(commonDir, "refs/heads")).map((name) => `refs/heads/${name}`);
+  const files = ["packed-refs", "reftable/tables.list", STASH, `logs/${STASH}`, ...branches];
+  const signature = signatureOfAll(
+    files.map((file) => statIfPresent(join(commonDir, file))),
+    now,
+  );
+  return signature && branches.join() + signature;
 }
 
 /** A branch that another worktree has checked out is moved by whoever works there. */
@@ -53,21 +50,21 @@ function compare(repo: Repo, old: Refs, now: Refs): RefChange[] {
 
 /** What has changed since `remember` was last called. A commit that is gone already cannot be kept, and is left out. */
 export async function lookAtRefs(repo: Repo): Promise<{ changes: RefChange[]; remember(): void }> {
-  const [old, signature] = [refsCache.read(repo), signatureOfRefs(repo)];
+  const [old, signature] = [seenRefsFile.read(repo), signatureOfRefs(repo)];
   if (signature !== undefined && signature === old?.signature) return { changes: [], remember() {} };
   const [branches, stash] = await Promise.all([listRefs(repo, "refs/heads/"), stashEntries(repo)]);
   const now = { branches: Object.fromEntries(branches), stash: Object.fromEntries(stash) };
   const changes: RefChange[] = [];
   for (const change of old ? compare(repo, old, now) : [])
     if (!change.from || (await repo.objects.commit(change.from))) changes.push(change);
-  return { changes, remember: () => refsCache.write(repo, { ...now, signature }) };
+  return { changes, remember: () => seenRefsFile.write(repo, { ...now, signature }) };
 }
 
-/** One change for each branch or stash entry that these spans left otherwise than they found it. */
-export function netRefChanges(spans: readonly Span[]): RefChange[] {
-  const recorded = spans.flatMap(({ after }) => after.refs ?? []);
+/** One change for each branch or stash entry that these intervals left otherwise than they found it. */
+export function netRefChanges(intervals: readonly Interval[]): RefChange[] {
+  const recorded = intervals.flatMap(({ after }) => after.refs ?? []);
   // The checked-out branch is known from the snapshots themselves, even where no hook was watching.
-  const seen = spans.flatMap(({ before, after }): RefChange[] => {
+  const seen = intervals.flatMap(({ before, after }): RefChange[] => {
     const ref = after.branch === null ? "HEAD" : `refs/heads/${after.branch}`;
     const isNews =
       before.branch === after.branch &&

@@ -1,27 +1,27 @@
 // Finds the step that `undo` takes back: the latest one that changed something and has not been taken back yet.
 import { CheckpointError } from "../errors.js";
-import { isWithinAny } from "../os/paths.js";
-import { ANY_PATH, type RefChange } from "../snapshots/format/activity.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
-import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { meaningOf } from "../snapshots/format/kinds.js";
-import { changedNested } from "../snapshots/nested.js";
-import type { Recorder } from "../snapshots/recorder.js";
-import { planNestedMatch } from "../snapshots/rollback/nested-steps.js";
-import { canApply } from "../snapshots/rollback/ref-changes.js";
-import { filesOf, isEmpty, type StepPlan } from "../snapshots/rollback/step.js";
-import { changedUnsaved, matters, mayDiffer, planReturn } from "../snapshots/rollback/undo-plan.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
+import { isIgnoredChange } from "../snapshots/files/summary.js";
+import type { RefChange } from "../snapshots/format/activity.js";
+import { promptIdOf, type TurnId } from "../snapshots/format/ids.js";
+import { meaningOf } from "../snapshots/format/kinds.js";
+import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { isPrecious } from "../snapshots/ignored/names.js";
+import type { Patch, PatchChange } from "../snapshots/patch/patch.js";
+import { isEmpty } from "../snapshots/rollback/operation.js";
+import { canApply } from "../snapshots/rollback/ref-changes.js";
+import { Target } from "../snapshots/rollback/target.js";
 import { some } from "../text/words.js";
-import { authorsIn, endOf, turnIdOf, type Author, type Span, type Turn } from "./authors.js";
-import { describeStepInfo, snapshotInfo, type StepInfo } from "./describe.js";
-import { rollbackCommand } from "./notices.js";
+import { authorOf, type Interval } from "./authors.js";
+import { describeStepInfo, snapshotInfo } from "./describe.js";
+import { PRESENT, type Covers, type History, type Turn } from "./history.js";
 import { describeRefChange, losesCommits } from "./refs.js";
-import { madeBy, NOW, type Stretch } from "./stretch.js";
-import { planIgnoredFor, planTakeBack, type TakeBack, type TakeBackOptions } from "./take-back.js";
-import { remainingIn, type Remaining } from "./undone.js";
+import { rollbackCommand } from "./rollback-command.js";
+import { limitedTo, stepOfTurn, type Step } from "./steps.js";
+import { leftAloneError, planTakeBack, type TakeBackOptions, type UndoPlan } from "./undo-plan.js";
+import { Undone, type StepKey } from "./undone.js";
 import { fullestSnapshot } from "./wiped.js";
-import { workOfTurn, type Work } from "./work.js";
 
 export interface UndoRequest extends TakeBackOptions {
   /** Only turns count. */
@@ -32,248 +32,203 @@ export interface UndoRequest extends TakeBackOptions {
   skip?: boolean | undefined;
 }
 
-export type Found = { info: StepInfo } & (
-  | { way: "reverse"; step: SnapshotRecord }
-  /** Nothing else has changed since, so the files simply return to `to`. `conversations` all took turns since. */
-  | { way: "return"; to: SnapshotRecord; plan: StepPlan & { blocked: number }; conversations: Set<string> }
-  /** `key` is how the undo's snapshot names the step. */
-  | {
-      way: "take-out";
-      key: string;
-      start: SnapshotRecord;
-      conversation: string | undefined;
-      takeBack: TakeBack;
-    }
-);
+export interface StepToUndo {
+  key: StepKey;
+  step: Step;
+  turn: Turn | undefined;
+  plan: UndoPlan;
+}
+
+/** The result of an operation, which is reversed exactly, or any other step with its plan. */
+export type UndoTarget = { operation: SnapshotRecord } | StepToUndo;
 
 export class UndoSearch {
   /** Turns that changed nothing, or nothing that is left. */
-  readonly passedOver = new Set<string>();
+  readonly passedOver = new Set<TurnId>();
   /** Steps that `skip` has passed. */
-  readonly skipped = new Set<string>();
+  readonly skipped = [] as StepKey[];
   /** What passed turns did to refs, which stays. */
   readonly remarks = new Set<string>();
-  private readonly considered = new Set<string>();
-  private remaining!: Remaining;
+  /** Databases that changed outside any turn, on the way to the step. */
+  readonly databases = new Set<string>();
+  private readonly considered = new Set<TurnId>();
+  private readonly undone: Undone;
 
   constructor(
-    private readonly recorder: Recorder,
+    private readonly history: History,
     private readonly working: WorkingTree,
-    private readonly stretch: Stretch,
     private readonly request: UndoRequest,
-  ) {}
+  ) {
+    this.undone = new Undone(history, request.turn === true);
+  }
 
-  async find(): Promise<Found | undefined> {
-    const { stretch, request } = this;
-    const done = new Set<string>();
+  async find(): Promise<UndoTarget | undefined> {
+    const { history, request, undone } = this;
     const rest = request.head || request.index ? await this.restOfLastUndo() : undefined;
     if (rest) return rest;
-    do {
-      this.remaining = remainingIn(stretch, request.turn === true);
-      for (const at of this.remaining.positions) {
-        const [record, span] = [stretch.records[at]!, stretch.spans[at]];
-        if (!span || done.has(record.id)) continue;
-        done.add(record.id);
-        const found = await this.endingAt(span);
-        if (found) return found;
-      }
-    } while (await stretch.extend());
+    for (let position = PRESENT; history.index.at(position - 1); position--) {
+      const interval =
+        (await undone.reach(position)).isReached(position) && (await history.intervalAt(position));
+      const found = interval && (await this.endingAt(interval));
+      if (found) return found;
+    }
     return undefined;
   }
 
-  /** `--head` and `--index` just after an undo put back what that undo said it had left. */
-  private async restOfLastUndo(): Promise<Found | undefined> {
-    const { stretch, recorder, working } = this;
-    const last = stretch.records.findLast((record) => record.safety !== undefined);
-    const key =
-      last?.kind === "undo" && last.tree === working.tree ? last.takenBack?.steps.at(-1) : undefined;
-    const turn = key && (await stretch.reach(key)) ? stretch.turns.get(key) : undefined;
-    if (!turn || !this.isWanted(turn) || last!.takenBack!.paths) return undefined;
-    const work = {
-      ...(await workOfTurn(stretch, turn)),
-      covers: (author: Author, path: string) => path === ANY_PATH && madeBy(turn)(author),
-    };
-    const takeBack = await planTakeBack(recorder, working, stretch, work, this.request);
-    return isEmpty(takeBack.plan)
+  /** For when no step was found, although a database has changed. */
+  databasesError(): CheckpointError | undefined {
+    const named = explainSkipped([...this.databases].map((path) => ({ path, reason: "database" })));
+    const hint = "stop the program that uses it, and run `git checkpoint undo --ignored`";
+    return named.length === 0
       ? undefined
-      : {
-          way: "take-out",
-          key: turn.id,
-          info: work.info,
-          start: work.start,
-          conversation: undefined,
-          takeBack,
-        };
+      : new CheckpointError("left-alone", `all that changed has to be left alone: ${named.join()}`, hint);
   }
 
-  private isWanted({ snapshots: [first] }: Turn): boolean {
+  /** `--head` and `--index` just after an undo put back what that undo said it had left. */
+  private async restOfLastUndo(): Promise<UndoTarget | undefined> {
+    const { history, working } = this;
+    let last: SnapshotRecord | undefined;
+    for (const row of history.index.back(0, "undo"))
+      if (row.isResult && (last = await history.snapshot(row))) break;
+    const takenBack = last?.kind === "undo" && last.tree === working.tree ? last.takenBack : undefined;
+    const turn =
+      (takenBack?.paths ?? takenBack?.hunks)
+        ? undefined
+        : await history.turn(takenBack?.steps.find((id) => promptIdOf(id) === last!.target));
+    if (!turn || !this.isWanted(turn)) return undefined;
+    const step = await stepOfTurn(history, turn);
+    const plan = await planTakeBack(history, working, step, [], this.request);
+    return isEmpty(plan) ? undefined : { key: { turn: turn.id }, step, turn: undefined, plan };
+  }
+
+  private isWanted({ first }: Turn): boolean {
     const { agent, ofConversation } = this.request;
     return (
-      (agent === undefined || first!.agent === agent.toLowerCase()) &&
-      (ofConversation === undefined || first!.conversation === ofConversation)
+      (agent === undefined || first.agent === agent.toLowerCase()) &&
+      (ofConversation === undefined || first.conversation === ofConversation)
     );
   }
 
-  /** The step that ends with this span, if there is one to take back. A turn goes before what others did during it. */
-  private async endingAt(span: Span): Promise<Found | undefined> {
-    const { stretch, request } = this;
-    const record = span.after;
-    if (span.rest.type === "step") {
-      const isReversible = !request.turn && meaningOf(record).undo !== "jump";
-      return isReversible
-        ? { way: "reverse", step: record, info: snapshotInfo(record, record.kind) }
-        : undefined;
-    }
-    const own = stretch.turns.get(turnIdOf(record) ?? "");
-    const hasChanges = await mayDiffer(
-      stretch.repo,
-      await stretch.stateAt(span.before),
-      await stretch.stateAt(record),
-    );
-    const authors = hasChanges ? authorsIn(span).flatMap(({ turns }) => turns) : [];
+  /** The step that ends with this interval, if there is one to take back. A turn goes before what others did during it. */
+  private async endingAt(interval: Interval): Promise<UndoTarget | undefined> {
+    const { history, request } = this;
+    const record = interval.after.id === null ? undefined : interval.after;
+    if (record?.safety !== undefined)
+      return !request.turn && meaningOf(record).undo !== "passed" ? { operation: record } : undefined;
+    const own = await history.turn(record && turnIdOf(record));
+    const changes = await history.patchOf({ intervals: [interval], covers: () => true });
+    const authors = new Set(changes.flatMap(({ path }) => authorOf(interval, path).turns));
     // A new prompt is no part of the turn that it starts, as far as changes go.
-    const ending =
+    const isEnding =
       own?.hasCalls &&
       !this.considered.has(own.id) &&
-      record.kind !== "prompt" &&
-      !this.endsWithStep(own, span)
-        ? [own]
-        : [];
-    const endOrder = (turn: Turn): number => stretch.positionOf(endOf(turn)?.id) ?? -1;
-    const writing = authors
-      .flatMap((id) => stretch.turns.get(id) ?? [])
+      record?.kind !== "prompt" &&
+      !(await this.endsWithOperation(own, interval));
+    const endOrder = (turn: Turn): number => history.positionOf(turn.end?.id) ?? Number.MIN_SAFE_INTEGER;
+    const writing = (await Promise.all([...authors].map((id) => history.turn(id))))
+      .flatMap((turn) => turn ?? [])
       .sort((a, b) => endOrder(b) - endOrder(a));
-    for (const turn of [...ending, ...writing]) {
+    for (const turn of [...(isEnding ? [own] : []), ...writing]) {
       if (this.considered.has(turn.id) || !this.isWanted(turn)) continue;
       this.considered.add(turn.id);
-      const found = await this.turnStep(turn);
+      const step = { ...(await stepOfTurn(history, turn)), ...(await this.undone.restOf(turn)) };
+      const found = step.intervals.length > 0 && (await this.takeOut({ turn: turn.id }, step, turn));
       if (found) return found;
     }
-    const outside = hasChanges && !request.turn ? await this.outsideStep(span) : undefined;
+    const outside = changes.length > 0 && !request.turn ? await this.outsideStep(interval) : undefined;
     if (
       !outside &&
       own &&
-      record.kind === "prompt" &&
+      record?.kind === "prompt" &&
       this.isWanted(own) &&
-      this.remaining.holds(own.id, span) &&
-      !this.skipped.has(own.id)
+      this.undone.remains({ turn: own.id }, interval) &&
+      !this.skipped.some((key) => "turn" in key && key.turn === own.id)
     )
       this.passedOver.add(own.id);
     return outside;
   }
 
   /** Whether a rollback or the like came after the turn's last change, and so is the later step. */
-  private endsWithStep({ spans }: Turn, { at: end }: Span): boolean {
-    const lastChange = spans.at(-1)?.at ?? Infinity;
-    const isReversible = (at: number): boolean =>
-      at > lastChange && at < end && meaningOf(this.stretch.records[at]!).undo === "reversible";
-    return !this.request.turn && this.remaining.positions.some(isReversible);
+  private async endsWithOperation({ intervals }: Turn, { position: end }: Interval): Promise<boolean> {
+    const lastChange = intervals.at(-1)?.position ?? end;
+    await this.undone.reach(lastChange);
+    for (let at = end - 1; at > lastChange && !this.request.turn; at--)
+      if (this.undone.isReached(at) && meaningOf(this.history.index.at(at)!).undo === "reversible")
+        return true;
+    return false;
   }
 
-  /** Whether all that has changed since this snapshot is to go, so that returning to it takes back nothing else. */
-  private mayReturnTo({ id, partial }: SnapshotRecord): boolean {
-    const { turn, paths, head, index } = this.request;
-    const since = this.stretch.records.slice(this.stretch.positionOf(id)! + 1);
-    return (
-      !(turn || paths || head || index || partial) &&
-      this.skipped.size === 0 &&
-      !since.some((record) => record.writers ?? record.takenBack)
+  private outsideStep(interval: Interval): Promise<UndoTarget | undefined> {
+    const { before, after } = interval;
+    const covers: Covers = ({ type }, path) =>
+      type === "outside" && this.undone.remains({ edits: after.id }, interval, path);
+    return this.takeOut(
+      { edits: after.id },
+      {
+        info: snapshotInfo(after, "outside"),
+        intervals: [interval],
+        covers,
+        start: before,
+      },
     );
   }
 
-  private async returnTo(
-    to: SnapshotRecord,
-    end: SnapshotRecord,
-    info: StepInfo,
-    isTurn: boolean,
-  ): Promise<Found | undefined> {
-    const { stretch, recorder, working, request } = this;
-    const plan = await planReturn(recorder.repo, working, to, request.force ?? false);
-    const start = await stretch.stateAt(to);
-    if (isTurn && changedNested(start, working).length > 0)
-      Object.assign(
-        plan,
-        await planNestedMatch(recorder.repo, working, start, plan.files, {
-          covers: () => true,
-          force: request.force ?? false,
-        }),
-      );
-    const all = {
-      before: start,
-      after: await stretch.stateAt(end),
-      beganAtMs: undefined,
-      covers: () => true,
-    };
-    plan.ignored = await planIgnoredFor(recorder.repo, working, [all], isTurn, request.ignored);
-    if (!matters(plan) && !(await changedUnsaved(recorder.repo, working, to, await stretch.stateAt(end))))
-      return undefined;
-    const since = isTurn
-      ? stretch.records.slice(stretch.positionOf(to.id), stretch.positionOf(end.id)! + 1)
-      : [];
-    const conversations = new Set(
-      since.flatMap(({ kind, conversation }) =>
-        conversation && (kind === "prompt" || kind === "turn") ? conversation : [],
-      ),
-    );
-    return { way: "return", to, plan, conversations, info };
+  /**
+   * Outside a turn, running programs change ignored files, databases and large files all the time. So of those, only
+   * a secret or a database that was deleted makes a step, unless the user asks for more.
+   */
+  private async withoutNoise(patch: Patch): Promise<Patch> {
+    const { ignored, paths } = this.request;
+    const target = new Target(this.history.repo, this.working, this.working, { force: false });
+    const kept: PatchChange[] = [];
+    for (const change of patch) {
+      const { path, before, after, from } = change;
+      const database = await target.databaseAt(path, from);
+      const isGone = (await target.present(database ?? path)).is === "absent";
+      if (ignored || paths?.includes(database ?? path)) kept.push(change);
+      else if (isIgnoredChange(change)) {
+        if (isGone && before.is === "saved" && (isPrecious(path) || !before.isIgnored)) kept.push(change);
+      } else if (database !== undefined && !isGone) this.databases.add(database);
+      else if (before.is !== "unknown" || after.is !== "unknown") kept.push(change);
+    }
+    return kept;
   }
 
-  private async outsideStep(span: Span): Promise<Found | undefined> {
-    const { before, after } = span;
-    const info = snapshotInfo(after, "outside");
-    if (this.mayReturnTo(before))
-      return span.rest.type === "outside" ? this.returnTo(before, after, info, false) : undefined;
-    const covers = ({ type }: Author, path: string): boolean =>
-      type === "outside" && this.remaining.holds(after.id, span, path);
-    return this.takeOut(after.id === NOW ? "" : after.id, { info, spans: [span], covers, start: before });
-  }
+  private async takeOut(key: StepKey, whole: Step, turn?: Turn): Promise<UndoTarget | undefined> {
+    const { history, working, request } = this;
+    const step = limitedTo(whole, request.paths);
+    const changes = await this.undone.withoutHunks(key, await history.patchOf(step));
+    const patch = turn ? changes : await this.withoutNoise(changes);
+    const plan = await planTakeBack(history, working, step, patch, request);
+    const isUncertain = plan.uncertain.length > 0;
+    // Without calls to tell what a step did, `--force` moves past one that has to be left alone.
+    const isForcedPast = request.force && !turn?.hasCalls && plan.files.skipped.length > 0;
+    if (isUncertain ? !request.skip : plan.conflicts.length > 0 || !isEmpty(plan) || isForcedPast)
+      return { key, step, turn, plan };
 
-  private async turnStep(turn: Turn): Promise<Found | undefined> {
-    const all = await workOfTurn(this.stretch, turn);
-    if (!turn.hasCalls && this.mayReturnTo(all.start))
-      return this.returnTo(all.start, turn.spans.at(-1)!.after, all.info, true);
-    const spans = turn.spans.filter((span) => this.remaining.holds(turn.id, span));
-    const covers: Work["covers"] = (author, path, span) =>
-      this.remaining.holds(turn.id, span, path) && all.covers(author, path, span);
-    return spans.length === 0 ? undefined : this.takeOut(turn.id, { ...all, spans, covers }, turn);
-  }
-
-  private async takeOut(key: string, work: Work, turn?: Turn): Promise<Found | undefined> {
-    const { recorder, working, stretch, request } = this;
-    const takeBack = await planTakeBack(recorder, working, stretch, work, request);
-    const { plan } = takeBack;
-    const isRefused = plan.uncertain.length > 0;
-    if (!(isRefused && request.skip) && (isRefused || plan.conflicts.length > 0 || !isEmpty(plan)))
-      return {
-        way: "take-out",
-        key,
-        info: work.info,
-        start: work.start,
-        conversation: turn?.snapshots[0]!.conversation,
-        takeBack,
-      };
-    const refusal = isRefused || (await this.refusalOfEmpty(work, takeBack, turn));
-    if (refusal === true || (refusal && request.skip)) this.skipped.add(key);
+    const refusal = isUncertain || (await this.refusalOfEmpty(step, patch, plan, turn));
+    if (refusal === true || (refusal && request.skip)) this.skipped.push(key);
     else if (refusal) throw refusal;
-    else if (turn && takeBack.refs.length > 0)
+    else if (turn && plan.refReports.length > 0)
       this.remarks.add(
-        `${describeStepInfo(work.info)} only ${takeBack.refs.map(describeRefChange).join(" and ")}; what it committed stays`,
+        `${describeStepInfo(step.info)} only ${plan.refReports.map(describeRefChange).join(" and ")}; what it committed stays`,
       );
     return undefined;
   }
 
   /** Why a step with no file to put back must not be passed over in silence, if so. */
   private async refusalOfEmpty(
-    work: Work,
-    { plan, refs, staged }: TakeBack,
+    step: Step,
+    patch: Patch,
+    plan: UndoPlan,
     turn: Turn | undefined,
   ): Promise<CheckpointError | undefined> {
-    const { stretch, request } = this;
-    const { repo } = stretch;
-    const what = describeStepInfo(work.info);
+    const { history } = this;
+    const { repo } = history;
+    const what = describeStepInfo(step.info);
     const onward = "`git checkpoint undo --skip` goes on to the step before";
     const losses: RefChange[] = [];
-    for (const change of turn ? refs : [])
+    for (const change of turn ? plan.refReports : [])
       if ((await losesCommits(repo, change)) && !(await canApply(repo, change))) losses.push(change);
     if (losses.length > 0)
       return new CheckpointError(
@@ -281,34 +236,22 @@ export class UndoSearch {
         `${what} changed no file, but it ${losses.map(describeRefChange).join(" and ")}`,
         `\`git checkpoint undo --head\` puts that back; ${onward}`,
       );
-    if (staged.length > 0 && turn?.calls.some(({ discarded }) => discarded))
+    if (plan.staged.length > 0 && turn?.calls.some(({ discarded }) => discarded))
       return new CheckpointError(
         "index-changed",
-        `${what} changed no file, but it dropped what was staged of ${some(staged)}`,
+        `${what} changed no file, but it dropped what was staged of ${some(plan.staged)}`,
         `\`git checkpoint undo --index\` puts that back; ${onward}`,
       );
-    const leftAlone = explainSkipped(filesOf(plan).skipped);
-    if (leftAlone.length > 0)
-      return new CheckpointError(
-        "left-alone",
-        `${what}: nothing that changed can be brought back: ${leftAlone.join("; ")}`,
-        onward,
-      );
-    const limited = {
-      ...work,
-      covers: (author: Author, path: string, span: Span) =>
-        (!request.paths || isWithinAny(path, request.paths)) && work.covers(author, path, span),
-    };
+    const leftAlone = await leftAloneError(repo, plan, what, step.start, onward);
     const fullest =
-      turn?.hasCalls && plan.changed === 0 ? await fullestSnapshot(stretch, turn, limited) : undefined;
-    if (!fullest) return undefined;
-    const flags = this.working.details.nested.some(({ path }) => fullest.paths.includes(path))
-      ? ["--recurse-submodules"]
-      : [];
+      !leftAlone && turn?.hasCalls && patch.length === 0
+        ? await fullestSnapshot(history, turn, step)
+        : undefined;
+    if (!fullest) return leftAlone;
     return new CheckpointError(
       "ended-where-it-began",
       `${what} changed files and then lost those changes again, so it ended where it began. Snapshot ${fullest.id} holds the most of its work: ${some(fullest.paths)}`,
-      `get that work back with \`${rollbackCommand(repo, repo.cwd, fullest.id, fullest.paths, flags)}\`; ${onward}`,
+      `get that work back with \`${rollbackCommand(repo, repo.cwd, fullest.id, fullest.paths)}\`; ${onward}`,
     );
   }
 }

@@ -1,42 +1,82 @@
-// Which changes earlier undos have taken back already. That is kept only in the timeline: an undo either names
-// the snapshot that it returned to, or the steps that it took out.
-import { isWithinAny } from "../os/paths.js";
+// Which changes have been taken back already. That is kept only in the timeline: an operation either names the
+// snapshot that it returned to, or the steps, paths and hunks that it took out.
+import { isAmong } from "../snapshots/files/databases.js";
+import type { TakenBack } from "../snapshots/format/activity.js";
+import type { SnapshotId, TurnId } from "../snapshots/format/ids.js";
 import { meaningOf } from "../snapshots/format/kinds.js";
-import type { Span } from "./authors.js";
-import type { Stretch } from "./stretch.js";
+import { withHunks } from "../snapshots/patch/hunks.js";
+import type { Patch } from "../snapshots/patch/patch.js";
+import type { Interval } from "./authors.js";
+import { madeBy, PRESENT, type History, type Turn } from "./history.js";
+import type { Step } from "./steps.js";
 
-export interface Remaining {
-  /** The positions that no return has skipped, newest first. */
-  positions: number[];
-  /** Whether the change that this step made to a path is still to be taken back. Without a path: any part of it. */
-  holds(step: string, span: Span, path?: string): boolean;
-}
+/** A turn, or the edits outside any turn that a snapshot found. That is null if no snapshot holds them yet. */
+export type StepKey = { turn: TurnId } | { edits: SnapshotId | null };
 
-/** `pastSteps`: rollbacks and reverts are not going to be reversed, so what they took back stays gone. */
-export function remainingIn(stretch: Stretch, pastSteps: boolean): Remaining {
-  const positions: number[] = [];
-  const undos: { at: number; steps: string[]; paths: readonly string[] | undefined }[] = [];
-  for (let at = stretch.records.length - 1; at >= 0;) {
-    const record = stretch.records[at]!;
-    const { takenBack, safety = "", scope = [] } = record;
-    if (takenBack && (record.kind === "undo" || pastSteps)) {
-      undos.push({ at, steps: takenBack.steps.map((step) => step || safety), paths: takenBack.paths });
+export class Undone {
+  /** The positions that no return has skipped, newest first, as far as they have been read. */
+  private readonly reached = new Set<number>();
+  private readonly takenBack: (TakenBack & { position: number })[] = [];
+  private next: number | undefined = PRESENT;
+
+  /** `keepsOperations`: rollbacks and reverts are not going to be reversed, so what they took back stays gone. */
+  constructor(
+    private readonly history: History,
+    private readonly keepsOperations: boolean,
+  ) {}
+
+  /** Reads back as far as this position. The other methods know only what has been read. */
+  async reach(position: number): Promise<this> {
+    const { history, keepsOperations } = this;
+    while (this.next !== undefined && this.next >= position) {
+      const at: number = this.next;
+      const row = history.index.at(at);
+      if (!row && at !== PRESENT) break;
+      const record = row?.isResult ? await history.snapshot(row) : undefined;
+      const { kind, takenBack, scope = [], target } = record ?? {};
+      if (takenBack && (kind === "undo" || keepsOperations))
+        this.takenBack.push({ ...takenBack, position: at });
+      const isWholeRollback = kind === "rollback" && scope.includes("code") && !scope.includes("paths");
+      const returns =
+        (record && meaningOf(record).undo === "passed" && !takenBack) ||
+        (keepsOperations && isWholeRollback && history.index.find(target));
+      if (!returns) this.reached.add(at);
+      this.next = returns ? history.positionOf(target) : at - 1;
     }
-    const isWholeRollback =
-      record.kind === "rollback" &&
-      scope.includes("code") &&
-      !scope.includes("paths") &&
-      stretch.positionOf(record.target) !== undefined;
-    if ((meaningOf(record).undo === "jump" && !takenBack) || (pastSteps && isWholeRollback))
-      at = stretch.positionOf(record.target) ?? -1;
-    else positions.push(at--);
+    return this;
   }
-  const reached = new Set(positions);
-  const holds = (step: string, span: Span, path?: string): boolean =>
-    reached.has(span.at) &&
-    !undos.some(
-      ({ at, steps, paths }) =>
-        at > span.at && steps.includes(step) && (!paths || (path !== undefined && isWithinAny(path, paths))),
-    );
-  return { positions, holds };
+
+  /** Whether no return has skipped this position. */
+  isReached(position: number): boolean {
+    return this.reached.has(position);
+  }
+
+  private since(step: StepKey, position: number): TakenBack[] {
+    const names = ({ steps, edits }: TakenBack): boolean =>
+      "turn" in step ? steps.includes(step.turn) : edits.some((id) => id === step.edits);
+    return this.takenBack.filter((undo) => undo.position > position && names(undo));
+  }
+
+  /** Whether some of the change that this step made to a path is still to be taken back. Without a path: any part of it. */
+  remains(step: StepKey, { position }: Interval, path?: string): boolean {
+    const isGone = ({ paths, hunks }: TakenBack): boolean =>
+      !hunks && (!paths || (path !== undefined && isAmong(path, paths)));
+    return this.reached.has(position) && !this.since(step, position).some(isGone);
+  }
+
+  /** A step's patch without the single hunks that have been taken back. */
+  async withoutHunks(step: StepKey, patch: Patch): Promise<Patch> {
+    const gone = new Set(this.since(step, -Infinity).flatMap(({ hunks = [] }) => hunks));
+    return gone.size === 0 ? patch : withHunks(patch, ({ id }) => !gone.has(id));
+  }
+
+  /** What is left of a turn. Resolves once all of it has been read. */
+  async restOf(turn: Turn): Promise<Pick<Step, "intervals" | "covers">> {
+    await this.reach(turn.intervals[0]?.position ?? PRESENT);
+    return {
+      intervals: turn.intervals.filter((interval) => this.remains({ turn: turn.id }, interval)),
+      covers: (author, path, interval) =>
+        this.remains({ turn: turn.id }, interval, path) && madeBy(turn)(author),
+    };
+  }
 }

@@ -17,12 +17,20 @@ export interface Context extends Options {
 }
 
 const paths = v.optional(rollback.fields.paths.schema);
+/** As `--ignored` and `--recurse-submodules`. */
+const ignored = v.optional(v.boolean());
 
 export const StepSchema = v.variant("kind", [
-  v.strictObject({ kind: v.literal("rollback"), point: v.string(), paths }),
-  v.strictObject({ kind: v.literal("revert"), point: v.string(), turn: v.optional(v.boolean()), paths }),
+  v.strictObject({ kind: v.literal("rollback"), point: v.string(), paths, ignored }),
+  v.strictObject({
+    kind: v.literal("revert"),
+    point: v.string(),
+    turn: v.optional(v.boolean()),
+    paths,
+    ignored,
+  }),
   // With `to`, it has to lead to that snapshot, and so cannot take back another step than the one that was meant.
-  v.strictObject({ kind: v.picklist(["undo", "redo"]), to: v.optional(v.string()) }),
+  v.strictObject({ kind: v.picklist(["undo", "redo"]), to: v.optional(v.string()), ignored }),
 ]);
 
 export type Step = v.InferOutput<typeof StepSchema>;
@@ -40,9 +48,9 @@ async function take(step: Step, context: Context, dryRun: boolean): Promise<Step
   const options = { ...context, dryRun };
   if (step.kind === "rollback" || step.kind === "revert") {
     const paths = step.paths?.map((path) => `${context.root}/${path}`);
-    return { rollback, revert }[step.kind]({ ...options, ...step, paths });
+    return { rollback, revert }[step.kind]({ ...options, ...step, paths, recurseSubmodules: step.ignored });
   }
-  const result = await { undo, redo }[step.kind](options);
+  const result = await { undo, redo }[step.kind]({ ...options, ignored: step.ignored });
   if (!dryRun || step.to === undefined || step.to === result.target) return result;
   throw new CheckpointError(
     "not-latest",

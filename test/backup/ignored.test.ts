@@ -112,11 +112,15 @@ test("a file that an edit names is covered, even among dependencies", async () =
 test("of a large ignored folder, the secrets are covered, and status names the rest", async () => {
   const { repo, agent } = project();
   repo.sh("mkdir data/many; cd data/many; for n in $(seq 300); do echo $n > $n.csv; done");
-  await agent.turn("Clean", "rm -r data");
-  expect(repo.json("undo", "--dry-run").restored).toEqual(["data/app.db"]);
+  await agent.turn("Look", "ls");
   expect(repo.cli("status").stdout).toMatch(
-    /Backup: .* 1 ignored file, just now; not covered: data\/, node_modules\//,
+    /Backup: .* 2 ignored files, just now; not covered: data\/, node_modules\//,
   );
+  await agent.turn("Clean", "rm -r data");
+  expect(repo.json("undo", "--dry-run")).toMatchObject({
+    restored: ["data/app.db"],
+    skipped: [{ path: "data", reason: "beyond-backup" }],
+  });
 });
 
 test("checkpoint.exclude keeps a file out, and prune --path takes it out", async () => {

@@ -138,10 +138,10 @@ test("ids and names are found alike with the index, without it, and once it is r
     await save({ ...repo.options, name: '"one"' }),
     await save({ ...repo.options, name: '"one"' }),
   ];
-  const list = repo.read(".git/checkpoint/cache/ids");
+  const list = repo.read(".git/checkpoint/cache/timeline");
   for (const change of [
     () => {},
-    () => repo.write({ ".git/checkpoint/cache/ids": null }),
+    () => repo.write({ ".git/checkpoint/cache/timeline": null }),
     () => save(repo.options),
   ]) {
     await change();
@@ -149,7 +149,7 @@ test("ids and names are found alike with the index, without it, and once it is r
     expect(await idAt(repo, first.id.slice(0, 6))).toEqual(first.id);
     expect(await idAt(repo, '"one"')).toEqual(second.id);
   }
-  expect(repo.read(".git/checkpoint/cache/ids")).toBe(list);
+  expect(repo.read(".git/checkpoint/cache/timeline")).toBe(list);
 });
 
 test("a range is not taken for its end", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { redo, rollback, save, undo } from "../../src/index.js";
 import { withRecorder, withRepo } from "../support/internals.js";
-import { makeRepo, sleep } from "../support/sandbox.js";
+import { makeRepo } from "../support/sandbox.js";
 
 const snapshot = (repo, label) =>
   withRepo(repo.options, (opened) =>
@@ -159,22 +159,37 @@ test("undo stops at a folder of ignored files that replaced a file", async () =>
   await save(repo.options);
   await save(repo.write({ a: "second" }).options);
   repo.write({ out: null, "out/a.o": "built" });
-  await expect(undo(repo.options)).rejects.toMatchObject({ code: "left-alone" });
+  await expect(undo(repo.options)).rejects.toMatchObject({
+    code: "conflict",
+    message: expect.stringMatching(/: out$/),
+  });
   await undo({ ...repo.options, force: true });
   expect(repo.read("a")).toBe("second");
   expect(repo.read("out")).toBe("file");
 });
 
-test.each([
-  ["a folder moved in from outside", "mv ../elsewhere vendor", /vendor\/file \(older than/],
-  ["an edit in what has become a repository", "git init -q app; echo 2 > app/b", /app \(a nested/],
-])("undo stops at %s instead of taking back the step before it", async (_, script, named) => {
+async function afterTwoSaves(script) {
   const repo = makeRepo({ a: "first" }).write({ "../elsewhere/file": "only copy", "app/b": "1" });
-  await sleep(1100);
   await save(repo.options);
   await save(repo.write({ a: "second" }).options);
   repo.sh(script);
-  await expectUndoToStopAt(repo, named);
+  return repo;
+}
+
+test("a folder that was moved in from outside is a step, whatever its age, and redo brings it back", async () => {
+  const repo = await afterTwoSaves("touch -d 2020-01-01 ../elsewhere/file; mv ../elsewhere vendor");
+  expect(await undo(repo.options)).toMatchObject({ restored: [], removed: ["vendor/file"] });
+  await redo(repo.options);
+  expect([repo.read("vendor/file"), repo.read("a")]).toEqual(["only copy", "second"]);
+});
+
+test("an edit in what has become a repository is taken back, and the repository is named", async () => {
+  const repo = await afterTwoSaves("git init -q app; echo 2 > app/b");
+  expect(await undo(repo.options)).toMatchObject({
+    restored: ["app/b"],
+    skipped: [{ path: "app", reason: "nested-repository" }],
+  });
+  expect([repo.read("app/b"), repo.read("a"), repo.has("app/.git")]).toEqual(["1", "second", true]);
 });
 
 const BIG = "head -c 2000 /dev/zero > big";

@@ -30,7 +30,6 @@ export { toUpdate } from "../../src/sessions/saving/update.js";
 export { writeNotes } from "../../src/sessions/notes/write-notes.js";
 export { outdatedHooks } from "../../src/setup/health/outdated.js";
 export { installInWorktree } from "../../src/setup/worktree.js";
-export { Rescanner } from "../../src/snapshots/capture/rescan.js";
 export { withPreview, withRecorder } from "../../src/snapshots/recorder.js";
 export { unwatchedFolders } from "../../src/snapshots/watch/unwatched.js";
 export { onAgentEvent } from "../../src/actions/hook.js";

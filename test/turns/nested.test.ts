@@ -54,11 +54,11 @@ describe.each([
     expect(repo.read("lib/f")).toBe("later");
   });
 
-  test("status says that it has changed", () => {
+  test("status names the file that has changed", () => {
     const { repo } = withLib();
     repo.json("save");
     expect(repo.write({ "lib/f": "work" }).json("status").changes).toEqual([
-      { path: "lib", status: "modified" },
+      { path: "lib/f", status: "modified" },
     ]);
   });
 

@@ -1,20 +1,18 @@
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { byPath } from "../../os/paths.js";
-import { changesOnDiskOnly } from "../../snapshots/disk-changes.js";
-import { publicSnapshot, type Snapshot } from "../../snapshots/format/snapshot.js";
-import { changesBetween, stateBefore } from "../../snapshots/timeline/search.js";
-import { resolvePoint, type Point } from "../../snapshots/timeline/points.js";
-import { withPreview } from "../../snapshots/recorder.js";
+import { changesBetween, stateBefore } from "../../snapshots/files/diff.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
-import { parentOf, type Timeline } from "../../snapshots/timeline/timeline.js";
+import { isListed } from "../../snapshots/files/summary.js";
+import { publicSnapshot, type Snapshot } from "../../snapshots/format/snapshot.js";
+import { withPreview } from "../../snapshots/recorder.js";
+import { resolvePoint, type Point } from "../../snapshots/timeline/points.js";
+import { parentOfSnapshot, type Timeline } from "../../snapshots/timeline/timeline.js";
 import { authorOf } from "../../turns/authors.js";
-import { stretchWith } from "../../turns/stretch.js";
+import { History } from "../../turns/history.js";
 import { action } from "../action.js";
 import { flag, text } from "../fields.js";
 import { POINT } from "../shared-fields.js";
 import { FILE_PAGE_FIELDS, pageOfFiles, type FilePage } from "./files.js";
-import { lostBetween, type LostFile } from "./lost.js";
 
 export interface Comparison extends FilePage {
   /** Null before the first commit. */
@@ -26,7 +24,6 @@ export interface Comparison extends FilePage {
   skipped: string[];
   /** How many paths differ. */
   changed: number;
-  lost: LostFile[];
 }
 
 /** Times are whole seconds, so within one the order of the timeline decides. */
@@ -42,9 +39,8 @@ async function outsideIn(
   timeline: Timeline,
   { snapshot, id }: Point,
 ): Promise<(path: string) => boolean> {
-  const stretch = snapshot && (await stretchWith(repo, timeline, { calls: undefined }, snapshot));
-  const span = stretch?.spans[stretch.positionOf(id)!];
-  return (path) => !span || authorOf(span, path).type === "outside";
+  const interval = await (snapshot && (await History.around(repo, timeline, snapshot.id)))?.intervalOf(id);
+  return (path) => !interval || authorOf(interval, path).type === "outside";
 }
 
 /** What differs between two states, with both versions of one page of the files. */
@@ -71,13 +67,9 @@ export const compare = action(
       const before = from ?? (await stateBefore(repo, point));
       const after = isNow ? await preview.captureReadable() : point;
       const isShown = input.outsideOnly && !from ? await outsideIn(repo, timeline, point) : () => true;
-      const changes = [
-        ...(await changesBetween(repo, before, after)),
-        ...(await changesOnDiskOnly(repo, before, after)),
-      ]
-        .filter(({ path }) => isShown(path))
-        .sort(byPath);
-      const start = (from ?? (point.snapshot && (await parentOf(repo, point.snapshot))))?.id ?? before.head;
+      const changes = (await changesBetween(repo, before, after, isShown)).filter(isListed);
+      const start =
+        (from ?? (point.snapshot && (await parentOfSnapshot(repo, point.snapshot))))?.id ?? before.head;
       return {
         from: start,
         to: isNow ? null : point.id,
@@ -85,8 +77,11 @@ export const compare = action(
         summary: point.details.summary ?? null,
         skipped: explainSkipped(after.details.skipped),
         changed: changes.length,
-        lost: start === null ? [] : await lostBetween(repo, start, before, after),
-        ...(await pageOfFiles(repo, [{ changes }], input)),
+        ...(await pageOfFiles(
+          repo,
+          [{ patch: changes.map((change) => ({ ...change, since: start ?? undefined })) }],
+          input,
+        )),
       };
     }),
 );

@@ -1,8 +1,16 @@
 // One page of the files in a diff, with both versions of each.
 import type { Repo } from "../../git/repo.js";
-import type { TreeChange } from "../../git/trees.js";
 import { versionsOf, type FileVersions } from "../../snapshots/files/content.js";
-import { describeWithRenames } from "../../snapshots/files/renames.js";
+import { databaseOf } from "../../snapshots/files/databases.js";
+import type { ShownChange } from "../../snapshots/files/render.js";
+import {
+  describeWithRenames,
+  namesOf,
+  shownChanges,
+  unshownChanges,
+  type ChangedFiles,
+} from "../../snapshots/files/summary.js";
+import { inRounds, netChanges, type Patch } from "../../snapshots/patch/patch.js";
 import { amount, text, type Values } from "../fields.js";
 
 export const FILE_PAGE_FIELDS = {
@@ -10,9 +18,9 @@ export const FILE_PAGE_FIELDS = {
   page: amount("Counted from 0"),
 };
 
-/** Changes that belong together. Renames are looked for within one list. */
+/** One author's changes. */
 export interface ChangeList {
-  changes: readonly TreeChange[];
+  patch: Patch;
   /** Who made them, if not the author that was asked about. */
   by?: string;
 }
@@ -21,7 +29,16 @@ export interface ShownFile extends FileVersions {
   by: string | null;
 }
 
-export interface FilePage {
+/** An ignored file that was deleted or changed, and that the backup has. */
+export interface LostFile {
+  path: string;
+  /** A rollback of the path to this snapshot brings it back. */
+  point: string;
+}
+
+/** `ignored`, `unsaved` and `lost` are of the author that was asked about. */
+export interface FilePage extends Omit<ChangedFiles, "changes"> {
+  lost: LostFile[];
   page: number;
   pages: number;
   /** A renamed file is followed by an entry for its old path, and is compared with the content that it had there. */
@@ -37,8 +54,11 @@ export async function pageOfFiles(
   lists: readonly ChangeList[],
   { filter = "", page: wanted = 0 }: Values<typeof FILE_PAGE_FIELDS>,
 ): Promise<FilePage> {
-  const all: { change: TreeChange; old: TreeChange | undefined; by: string | null }[] = [];
-  for (const { changes, by = null } of lists) {
+  const all: { change: ShownChange; old: ShownChange | undefined; by: string | null }[] = [];
+  const rounds = lists.flatMap(({ patch, by = null }) =>
+    inRounds(patch).map((round) => ({ changes: shownChanges(round), by })),
+  );
+  for (const { changes, by } of rounds) {
     const byPath = new Map(changes.map((change) => [change.path, change]));
     for (const { path, renamedFrom = "", renamedTo } of await describeWithRenames(repo, changes))
       if (renamedTo === undefined) all.push({ change: byPath.get(path)!, old: byPath.get(renamedFrom), by });
@@ -64,6 +84,25 @@ export async function pageOfFiles(
         ];
       }),
   );
-  const count = new Set(all.flatMap(({ change, by }) => (by === null ? change.path : []))).size;
-  return { page, pages, files: files.flat(), count };
+  const own = lists.flatMap(({ patch, by }) => (by === undefined ? patch : []));
+  const unshown = unshownChanges(netChanges(own));
+  const count =
+    new Set(all.flatMap(({ change, by }) => (by === null ? change.path : []))).size + namesOf(unshown).length;
+  // A file that was lost twice is offered as it was the first time.
+  const copies = own.flatMap(({ path, before, since }) =>
+    before.is === "saved" && before.isIgnored && since
+      ? { path: databaseOf(path, () => false) ?? path, point: since }
+      : [],
+  );
+  const lost = [...new Map(copies.toReversed().map((file) => [file.path, file])).values()];
+  const isMatch = ({ path }: { path: string }): boolean => path.toLowerCase().includes(filter.toLowerCase());
+  return {
+    page,
+    pages,
+    files: files.flat(),
+    count,
+    lost,
+    ignored: unshown.ignored.filter(isMatch),
+    unsaved: unshown.unsaved.filter(isMatch),
+  };
 }

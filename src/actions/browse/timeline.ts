@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { worktreePath, type Repo } from "../../git/repo.js";
-import type { TreeChange } from "../../git/trees.js";
-import { publicSnapshot, type SnapshotRecord } from "../../snapshots/format/snapshot.js";
-import { changesOf, history, matches } from "../../snapshots/timeline/search.js";
+import { changesOf, type Change } from "../../snapshots/files/diff.js";
+import { isListed } from "../../snapshots/files/summary.js";
+import { publicSnapshot, turnIdOf, type SnapshotRecord } from "../../snapshots/format/snapshot.js";
+import { netChanges } from "../../snapshots/patch/patch.js";
 import {
   PAGE_SIZE,
   sizesOf,
@@ -11,16 +12,15 @@ import {
   type TimelineEntry,
   type TimelinePage,
 } from "../../snapshots/timeline/pages.js";
-import { readDetails } from "../../snapshots/files/state.js";
+import { matches, searchTimelines } from "../../snapshots/timeline/search.js";
 import {
   allTimelines,
   findTimeline,
+  parentOfSnapshot,
   readSnapshot,
   type Timeline,
 } from "../../snapshots/timeline/timeline.js";
-import { turnIdOf } from "../../turns/authors.js";
-import { TurnFolder } from "../../turns/listing.js";
-import { netChanges } from "../../turns/work.js";
+import { plainLine, TurnFolder } from "../../turns/listing.js";
 import { action, type Input } from "../action.js";
 import { flag, object, text } from "../fields.js";
 
@@ -68,9 +68,11 @@ async function mayChange(
       ? []
       : await repo.git.lines(["rev-list", ...tips, "--", pathspec], { env: { GIT_LITERAL_PATHSPECS: "0" } }),
   );
-  // A first snapshot is compared with its HEAD, and a change of line endings may show in no tree.
-  return async ({ commit, parent, details }) =>
-    commits.has(commit) || !parent || (await readDetails(repo, details)).raw.length > 0;
+  // A first snapshot is compared with its HEAD, and the details can hold changes that show in no tree.
+  return async (record) =>
+    commits.has(record.commit) ||
+    !record.parent ||
+    record.details !== (await parentOfSnapshot(repo, record))?.details;
 }
 
 /** One page of snapshots, newest first, with the size of each change. */
@@ -83,21 +85,19 @@ export const timelinePage = action(FIELDS, async (repo, input): Promise<Timeline
   // Only later snapshots tell how a turn went on, so turns are read from the timeline's end and not from the cursor.
   const whole = !input.foldTurns ? [] : input.cursor ? await allTimelines(repo) : timelines;
   const folders = new Map(whole.map((timeline) => [timeline.ref, new TurnFolder(repo, timeline, true)]));
-  const found: { entry: Omit<TimelineEntry, keyof Size>; changes: TreeChange[] }[] = [];
-  for await (const [record, ref] of history(repo, timelines, { session: input.session })) {
+  const found: { entry: Omit<TimelineEntry, keyof Size>; changes: Change[] }[] = [];
+  for await (const [record, ref] of searchTimelines(repo, timelines, { session: input.session })) {
     if (record.parent === undefined) next.delete(ref);
     else next.set(ref, record.parent);
     if (input.text && !(await hasText(repo, record, input.text))) continue;
     if (mayMatch && !(await mayMatch(record))) continue;
-    if (isSought && !(await changesOf(repo, record)).some(({ path }) => isSought(path))) continue;
-    const lines = (await folders.get(ref)?.linesFor(record, isSought)) ?? [
-      { record, kind: null, message: record.message, rounds: [await changesOf(repo, record)] },
-    ];
-    for (const { record: shown, kind: folded, message, rounds } of lines) {
+    if (isSought && !(await changesOf(repo, record, isSought)).some(isListed)) continue;
+    const lines = (await folders.get(ref)?.linesFor(record, isSought)) ?? [await plainLine(repo, record)];
+    for (const { record: shown, kind: folded = null, message = shown.message, patch } of lines) {
       const [turn, agent] = [turnIdOf(shown) ?? null, shown.agent ?? null];
       found.push({
         entry: { ...publicSnapshot(shown), message, ref, turn, agent, folded },
-        changes: netChanges(rounds),
+        changes: netChanges(patch),
       });
     }
     if (found.length >= PAGE_SIZE) break;

@@ -1,23 +1,22 @@
 // All that the page shows of one turn.
 import { CheckpointError } from "../../errors.js";
-import { sameEntry } from "../../git/objects.js";
-import type { TreeChange } from "../../git/trees.js";
-import { changesOnDiskOnly } from "../../snapshots/disk-changes.js";
-import { resolvePoint } from "../../snapshots/timeline/points.js";
-import { withPreview } from "../../snapshots/recorder.js";
+import { withScratch } from "../../git/scratch.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { readDetails } from "../../snapshots/files/state.js";
-import { authorsIn, endOf, type Author, type Span, type Turn } from "../../turns/authors.js";
-import { describeStepInfo, lastSnapshotOf, turnInfo } from "../../turns/describe.js";
+import { allWriters } from "../../snapshots/format/activity.js";
+import type { CallId, SnapshotId } from "../../snapshots/format/ids.js";
+import { resolvePoint } from "../../snapshots/timeline/points.js";
+import { findTimeline } from "../../snapshots/timeline/timeline.js";
+import { authorsIn, type Author, type Interval } from "../../turns/authors.js";
+import { describeStepInfo, messagesOf, snapshotOfCall, turnInfo } from "../../turns/describe.js";
+import { madeBy, type History, type Turn } from "../../turns/history.js";
 import { summaryOf } from "../../turns/listing.js";
 import { describeRefChange } from "../../turns/refs.js";
-import { madeBy, NOW, stretchWith, type Stretch } from "../../turns/stretch.js";
-import { changesInRounds, workAt, type Work } from "../../turns/work.js";
+import { findStep, stepAt } from "../../turns/steps.js";
 import { action } from "../action.js";
 import { text } from "../fields.js";
 import { POINT } from "../shared-fields.js";
 import { FILE_PAGE_FIELDS, pageOfFiles, type ChangeList, type FilePage } from "./files.js";
-import { lostBetween, type LostFile } from "./lost.js";
 
 export interface ShownCall {
   /** Its snapshot. Null if it changed nothing. */
@@ -50,24 +49,19 @@ export interface TurnView extends FilePage {
   /** The paths that someone else may have changed. */
   uncertain: string[];
   skipped: string[];
-  lost: LostFile[];
 }
 
-const isSaved = ({ after }: Span): boolean => after.id !== NOW;
-
-function callsOf(stretch: Stretch, turn: Turn): ShownCall[] {
-  const [ids, starts] = [new Map<string, string>(), new Map<string, string>()];
-  for (const { before, after } of stretch.spans
-    .slice(stretch.positionOf(turn.snapshots[0]!.id))
-    .flatMap((span) => span ?? [])) {
-    if (after.kind === "call" && after.call) ids.set(after.call.id, after.id);
+/** `intervals` reach from the turn's start to its last call. */
+function callsOf(turn: Turn, intervals: readonly Interval[]): ShownCall[] {
+  const starts = new Map<CallId, SnapshotId>();
+  for (const { before, after } of intervals) {
     const calls = [after.kind === "call" ? (after.call ?? []) : [], after.earlierCalls ?? []].flat();
-    for (const id of [...Object.values(after.writers ?? {}).flat(), ...calls.map((call) => call.id)])
+    for (const id of [...allWriters(after), ...calls.map((call) => call.id)])
       if (!starts.has(id)) starts.set(id, before.id);
   }
   return turn.calls.map(({ id, tool, command = null, failed = false, discarded = false }) => ({
-    id: ids.get(id) ?? null,
-    before: starts.get(id) ?? turn.snapshots[0]!.id,
+    id: snapshotOfCall(turn, id),
+    before: starts.get(id) ?? turn.last.id,
     tool,
     command,
     failed,
@@ -75,70 +69,31 @@ function callsOf(stretch: Stretch, turn: Turn): ShownCall[] {
   }));
 }
 
-/** Where both trees have the same blob, as when only line endings changed, the versions are those on disk. */
-async function changesOf(stretch: Stretch, work: Pick<Work, "spans" | "covers">): Promise<TreeChange[][]> {
-  const rounds = await changesInRounds(stretch, work);
-  const isHidden = ({ before, after }: TreeChange): boolean => sameEntry(before, after);
-  if (!rounds.flat().some(isHidden)) return rounds;
-  const [from, to] = [
-    await stretch.stateAt(work.spans[0]!.before),
-    await stretch.stateAt(work.spans.at(-1)!.after),
-  ];
-  const onDisk = new Map(
-    (await changesOnDiskOnly(stretch.repo, from, to)).map((change) => [change.path, change]),
-  );
-  return rounds.map((round) =>
-    round.flatMap((change) => (isHidden(change) ? (onDisk.get(change.path) ?? []) : change)),
-  );
-}
-
-async function nameOf({ repo, turns }: Stretch, author: Author): Promise<string> {
-  const turn = author.type === "turn" && turns.get(author.turns[0]);
-  if (turn) return describeStepInfo(await turnInfo(repo, turn));
+async function describeAuthor(history: History, author: Author): Promise<string> {
+  const turn = author.type === "turn" && (await history.turn(author.turns[0]));
+  if (turn) return describeStepInfo(await turnInfo(history.repo, turn));
   if (author.type === "outside") return "a person or another program";
-  return author.type === "step" ? "a rollback, an undo or a revert" : "another turn, or a person";
+  return author.type === "operation" ? "a rollback, an undo or a revert" : "another turn, or a person";
 }
 
-/** What everyone else changed between the turn's first and last snapshots. */
-async function changesOfOthers(stretch: Stretch, turn: Turn): Promise<ChangeList[]> {
-  const [first, last] = [turn.snapshots[0]!, lastSnapshotOf(turn)].map(({ id }) => stretch.positionOf(id)!);
-  const spans = stretch.spans.slice(first! + 1, last! + 1).flatMap((span) => span ?? []);
+/** What everyone else changed in these intervals. */
+async function changesOfOthers(
+  history: History,
+  turn: Turn,
+  intervals: readonly Interval[],
+): Promise<ChangeList[]> {
   const keyOf = ({ type, turns }: Author): string => [type, ...turns].join();
-  const others = spans.flatMap(authorsIn).filter((author) => !madeBy(turn)(author));
+  const others = intervals.flatMap(authorsIn).filter((author) => !madeBy(turn)(author));
   const lists: ChangeList[] = [];
   for (const [key, author] of new Map(others.map((author) => [keyOf(author), author]))) {
     const covers = (other: Author): boolean => keyOf(other) === key;
-    const rounds = await changesOf(stretch, {
-      spans: spans.filter((span) => authorsIn(span).some(covers)),
+    const patch = await history.patchOf({
+      intervals: intervals.filter((interval) => authorsIn(interval).some(covers)),
       covers,
     });
-    const by = await nameOf(stretch, author);
-    lists.push(...rounds.map((changes) => ({ changes, by })));
+    lists.push({ patch, by: await describeAuthor(history, author) });
   }
   return lists;
-}
-
-async function uncertainPaths(stretch: Stretch, work: Work): Promise<string[]> {
-  const spans = work.spans.filter((span) => authorsIn(span).some(({ type }) => type === "uncertain"));
-  const rounds = await changesInRounds(stretch, {
-    spans,
-    covers: (...change) => work.covers(...change) === "uncertain",
-  });
-  return rounds[0]!.map(({ path }) => path);
-}
-
-/** A file that was lost twice is offered as it was the first time. */
-async function lostIn(stretch: Stretch, spans: readonly Span[]): Promise<LostFile[]> {
-  const lost = new Map<string, LostFile>();
-  for (const { before, after } of spans.filter((span) => span.before.details !== span.after.details))
-    for (const file of await lostBetween(
-      stretch.repo,
-      before.id,
-      await stretch.stateAt(before),
-      await stretch.stateAt(after),
-    ))
-      if (!lost.has(file.path)) lost.set(file.path, file);
-  return [...lost.values()];
 }
 
 /** The turn that a snapshot belongs to. Its own files come first, and then those that others changed meanwhile. */
@@ -149,28 +104,22 @@ export const turnView = action(
     ...FILE_PAGE_FIELDS,
   },
   (real, input): Promise<TurnView> =>
-    withPreview(real, async (preview) => {
-      const { repo, calls } = preview;
-      const timeline = await preview.timeline();
+    withScratch(real, async (repo) => {
+      const timeline = await findTimeline(repo);
       const { id, snapshot } = await resolvePoint(repo, timeline, input.point);
-      const stretch = snapshot && (await stretchWith(repo, timeline, { calls }, snapshot));
-      const found = stretch && (await workAt(stretch, snapshot!, true));
+      const found = await findStep(repo, timeline, snapshot, true);
       if (!found)
         throw new CheckpointError("no-turn", `${id} belongs to no agent's turn`, "pick one from the list");
-      const { turn, work: whole } = found;
+      const { history, turn, step: whole } = found;
+      const { first, last } = turn;
       const call = turn.snapshots.find((record) => record.id === input.call);
-      const part = (call && (await workAt(stretch, call, false))?.work) ?? whole;
-      const work = { ...part, spans: part.spans.filter(isSaved) };
-      const lists = [
-        ...(await changesOf(stretch, work)).map((changes) => ({ changes })),
-        ...(part === whole ? await changesOfOthers(stretch, turn) : []),
-      ];
-      const last = lastSnapshotOf(turn);
-      const messages = await Promise.all(
-        turn.snapshots
-          .filter(({ kind }) => kind === "message")
-          .map(({ details }) => readDetails(repo, details)),
+      const step = (call && (await stepAt(history, call, false))?.step) ?? whole;
+      const during = history.index.after(history.index.find(first.id)!).map(({ position }) => position);
+      const intervals = await history.intervalsAt(
+        during.filter((position) => position <= history.positionOf(last.id)!),
       );
+      const patch = await history.patchOf(step);
+      const others = step === whole ? await changesOfOthers(history, turn, intervals) : [];
       return {
         from: whole.start.id,
         to: last.id,
@@ -180,16 +129,15 @@ export const turnView = action(
         session: last.session,
         summary: summaryOf(turn),
         prompt: whole.info.prompt,
-        reply: (await readDetails(repo, endOf(turn)?.details)).reply ?? null,
-        messages: messages.flatMap(({ prompt }) => prompt ?? []),
-        calls: callsOf(stretch, turn),
-        refs: work.spans
+        reply: (await readDetails(repo, turn.end?.details)).reply ?? null,
+        messages: await messagesOf(repo, turn),
+        calls: callsOf(turn, [...intervals, ...turn.intervals]),
+        refs: step.intervals
           .flatMap(({ rest, after }) => (madeBy(turn)(rest) ? (after.refs ?? []) : []))
           .map(describeRefChange),
-        uncertain: await uncertainPaths(stretch, work),
-        skipped: explainSkipped((await stretch.stateAt(last)).details.skipped),
-        lost: await lostIn(stretch, work.spans),
-        ...(await pageOfFiles(repo, lists, input)),
+        uncertain: [...new Set(patch.flatMap(({ path, isUncertain }) => (isUncertain ? path : [])))],
+        skipped: explainSkipped((await history.viewAt(last)).state.details.skipped),
+        ...(await pageOfFiles(repo, [{ patch }, ...others], input)),
       };
     }),
 );

@@ -21,8 +21,8 @@ import { restate } from "../../sessions/saving/restate.js";
 import { SESSIONS_HOME, type Session } from "../../sessions/session.js";
 import { captureWith, withNotesLock } from "../../sessions/saving/transaction.js";
 import { installInWorktree } from "../../setup/worktree.js";
-import { endStep } from "../../snapshots/rollback/journal.js";
-import { isEmpty, refuseMidOperation, runStep } from "../../snapshots/rollback/step.js";
+import { endOperation } from "../../snapshots/rollback/journal.js";
+import { isEmpty, refuseDuringGitOperation, runOperation } from "../../snapshots/rollback/operation.js";
 import { treeOfCommit } from "../../snapshots/files/state.js";
 import { warnOfIgnored } from "../../snapshots/worktree-at.js";
 import { fetchDifferences, isPartialClone } from "../../sync/partial.js";
@@ -62,7 +62,7 @@ async function takeHere(
   destination: Destination,
   input: TakeInput,
 ): Promise<TakeResult> {
-  if (!input.force) await refuseMidOperation(repo);
+  if (!input.force) await refuseDuringGitOperation(repo);
   const { conversation } = input;
   return withNotesLock(repo, async (recorder) => {
     const [working, checkout] = await Promise.all([captureWith(recorder, session), checkOut(repo, session)]);
@@ -84,9 +84,9 @@ async function takeHere(
     };
     const safety = isEmpty(plan)
       ? (await recorder.ensureSaved(working, label)).id
-      : (await runStep(recorder, working, plan, step, alsoDo)).safety;
+      : (await runOperation(recorder, working, plan, step, alsoDo)).safety;
     // An earlier take may have been cut short with nothing left to do.
-    endStep(repo);
+    endOperation(repo);
     writeBookmark(repo, session, {
       matched: checkout.record?.commit.oid,
       intakes: mergedRangesAfter(checkout),

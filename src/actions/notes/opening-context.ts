@@ -7,12 +7,12 @@ import type { Host, Opening } from "../../hosts/host.js";
 import { allSessions } from "../../sessions/catalog.js";
 import { currentSession } from "../../sessions/current.js";
 import type { Drift } from "../../sessions/reading/drift.js";
-import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import type { State } from "../../snapshots/files/state.js";
+import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import { count, inertLine, some } from "../../text/words.js";
 import { describeTurns, nameLatestTurn } from "../../turns/briefing.js";
-import type { Speaker } from "../../turns/conversation.js";
-import { HOOK_DEPTH, NO_TURNS, RecentTurns } from "../../turns/recent.js";
+import type { ConversationKey } from "../../turns/conversation.js";
+import { HOOK_DEPTH, NO_TURNS, recentHistory, recentTurns, wasCompacted } from "../../turns/recent.js";
 import type { Additions } from "./restore.js";
 
 const INTRODUCTION = "These are the project's saved session notes, from `git checkpoint restore`.\n\n";
@@ -36,29 +36,29 @@ function suggestion({ changed }: Drift, savedAt: string | undefined): string[] {
 /** Which turns a conversation is told of, and how. */
 async function tellingFor(
   preview: Recorder,
-  speaker: Speaker,
+  reader: ConversationKey,
   opening: Opening | undefined,
   present: () => Promise<State>,
 ): Promise<Additions> {
   const { repo } = preview;
-  const { tip } = await preview.timeline();
+
   // A fork has its own history, and `resume` has passed on the turns that it means.
   const knowsThem =
     opening === "fork" || (repo.env[RESUMED_VARIABLE] && !["clear", "compact"].includes(opening ?? ""));
-  const recent = tip && (await RecentTurns.read(repo, tip, HOOK_DEPTH, { present, asker: speaker }));
-  const isCompacted = opening === undefined ? recent?.wasCompacted(speaker) : opening === "compact";
-  if (!recent || (knowsThem && !isCompacted))
-    return { turns: () => Promise.resolve(NO_TURNS), text: () => "" };
+  const history = await recentHistory(preview, present);
+  const isCompacted = opening === undefined ? wasCompacted(history, reader) : opening === "compact";
+  if (knowsThem && !isCompacted) return { turns: () => Promise.resolve(NO_TURNS), text: () => "" };
   if (isCompacted) {
-    const options = { lead: OWN_TURNS, reader: speaker.conversation, hasSummary: true };
+    const options = { lead: OWN_TURNS, reader: reader.conversation, hasSummary: true };
     const pointer = "`git checkpoint show <turn>` prints one in full.";
     return {
-      turns: () => recent.matching({ only: speaker }),
+      turns: () => recentTurns(history, { only: reader }, HOOK_DEPTH),
       text: (turns, budget) => describeTurns(turns, { ...options, budget, pointer }),
     };
   }
   return {
-    turns: (selection) => recent.matching({ ...selection, newTo: opening === "clear" ? undefined : speaker }),
+    turns: (selection) =>
+      recentTurns(history, { ...selection, newTo: opening === "clear" ? undefined : reader }, HOOK_DEPTH),
     text: (turns, budget, lead) =>
       opening === "clear"
         ? nameLatestTurn(turns)

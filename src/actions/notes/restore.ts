@@ -2,27 +2,28 @@ import { CheckpointError } from "../../errors.js";
 import { gateLines, waitingGates } from "../../gates/status.js";
 import { requireTrust } from "../../gates/trust/trust.js";
 import { notesNow } from "../../handoff/saved-state.js";
-import { briefing } from "../../sessions/reading/briefing.js";
 import { findSession, resolveSession } from "../../sessions/catalog.js";
 import { currentSession, noCurrentSession } from "../../sessions/current.js";
+import { resolveNotesPoint, type NotesPoint } from "../../sessions/imported-point.js";
+import { briefing } from "../../sessions/reading/briefing.js";
 import {
   driftSince,
   verifyFindings,
   type Drift,
   type VerifiedFinding,
 } from "../../sessions/reading/drift.js";
-import { resolveNotesPoint, type NotesPoint } from "../../sessions/imported-point.js";
 import { indexAlone, notesAt, refuseToMix, sessionOfPoint } from "../../sessions/reading/notes-source.js";
-import type { Session } from "../../sessions/session.js";
 import { asData, NO_SUMMARY, summarize, type Summary } from "../../sessions/reading/summary.js";
-import { findPoint } from "../../snapshots/timeline/points.js";
-import { withPreview, type Recorder } from "../../snapshots/recorder.js";
+import type { Session } from "../../sessions/session.js";
 import type { State } from "../../snapshots/files/state.js";
+import { withPreview, type Recorder } from "../../snapshots/recorder.js";
+import { findPoint } from "../../snapshots/timeline/points.js";
 import { describeTurns } from "../../turns/briefing.js";
 import {
   COMMAND_DEPTH,
   NO_TURNS,
-  RecentTurns,
+  recentHistory,
+  recentTurns,
   type Recent,
   type RecentTurn,
   type Selection,
@@ -92,11 +93,11 @@ function latestTurns(preview: Recorder, input: RestoreOptions, working: State): 
   const most = input.budget ?? (input.history ? Infinity : USUAL_BUDGET);
   return {
     async turns(selection) {
-      const { tip } = await preview.timeline();
-      const present = (): Promise<State> => Promise.resolve(working);
-      return tip
-        ? (await RecentTurns.read(preview.repo, tip, COMMAND_DEPTH, { present })).matching(selection)
-        : NO_TURNS;
+      return recentTurns(
+        await recentHistory(preview, () => Promise.resolve(working)),
+        selection,
+        COMMAND_DEPTH,
+      );
     },
     text: (recent, budget, lead) =>
       describeTurns(recent, { lead, budget: Math.min(budget, most), pointer, reader: input.conversation }),

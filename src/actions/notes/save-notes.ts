@@ -67,7 +67,7 @@ async function saveLocked(
   await requireTrust(repo, session, "use");
   const [working, checkout] = await Promise.all([captureWith(recorder, session), checkOut(repo, session)]);
   if (input.amend) await checkLatestIsOwn(repo, checkout, conversation);
-  await warnOfNewSkips(repo, working.details, (await recorder.timeline()).tip);
+  await warnOfNewSkips(repo, working, await recorder.previous());
   const book = await notebookOf(checkout);
   await recoverIndex(recorder, book, checkout.record);
   const problem = book.open("index")?.front.problem();

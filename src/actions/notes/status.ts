@@ -18,10 +18,10 @@ import {
 import { lastHookFailure, type HookFailure } from "../../setup/health/hook-state.js";
 import { hookStatus, hookStatusLines, type HookStatus } from "../../setup/health/hook-status.js";
 import { outdatedHooks } from "../../setup/health/outdated.js";
-import { publicSnapshot, type Snapshot } from "../../snapshots/format/snapshot.js";
-import { describeChange, type FileChange } from "../../snapshots/timeline/search.js";
-import { withPreview } from "../../snapshots/recorder.js";
 import { stateOf, stateOfCommit } from "../../snapshots/files/state.js";
+import { describeChange, type FileChange } from "../../snapshots/files/summary.js";
+import { publicSnapshot, type Snapshot } from "../../snapshots/format/snapshot.js";
+import { withPreview } from "../../snapshots/recorder.js";
 import { settledRef } from "../../snapshots/timeline/timeline.js";
 import { describeAge } from "../../text/time.js";
 import { count, inert, inertLine, some } from "../../text/words.js";
@@ -65,16 +65,11 @@ export const status = action({ session: SESSION }, (real, input): Promise<Status
     const saved = session && (await stateWhenSaved(preview, session, facts));
     const since = saved ?? (tip ? await stateOf(repo, tip) : await stateOfCommit(repo, working.head));
     const changes = (await projectChanges(repo, since, working, session)).map(describeChange);
-    for (const { path, id } of working.details.nested)
-      if (
-        id !== since.details.nested.find((entry) => entry.path === path)?.id &&
-        !changes.some((change) => change.path === path)
-      )
-        changes.push({ path, status: "modified" });
+
     const others = session ? [] : (await allSessions(repo)).map(({ id }) => id).reverse();
     const waiting = await waitingGates(repo, session);
     const outdated = outdatedHooks(repo);
-    const backup = backupState(repo);
+    const backup = backupState(repo, await (await preview.previous())?.ignoredSet());
     const lost = lostAt(repo.env, repo.root);
     if (lost) repo.warn(describeLoss(lost));
     const unsaved = working.details.skipped

@@ -10,26 +10,24 @@ import type { Session } from "../../sessions/session.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
 import { outsideExcludes } from "../../snapshots/capture/settings.js";
-import { beforeLatestChange } from "../../snapshots/timeline/earlier-version.js";
-import { fileTimeOf } from "../../snapshots/format/snapshot.js";
-import { planIgnoredMatch } from "../../snapshots/ignored/restore.js";
-import { ignoredIn, withIgnoredStore } from "../../snapshots/ignored/store.js";
+import { changedNested } from "../../snapshots/files/diff.js";
+import { View } from "../../snapshots/files/view.js";
 import type { Scope } from "../../snapshots/format/kinds.js";
-import { changedNested } from "../../snapshots/nested.js";
-import type { Point } from "../../snapshots/timeline/points.js";
 import { checkPaths, conversationsSince, planHead } from "../../snapshots/rollback/checks.js";
 import { describeBranch } from "../../snapshots/rollback/crossing.js";
 import { planFiles } from "../../snapshots/rollback/file-plan.js";
-import { planNestedMatch } from "../../snapshots/rollback/nested-steps.js";
+import { isEmpty, type OperationPlan, type RollbackResult } from "../../snapshots/rollback/operation.js";
 import { planIndex } from "../../snapshots/rollback/staging.js";
-import { isEmpty, type RollbackResult, type StepPlan } from "../../snapshots/rollback/step.js";
-import { filesToMatch } from "../../snapshots/rollback/target-files.js";
+import { filesToMatch } from "../../snapshots/rollback/target.js";
 import { unscannedPaths } from "../../snapshots/rollback/unscanned.js";
+import { beforeLatestChange } from "../../snapshots/timeline/earlier-version.js";
+import { shortKey } from "../../snapshots/timeline/index-file.js";
+import type { Point } from "../../snapshots/timeline/points.js";
 import { shellWord, some } from "../../text/words.js";
 import { action, type Input } from "../action.js";
 import { choice, flag } from "../fields.js";
 import { DRY_RUN, PATHS_TO_CHANGE, POINT, SESSION } from "../shared-fields.js";
-import { takeStep } from "./step.js";
+import { changeFiles } from "./step.js";
 
 const FIELDS = {
   point: POINT,
@@ -43,7 +41,7 @@ const FIELDS = {
   index: flag("Also restore the staging area"),
   head: flag("Also move the current branch to where it was"),
   ignored: flag(
-    "Also put back the ignored files that the backup has. One that a path names comes back without this",
+    "Also put back databases, and the ignored files that the backup has. One that a path names comes back without this",
   ),
   recurseSubmodules: flag("Also roll back submodules and nested repositories"),
   force: flag(
@@ -60,9 +58,9 @@ function warnOfSurprises(
   input: RollbackInput,
   since: Set<string> | undefined,
 ): void {
-  const mine = input.conversation ?? target.snapshot?.conversation;
+  const mine = shortKey(input.conversation ?? target.snapshot?.conversation);
   const others = [...(since ?? [])].filter((conversation) => conversation !== mine);
-  if (others.length > (mine === undefined ? 1 : 0) && !input.paths?.length) {
+  if (others.length > (mine ? 0 : 1) && !input.paths?.length) {
     repo.warn(
       `another conversation has saved since ${target.id}, and this covers its changes too\nto limit it: git checkpoint rollback ${target.id} -- <path>...`,
     );
@@ -90,7 +88,7 @@ async function beganSince(
 }
 
 /** Says how to get back the notes of a session that began after the target, if the plan removes them. */
-async function warnOfRemovedNotes(repo: Repo, session: Session, { files }: StepPlan): Promise<void> {
+async function warnOfRemovedNotes(repo: Repo, session: Session, { files }: OperationPlan): Promise<void> {
   if (
     files.removals.some(({ path }) => isWithin(path, session.folder)) &&
     (await latestRecord(repo, session.id))
@@ -152,7 +150,7 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
   const force = input.force ?? false;
   if (input.head && paths.length > 0)
     throw usageError("--head moves the whole branch, so it cannot take paths", "leave out one of them");
-  return takeStep(real, input, async (recorder, working, session) => {
+  return changeFiles(real, input, async (recorder, working, session) => {
     const { repo } = recorder;
     const timeline = await recorder.timeline();
     const target = await resolveNotesPoint(recorder, input.point);
@@ -166,23 +164,12 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
         "give only --notes",
       );
     if (!target.snapshot) target.details.excludes = outsideExcludes(repo);
+    await checkPaths(repo, paths, working, target, (path) => offerEarlierVersion(repo, target, path));
     // A path that leads to no project file can only mean ignored ones.
-    const ignoredThen =
-      paths.length > 0 ? await withIgnoredStore(repo, (backup) => ignoredIn(backup, target)) : undefined;
+    const [now, then] = [new View(repo, working), new View(repo, target)];
     const named: string[] = [];
     for (const path of paths)
-      if (
-        [...(ignoredThen?.keys() ?? [])].some((file) => isWithin(file, path)) &&
-        !(await entryAt(repo.objects, target.tree, path))
-      )
-        named.push(path);
-    await checkPaths(
-      repo,
-      paths.filter((path) => !named.includes(path)),
-      working,
-      target,
-      (path) => offerEarlierVersion(repo, target, path),
-    );
+      if (!then.nested.has(path) && !(await entryAt(repo.objects, target.tree, path))) named.push(path);
     const since = await conversationsSince(repo, timeline, target);
     // Going back to before a session is no reason to lose all its notes, unless they are asked for.
     const isLaterSession =
@@ -190,44 +177,32 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
     const covers = copy
       ? (path: string): boolean => path === copy.index && (paths.length === 0 || isWithinAny(path, paths))
       : coverage(repo, session, paths, input.only, Boolean(isLaterSession) && input.only !== "notes");
-    const takenAtMs = since && fileTimeOf(target.snapshot!);
-    const targetFiles = await filesToMatch(repo, working, target, {
+    // File times say nothing about a snapshot of another worktree.
+    if (!since) target.unsureBeforeMs = undefined;
+    const wanted = await filesToMatch(repo, working, target, {
       covers,
       force,
-      holdsNotes: Boolean(target.snapshot),
-      takenAtMs,
+      isAskedFor: (path) => Boolean(input.ignored) || paths.includes(path) || isWithinAny(path, named),
+      entersNested: (path) =>
+        Boolean(input.recurseSubmodules) ||
+        named.some((place) => isWithin(path, place) && then.nestedAround(place)),
+      unscanned: force ? undefined : await unscannedPaths(recorder, timeline.tip, working, target.snapshot),
     });
-    for (const path of force ? [] : await unscannedPaths(recorder, timeline.tip, working, target.snapshot))
-      if (targetFiles.files.delete(path)) targetFiles.skipped.set(path, "unscanned");
-    const files = await planFiles(repo, working, targetFiles, force);
-    const plan: StepPlan = {
-      ...(input.recurseSubmodules
-        ? await planNestedMatch(repo, working, target, files, { covers, force })
-        : { files }),
+    const plan: OperationPlan = {
+      files: await planFiles(wanted),
       index: input.index
         ? await planIndex(repo, working, target, input.only || paths.length > 0 ? covers : () => true)
         : undefined,
-      ignored:
-        input.ignored || named.length > 0
-          ? await planIgnoredMatch(
-              repo,
-              working,
-              target,
-              (path) => covers(path) && (input.ignored || isWithinAny(path, named)),
-            )
-          : undefined,
       head: input.head ? planHead(working, target, force) : undefined,
     };
     warnOfSurprises(repo, working, target, input, since);
     if (isLaterSession && covers(session.folder)) await warnOfRemovedNotes(repo, session, plan);
     else if (isLaterSession && paths.length === 0) warnOfSparedNotes(repo, session, target);
-    for (const path of isEmpty(plan) && !plan.ignored?.skipped.length ? named : []) {
-      const offer = await offerEarlierVersion(repo, target, path);
+    for (const path of isEmpty(plan) && plan.files.skipped.length === 0 ? named : []) {
+      const offer = (await then.at(path)).isIgnored && (await offerEarlierVersion(repo, target, path));
       if (offer) repo.warn(`${path} is already as ${target.id} has it\n${offer}`);
     }
-    const inside = changedNested(target, working)
-      .map(([{ path }]) => path)
-      .filter(covers);
+    const inside = changedNested(then, now).filter(covers);
     if (inside.length > 0 && !input.recurseSubmodules)
       repo.warn(`files in ${some(inside)} differ too; --recurse-submodules rolls those back`);
     const flags = (["index", "head", "force", "ignored", "recurseSubmodules"] as const)
@@ -237,7 +212,7 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
     const scope: Scope[] = input.only ? [input.only] : ["code", "notes"];
     if (paths.length > 0) scope.push("paths");
     if (plan.index) scope.push("index");
-    if (plan.nested?.length) scope.push("nested");
+
     if (plan.head) scope.push("head");
     const finish = ["rollback", target.id, ...flags, ...(input.only ? [`--${input.only}`] : []), ...limits]
       .map(shellWord)

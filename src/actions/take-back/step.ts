@@ -6,20 +6,20 @@ import { noteFolderOf, type Session } from "../../sessions/session.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { addNoteFolder } from "../../snapshots/capture/note-folders.js";
 import { withPreview, withRecorder, type Recorder } from "../../snapshots/recorder.js";
-import { endStep } from "../../snapshots/rollback/journal.js";
+import { endOperation } from "../../snapshots/rollback/journal.js";
 import {
   filesOf,
   isEmpty,
-  refuseMidOperation,
-  runStep,
+  refuseDuringGitOperation,
+  runOperation,
+  type OperationPlan,
+  type OperationRequest,
   type RollbackResult,
-  type StepLabel,
-  type StepPlan,
-} from "../../snapshots/rollback/step.js";
+} from "../../snapshots/rollback/operation.js";
 import type { StepInfo } from "../../turns/describe.js";
-import type { RefReport, TakeBackOptions } from "../../turns/take-back.js";
+import type { RefReport, TakeBackOptions } from "../../turns/undo-plan.js";
 import type { Input } from "../action.js";
-import { flag, text, type Values } from "../fields.js";
+import { flag, internal, text, type Values } from "../fields.js";
 import { DRY_RUN, PATHS_TO_CHANGE } from "../shared-fields.js";
 
 export const STEP_FIELDS = {
@@ -34,7 +34,8 @@ export const TAKE_BACK_FIELDS = {
   paths: PATHS_TO_CHANGE,
   head: flag("Also put back the branches and stash entries that it moved or dropped"),
   index: flag("Also put back what it did to the staging area"),
-  ignored: flag("Also put back databases and other ignored files that cannot be merged"),
+  ignored: flag("Also put back databases, and ignored files that cannot be merged"),
+  hunks: internal<string[]>("Only these hunks, by their ids"),
 };
 
 export interface StepResult extends RollbackResult {
@@ -63,30 +64,30 @@ export function takeBackOptions(
 }
 
 export interface Planned {
-  plan: StepPlan;
-  label: StepLabel;
-  /** Records the step even if it changes nothing. */
+  plan: OperationPlan;
+  label: OperationRequest;
+  /** Records the operation even if it changes nothing. */
   always?: boolean;
   alsoDo?: () => Promise<void>;
   report?: Partial<StepResult>;
 }
 
 /** Plans under the timeline's lock and applies the plan; in a dry run, plans without a write. */
-export function takeStep(
+export function changeFiles(
   repo: Repo,
   input: StepOptions,
   makePlan: (recorder: Recorder, working: WorkingTree, session: Session | undefined) => Promise<Planned>,
 ): Promise<StepResult> {
   return (input.dryRun ? withPreview : withRecorder)(repo, async (recorder) => {
-    if (!input.force) await refuseMidOperation(repo);
+    if (!input.force) await refuseDuringGitOperation(repo);
     const session = await sessionForLabel(repo, input);
     if (session && !input.dryRun) addNoteFolder(repo, noteFolderOf(session));
-    const working = await recorder.captureReadable({ relist: true });
+    const working = await recorder.captureReadable();
     const { plan, label, always, alsoDo, report } = await makePlan(recorder, working, session);
     const result: StepResult = {
       target: label.target,
       safety: null,
-      ...filesOf(plan),
+      ...filesOf(plan.files),
       restaged: [...(plan.index?.keys() ?? [])],
       head: plan.head?.to ?? null,
       unignored: [],
@@ -97,7 +98,13 @@ export function takeStep(
     if (always || !isEmpty(plan))
       return {
         ...result,
-        ...(await runStep(recorder, working, plan, { session: session?.id, ...label, conversation }, alsoDo)),
+        ...(await runOperation(
+          recorder,
+          working,
+          plan,
+          { session: session?.id, ...label, conversation },
+          alsoDo,
+        )),
       };
     const { id } = await recorder.ensureSaved(working, {
       kind: "safety",
@@ -105,7 +112,7 @@ export function takeStep(
       session: session?.id,
       conversation,
     });
-    endStep(repo);
+    endOperation(repo);
     return { ...result, safety: id };
   });
 }

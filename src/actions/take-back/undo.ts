@@ -1,36 +1,32 @@
 import { CheckpointError, usageError } from "../../errors.js";
-import type { Repo } from "../../git/repo.js";
 import { planReturnTo } from "../../handoff/before-take.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
+import { newId } from "../../snapshots/format/ids.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
-import type { Scope } from "../../snapshots/format/kinds.js";
 import type { Recorder } from "../../snapshots/recorder.js";
-import { crossing } from "../../snapshots/rollback/crossing.js";
-import { findRedo, findUnfinished, reversalOf, type Reversal } from "../../snapshots/rollback/reversal.js";
-import { isEmpty } from "../../snapshots/rollback/step.js";
 import {
-  matters,
-  mayDiffer,
+  findRedo,
+  findUnfinished,
   obstacleTo,
-  planReturn,
+  operationEndingAt,
   planReversal,
-} from "../../snapshots/rollback/undo-plan.js";
-import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
-import type { State } from "../../snapshots/files/state.js";
+  type PastOperation,
+} from "../../snapshots/rollback/reversal.js";
 import { shellWord, some } from "../../text/words.js";
-import { describeStepInfo, turnInfo, type StepInfo } from "../../turns/describe.js";
+import type { Interval } from "../../turns/authors.js";
+import { describeStepInfo, snapshotInfo, turnInfo, type StepInfo } from "../../turns/describe.js";
+import { History } from "../../turns/history.js";
 import { describeRefChange } from "../../turns/refs.js";
-import { NOW, Stretch } from "../../turns/stretch.js";
-import { checkTakeBack } from "../../turns/take-back.js";
-import { UndoSearch, type Found, type UndoRequest } from "../../turns/undo-search.js";
-import { remainingIn } from "../../turns/undone.js";
+import { checkTakeBack } from "../../turns/undo-plan.js";
+import { UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo-search.js";
+import { Undone } from "../../turns/undone.js";
 import { action, type Input } from "../action.js";
 import { flag, text } from "../fields.js";
 import {
+  changeFiles,
   STEP_FIELDS,
   TAKE_BACK_FIELDS,
   takeBackOptions,
-  takeStep,
   type Planned,
   type StepResult,
 } from "./step.js";
@@ -54,9 +50,6 @@ export type UndoOptions = Input<typeof FIELDS>;
 
 type Direction = "undo" | "redo";
 
-const messageFor = (direction: Direction, to: SnapshotRecord): string =>
-  `${direction === "undo" ? "Undo, back" : "Redo, forward"} to ${to.id}`;
-
 function refuseToCross(
   direction: Direction,
   crossed: string | undefined,
@@ -72,13 +65,13 @@ async function reverse(
   recorder: Recorder,
   working: WorkingTree,
   direction: Direction,
-  reversal: Reversal,
+  operation: PastOperation,
   force = false,
 ): Promise<Planned> {
   const { repo } = recorder;
-  const { to, scope } = reversal;
-  if (!force) refuseToCross(direction, await obstacleTo(repo, working, reversal), to);
-  const plan = await planReversal(recorder, working, reversal, force);
+  const { safety: to, scope } = operation;
+  if (!force) refuseToCross(direction, await obstacleTo(repo, working, operation), to);
+  const plan = await planReversal(repo, working, operation, force);
   const taken = scope.includes("session") ? to.session : null;
   const goBack = taken ? await planReturnTo(recorder, taken, to.id) : undefined;
   const alsoDo = async (): Promise<void> => {
@@ -88,7 +81,7 @@ async function reverse(
   const label = {
     ...(taken && { session: taken }),
     kind: direction,
-    message: messageFor(direction, to),
+    message: `${direction === "undo" ? "Undo, back" : "Redo, forward"} to ${to.id}`,
     target: to.id,
     scope,
     finish: `rollback ${to.id}`,
@@ -97,79 +90,52 @@ async function reverse(
   return { plan, always: true, alsoDo, label };
 }
 
-async function returnTo(
-  repo: Repo,
-  working: WorkingTree,
-  { to, plan, conversations }: Found & { way: "return" },
-  input: UndoOptions,
-): Promise<Planned> {
-  if (!input.force) {
-    const involved = new Set([...conversations, input.conversation ?? []].flat());
-    refuseToCross(
-      "undo",
-      involved.size > 1 ? "another conversation's turn" : await crossing(repo, to, working),
-      to,
-    );
-    if (isEmpty(plan)) {
-      const message = `all that differs from ${to.id} has to be left alone: ${explainSkipped(plan.files.skipped).join("; ")}`;
-      throw new CheckpointError(
-        "left-alone",
-        message,
-        "`git checkpoint undo --force` saves and replaces what it can, and moves past this step",
-      );
-    }
-  }
-  const scope: Scope[] = plan.nested?.length ? ["code", "nested"] : ["code"];
-  return {
-    plan,
-    always: true,
-    label: {
-      kind: "undo",
-      message: messageFor("undo", to),
-      target: to.id,
-      scope,
-      finish: `rollback ${to.id} --code`,
-    },
-  };
-}
-
 function takeOut(
-  found: Found & { way: "take-out" },
+  { key, step: { info, start }, turn, plan }: StepToUndo,
   request: UndoRequest,
-  skipped: Iterable<string>,
+  search: UndoSearch,
   caller: string | undefined,
 ): Planned {
-  const { takeBack, info, start, key, conversation } = found;
-  const { plan, scope, refs, staged, crosses } = takeBack;
   if (!request.force) {
-    if (!request.turn && caller !== undefined && conversation !== undefined && conversation !== caller)
+    const owner = turn?.first.conversation;
+    if (!request.turn && caller !== undefined && owner !== undefined && owner !== caller)
       refuseToCross(
         "undo",
         "another conversation's turn",
         start,
         `take that turn back with --turn, or your own with --conversation ${shellWord(caller)}; `,
       );
-    refuseToCross(
-      "undo",
-      crosses,
-      start,
-      info.kind === "turn" ? "take that back too with --head --index; " : "",
-    );
+    // Without calls, a change is uncertain only if two turns overlapped.
+    if (turn?.hasCalls === false && plan.uncertain.length > 0)
+      refuseToCross("undo", "another conversation's turn", start);
+    refuseToCross("undo", plan.crosses, start, turn ? "take that back too with --head --index; " : "");
   }
   const flags = [
     request.turn && "--turn",
     request.agent && `--agent ${shellWord(request.agent)}`,
     request.ofConversation && `--conversation ${shellWord(request.ofConversation)}`,
   ];
-  checkTakeBack(takeBack, describeStepInfo(info), ["undo", ...flags.filter(Boolean)].join(" "));
-  const takenBack = { steps: [...skipped, key], paths: request.paths };
-  const finish = info.id === null ? "undo" : `revert ${info.id}${info.kind === "turn" ? " --turn" : ""}`;
-  const message = `Undo ${info.kind === "turn" ? `the turn ${info.id}` : `the edits after ${start.id}`}`;
+  checkTakeBack(plan, describeStepInfo(info), ["undo", ...flags.filter(Boolean)].join(" "));
+  const named = new Set(plan.files.skipped.map(({ path }) => path));
+  for (const path of search.databases)
+    if (!named.has(path)) plan.files.skipped.push({ path, reason: "database" });
+  // The safety snapshot is the one that will hold the edits which none holds yet.
+  const safety = newId();
+  const keys = [...search.skipped, key];
+  const takenBack = {
+    steps: keys.flatMap((step) => ("turn" in step ? step.turn : [])),
+    edits: keys.flatMap((step) => ("edits" in step ? (step.edits ?? safety) : [])),
+    paths: request.paths,
+    hunks: request.hunks,
+  };
+  const isTurn = info.kind === "turn";
+  const finish = `revert ${info.id ?? safety}${isTurn ? " --turn" : ""}`;
+  const message = `Undo ${isTurn ? `the turn ${info.id}` : `the edits after ${start.id}`}`;
   return {
     plan,
     always: true,
-    label: { kind: "undo", message, target: start.id, scope, takenBack, finish },
-    report: { refs, staged },
+    label: { kind: "undo", message, target: start.id, safety, scope: plan.scope, takenBack, finish },
+    report: { step: info, refs: plan.refReports, staged: plan.staged },
   };
 }
 
@@ -186,69 +152,60 @@ function nothingToUndo({ turn, paths }: UndoRequest, hasSnapshots: boolean): Che
   );
 }
 
-/** The turn with calls that came just before some edits outside any recorded turn. */
-async function turnBefore(stretch: Stretch, { id }: StepInfo): Promise<StepInfo | undefined> {
-  const end = stretch.positionOf(id ?? NOW)!;
-  const turn = [...stretch.turns.values()].findLast(
-    ({ spans }) => spans[0] !== undefined && spans[0].at < end,
-  );
-  const { holds } = remainingIn(stretch, true);
-  return turn?.hasCalls && holds(turn.id, turn.spans.at(-1)!) ? turnInfo(stretch.repo, turn) : undefined;
+/** The turn with calls that came just before some edits outside any recorded turn, unless it has been taken back. */
+async function turnBefore(history: History, { position }: Interval): Promise<StepInfo | undefined> {
+  for (const { writing } of history.index.back(position - 1, "prompt")) {
+    const turn = await history.turn(writing.at(-1));
+    if (!turn?.intervals.length) continue;
+    const { intervals } = await new Undone(history, true).restOf(turn);
+    return intervals.at(-1) === turn.intervals.at(-1) ? turnInfo(history.repo, turn) : undefined;
+  }
+  return undefined;
 }
 
 /** Takes back the latest step that changed project files. Repeating it walks further back. */
 export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
   const turn = Boolean(input.turn) || input.agent !== undefined || input.ofConversation !== undefined;
   const request: UndoRequest = { ...input, ...takeBackOptions(real, input), turn };
-  return takeStep(real, input, async (recorder, working) => {
+  return changeFiles(real, input, async (recorder, working) => {
     const { repo, calls } = recorder;
     const timeline = await recorder.timeline();
     const unfinished = await findUnfinished(repo, timeline);
     if (unfinished) return reverse(recorder, working, "undo", unfinished, input.force);
     if (!timeline.tip) throw nothingToUndo(request, false);
 
-    const stretch = await Stretch.read(repo, timeline.tip, {
-      calls,
-      working,
-      conversation: input.conversation,
-    });
-    const search = new UndoSearch(recorder, working, stretch, request);
+    const history = await History.read(repo, timeline, { calls, working, conversation: input.conversation });
+    const search = new UndoSearch(history, working, request);
     const found = await search.find().finally(() => search.remarks.forEach((remark) => repo.warn(remark)));
-    const reversal = found?.way === "reverse" ? await reversalOf(repo, timeline, found.step) : undefined;
-    if (!found || (found.way === "reverse" && !reversal)) throw nothingToUndo(request, true);
-    if (reversal && request.paths)
+    if (!found) throw search.databasesError() ?? nothingToUndo(request, true);
+    const passedOver = request.paths ? 0 : search.passedOver.size;
+    if ("step" in found) {
+      const planned = takeOut(found, request, search, input.conversation);
+      const latestTurn =
+        found.step.info.kind === "outside" ? await turnBefore(history, found.step.intervals[0]!) : undefined;
+      return { ...planned, report: { ...planned.report, passedOver, latestTurn } };
+    }
+    const step = snapshotInfo(found.operation, found.operation.kind);
+    const operation = await operationEndingAt(repo, timeline, found.operation);
+    if (!operation) throw nothingToUndo(request, true);
+    if (request.paths)
       throw usageError(
-        `the latest step is ${describeStepInfo(found.info)}, which is reversed as a whole`,
-        `pick files with \`git checkpoint rollback ${reversal.to.id} -- <path>...\``,
+        `the latest step is ${describeStepInfo(step)}, which is reversed as a whole`,
+        `pick files with \`git checkpoint rollback ${operation.safety.id} -- <path>...\``,
       );
-    const planned =
-      found.way === "take-out"
-        ? takeOut(found, request, search.skipped, input.conversation)
-        : found.way === "return"
-          ? await returnTo(repo, working, found, input)
-          : await reverse(recorder, working, "undo", reversal!, input.force);
-    const latestTurn = found.info.kind === "outside" ? await turnBefore(stretch, found.info) : undefined;
     return {
-      ...planned,
-      report: {
-        ...planned.report,
-        step: found.info,
-        passedOver: request.paths ? 0 : search.passedOver.size,
-        latestTurn,
-      },
+      ...(await reverse(recorder, working, "undo", operation, input.force)),
+      report: { step, passedOver },
     };
   });
 });
 
 /** Reverses the latest undo, unless project files have changed since. */
 export const redo = action({ ...STEP_FIELDS, force: FORCE }, (real, input): Promise<StepResult> =>
-  takeStep(real, input, async (recorder, working) => {
+  changeFiles(real, input, async (recorder, working) => {
     const { repo } = recorder;
-    const differs = async (snapshot: SnapshotRecord, state: State, newer: State): Promise<boolean> =>
-      (await mayDiffer(repo, state, newer)) &&
-      matters(await planReturn(repo, working, snapshot, input.force ?? false));
-    const reversal = await findRedo(repo, await recorder.timeline(), working, differs);
-    if (reversal) return reverse(recorder, working, "redo", reversal, input.force);
+    const operation = await findRedo(repo, await recorder.timeline(), working);
+    if (operation) return reverse(recorder, working, "redo", operation, input.force);
     throw new CheckpointError(
       "nothing-to-redo",
       "there is nothing to redo",

@@ -1,9 +1,8 @@
 import { flag } from "../../actions/fields.js";
 import { log, type LogEntry } from "../../actions/log.js";
-import { describeIgnored } from "../../snapshots/ignored/changes.js";
-import { namesOf } from "../../snapshots/files/renames.js";
+import { namesOf, withStatus, type UnsavedChange } from "../../snapshots/files/summary.js";
 import { describeAge } from "../../text/time.js";
-import { count, firstLine, inertLine, shorten } from "../../text/words.js";
+import { count, firstLine, inertLine, shorten, some } from "../../text/words.js";
 import { command } from "../command.js";
 import type { Terminal } from "../terminal.js";
 
@@ -14,18 +13,23 @@ function table(snapshots: readonly LogEntry[], withRefs: boolean | undefined, te
   const cells = snapshots.map((entry) => [
     describeAge(entry.time),
     entry.kind,
-    count(new Set([...namesOf(entry.changes!), ...entry.ignored!.map(({ path }) => path)]).size, "file"),
+    count(namesOf(entry).length, "file"),
   ]);
   const widths = [0, 1, 2].map((column) =>
     cells.reduce((widest, row) => Math.max(widest, row[column]!.length), 0),
   );
+  const listed = (
+    label: string,
+    files: readonly Pick<UnsavedChange, "path" | "status">[] = [],
+  ): string | false =>
+    files.length > 0 && terminal.paint("dim", inertLine(`${label}: ${some(files.map(withStatus), 3)}`));
   return snapshots.map((entry, at) => {
     const [age, kind, changed] = cells[at]!.map((cell, column) => cell.padEnd(widths[column]!));
     const labels = [
       entry.name && terminal.paint("cyan", `[${entry.name}]`),
       inertLine(shorten(firstLine(entry.message), entry.kind === "turn" ? 200 : 100)),
-      entry.ignored!.length > 0 &&
-        terminal.paint("dim", inertLine(`ignored: ${describeIgnored(entry.ignored!)}`)),
+      listed("ignored", entry.ignored),
+      listed("not saved", entry.unsaved),
       withRefs && terminal.paint("dim", `(${entry.ref.replace("refs/", "")})`),
     ];
     return [
@@ -50,7 +54,7 @@ export default command({
     '--agent claude --since "2 hours ago" --stat',
     "-S parseConfig",
   ],
-  json: "snapshots[{id, commit, time, kind, message, name, head, branch, session, changed, ref, turn, agent, conversation, tool, command}]; with --stat or -p each also has changes[], ignored[{path, status}] and patch",
+  json: "snapshots[{id, commit, time, kind, message, name, head, branch, session, changed, ref, turn, agent, conversation, tool, command}]; with --stat or -p each also has changes[], ignored[{path, status}], unsaved[{path, status, reason}] and patch",
   fields: {
     ...log.fields,
     calls: flag("List each call of a turn, not one line for the turn"),

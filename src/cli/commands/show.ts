@@ -7,10 +7,22 @@ import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { describeAge } from "../../text/time.js";
 import { firstLine, inert, inertLine, shorten } from "../../text/words.js";
 import { command } from "../command.js";
+import { unshownFacts } from "../reports/changes.js";
 import type { Terminal } from "../terminal.js";
 
 function heading(
-  { snapshot, commit, summary, ignored, skipped, agent = null, prompt, reply, calls = [] }: ShowResult,
+  {
+    snapshot,
+    commit,
+    summary,
+    skipped,
+    agent = null,
+    prompt,
+    reply,
+    calls = [],
+    callsPruned,
+    ...changed
+  }: ShowResult,
   terminal: Terminal,
 ): string[] {
   if (!snapshot) return [terminal.paint("yellow", `commit ${commit}`), ""];
@@ -21,7 +33,7 @@ function heading(
     ["Agent", agent],
     ["On", `${snapshot.branch ?? "a detached HEAD"} at ${snapshot.head?.slice(0, 8) ?? "no commit"}`],
     ["Session", snapshot.session],
-    ...ignored.map(({ path, status }) => ["Ignored", `${path} (${status})`] as const),
+    ...unshownFacts(changed),
     ...explainSkipped(skipped).map((line) => ["Skipped", line] as const),
   ];
   const indented = (text: string): string => inert(text).replace(/^(?=.)/gm, "    ");
@@ -32,7 +44,14 @@ function heading(
     ),
     ...(snapshot.message && !prompt ? ["", indented(snapshot.message)] : []),
     ...(prompt ? ["", "Prompt:", indented(prompt)] : []),
-    ...(calls.length > 0 ? ["", "Calls:"] : []),
+    ...(calls.length > 0
+      ? [
+          "",
+          callsPruned
+            ? "Calls (earlier ones were pruned, and their changes are shown with these):"
+            : "Calls:",
+        ]
+      : []),
     ...calls.map(({ id, tool, command: typed, failed }) => {
       const what =
         calls.length === 1
@@ -51,7 +70,7 @@ export default command({
   description:
     "Without a point it shows the latest step. The end of a turn stands for the whole turn: its prompt, calls, reply and changes.",
   examples: ["--stat", "kqztmxlo --turn", '"10 minutes ago" src/login.ts', "kqztmxlo:src/login.ts"],
-  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], skipped[], patch; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}]; for a file: path, encoding, content",
+  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], unsaved[{path, status, reason}], skipped[], patch; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}], callsPruned; for a file: path, encoding, content",
   fields: {
     ...show.fields,
     path: optional(readFile.fields.path),

@@ -39,7 +39,7 @@ export default command({
     if (turn === undefined) return 1;
     const result = await undo({ ...input, turn });
     const { refs, latestTurn, safety } = result;
-    // Only a return ends at a snapshot. Taking a step out keeps the others' changes.
+    // Only the reversal of an operation ends at a snapshot. Taking a step out keeps the others' changes.
     const output = describeStep(
       result,
       input,

@@ -14,7 +14,7 @@ export const STEP_JSON =
 /** A real run lists this many paths of each kind. A dry run and `--json` list them all. */
 const LISTED = 50;
 
-const FORCEABLE = new Set(["too-large", "sparse", "in-the-way", "unscanned"]);
+const FORCEABLE = new Set(["too-large", "sparse", "beyond-backup", "in-the-way", "unscanned"]);
 
 export const TAKE_BACK_JSON =
   "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored}], staged[]";

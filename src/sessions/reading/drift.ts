@@ -3,18 +3,18 @@ import type { Repo } from "../../git/repo.js";
 import { entryAt } from "../../git/trees.js";
 import { statIfPresent } from "../../os/files.js";
 import { escapesWorktree, isWithin } from "../../os/paths.js";
-import { describeChange, type FileChange } from "../../snapshots/timeline/search.js";
 import { findRenames } from "../../snapshots/files/render.js";
+import type { State } from "../../snapshots/files/state.js";
+import { describeChange, type FileChange } from "../../snapshots/files/summary.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { describeBranch } from "../../snapshots/rollback/crossing.js";
-import type { State } from "../../snapshots/files/state.js";
 import { count, some } from "../../text/words.js";
 import { parseArtifact } from "../notes/artifacts.js";
 import { citedPaths } from "../notes/citations.js";
 import { itemsOf, TITLES } from "../notes/context-file.js";
 import type { Notebook } from "../notes/notebook.js";
-import { projectChanges } from "./project-changes.js";
 import type { Finding } from "../notes/review-file.js";
+import { projectChanges } from "./project-changes.js";
 
 export interface Drift {
   /** How many commits HEAD has gained. Null if that is not known. */

@@ -5,13 +5,14 @@ import { entryAt, fileAt, type TreeChange } from "../../git/trees.js";
 import { readIfPresent, statIfPresent } from "../../os/files.js";
 import { escapesWorktree, isWithinAny } from "../../os/paths.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
-import { findRenames } from "../../snapshots/files/render.js";
+import { changesBetween } from "../../snapshots/files/diff.js";
+import { findRenames, type ShownChange } from "../../snapshots/files/render.js";
 import { stateOf, stateOfCommit, treeOfCommit, type State } from "../../snapshots/files/state.js";
+import { shownChanges } from "../../snapshots/files/summary.js";
 import { ID_LENGTH } from "../../snapshots/format/ids.js";
 import { parseSnapshot } from "../../snapshots/format/snapshot.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { findById } from "../../snapshots/timeline/points.js";
-import { changesBetween } from "../../snapshots/timeline/search.js";
 import { readBookmark } from "../checkout.js";
 import { listedAsCreated, type Artifact } from "../notes/artifacts.js";
 import type { Notebook } from "../notes/notebook.js";
@@ -84,9 +85,9 @@ export async function projectChanges(
   from: State,
   to: State,
   session?: Session,
-): Promise<TreeChange[]> {
+): Promise<ShownChange[]> {
   const notes = [...noteFolders(repo), ...(session ? [noteFolderOf(session)] : [])];
-  return (await changesBetween(repo, from, to)).filter(({ path }) => !isWithinAny(path, notes));
+  return shownChanges(await changesBetween(repo, from, to, (path) => !isWithinAny(path, notes)));
 }
 
 export async function artifactsOf({ writer }: Recorder, changes: readonly TreeChange[]): Promise<Artifact[]> {

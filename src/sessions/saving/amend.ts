@@ -21,7 +21,7 @@ export const hasSavedTo = (repo: Repo, session: Session, conversation: string | 
 /** The kinds of commit that add no entry to the history. */
 const WITHOUT_ENTRY = ["edit", "review", "use", "take", "release"];
 
-async function parentOf(repo: Repo, { commit }: SessionRecord): Promise<SessionRecord | undefined> {
+async function parentOfSnapshot(repo: Repo, { commit }: SessionRecord): Promise<SessionRecord | undefined> {
   return commit.parents[0] === undefined ? undefined : readRecord(repo, commit.parents[0]);
 }
 
@@ -36,7 +36,7 @@ export async function checkLatestIsOwn(
   const hasSaved = conversation !== undefined && saves.some(([own]) => own === conversation);
   const ours = saves.filter(([own]) => !hasSaved || own === conversation || own === "");
   let latest: SessionRecord | undefined = record;
-  while (latest && WITHOUT_ENTRY.includes(latest.kind)) latest = await parentOf(repo, latest);
+  while (latest && WITHOUT_ENTRY.includes(latest.kind)) latest = await parentOfSnapshot(repo, latest);
   if (latest?.kind !== "merge" && ours.some(([, id]) => id === record.facts.saved)) return;
   throw new CheckpointError(
     "not-latest",
@@ -57,7 +57,7 @@ export async function contextBeforeLatestSave(
     found = record.kind === "notes";
     if (!found && record.kind !== "amend" && (record.kind === "edit" || !WITHOUT_ENTRY.includes(record.kind)))
       break;
-    record = await parentOf(repo, record);
+    record = await parentOfSnapshot(repo, record);
   }
   const entry = await fileAt(repo.objects, record?.commit.tree, name);
   const byHand = !sameFolder(checkout.merged, checkout.recorded);

@@ -45,7 +45,10 @@ export interface NotesChange {
   checkout: Checkout;
   /** New bytes, by path from the top of the worktree: files of the folder, and the index. `undefined` removes one. */
   files: ReadonlyMap<string, Buffer | undefined>;
-  label: Label & { message: string };
+  label: Pick<Label, "name" | "session" | "conversation"> & {
+    kind: "start" | "notes" | "review" | "handoff";
+    message: string;
+  };
   /** What to say on the session's ref, given the id of the snapshot that follows. Without it, no commit is added for `files`. */
   facts?: ((snapshot: string) => Partial<SessionFacts>) | undefined;
   /** The kind of that commit, if not the snapshot's. */

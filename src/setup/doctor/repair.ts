@@ -9,8 +9,12 @@ import { cacheFolder, workFolder } from "../../git/side-paths.js";
 import { parseMessage } from "../../git/trailers.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { removeAll, replaceFile } from "../../os/files.js";
-import { releasedCommits } from "../../snapshots/format/activity.js";
-import { isTimelineRef, KEEP_SUFFIX, WORKTREE_TIMELINE } from "../../snapshots/format/snapshot.js";
+import {
+  isTimelineRef,
+  KEEP_SUFFIX,
+  releasedCommits,
+  WORKTREE_TIMELINE,
+} from "../../snapshots/format/snapshot.js";
 import { extendKeep, withRecorder } from "../../snapshots/recorder.js";
 import {
   chainsOf,

@@ -15,10 +15,11 @@ import { hashesCache } from "../../snapshots/capture/hashing.js";
 import { mirrorCache } from "../../snapshots/capture/mirror.js";
 import { noteFoldersFile } from "../../snapshots/capture/note-folders.js";
 import { backupFile } from "../../snapshots/ignored/backup-folder.js";
+import { foldersCache } from "../../snapshots/ignored/folders.js";
 import { ignoredCache } from "../../snapshots/ignored/store.js";
 import { openCallsFile } from "../../snapshots/open-calls.js";
 import { unfinishedFile } from "../../snapshots/rollback/journal.js";
-import { refsCache } from "../../snapshots/rollback/ref-changes.js";
+import { seenRefsFile } from "../../snapshots/rollback/ref-changes.js";
 import { timelineNameFile } from "../../snapshots/timeline/timeline.js";
 import { conversationFiles } from "../../turns/conversation.js";
 import { hookFailureFile } from "../health/hook-state.js";
@@ -49,8 +50,9 @@ export function damagedSideFiles(place: Place): SideFile<unknown>[] {
     hashesCache,
     mirrorCache,
     callRulesCache,
-    refsCache,
+    seenRefsFile,
     ignoredCache,
+    foldersCache,
   ];
   return files.filter((file) => file.load(place).state === "damaged");
 }

@@ -2,10 +2,10 @@
 import { usageError } from "../../errors.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
+import { stateOfCommit } from "../files/state.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import { pointOf, type Point } from "../timeline/points.js";
-import { skim } from "../timeline/skim.js";
-import { stateOfCommit } from "../files/state.js";
+import { skimBack } from "../timeline/skim.js";
 
 const MID_TURN = ["before-call", "call", "message", "compact", "watch"];
 
@@ -41,8 +41,8 @@ export async function candidatesBetween(
     );
 
   let records: SnapshotRecord[] = [];
-  for await (const portion of skim(repo, bad.commit, ...(good?.snapshot ? [`^${good.commit}`] : [])).portions)
-    records.push(...portion.map((entry) => entry.parse()));
+  for await (const record of skimBack(repo, bad.commit, ...(good?.snapshot ? [`^${good.commit}`] : [])))
+    records.push(record);
   records.reverse();
   const first = good?.snapshot ?? (await repo.objects.commit(good?.commit ?? records[0]!.head ?? ""));
   if (good && first && "oid" in first) {

@@ -4,15 +4,16 @@ import { constants, copyFileSync, readlinkSync, utimesSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Repo } from "../../git/repo.js";
-import { osPath, splitNul } from "../../os/bytes.js";
+import { osPath } from "../../os/bytes.js";
 import { makeFolder, namesIn, readIfPresent, statIfPresent } from "../../os/files.js";
 import { makeLink } from "../../os/links.js";
 import { coveredBy, isWithinAny, nameOf, parentOf } from "../../os/paths.js";
 import { isBelow, relativePath } from "../../os/platform.js";
 import { Disk, isDenied } from "../capture/disk.js";
 import { noteFolders } from "../capture/note-folders.js";
-import { isBuilt, isDependencyFolder } from "../ignored/coverage.js";
+import { listIgnored } from "../capture/untracked.js";
 import type { State } from "../files/state.js";
+import { isBuilt, isDependencyFolder } from "../ignored/names.js";
 
 /** A larger file is more likely a data set than a setting. */
 const MAX_BYTES = 100 * 2 ** 20;
@@ -33,8 +34,7 @@ export class LocalFiles {
 
   /** `named` are copied whatever they are. */
   static async list(repo: Repo, latest: State, named: readonly string[]): Promise<LocalFiles> {
-    const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-    const ignored = splitNul((await repo.git.run(listing)).stdout).map((path) => path.replace(/\/$/, ""));
+    const ignored = (await listIgnored(repo)).map((path) => path.replace(/\/$/, ""));
     const { nested, skipped } = latest.details;
     const notes = noteFolders(repo);
     const all = new Set([...named, ...ignored, ...[...nested, ...skipped].map(({ path }) => path)]);

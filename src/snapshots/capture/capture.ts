@@ -1,192 +1,293 @@
-// Builds the state of the working tree: the tree of HEAD, edited wherever the files differ from it.
+// Builds the state of the working tree: the tree of HEAD, edited wherever the files differ from it, and beside it
+// the nested repositories and the ignored files.
 import { worktreeTime } from "../../git/file-clock.js";
 import { loadCrypto } from "../../git/hash.js";
-import { isRegular, Mode } from "../../git/objects.js";
+import type { CommitId } from "../../git/objects.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { editTree, fileAt, type TreeEdits } from "../../git/trees.js";
+import { editTree } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { isLink, isSettled, signatureOf } from "../../os/files.js";
-import { byPath, coveredBy, foldersAbove, parentOf } from "../../os/paths.js";
+import { byPath, isWithinAny } from "../../os/paths.js";
+import { StatCache } from "../../os/stat-cache.js";
 import type { State } from "../files/state.js";
-import { noDetails, type Details } from "../format/details.js";
-import { conversionsOf, type Conversion } from "./conversion.js";
+import type { View } from "../files/view.js";
+import { backupFile, noteBackupFailure } from "../ignored/backup-folder.js";
+import { IgnoredCopier } from "../ignored/capture.js";
+import { chooseCoverage, rulesAmong } from "../ignored/coverage.js";
+import { Folders } from "../ignored/folders.js";
+import { openBackup } from "../ignored/store.js";
+import { Databases, type DatabasePolicy } from "./databases.js";
 import { Disk } from "./disk.js";
-import { hashesCache, hashFiles, type Hashed, type HashMemo } from "./hashing.js";
-import { refreshMirror } from "./mirror.js";
-import { extraNoteFolders, noteFolders } from "./note-folders.js";
-import { scan, type Scan, type Scanner } from "./scan.js";
-import { isPrivate, outsideExcludes, readSettings, type Settings } from "./settings.js";
-import { sortCandidates, type Present } from "./sorting.js";
-import { GIT_TICK_MS } from "./survey.js";
+import { hashesCache, type HashCache } from "./hashing.js";
+import { captureNested, type SaveNested } from "./nested.js";
+import { noteFolders } from "./note-folders.js";
+import { readCandidates } from "./read-files.js";
+import { mergeDetails, scanPaths } from "./scan-paths.js";
+import { scan, type Scan } from "./scan.js";
+import { matcherFor, readSettings, type Settings } from "./settings.js";
 
-/** Rewriting the mirror pays off once this many files are reported only for their times. */
-const REFRESH_THRESHOLD = 200;
+/** A database that changes during this many captures in a row is recorded as not saved. */
+const DATABASE_ATTEMPTS = 2;
 
 /** The files right now. Some of its objects may still be waiting in the writer. */
 export interface WorkingTree extends State {
   scan: Scan;
-  memo: HashMemo;
+  hashes: HashCache;
   trees: string[];
-  /** Set if only these paths were looked at. */
+  /** Whether only some paths were looked at. */
+  isIncremental: boolean;
+  /** Those paths, if others may have changed too. */
   partial?: string[] | undefined;
+  /** Files that were ignored, and that stay out of the tree although no rule hides them now. */
+  keptOut: string[];
+  ignoredInNested?: string[] | undefined;
 }
 
-/** What the capture starts from: HEAD, and the commit of the latest snapshot. */
+export interface CaptureRequest {
+  /** The only paths to look at, if that can be done. Unless they are `watched`, ignored ones are covered wherever they are. */
+  paths?: string[] | undefined;
+  /**
+   * What is known of the other paths. `unchanged`: this process has just seen them. `watched`: a file watcher, which can
+   * miss a removal, reports no change. Default: nothing, so the snapshot is partial.
+   */
+  others?: "unchanged" | "watched";
+  /** Scans the whole tree even if `paths` are given. */
+  isWhole?: boolean | undefined;
+  /** Whether a file that is new to the tree belongs in the backup, apart from those that were ignored before. */
+  isKeptOut?: ((path: string) => Promise<boolean>) | undefined;
+  mayWait?: DatabasePolicy["mayWait"] | undefined;
+}
+
+/** What the capture starts from: HEAD, and the latest snapshot. */
 export interface Basis {
   head: Head;
-  tip: string | undefined;
+  tip: CommitId | undefined;
+  previous: View | undefined;
 }
 
 /** Caches the files' hashes for the next capture. Call once `tip` holds all of `working`. */
-export function rememberHashes(repo: Repo, working: WorkingTree, tip: string): void {
-  if (!repo.scratch) hashesCache.write(repo, { tip, files: [...working.memo], trees: working.trees });
+export function rememberHashes(
+  repo: Repo,
+  { hashes, isIncremental, trees }: WorkingTree,
+  tip: CommitId,
+): void {
+  if (!repo.scratch) hashesCache.write(repo, { tip, files: hashes.entries(isIncremental), trees });
 }
 
-function modeOf({ stats, tracked }: Present, settings: Settings): number {
-  if (isLink(stats) || (!settings.symlinks && tracked?.mode === Mode.link)) return Mode.link;
-  const executable = settings.fileMode ? stats.mode & 0o100 : tracked?.mode === Mode.executable;
-  return executable ? Mode.executable : Mode.file;
-}
+class Capture {
+  readonly databases: Databases;
+  private readonly repo: Repo;
+  private readonly settings: Settings;
 
-/** Whether a file's exact bytes have to be stored too, because a checkout of its tree entry would give others. */
-function needsRaw(
-  hashed: Hashed,
-  conversion: Conversion | undefined,
-  committed: string | undefined,
-): boolean {
-  if (!conversion) return false;
-  if (committed !== hashed.blob) return hashed.raw !== hashed.blob;
-  // An unchanged LFS pointer proves unchanged content, which would otherwise be stored a second time.
-  return hashed.lossy === true && !(conversion.filter === "lfs" && hashed.raw !== hashed.blob);
-}
-
-export function privateFolders(disk: Disk, paths: readonly string[], umask: number): Details["private"] {
-  return foldersAbove(paths).flatMap((path) => {
-    const mode = disk.folder(path)?.mode;
-    return mode !== undefined && isPrivate(mode, umask) ? { path, permissions: mode & 0o777 } : [];
-  });
-}
-
-/** Stores the files that a scan has found, and those in the `notes` folders. Resolves to the edits to the tree. */
-export async function readCandidates(
-  writer: ObjectWriter,
-  settings: Settings,
-  found: Scan,
-  memo: HashMemo,
-  notes: readonly string[],
-): Promise<{ edits: TreeEdits; details: Details; memo: HashMemo }> {
-  const { repo } = writer;
-  const lookedAt = worktreeTime(repo);
-  const disk = new Disk(repo.root);
-  const { edits, skipped, present } = await sortCandidates(repo, settings, disk, found, notes);
-  const changed = present.filter((file) => file.staged || !file.untouched);
-  const conversions = await conversionsOf(
-    repo,
-    disk,
-    changed.filter((file) => modeOf(file, settings) !== Mode.link).map((file) => file.path),
-  );
-  const committed = new Map<string, string | undefined>();
-  for (const path of conversions.keys())
-    committed.set(path, (await fileAt(repo.objects, found.head.tree, path))?.oid);
-  const toHash = changed.map(({ path, stats, tracked, oversized }) => ({
-    path,
-    stats,
-    tracked,
-    oversized,
-    conversion: conversions.get(path),
-    committed: committed.get(path),
-  }));
-  const hashing = await hashFiles(writer, disk, toHash, memo, lookedAt);
-
-  const details = noDetails();
-  const dirty: string[] = [];
-  const onlyTouched = new Map<string, string>();
-  for (const file of present) {
-    const { path, stats, tracked } = file;
-    const outcome = hashing.outcomes.get(path) ?? { raw: tracked!.oid, blob: tracked!.oid };
-    if (outcome === "gone") continue;
-    if (typeof outcome === "string") {
-      skipped.set(path, outcome);
-      continue;
-    }
-    const mode = modeOf(file, settings);
-    if (outcome.failsFsck) details.aside.push({ path, mode, oid: outcome.raw });
-    else {
-      edits.set(path, { mode, oid: outcome.blob });
-      if (needsRaw(outcome, conversions.get(path), committed.get(path)))
-        details.raw.push({ path, oid: outcome.raw });
-    }
-    const otherExecutableBit = !file.untouched && Boolean(stats.mode & 0o100) !== (mode === Mode.executable);
-    const unusual = isRegular(mode) && (isPrivate(stats.mode, settings.umask) || otherExecutableBit);
-    if (unusual) details.private.push({ path, permissions: stats.mode & 0o777 });
-    if (file.staged || outcome.raw !== tracked?.oid || mode !== tracked.mode) dirty.push(path);
-    else if (!unusual && !outcome.lossy && isSettled(stats, lookedAt, GIT_TICK_MS))
-      onlyTouched.set(path, signatureOf(stats));
+  constructor(
+    private readonly writer: ObjectWriter,
+    private readonly basis: Promise<Basis>,
+    private readonly request: CaptureRequest,
+    private readonly saveNested: SaveNested | undefined,
+    restless: ReadonlySet<string>,
+  ) {
+    this.repo = writer.repo;
+    this.settings = readSettings(this.repo);
+    this.databases = new Databases(this.repo, { mayWait: request.mayWait ?? (() => false), restless });
   }
-  if (onlyTouched.size > REFRESH_THRESHOLD && !repo.scratch) refreshMirror(repo, found.mirror, onlyTouched);
 
-  details.private.push(...privateFolders(disk, dirty, settings.umask));
-  details.skipped = [...skipped]
-    .filter(([path]) => !coveredBy(parentOf(path), skipped))
-    .map(([path, reason]) => ({ path, reason }));
-  for (const list of [details.skipped, details.raw, details.aside, details.private]) list.sort(byPath);
-  Object.assign(details, {
-    staged: found.staged,
-    excludes: outsideExcludes(repo),
-    notes: extraNoteFolders(repo),
-  });
-  if (settings.umask & 0o055) details.umask = settings.umask;
-  return { edits, details, memo: hashing.memo };
+  async whole(): Promise<WorkingTree> {
+    const { repo } = this;
+    const head = this.basis.then((known) => known.head);
+    head.catch(() => {}); // The scan reports this failure, unless it has one of its own first.
+    repo.progress("Looking for changes");
+    setImmediate(loadCrypto);
+    const scanning = scan(repo, this.settings, head);
+    scanning.catch(() => {});
+    await head.catch(() => {});
+    const openFolders = Folders.prepare(repo);
+    const { working, isKeptOut } = await this.readTree(await scanning, undefined);
+    const nested =
+      this.saveNested && (await captureNested(repo, working.details.skipped, isKeptOut, this.saveNested));
+    working.details.nested = nested?.entries ?? [];
+    Object.assign(working, {
+      nestedStates: nested?.states,
+      ignoredInNested: nested?.ignored,
+      keptOut: [...working.keptOut, ...(nested?.keptOut ?? [])],
+    });
+    await this.readIgnored(working, await openFolders(working), nested?.ignored ?? []);
+    return working;
+  }
+
+  /** Resolves to nothing if only a whole scan can tell. */
+  async paths(paths: string[]): Promise<WorkingTree | undefined> {
+    const { repo, request } = this;
+    const { head, previous } = await this.basis;
+    // A set that does not say what it passed over cannot be added to.
+    if (!previous || ((await openBackup(repo)) && !(await previous.ignoredSet())?.passedOver))
+      return undefined;
+    const found = await scanPaths(repo, this.settings, head, previous, paths);
+    const working = found && (await this.readTree(found, previous)).working;
+    if (!working || working.details.skipped.length > 0) return undefined;
+    working.details = mergeDetails(previous.state.details, working.details, found, paths);
+    // Whether a folder counts as private, or a file as too large, depends on the files around it.
+    if (request.others === "unchanged" && working.details.private.length + working.details.skipped.length > 0)
+      return undefined;
+    if (request.others === "watched") {
+      const folders = await Folders.prepare(repo)(working);
+      await folders.ignored();
+      if (folders.disagreeWithTree) return undefined;
+      folders.save();
+    }
+    await this.readIgnored(working, undefined, []);
+    return { ...working, partial: request.others ? undefined : paths };
+  }
+
+  /** With `onTopOf`, the files that the scan did not find are as they were there, and not as in HEAD. */
+  private async readTree(
+    found: Scan,
+    onTopOf: View | undefined,
+  ): Promise<{ working: WorkingTree; isKeptOut: (path: string) => Promise<boolean> }> {
+    const { repo, writer, settings, databases, request } = this;
+    const { tip, previous } = await this.basis;
+    databases.previous = previous;
+    const stored = hashesCache.read(repo);
+    const cached = stored?.tip === tip ? stored : undefined;
+    writer.assumeStored(cached?.trees ?? []);
+    const hashes = new StatCache(cached?.files ?? [], worktreeTime(repo));
+
+    // Without a backup, the tree is the only place where such a file can be saved.
+    const earlier = (await openBackup(repo)) && previous;
+    const isKeptOut = async (path: string): Promise<boolean> =>
+      (await earlier?.at(path))?.isIgnored || (await request.isKeptOut?.(path)) || false;
+    const [include, notes] = [await matcherFor(settings.includePatterns), noteFolders(repo)];
+    const keptOut: string[] = [];
+    for (const [path, { tracked, staged }] of earlier || request.isKeptOut ? found.candidates : [])
+      if (
+        !tracked &&
+        !staged &&
+        !include(path) &&
+        !isWithinAny(path, notes) &&
+        (await isKeptOut(path)) &&
+        !new Disk(repo.root).folder(path)
+      )
+        keptOut.push(path);
+    for (const path of keptOut) found.candidates.delete(path);
+
+    const { edits, details } = await readCandidates(
+      { writer, settings, previous, hashes, databases },
+      found,
+      onTopOf ? [] : notes,
+    );
+    const trees = onTopOf ? (cached?.trees ?? []) : [];
+    const tree = await editTree(
+      writer,
+      onTopOf?.state.tree ?? found.head.tree,
+      edits,
+      onTopOf ? undefined : (oid) => trees.push(oid),
+    );
+    const { commit: head, branch } = found.head;
+    return {
+      working: {
+        tree,
+        details,
+        head,
+        branch,
+        scan: found,
+        hashes,
+        trees,
+        keptOut,
+        isIncremental: Boolean(onTopOf),
+      },
+      isKeptOut,
+    };
+  }
+
+  /** Where the backup fails, the state says nothing of ignored files. */
+  private async readIgnored(
+    working: WorkingTree,
+    folders: Folders | undefined,
+    inNested: readonly string[],
+  ): Promise<void> {
+    const { repo, databases } = this;
+    const { details, keptOut } = working;
+    const [{ previous }, backup, entries] = await Promise.all([
+      this.basis,
+      openBackup(repo),
+      folders?.ignored(),
+    ]);
+    if (entries) details.ignoredRules = rulesAmong(repo, entries);
+    try {
+      if (backup) {
+        const earlier = await previous?.ignoredSet();
+        const coverage = folders && chooseCoverage(repo, folders, [...entries!, ...inNested], earlier);
+        const copier = new IgnoredCopier(repo, backup, working.hashes, databases);
+        const named = this.request.others === "watched" ? [] : (this.request.paths ?? []);
+        const set = await copier.read({
+          state: working,
+          earlier,
+          coverage,
+          named,
+          keptOut,
+          changed: this.request.paths ?? [],
+        });
+        details.ignored = await copier.store(set, previous);
+        working.ignoredSet = set;
+        const noted = repo.scratch || !folders ? undefined : backupFile.read(repo);
+        if (noted?.failure?.ofIgnored) backupFile.write(repo, { name: noted.name });
+      }
+    } catch (error) {
+      noteBackupFailure(repo, error, true);
+      details.skipped = [
+        ...details.skipped,
+        ...keptOut.map((path) => ({ path, reason: "not-in-backup" })),
+      ].sort(byPath);
+    }
+    folders?.save();
+    details.stamps = [
+      ...new Map([...details.stamps, ...databases.stamps()].map((entry) => [entry.path, entry])).values(),
+    ].sort(byPath);
+  }
 }
 
-async function build(
-  writer: ObjectWriter,
-  settings: Settings,
-  found: Scan,
-  earlier: HashMemo,
-): Promise<WorkingTree> {
-  const { edits, details, memo } = await readCandidates(
-    writer,
-    settings,
-    found,
-    earlier,
-    noteFolders(writer.repo),
-  );
-  const trees: string[] = [];
-  const tree = await editTree(writer, found.head.tree, edits, (oid) => trees.push(oid));
-  return {
-    tree,
-    details,
-    head: found.head.commit,
-    branch: found.head.branch,
-    scan: found,
-    memo,
-    trees,
-  };
-}
-
+/** Without `saveNested`, nested repositories are only named as skipped. */
 export async function capture(
   writer: ObjectWriter,
   basis: Promise<Basis>,
-  scanner: Scanner = scan,
+  request: CaptureRequest = {},
+  saveNested?: SaveNested,
 ): Promise<WorkingTree> {
-  const { repo } = writer;
-  const head = basis.then((known) => known.head);
-  head.catch(() => {}); // The scan reports this failure, unless it has one of its own first.
-  const settings = readSettings(repo);
-  repo.progress("Looking for changes");
-  setImmediate(loadCrypto);
-  const found = await scanner(repo, settings, head);
-  const stored = hashesCache.read(repo);
-  const memo = stored && stored.tip === (await basis).tip ? stored : undefined;
-  writer.assumeStored(memo?.trees ?? []);
-  return build(writer, settings, found, new Map(memo?.files));
+  const restless = new Set<string>();
+  for (let attempt = 1; ; attempt++) {
+    const attempted = new Capture(writer, basis, request, saveNested, restless);
+    const working =
+      (request.paths && !request.isWhole ? await attempted.paths(request.paths) : undefined) ??
+      (await attempted.whole());
+    const changed = attempted.databases.changedMeanwhile();
+    if (changed.length === 0) return working;
+    if (attempt >= DATABASE_ATTEMPTS) for (const main of changed) restless.add(main);
+  }
 }
 
 /** The state after this process has written notes, without asking git to scan the project again. */
 export async function recaptureNotes(writer: ObjectWriter, earlier: WorkingTree): Promise<WorkingTree> {
-  const working = await build(writer, readSettings(writer.repo), earlier.scan, earlier.memo);
-  Object.assign(working.details, { nested: earlier.details.nested, ignored: earlier.details.ignored });
-  return working;
+  const { repo } = writer;
+  const notes = noteFolders(repo);
+  const isNote = ({ path }: { path: string }): boolean => isWithinAny(path, notes);
+  const candidates = new Map([...earlier.scan.candidates].filter(([path]) => isNote({ path })));
+  const found = { ...earlier.scan, candidates, staged: earlier.scan.staged.filter(isNote), skipped: [] };
+  const databases = new Databases(repo, { mayWait: () => false, restless: new Set() });
+  const reading = {
+    writer,
+    settings: readSettings(repo),
+    previous: undefined,
+    hashes: earlier.hashes,
+    databases,
+  };
+  const { edits, details } = await readCandidates(reading, found, notes);
+  const merged = mergeDetails(earlier.details, details, found, [...edits.keys()]);
+  const skipped = [
+    ...earlier.details.skipped.filter((entry) => !isNote(entry)),
+    ...details.skipped.filter(isNote),
+  ].sort(byPath);
+  return {
+    ...earlier,
+    tree: await editTree(writer, earlier.tree, edits),
+    details: { ...merged, skipped, ignored: earlier.details.ignored },
+  };
 }

@@ -1,5 +1,6 @@
 import { closeSync, constants, openSync, readFileSync, type Stats } from "node:fs";
 import { systemCode } from "../../errors.js";
+import { Mode } from "../../git/objects.js";
 import { osPath } from "../../os/bytes.js";
 import { isLink, statIfPresent, type BriefStats } from "../../os/files.js";
 import { readLink } from "../../os/links.js";
@@ -63,3 +64,11 @@ export class Disk {
     }
   }
 }
+
+/** The mode that git would give the file. */
+export const modeOnDisk = (stats: BriefStats): number =>
+  isLink(stats) ? Mode.link : stats.mode & 0o100 ? Mode.executable : Mode.file;
+
+/** Tells that a file which is not saved has changed. Unlike a signature, it stays the same in a copy of the project. */
+export const stampOf = (stats: BriefStats | undefined): string =>
+  stats ? `${stats.size}@${Math.round(stats.mtimeMs)}` : "-";

@@ -8,8 +8,9 @@ import { GitError } from "../../git/run.js";
 import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { osPath, quoteForGit } from "../../os/bytes.js";
-import { isAbsence, isLink, isSettled, signatureOf, type BriefStats } from "../../os/files.js";
-import { isObject, isPair, isText, longList, objectIdSchema } from "../../text/schemas.js";
+import { isAbsence, isLink, type BriefStats } from "../../os/files.js";
+import { cacheEntries, type StatCache } from "../../os/stat-cache.js";
+import { isObject, isText, longList, objectIdSchema } from "../../text/schemas.js";
 import { some } from "../../text/words.js";
 import { survivesCheckout, type Conversion } from "./conversion.js";
 import { hasChangedType, isDenied, type Disk } from "./disk.js";
@@ -20,9 +21,6 @@ const isOutcome = (value: unknown): value is Outcome =>
     ? isText(value.raw) && isText(value.blob)
     : value === "gone" || value === "unreadable" || value === "too-large";
 
-const isHashedFile = (item: unknown): item is [path: string, [cacheKey: string, Outcome]] =>
-  isPair(item) && isPair(item[1]) && isOutcome(item[1][1]);
-
 export const hashesCache = sideFile({
   name: "cache/hashes",
   home: "worktree",
@@ -32,7 +30,7 @@ export const hashesCache = sideFile({
     v.object({
       /** This commit holds every object named here, which is why `git gc` cannot have taken them. */
       tip: objectIdSchema(),
-      files: longList(isHashedFile),
+      files: cacheEntries(isOutcome),
       trees: longList(isText),
     }),
   encoding: CHECKSUMMED,
@@ -66,8 +64,7 @@ export interface Hashed {
 
 export type Outcome = Hashed | "gone" | "unreadable" | "too-large";
 
-export type Remembered = [cacheKey: string, outcome: Outcome];
-export type HashMemo = Map<string, Remembered>;
+export type HashCache = StatCache<Outcome>;
 
 /** Has git store these files. One that fails would stop them all, so after a failure each is tried by itself. */
 async function addEach(
@@ -201,30 +198,26 @@ async function hashAfresh(
   return outcomes;
 }
 
-/**
- * Hashes the files that `memo` does not know as they are. Also returns the memo for next time, which holds only
- * these files.
- */
+/** Hashes the files that the cache does not know as they are. */
 export async function hashFiles(
   writer: ObjectWriter,
   disk: Disk,
   files: readonly FileToHash[],
-  memo: HashMemo,
-  lookedAt: number,
-): Promise<{ outcomes: Map<string, Outcome>; memo: HashMemo }> {
-  const cacheKey = (file: FileToHash): string =>
-    [signatureOf(file.stats), file.tracked?.oid, file.conversion?.key, file.committed, file.oversized].join();
+  cache: HashCache,
+): Promise<Map<string, Outcome>> {
+  const basisOf = (file: FileToHash): string =>
+    ["", file.tracked?.oid, file.conversion?.key, file.committed, file.oversized].join();
+  const cached = (file: FileToHash): Outcome | undefined => cache.get(file.path, file.stats, basisOf(file));
   const outcomes = await hashAfresh(
     writer,
     disk,
-    files.filter((file) => memo.get(file.path)?.[0] !== cacheKey(file)),
+    files.filter((file) => !cached(file)),
   );
-  const next: HashMemo = new Map();
   for (const file of files) {
-    const outcome = outcomes.get(file.path) ?? memo.get(file.path)![1];
-    outcomes.set(file.path, outcome);
-    const failed = typeof outcome === "string" ? outcome === "unreadable" : outcome.filterFailed;
-    if (isSettled(file.stats, lookedAt) && !failed) next.set(file.path, [cacheKey(file), outcome]);
+    const outcome = outcomes.get(file.path);
+    if (!outcome) outcomes.set(file.path, cached(file)!);
+    else if (typeof outcome === "string" ? outcome !== "unreadable" : !outcome.filterFailed)
+      cache.set(file.path, file.stats, outcome, basisOf(file));
   }
-  return { outcomes, memo: next };
+  return outcomes;
 }

@@ -15,19 +15,17 @@ import { osPath } from "../../os/bytes.js";
 import { signatureOf, statIfPresent } from "../../os/files.js";
 import { renamePath } from "../../os/held-files.js";
 import { byPath, nameOf } from "../../os/paths.js";
-import { isObject, isText, longList } from "../../text/schemas.js";
+import { hasPath, isObject, isText, longList } from "../../text/schemas.js";
 import type { PathEntry, Staged } from "../format/details.js";
 import { Disk } from "./disk.js";
 import type { Settings } from "./settings.js";
 import { survey, type Survey } from "./survey.js";
 import { parseRawDiff, PRIVATE_INDEX, readUserIndex, userIndexKey } from "./user-index.js";
 
-const hasPath = (item: unknown): item is { path: string } => isObject(item) && isText(item.path);
-
 const isEntry = (item: unknown): item is PathEntry =>
   isObject(item) && isText(item.path) && typeof item.mode === "number" && isText(item.oid);
 
-export const isWatched = (item: unknown): item is PathEntry & { signature: string } =>
+const isWatched = (item: unknown): item is PathEntry & { signature: string } =>
   isEntry(item) && "signature" in item && isText(item.signature);
 
 export const mirrorCache = sideFile({

@@ -28,3 +28,9 @@ export function addNoteFolder(repo: Repo, folder: string): void {
   if (isWithinAny(folder, noteFolders(repo))) return;
   noteFoldersFile.write(repo, [...extraNoteFolders(repo), folder].sort());
 }
+
+/** Tells the paths outside the note folders. */
+export function isProjectFile(repo: Repo): (path: string) => boolean {
+  const notes = noteFolders(repo);
+  return (path) => !isWithinAny(path, notes);
+}

@@ -44,8 +44,6 @@ export interface Scan {
   skipped: Skipped[];
 }
 
-export type Scanner = (repo: Repo, settings: Settings, head: Promise<Head>) => Promise<Scan>;
-
 function watchedCandidates(
   repo: Repo,
   disk: Disk,

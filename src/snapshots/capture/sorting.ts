@@ -5,6 +5,7 @@ import type { TreeEdits } from "../../git/trees.js";
 import { briefStats, filesBelow, type BriefStats } from "../../os/files.js";
 import { coveredBy, isWithinAny } from "../../os/paths.js";
 import { untrackedSizeLimit } from "./bulk.js";
+import type { Databases } from "./databases.js";
 import { isDenied, type Disk } from "./disk.js";
 import type { Candidate, Scan } from "./scan.js";
 import { matcherFor, type Settings } from "./settings.js";
@@ -73,6 +74,7 @@ export async function sortCandidates(
   disk: Disk,
   scan: Scan,
   notes: readonly string[],
+  databases: Databases,
 ): Promise<Sorted> {
   const [exclude, include] = await Promise.all([
     matcherFor(settings.excludePatterns),
@@ -89,6 +91,7 @@ export async function sortCandidates(
 
   const candidates = withNotes(notes, disk, scan, skipped);
   for (const path of settings.foldsNames ? respell(repo, disk, candidates) : []) edits.set(path, undefined);
+  for (const path of candidates.keys()) databases.of(path);
   for (const [path, candidate] of candidates) {
     edits.set(path, undefined);
     const excluded = exclude(path);
@@ -100,7 +103,10 @@ export async function sortCandidates(
     } else if (stats.isFile() || stats.isSymbolicLink()) {
       const { tracked, untouched = false, staged = false } = candidate;
       const oversized = stats.size > settings.maxFileSize && !include(path);
-      present.push({ path, tracked, untouched, staged, oversized, stats: briefStats(stats) });
+      const database = databases.of(path);
+      const isOrdinary = tracked && database?.files.slice(1).every((log) => !disk.peek(log));
+      if (database?.reason && !isOrdinary && !include(database.main)) skipped.set(path, database.reason);
+      else present.push({ path, tracked, untouched, staged, oversized, stats: briefStats(stats) });
     } else if (!stats.isDirectory()) skipped.set(path, "special-file");
     else if (candidate.tracked?.mode === Mode.submodule) {
       edits.set(path, candidate.tracked);

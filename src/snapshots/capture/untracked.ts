@@ -120,3 +120,11 @@ export async function listIncluded(
       .stdout,
   );
 }
+
+/** The ignored files, and the ignored folders with a `/` at the end. It walks the whole tree. */
+export async function listIgnored(repo: Repo): Promise<string[]> {
+  return splitNul(
+    (await repo.git.run(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]))
+      .stdout,
+  );
+}

@@ -1,9 +1,9 @@
 // Reads both versions of a changed file, for `git checkpoint ui` to show.
-import { Mode, type Entry } from "../../git/objects.js";
+import { Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import type { TreeChange } from "../../git/trees.js";
 import { fromBytes } from "../../os/bytes.js";
-import { describeChange, type FileChange } from "../timeline/search.js";
+import type { ShownChange, ShownEntry } from "./render.js";
+import { describeChange, type FileChange } from "./summary.js";
 
 export type Content = { text: string } | { omitted: "binary" | "too large" | "not in this repository" };
 
@@ -24,8 +24,9 @@ export function asContent(bytes: Buffer): Content {
   return bytes.length > MAX_SHOWN_BYTES ? { omitted: "too large" } : { text: fromBytes(bytes) };
 }
 
-export async function contentOf(repo: Repo, entry: Entry | undefined): Promise<Content> {
+export async function contentOf(repo: Repo, entry: ShownEntry | undefined): Promise<Content> {
   if (!entry) return { text: "" };
+  if (entry.read) return asContent(await entry.read());
   if (entry.mode === Mode.submodule) return { text: `Subproject commit ${entry.oid}\n` };
   const chunks: Buffer[] = [];
   let kept = 0;
@@ -37,7 +38,7 @@ export async function contentOf(repo: Repo, entry: Entry | undefined): Promise<C
   return found ? asContent(Buffer.concat(chunks)) : { omitted: "not in this repository" };
 }
 
-export async function versionsOf(repo: Repo, change: TreeChange): Promise<FileVersions> {
+export async function versionsOf(repo: Repo, change: ShownChange): Promise<FileVersions> {
   const [before, after] = await Promise.all([contentOf(repo, change.before), contentOf(repo, change.after)]);
   const [was, is] = [change.before?.mode.toString(8), change.after?.mode.toString(8)];
   return {

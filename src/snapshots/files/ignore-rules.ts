@@ -1,11 +1,11 @@
-// Tells which files were ignored when a snapshot was taken. It lacks those although they may have existed, so a
-// rollback must not remove them.
+// The ignore rules as they were in an earlier state. Git can only apply those that are on disk.
 import type { Ignore } from "ignore";
 import { isRegular } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { fileAt } from "../../git/trees.js";
 import { toByteText } from "../../os/bytes.js";
-import { ancestorsOf, joinPath } from "../../os/paths.js";
+import { joinPath, parentOf } from "../../os/paths.js";
+import type { Details } from "../format/details.js";
 
 /** Rewrites a line of `<folder>/.gitignore` to mean the same from the top of the worktree. */
 function fromTop(folder: string, line: string): string {
@@ -17,38 +17,61 @@ function fromTop(folder: string, line: string): string {
   return `${negation}/${literalFolder}/${anchored ? pattern.replace(/^\//, "") : `**/${pattern}`}`;
 }
 
+export const ruleLines = (bytes: Buffer): string[] =>
+  bytes
+    .toString("latin1")
+    .replace(/^\xef\xbb\xbf/, "")
+    .split(/\r?\n/);
+
+export class IgnoreRules {
+  private readonly byFolder = new Map<string, Promise<Ignore>>();
+
+  constructor(
+    private readonly repo: Repo,
+    private readonly tree: string,
+    private readonly details: Pick<Details, "excludes" | "ignoredRules">,
+  ) {}
+
+  async ignores(path: string): Promise<boolean> {
+    return (await this.rulesIn(parentOf(path))).ignores(toByteText(path));
+  }
+
+  private rulesIn(folder: string): Promise<Ignore> {
+    if (!this.byFolder.has(folder)) this.byFolder.set(folder, this.read(folder));
+    return this.byFolder.get(folder)!;
+  }
+
+  private async read(folder: string): Promise<Ignore> {
+    const { repo, details } = this;
+    const { default: ignore } = await import("ignore");
+    const options = { ignorecase: repo.config.flag("core.ignoreCase", false), allowRelativePaths: true };
+    const outer =
+      folder === ""
+        ? ignore(options).add(details.excludes.map(toByteText))
+        : await this.rulesIn(parentOf(folder));
+    const path = joinPath(folder, ".gitignore");
+    const file = await fileAt(repo.objects, this.tree, path);
+    const lines =
+      file && isRegular(file.mode)
+        ? ruleLines(await repo.objects.content(file.oid))
+        : details.ignoredRules.find((rules) => rules.path === path)?.patterns;
+    return lines
+      ? ignore(options)
+          .add(outer)
+          .add(lines.map((line) => fromTop(folder, line)))
+      : outer;
+  }
+}
+
 /** Those of `paths` that the `.gitignore` files in `tree`, together with `excludes`, ignore. */
 export async function ignoredBy(
   repo: Repo,
   tree: string,
-  excludes: readonly string[],
+  excludes: string[],
   paths: readonly string[],
 ): Promise<Set<string>> {
-  if (paths.length === 0) return new Set();
-  const { default: ignore } = await import("ignore");
-  const ignorecase = repo.config.flag("core.ignoreCase", false);
-  const newRules = (): Ignore => ignore({ ignorecase, allowRelativePaths: true });
-  const rulesByFolder = new Map<string, Ignore>();
+  const rules = new IgnoreRules(repo, tree, { excludes, ignoredRules: [] });
   const ignored = new Set<string>();
-  for (const path of paths) {
-    let rules = rulesByFolder.get("") ?? newRules().add(excludes.map(toByteText));
-    for (const folder of ["", ...ancestorsOf(path)]) {
-      const file = rulesByFolder.has(folder)
-        ? undefined
-        : await fileAt(repo.objects, tree, joinPath(folder, ".gitignore"));
-      if (file && isRegular(file.mode)) {
-        const lines = (await repo.objects.content(file.oid))
-          .toString("latin1")
-          .replace(/^\xef\xbb\xbf/, "")
-          .split(/\r?\n/);
-        rules = newRules()
-          .add(rules)
-          .add(lines.map((line) => fromTop(folder, line)));
-      }
-      rules = rulesByFolder.get(folder) ?? rules;
-      rulesByFolder.set(folder, rules);
-    }
-    if (rules.ignores(toByteText(path))) ignored.add(path);
-  }
+  for (const path of paths) if (await rules.ignores(path)) ignored.add(path);
   return ignored;
 }

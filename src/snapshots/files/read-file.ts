@@ -1,19 +1,21 @@
 import { CheckpointError } from "../../errors.js";
-import { coveredBy } from "../../os/paths.js";
-import type { Point } from "../timeline/points.js";
+import { entryAt } from "../../git/trees.js";
 import { explainSkipped } from "./skip-reasons.js";
+import type { View } from "./view.js";
 
-export function noSuchFile(point: Point, path: string, isFolder: boolean): CheckpointError {
-  const cover = coveredBy(path, new Set(point.details.skipped.map((entry) => entry.path)));
-  const [why] = explainSkipped(point.details.skipped.filter((entry) => entry.path === cover));
-  const message = why
-    ? `${point.id} skipped ${why}`
-    : isFolder
-      ? `${path || "."} is a folder`
-      : `${point.id} has no file ${path}`;
+/** The error for a path at which a point has no saved file. `name` stands for the point. */
+export async function noSuchFile(view: View, name: string, path: string): Promise<CheckpointError> {
+  const file = await view.at(path);
+  const isFolder = file.is === "saved" || (await entryAt(view.repo.objects, view.state.tree, path));
+  const message =
+    file.is === "unknown"
+      ? `${name} skipped ${explainSkipped([file]).join()}`
+      : isFolder
+        ? `${path || "."} is a folder`
+        : `${name} has no file ${path}`;
   return new CheckpointError(
     "unknown-path",
     message,
-    `see which snapshots changed it with \`git checkpoint log -- <path>\``,
+    "see which snapshots changed it with `git checkpoint log -- <path>`",
   );
 }

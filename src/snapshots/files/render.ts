@@ -1,9 +1,18 @@
 import { systemCode } from "../../errors.js";
+import type { Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { withScratch } from "../../git/scratch.js";
 import { editTree, type TreeChange } from "../../git/trees.js";
 import { ObjectWriter } from "../../git/writer.js";
 import { splitNul } from "../../os/bytes.js";
+
+/** An entry whose blob the repository may lack. */
+export type ShownEntry = Entry & { read?: () => Promise<Buffer> };
+
+export interface ShownChange extends TreeChange {
+  before: ShownEntry | undefined;
+  after: ShownEntry | undefined;
+}
 
 export interface PatchStyle {
   stat?: boolean | undefined;
@@ -12,36 +21,34 @@ export interface PatchStyle {
   anyLineEnding?: boolean | undefined;
 }
 
-/** Runs `git diff-tree` on two trees that hold these changes and nothing else. */
-function diffOnly(repo: Repo, changes: readonly TreeChange[], format: readonly string[]): Promise<Buffer> {
-  return withScratch(repo, async (view) => {
-    const writer = new ObjectWriter(view);
-    const side = (name: "before" | "after"): Promise<string> =>
-      editTree(
-        writer,
-        undefined,
-        new Map(changes.filter((change) => change[name]).map((change) => [change.path, change[name]])),
-      );
-    const trees = [await side("before"), await side("after")];
+/** Queues two trees that hold these changes and nothing else. Give it the writer of a scratch repository. */
+export async function treesOf(
+  writer: ObjectWriter,
+  changes: readonly ShownChange[],
+): Promise<[string, string]> {
+  const side = async (name: "before" | "after"): Promise<string> => {
+    const files = new Map(
+      changes.flatMap(({ path, [name]: entry }) => (entry ? [[path, entry] as const] : [])),
+    );
+    for (const { read, oid } of files.values()) if (read) writer.add("blob", await read(), oid);
+    return editTree(writer, undefined, files);
+  };
+  return [await side("before"), await side("after")];
+}
+
+function diffOnly(repo: Repo, changes: readonly ShownChange[], format: readonly string[]): Promise<Buffer> {
+  return withScratch(repo, async (scratch) => {
+    const writer = new ObjectWriter(scratch);
+    const trees = await treesOf(writer, changes);
     await writer.flush();
-    return (
-      await view.git.run([
-        "diff-tree",
-        "-r",
-        "--find-renames",
-        "--no-ext-diff",
-        "--no-textconv",
-        ...format,
-        ...trees,
-        "--",
-      ])
-    ).stdout;
+    const flags = ["-r", "--find-renames", "--no-ext-diff", "--no-textconv", ...format];
+    return (await scratch.git.run(["diff-tree", ...flags, ...trees, "--"])).stdout;
   });
 }
 
 export async function renderPatch(
   repo: Repo,
-  changes: readonly TreeChange[],
+  changes: readonly ShownChange[],
   style: PatchStyle = {},
 ): Promise<Buffer> {
   const format = [style.stat ? "--stat" : "--patch", style.color ? "--color=always" : "--no-color"];
@@ -49,19 +56,10 @@ export async function renderPatch(
   return changes.length === 0 ? Buffer.alloc(0) : diffOnly(repo, changes, format);
 }
 
-/** One patch after the other, for changes that somebody else's came between. */
-export async function renderRounds(
-  repo: Repo,
-  rounds: readonly TreeChange[][],
-  style: PatchStyle,
-): Promise<Buffer> {
-  return Buffer.concat(await Promise.all(rounds.map((changes) => renderPatch(repo, changes, style))));
-}
-
 /** Maps the old path of each file that moved, even with edits, to its new one. */
 export async function findRenames(
   writer: ObjectWriter,
-  changes: readonly TreeChange[],
+  changes: readonly ShownChange[],
 ): Promise<Map<string, string>> {
   const [added, deleted] = [changes.filter(({ before }) => !before), changes.filter(({ after }) => !after)];
   if (added.length === 0 || deleted.length === 0) return new Map();

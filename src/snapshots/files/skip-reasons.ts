@@ -1,52 +1,74 @@
 import type { Repo } from "../../git/repo.js";
 import { some } from "../../text/words.js";
-import type { Details, Skipped } from "../format/details.js";
-import type { SnapshotRecord } from "../format/snapshot.js";
-import { readDetails } from "./state.js";
+import type { Skipped } from "../format/details.js";
+import { isPrecious } from "../ignored/names.js";
+import type { IgnoredSet } from "../ignored/store.js";
+import { mainFileOf } from "./databases.js";
+import type { State } from "./state.js";
+import type { View } from "./view.js";
 
-const EXPLANATIONS: Record<string, string> = {
-  "too-large":
-    "over the size limit, checkpoint.maxFileSize, or among the largest of more than checkpoint.maxUntrackedSize",
-  "too-many-files":
-    "an untracked folder with more files than checkpoint.maxFolderFiles, or among the fullest of more than checkpoint.maxUntrackedFiles",
-  unreadable: "unreadable",
-  "special-file": "neither a file nor a link",
-  "nested-repository": "a nested repository, whose files are not in this snapshot",
-  submodule: "a submodule, whose files are not in this snapshot",
-  "repository-gone":
-    "a repository that is gone; `git checkpoint recover <path>` or `git submodule update --init` brings it back, and then this can go on",
-  database: "an ignored database or binary file, which may be in use; --ignored puts it back",
-  "ignored-conflict": "an ignored file that someone else has changed too; --ignored puts it back as it was",
-  "not-in-backup": "an ignored file whose copy the backup no longer has",
-  excluded: "matched by checkpoint.exclude",
-  pruned: "pruned from that snapshot",
-  ignored: "ignored when that snapshot was taken",
-  older: "older than that snapshot, so it was ignored then or has been moved here",
-  unscanned: "changed around then, and that snapshot looked only at the edited files",
-  sparse: "outside the sparse checkout",
-  "in-the-way": "something that is not being restored is in its way",
-  "unsafe-path": "not a safe path to write, or a name that this system reserves",
-  "same-name":
-    "this volume takes it for another file, whose name differs only by letter case or Unicode form",
-};
+const EXPLANATIONS = new Map(
+  Object.entries({
+    "too-large":
+      "over the size limit, checkpoint.maxFileSize, or among the largest of more than checkpoint.maxUntrackedSize",
+    "too-many-files":
+      "an untracked folder with more files than checkpoint.maxFolderFiles, or among the fullest of more than checkpoint.maxUntrackedFiles",
+    unreadable: "unreadable",
+    "special-file": "neither a file nor a link",
+    "nested-repository": "a nested repository, whose files are not in this snapshot",
+    submodule: "a submodule, whose files are not in this snapshot",
+    "repository-gone":
+      "a repository that is gone; `git checkpoint recover <path>` or `git submodule update --init` brings it back, and then this can go on",
+    database:
+      "a database or an ignored binary file, which may be in use; naming it, or --ignored, puts it back",
+    "database-changing": "a database that kept changing, so that it was not copied then",
+    "beyond-backup": "ignored, and beyond the backup's limits on size and number",
+    built: "ignored dependencies or build products, which are never saved",
+    "ignored-new": "an ignored file that did not exist before; those are never removed",
+    "ignored-differs": "an ignored file that differs; naming it, or --ignored, puts it back",
+    "ignored-conflict": "an ignored file that someone else has changed too; --ignored puts it back as it was",
+    "not-in-backup": "an ignored file of which the backup has no copy",
+    excluded: "matched by checkpoint.exclude",
+    pruned: "pruned from that snapshot",
+    ignored: "ignored when that snapshot was taken",
+    older: "older than that snapshot, which does not say whether it was ignored then",
+    unscanned: "changed around then, and that snapshot looked only at the edited files",
+    sparse: "outside the sparse checkout",
+    "in-the-way": "something that is not being restored is in its way",
+    "unsafe-path": "not a safe path to write, or a name that this system reserves",
+    "same-name":
+      "this volume takes it for another file, whose name differs only by letter case or Unicode form",
+  }),
+);
 
 /** One line for each reason. */
 export function explainSkipped(skipped: readonly Skipped[]): string[] {
   return [...new Set(skipped.map(({ reason }) => reason))].map((reason) => {
     const paths = skipped.filter((entry) => entry.reason === reason).map(({ path }) => path);
-    return `${some(paths)} (${EXPLANATIONS[reason] ?? reason})`;
+    return `${some(paths)} (${EXPLANATIONS.get(reason) ?? reason})`;
   });
+}
+
+/** The ignored files that are worth a warning when they are not saved: those that were, and likely secrets and databases. */
+function unsavedIgnored(set: IgnoredSet | undefined, earlier: IgnoredSet | undefined): Skipped[] {
+  return [...(set?.passedOver ?? [])]
+    .filter(([path, reason]) => earlier?.passedOver?.get(path) !== reason && reason !== "built")
+    .filter(([path]) => path === mainFileOf(path) && (earlier?.files.has(path) || isPrecious(path)))
+    .map(([path, reason]) => ({ path, reason }));
 }
 
 /** Warns of what the previous snapshot did not skip too, so that each path is mentioned once. */
 export async function warnOfNewSkips(
   repo: Repo,
-  { skipped, nested }: Details,
-  previous: SnapshotRecord | undefined,
+  { details, ignoredSet }: State,
+  previous: View | undefined,
 ): Promise<void> {
-  if (skipped.length === 0) return;
-  const known = new Set((await readDetails(repo, previous?.details)).skipped.map(({ path }) => path));
-  for (const { path } of nested) known.add(path);
-  const fresh = skipped.filter(({ path, reason }) => !known.has(path) && reason !== "excluded");
+  const known = new Set(details.nested.map(({ path }) => path));
+  const fresh = [
+    ...details.skipped.filter(
+      ({ path, reason }) => !known.has(path) && previous?.skipped.get(path)?.reason !== reason,
+    ),
+    ...unsavedIgnored(ignoredSet, await previous?.ignoredSet()),
+  ].filter(({ reason }) => reason !== "excluded" && reason !== "database-changing");
   for (const line of explainSkipped(fresh)) repo.warn(`not saved: ${line}`);
 }

@@ -1,8 +1,8 @@
 import { CheckpointError } from "../../errors.js";
 import { emptyTree } from "../../git/hash.js";
-import { Mode, type Entry } from "../../git/objects.js";
+import { Mode, type CommitId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees, editTree, fileAt, type TreeEdits } from "../../git/trees.js";
+import { editTree, fileAt, type TreeEdits } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import {
   blobsOf,
@@ -11,18 +11,23 @@ import {
   noDetails,
   parseDetails,
   type Details,
-  type PathEntry,
 } from "../format/details.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
+import { EMPTY_SET, type IgnoredSet } from "../ignored/store.js";
 
 /** The working tree at one moment: a stored snapshot, an ordinary commit, or the files right now. */
 export interface State {
   tree: string;
   details: Details;
-  head: string | null;
+  head: CommitId | null;
   branch: string | null;
-  /** Set for the files right now. A snapshot's are read from the backup. */
-  ignoredFiles?: ReadonlyMap<string, PathEntry & { permissions: number }> | undefined;
+  /** A commit says nothing of untracked files. */
+  isCommit?: true;
+  /** Set if a rule that was not recorded may have hidden files that are older than this. */
+  unsureBeforeMs?: number | undefined;
+  /** For the files right now, which a preview does not store: the ignored ones, and each nested repository by its path. */
+  ignoredSet?: IgnoredSet | undefined;
+  nestedStates?: ReadonlyMap<string, State>;
 }
 
 const warnedOfLoss = new WeakSet<Repo>();
@@ -70,38 +75,20 @@ export async function stateOf(repo: Repo, record: SnapshotRecord): Promise<State
     details: await readDetails(repo, record.details),
     head: record.head,
     branch: record.branch,
+    unsureBeforeMs: record.unsureBeforeMs,
   };
 }
 
-export async function treeOfCommit(repo: Repo, commit: string | null): Promise<string> {
+export async function treeOfCommit(repo: Repo, commit: CommitId | null): Promise<string> {
   return (commit === null ? undefined : (await repo.objects.commit(commit))?.tree) ?? emptyTree(repo.hash);
 }
 
-/** The files whose bytes are stored exactly. Every other file is clean, and returns as a checkout writes it. */
-export async function exactFiles(repo: Repo, state: State): Promise<Map<string, Entry>> {
-  const exact = new Map<string, Entry>();
-  for (const { path, before, after } of await diffTrees(
-    repo.objects,
-    await treeOfCommit(repo, state.head),
-    state.tree,
-  )) {
-    if (after && after.oid !== before?.oid && after.mode !== Mode.submodule) exact.set(path, after);
-  }
-  for (const { path, oid } of state.details.raw) {
-    exact.set(path, { mode: (await fileAt(repo.objects, state.tree, path))?.mode ?? Mode.file, oid });
-  }
-  for (const { path, mode, oid } of [...state.details.aside, ...state.details.touched]) {
-    if (mode !== undefined && oid !== undefined) exact.set(path, { mode, oid });
-  }
-  return exact;
-}
-
 /** Equal for two states that say the same about the files, outside their trees. */
-export function fingerprint({ details }: State, keep: (path: string) => boolean = () => true): string {
-  const lists = [details.raw, details.aside, details.private, details.skipped, details.nested];
-  return JSON.stringify([details.ignored, lists.map((list) => list.filter((entry) => keep(entry.path)))]);
+export function fingerprint({ details }: State): string {
+  const { ignored = EMPTY_SET, raw, aside, skipped, stamps, nested, ignoredRules } = details;
+  return JSON.stringify([ignored, raw, aside, details.private, skipped, stamps, nested, ignoredRules]);
 }
 
-export async function stateOfCommit(repo: Repo, head: string | null): Promise<State> {
-  return { tree: await treeOfCommit(repo, head), details: noDetails(), head, branch: null };
+export async function stateOfCommit(repo: Repo, head: CommitId | null): Promise<State> {
+  return { tree: await treeOfCommit(repo, head), details: noDetails(), head, branch: null, isCommit: true };
 }

@@ -1,10 +1,13 @@
 // What a snapshot records of the tool calls around it, as pure functions. docs/storage.md describes each trailer.
+import * as v from "valibot";
+import type { CommitId } from "../../git/objects.js";
 import type { Trailers } from "../../git/trailers.js";
+import { once, parseStored, pathMap } from "../../text/schemas.js";
+import type { CallId, SnapshotId, TurnId } from "./ids.js";
 
 /** One use of a tool. */
 export interface Call {
-  /** `<turn>/<call>`: the id of the snapshot at its turn's prompt, and an id of its own. */
-  id: string;
+  id: CallId;
   tool: string;
   /** The command, the edited paths or the to-do list. Missing if prompts are not recorded. */
   command?: string | undefined;
@@ -18,82 +21,95 @@ export interface Call {
 /** In `Writers`, stands for every path that is not listed. */
 export const ANY_PATH = ".";
 
-/** For each path, the ids of the calls that could have written to it since it was last looked at. */
-export type Writers = Record<string, string[]>;
+/** For each path, the calls that could have written to it since it was last looked at. */
+export type Writers = ReadonlyMap<string, CallId[]>;
+
+export const writersOf = ({ writers }: Activity, path: string): CallId[] =>
+  writers?.get(path) ?? writers?.get(ANY_PATH) ?? [];
+export const allWriters = ({ writers }: Activity): CallId[] => [...(writers?.values() ?? [])].flat();
 
 /** A branch that moved, or a stash entry that came or went. A missing side did not exist. */
 export interface RefChange {
   ref: string;
-  from?: string | undefined;
-  to?: string | undefined;
+  from?: CommitId | undefined;
+  to?: CommitId | undefined;
   /** The message of a stash entry. */
   message?: string | undefined;
 }
 
-/** Which steps an `undo` or a `revert` took back, where it did not simply return to an earlier snapshot. */
+/** What an `undo` or a `revert` took out. */
 export interface TakenBack {
-  /** Turns by their id, and other changes by the snapshot that found them. "" is the step's own safety snapshot. */
-  steps: string[];
+  steps: TurnId[];
+  /** Edits outside any turn, by the snapshot that found them. That can be a prompt's, which has the id of its turn. */
+  edits: SnapshotId[];
   /** Set if it was limited to these. */
   paths?: readonly string[] | undefined;
+  hunks?: readonly string[] | undefined;
 }
 
+/** What any snapshot can record, whoever takes it. */
 export interface Activity {
-  /** The call that the snapshot was taken for. */
-  call?: Call | undefined;
   /** Calls since the previous snapshot that changed nothing. */
   earlierCalls?: Call[] | undefined;
   writers?: Writers | undefined;
   /** Calls that were closed without a sign of how long they ran. */
-  unconfirmed?: string[] | undefined;
-  /** The turn's conversation reports its calls. */
-  reportsCalls?: true | undefined;
-  /** Why the turn ended, if not by a reply. */
-  ending?: "error" | "interrupt" | undefined;
+  unconfirmed?: CallId[] | undefined;
   /** Only these paths were looked at. The others are as in the previous snapshot. */
   partial?: string[] | undefined;
   /** The previous snapshot is partial, but a whole scan has found it complete. */
   confirmsPrevious?: true | undefined;
   /** What `writers` did to branches and the stash. */
   refs?: RefChange[] | undefined;
-  /** In a safety snapshot: what its step went on to do to branches and the stash. */
-  plannedRefs?: RefChange[] | undefined;
-  takenBack?: TakenBack | undefined;
 }
 
-const TRAILERS: Record<keyof Activity, string> = {
-  call: "Call",
-  earlierCalls: "Earlier-Calls",
-  writers: "Writers",
-  unconfirmed: "Unconfirmed",
-  reportsCalls: "Reports-Calls",
-  ending: "Ending",
-  partial: "Partial",
-  confirmsPrevious: "Confirms-Previous",
-  refs: "Refs",
-  plannedRefs: "Planned-Refs",
-  takenBack: "Taken-Back",
+const texts = (): v.GenericSchema<string[]> => v.array(v.string());
+
+export const callSchema = (): v.GenericSchema<Call> =>
+  v.looseObject({
+    id: v.string(),
+    tool: v.string(),
+    command: v.optional(v.string()),
+    failed: v.optional(v.literal(true)),
+    discarded: v.optional(v.literal(true)),
+    scratch: v.optional(texts()),
+  });
+
+function refChanges(): v.GenericSchema<RefChange[]> {
+  const text = v.optional(v.string());
+  return v.array(v.object({ ref: v.string(), from: text, to: text, message: text }));
+}
+
+/** A trailer whose value is JSON. */
+export interface JsonTrailer<T> {
+  read(trailers: Trailers): T | undefined;
+  write(value: T | undefined): Trailers;
+}
+
+export function jsonTrailer<T>(key: string, build: () => v.GenericSchema<unknown, T>): JsonTrailer<T> {
+  const schema = once(build);
+  return {
+    read: ({ [key]: text }) =>
+      text ? parseStored(schema(), text, `the trailer Checkpoint-${key}`) : undefined,
+    write: (value) => ({ [key]: JSON.stringify(value instanceof Map ? Object.fromEntries(value) : value) }),
+  };
+}
+
+export const TRAILERS = {
+  call: jsonTrailer("Call", callSchema),
+  earlierCalls: jsonTrailer("Earlier-Calls", () => v.array(callSchema())),
+  writers: jsonTrailer<Writers>("Writers", () => pathMap(texts())),
+  unconfirmed: jsonTrailer("Unconfirmed", texts),
+  reportsCalls: jsonTrailer("Reports-Calls", () => v.literal(true)),
+  partial: jsonTrailer("Partial", texts),
+  confirmsPrevious: jsonTrailer("Confirms-Previous", () => v.literal(true)),
+  refs: jsonTrailer("Refs", refChanges),
+  plannedRefs: jsonTrailer("Planned-Refs", refChanges),
+  takenBack: jsonTrailer<Omit<TakenBack, "edits"> & Partial<TakenBack>>("Taken-Back", () =>
+    v.object({
+      steps: texts(),
+      edits: v.optional(texts()),
+      paths: v.optional(texts()),
+      hunks: v.optional(texts()),
+    }),
+  ),
 };
-
-const KEYS = Object.keys(TRAILERS) as (keyof Activity)[];
-
-/** Each value is JSON, or a plain word. */
-export function activityTrailers(activity: Activity): Trailers {
-  const written = (value: unknown): string | undefined =>
-    typeof value === "string" ? value : JSON.stringify(value);
-  return Object.fromEntries(KEYS.map((key) => [TRAILERS[key], written(activity[key])]));
-}
-
-export function parseActivity(trailers: Trailers): Activity {
-  const activity: Record<string, unknown> = {};
-  for (const key of KEYS) {
-    const text = trailers[TRAILERS[key]];
-    if (text) activity[key] = key === "ending" ? text : JSON.parse(text);
-  }
-  return activity;
-}
-
-/** The commits that a snapshot keeps alive besides its HEAD, because a ref has let go of them. */
-export function releasedCommits({ refs = [], plannedRefs = [] }: Activity): string[] {
-  return [...refs, ...plannedRefs].flatMap(({ from }) => from ?? []);
-}

@@ -1,5 +1,8 @@
 // What a snapshot knows beyond its tree, as pure functions. docs/storage.md describes each field.
-import { Mode, type Entry } from "../../git/objects.js";
+import * as v from "valibot";
+import { Mode, type CommitId, type Entry } from "../../git/objects.js";
+import { hasPath, isText, longList, once, parseStored } from "../../text/schemas.js";
+import type { SnapshotId } from "./ids.js";
 
 export const DETAILS_FILE = "details.json";
 
@@ -20,7 +23,7 @@ export interface Staged extends Partial<Entry> {
   intentToAdd?: true;
 }
 
-/** A file exactly as it was before a step changed it. Without `mode` and `oid`, it did not exist. */
+/** A file exactly as it was before an operation changed it. Without `mode` and `oid`, it did not exist. */
 export interface Touched extends Partial<Entry> {
   path: string;
   permissions?: number;
@@ -29,16 +32,21 @@ export interface Touched extends Partial<Entry> {
 /** A submodule or a nested repository. */
 export interface Nested {
   path: string;
-  head: string | null;
+  head: CommitId | null;
   /** The snapshot on its own timeline that holds its files. Missing if they were as at `head`. */
-  id?: string | undefined;
+  id?: SnapshotId | undefined;
 }
 
 export interface Details {
   skipped: Skipped[];
   staged: Staged[];
-  /** The bytes on disk, where line endings or a filter stand between them and the tree. */
-  raw: { path: string; oid: string }[];
+  /** The size and time of each file that was too large and of each large database, to tell that it changed. */
+  stamps: { path: string; stamp: string }[];
+  /**
+   * The bytes on disk, where line endings or a filter stand between them and the tree. With `cleanIsBlob`, the file had
+   * the committed bytes on disk while it was clean, and not those of a checkout.
+   */
+  raw: { path: string; oid: string; cleanIsBlob?: true | undefined }[];
   /** Files that `git fsck` would reject in a tree. */
   aside: PathEntry[];
   /** Files and folders that are more private than the umask makes them. */
@@ -47,9 +55,11 @@ export interface Details {
   umask?: number;
   /** The ignore rules that live outside the tree. */
   excludes: string[];
+  /** Each `.gitignore` that is itself ignored, and so in no tree. */
+  ignoredRules: { path: string; patterns: string[] }[];
   /** The note folders besides the default ones. */
   notes: string[];
-  /** In a safety snapshot: each path that the step went on to change, on disk and in the index. */
+  /** In a safety snapshot: each path that the operation went on to change, on disk and in the index. */
   touched: Touched[];
   restaged: string[];
   /** An agent's summary of a compacted conversation. */
@@ -60,7 +70,7 @@ export interface Details {
   nested: Nested[];
   /** The id under which the backup holds the ignored files. */
   ignored?: string | undefined;
-  /** In a safety snapshot: the ignored files that the step went on to change. */
+  /** In a safety snapshot: the ignored files that the operation went on to change. */
   touchedIgnored: string[];
 }
 
@@ -69,6 +79,8 @@ const OCTAL_FIELDS = new Set(["mode", "permissions", "umask"]);
 export function noDetails(): Details {
   return {
     skipped: [],
+    stamps: [],
+    ignoredRules: [],
     staged: [],
     raw: [],
     aside: [],
@@ -96,11 +108,41 @@ export function formatDetails(details: Details): string | undefined {
   return fields.length === 0 ? undefined : `{\n${fields.join(",\n")}\n}\n`;
 }
 
+/** The lists can be long, so their items are checked without being copied. Fields from later versions are kept. */
+const detailsSchema = once(() => {
+  const list = <T>(hasFields: (item: Record<string, unknown>) => unknown): v.GenericSchema<T[] | undefined> =>
+    v.optional(longList((item): item is T => hasPath(item) && Boolean(hasFields(item))));
+  const isEntry = ({ mode, oid }: Record<string, unknown>): boolean => Number.isInteger(mode) && isText(oid);
+  const mayBeEntry = (item: Record<string, unknown>): boolean => item.oid === undefined || isEntry(item);
+  const [text, texts] = [v.optional(v.string()), v.optional(longList(isText))];
+  return v.looseObject({
+    skipped: list<Skipped>(({ reason }) => isText(reason)),
+    stamps: list<Details["stamps"][number]>(({ stamp }) => isText(stamp)),
+    staged: list<Staged>(mayBeEntry),
+    raw: list<Details["raw"][number]>(({ oid }) => isText(oid)),
+    aside: list<PathEntry>(isEntry),
+    private: list<Details["private"][number]>(({ permissions }) => Number.isInteger(permissions)),
+    ignoredRules: list<Details["ignoredRules"][number]>(
+      ({ patterns }) => Array.isArray(patterns) && patterns.every(isText),
+    ),
+    touched: list<Touched>(mayBeEntry),
+    nested: list<Nested>(({ head }) => head === null || isText(head)),
+    umask: v.optional(v.number()),
+    excludes: texts,
+    notes: texts,
+    restaged: texts,
+    touchedIgnored: texts,
+    summary: text,
+    prompt: text,
+    reply: text,
+    ignored: text,
+  });
+});
+
 export function parseDetails(text: string): Details {
-  const parsed = JSON.parse(text, (key, value: unknown) =>
-    OCTAL_FIELDS.has(key) && typeof value === "string" ? parseInt(value, 8) : value,
-  ) as Partial<Details>;
-  return { ...noDetails(), ...parsed };
+  const fromOctal = (key: string, value: unknown): unknown =>
+    OCTAL_FIELDS.has(key) && isText(value) ? parseInt(value, 8) : value;
+  return Object.assign(noDetails(), parseStored(detailsSchema(), text, "a snapshot's details", fromOctal));
 }
 
 /** The blobs that the details tree has to keep alive. */

@@ -2,11 +2,10 @@
 
 export interface Meaning {
   /**
-   * `state`: only a state of the files. `turn-start`, `turn-end`: all between the two is one step.
-   * `reversible`: it changed files, and its safety snapshot reverses that exactly.
-   * `jump`: it returned to its target, so the next undo carries on from there.
+   * Set for the result of an operation. `reversible`: `undo` reverses it, from its safety snapshot.
+   * `passed`: it is itself an undo or a redo, so the next `undo` looks further back.
    */
-  undo: "state" | "turn-start" | "turn-end" | "reversible" | "jump";
+  undo?: "reversible" | "passed";
   /**
    * `retention`: old ones are thinned out unasked. `calls`: the same, and sooner.
    * `on-request`: only `--older-than` and `--keep` drop it.
@@ -17,40 +16,40 @@ export interface Meaning {
 }
 
 const KINDS = {
-  manual: { undo: "state", prune: "on-request" },
+  manual: { prune: "on-request" },
 
-  start: { undo: "state", prune: "never" },
-  notes: { undo: "state", prune: "never" },
-  review: { undo: "state", prune: "never" },
-  handoff: { undo: "state", prune: "never" },
+  start: { prune: "never" },
+  notes: { prune: "never" },
+  review: { prune: "never" },
+  handoff: { prune: "never" },
 
-  safety: { undo: "state", prune: "retention" },
+  safety: { prune: "retention" },
   rollback: { undo: "reversible", prune: "retention" },
   revert: { undo: "reversible", prune: "retention" },
   take: { undo: "reversible", prune: "never" },
-  undo: { undo: "jump", prune: "retention" },
-  redo: { undo: "jump", prune: "retention" },
+  undo: { undo: "passed", prune: "retention" },
+  redo: { undo: "passed", prune: "retention" },
 
-  prompt: { undo: "turn-start", prune: "retention", log: "Before" },
-  turn: { undo: "turn-end", prune: "retention", log: "After" },
-  message: { undo: "state", prune: "retention" },
-  "before-call": { undo: "state", prune: "calls" },
-  call: { undo: "state", prune: "calls" },
-  compact: { undo: "state", prune: "retention" },
+  prompt: { prune: "retention", log: "Before" },
+  turn: { prune: "retention", log: "After" },
+  message: { prune: "retention" },
+  "before-call": { prune: "calls" },
+  call: { prune: "calls" },
+  compact: { prune: "retention" },
 
-  nested: { undo: "state", prune: "retention" },
-  init: { undo: "state", prune: "retention" },
-  watch: { undo: "state", prune: "retention" },
-  run: { undo: "state", prune: "retention" },
-  "pre-commit": { undo: "state", prune: "retention" },
-  "post-merge": { undo: "state", prune: "retention" },
-  "pre-rebase": { undo: "state", prune: "retention" },
+  nested: { prune: "retention" },
+  init: { prune: "retention" },
+  watch: { prune: "retention" },
+  run: { prune: "retention" },
+  "pre-commit": { prune: "retention" },
+  "post-merge": { prune: "retention" },
+  "pre-rebase": { prune: "retention" },
 } as const satisfies Record<string, Meaning>;
 
 export type Kind = keyof typeof KINDS;
 
 /** A later version may have written a kind that this one lacks. Such a snapshot opens, and is never dropped. */
-const UNKNOWN: Meaning = { undo: "state", prune: "never" };
+const UNKNOWN: Meaning = { prune: "never" };
 
 export const isKind = (word: string): word is Kind => Object.hasOwn(KINDS, word);
 
@@ -58,7 +57,7 @@ export const meaningOf = ({ kind }: { kind: string }): Meaning => (isKind(kind) 
 
 const SCOPES = ["code", "notes", "paths", "index", "head", "session", "nested"] as const;
 
-/** A part of the worktree that a step covered. `paths` says that it was limited to some files. */
+/** A part of the worktree that an operation covered. `paths` says that it was limited to some files. */
 export type Scope = (typeof SCOPES)[number];
 
 export const formatScope = (scope: readonly Scope[]): string => scope.join(" ");

@@ -1,7 +1,8 @@
 // What a snapshot commit says, as pure functions. docs/storage.md describes the format.
-import type { Commit } from "../../git/objects.js";
-import { formatMessage, hasKnownFormat, parseMessage } from "../../git/trailers.js";
-import { activityTrailers, parseActivity, type Activity } from "./activity.js";
+import type { Commit, CommitId } from "../../git/objects.js";
+import { formatMessage, hasKnownFormat, parseMessage, type Trailers } from "../../git/trailers.js";
+import { TRAILERS, type Activity, type Call, type RefChange, type TakenBack } from "./activity.js";
+import { turnBegunAt, type SnapshotId, type TurnId } from "./ids.js";
 import { formatScope, parseScope, type Kind, type Scope } from "./kinds.js";
 
 const FORMAT = 1;
@@ -14,8 +15,8 @@ export const KEEP_SUFFIX = "-keep";
 
 export interface Snapshot {
   /** Eight letters from `k` to `z`. */
-  id: string;
-  commit: string;
+  id: SnapshotId;
+  commit: CommitId;
   /** ISO 8601, in UTC. */
   time: string;
   /** What took it, such as `manual`, `safety` or `rollback`. Later versions may add kinds. */
@@ -23,40 +24,82 @@ export interface Snapshot {
   message: string;
   name: string | null;
   /** The commit that was checked out. */
-  head: string | null;
+  head: CommitId | null;
   branch: string | null;
   session: string | null;
 }
 
-/** What the taker of a snapshot says about it. */
-export interface Label extends Activity {
-  kind: Kind;
+interface CommonLabel extends Activity {
   message?: string | undefined;
   name?: string | null | undefined;
   session?: string | null | undefined;
   agent?: string | undefined;
   conversation?: string | undefined;
-  /** The id of the snapshot at this turn's prompt. */
-  turn?: string | undefined;
-  /** For a step that changed files: where it went, what it saved first, and what it covered. */
-  target?: string | undefined;
-  safety?: string | undefined;
-  scope?: readonly Scope[] | undefined;
 }
 
-export interface SnapshotRecord extends Snapshot, Omit<Label, keyof Snapshot> {
-  /** One of ours, or a word from a later version. */
-  kind: Kind | (string & {});
-  tree: string;
-  parent: string | undefined;
-  /** The id of the snapshot that was taken just before, even if it has been pruned since. */
-  previous: string | undefined;
-  details: string | undefined;
-  /** By how many milliseconds file times trailed `time`. */
-  clockLag?: number | undefined;
+/** The fields that only some kinds of snapshot have. */
+interface KindFields {
+  turn: TurnId;
+  /** The turn's conversation reports its calls. */
+  reportsCalls: true;
+  /** Why the turn ended, if not by a reply. */
+  ending: "error" | "interrupt";
+  call: Call;
+  /** What the operation after it went on to do to branches and the stash. */
+  plannedRefs: RefChange[];
+  /** The snapshot or commit that the operation went to, or took out. */
+  target: string;
+  safety: SnapshotId;
+  scope: readonly Scope[];
+  takenBack: TakenBack;
 }
 
-export function snapshotMessage(record: Omit<SnapshotRecord, "commit" | "time" | "tree" | "parent">): string {
+type OfKind<K extends string, Own extends keyof KindFields = never> = { kind: K } & {
+  [Field in keyof KindFields]?: Field extends Own ? KindFields[Field] | undefined : undefined;
+};
+
+/** The commands that change files. */
+export type OperationKind = "rollback" | "revert" | "take" | "undo" | "redo";
+type OperationFields = "target" | "safety" | "scope" | "takenBack";
+export type OperationLabel = CommonLabel & OfKind<OperationKind, OperationFields>;
+
+type Particular =
+  | OfKind<"prompt", "reportsCalls">
+  | OfKind<"turn", "turn" | "reportsCalls" | "ending">
+  | OfKind<"message" | "compact", "turn">
+  | OfKind<"before-call" | "call", "turn" | "call">
+  | OfKind<"safety", "plannedRefs">
+  | OfKind<OperationKind, OperationFields>;
+
+type ByKind = Particular | OfKind<Exclude<Kind, Particular["kind"]>>;
+
+/** What the command that takes a snapshot says about it. */
+export type Label = CommonLabel & ByKind;
+
+/** A kind from a later version, which can have any of the fields. */
+type LaterKind = OfKind<string & {}, keyof KindFields>;
+
+/** All that a snapshot's message says. */
+export type Described = Omit<Snapshot, "commit" | "time" | "kind"> &
+  Omit<CommonLabel, keyof Snapshot> &
+  (ByKind | LaterKind) & {
+    /** The snapshot that was taken just before, even if it has been pruned since. */
+    previous: SnapshotId | undefined;
+    details: string | undefined;
+  };
+
+export type SnapshotRecord = Described &
+  Pick<Snapshot, "commit" | "time"> & {
+    tree: string;
+    parent: CommitId | undefined;
+    /** Set if the snapshot does not record every ignore rule: when it was taken, by the file system's clock. */
+    unsureBeforeMs?: number | undefined;
+  };
+
+/** File times advance in ticks, so they trail even a clock that is right by up to this much. */
+const FILE_TICK_MS = 20;
+
+export function snapshotMessage(record: Described): string {
   return formatMessage(record.message, {
     Format: String(FORMAT),
     Id: record.id,
@@ -72,10 +115,35 @@ export function snapshotMessage(record: Omit<SnapshotRecord, "commit" | "time" |
     Target: record.target,
     Safety: record.safety,
     Scope: record.scope && formatScope(record.scope),
-    ...activityTrailers(record),
-    Lag: record.clockLag?.toString(),
+    Ending: record.ending,
+    ...TRAILERS.call.write(record.call),
+    ...TRAILERS.earlierCalls.write(record.earlierCalls),
+    ...TRAILERS.writers.write(record.writers),
+    ...TRAILERS.unconfirmed.write(record.unconfirmed),
+    ...TRAILERS.reportsCalls.write(record.reportsCalls),
+    ...TRAILERS.partial.write(record.partial),
+    ...TRAILERS.confirmsPrevious.write(record.confirmsPrevious),
+    ...TRAILERS.refs.write(record.refs),
+    ...TRAILERS.plannedRefs.write(record.plannedRefs),
+    ...TRAILERS.takenBack.write(record.takenBack),
+    "Ignore-Rules": "all",
     Details: record.details,
   });
+}
+
+/**
+ * Without `edits`, an undo's `steps` has those too, with an empty id for its own safety snapshot. The step that is its
+ * target is a turn.
+ */
+function takenBackIn(trailers: Trailers): TakenBack | undefined {
+  const found = TRAILERS.takenBack.read(trailers);
+  const mayBeEdits = trailers.Kind === "undo" ? found?.steps.filter((step) => step !== trailers.Target) : [];
+  return (
+    found && {
+      ...found,
+      edits: found.edits ?? mayBeEdits!.map((step): string => step || (trailers.Safety ?? "")),
+    }
+  );
 }
 
 /** Returns nothing for a commit that is not a snapshot. */
@@ -83,6 +151,8 @@ export function parseSnapshot(commit: Commit): SnapshotRecord | undefined {
   const { text, trailers } = parseMessage(commit.message);
   const known = hasKnownFormat(trailers, FORMAT, `snapshot ${trailers.Id ?? commit.oid}`);
   if (!known || !trailers.Id) return undefined;
+
+  const fileTime = commit.time * 1000 - (Number(trailers.Lag) || 0) - FILE_TICK_MS;
   return {
     id: trailers.Id,
     commit: commit.oid,
@@ -103,14 +173,29 @@ export function parseSnapshot(commit: Commit): SnapshotRecord | undefined {
     safety: trailers.Safety,
     scope: trailers.Scope === undefined ? undefined : parseScope(trailers.Scope),
     details: trailers.Details,
-    clockLag: Number(trailers.Lag) || undefined,
-    ...parseActivity(trailers),
+    unsureBeforeMs: trailers["Ignore-Rules"] ? undefined : fileTime,
+    ending: (["error", "interrupt"] as const).find((ending) => ending === trailers.Ending),
+    call: TRAILERS.call.read(trailers),
+    earlierCalls: TRAILERS.earlierCalls.read(trailers),
+    writers: TRAILERS.writers.read(trailers),
+    unconfirmed: TRAILERS.unconfirmed.read(trailers),
+    reportsCalls: TRAILERS.reportsCalls.read(trailers),
+    partial: TRAILERS.partial.read(trailers),
+    confirmsPrevious: TRAILERS.confirmsPrevious.read(trailers),
+    refs: TRAILERS.refs.read(trailers),
+    plannedRefs: TRAILERS.plannedRefs.read(trailers),
+    takenBack: takenBackIn(trailers),
   };
 }
 
-/** When a snapshot was taken, by the clock that gives files their times. */
-export const fileTimeOf = ({ time, clockLag = 0 }: Pick<SnapshotRecord, "time" | "clockLag">): number =>
-  Date.parse(time) - clockLag;
+/** The turn that a snapshot was taken for. */
+export const turnIdOf = ({ kind, id, turn }: Described): TurnId | undefined =>
+  kind === "prompt" ? turnBegunAt(id) : turn;
+
+/** The commits that a snapshot keeps alive besides its HEAD, because a ref has let go of them. */
+export function releasedCommits({ refs = [], plannedRefs = [] }: Described): CommitId[] {
+  return [...refs, ...plannedRefs].flatMap(({ from }) => from ?? []);
+}
 
 export function publicSnapshot(record: SnapshotRecord): Snapshot {
   const { id, commit, time, kind, message, name, head, branch, session } = record;

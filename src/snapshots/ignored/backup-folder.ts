@@ -19,7 +19,14 @@ export const backupFile = sideFile({
     v.object({
       name: matching(/^\w[\w-]*$/),
       /** The last failure, until a later attempt succeeds. */
-      failure: v.optional(v.object({ time: v.string(), message: v.string() })),
+      failure: v.optional(
+        v.object({
+          time: v.string(),
+          message: v.string(),
+          /** Only a later copy of the ignored files clears it. The rest of the backup may succeed meanwhile. */
+          ofIgnored: v.optional(v.boolean()),
+        }),
+      ),
     }),
   writing: { durable: true },
 });
@@ -44,9 +51,10 @@ export function backupFolderOf(repo: Repo): string | undefined {
 }
 
 /** A failure to back up stops nothing. It is written down for `status` and `doctor`. */
-export function noteBackupFailure(repo: Repo, error: unknown): void {
+export function noteBackupFailure(repo: Repo, error: unknown, ofIgnored = false): void {
   const known = backupFile.read(repo);
-  const failure = { time: new Date().toISOString(), message: messageOf(error) };
+  const message = `${ofIgnored ? "the ignored files could not be copied: " : ""}${messageOf(error)}`;
+  const failure = { time: new Date().toISOString(), message, ofIgnored };
   if (known && !repo.scratch) attempt(() => backupFile.write(repo, { ...known, failure }));
 }
 

@@ -1,170 +1,171 @@
 // Copies the covered ignored files to the backup whenever one has changed. Most of the time that is a `stat` of each.
-import { messageOf } from "../../errors.js";
-import { worktreeTime } from "../../git/file-clock.js";
+import type { Stats } from "node:fs";
 import { objectId } from "../../git/hash.js";
-import { Mode, sameEntry } from "../../git/objects.js";
-import { moveRefs } from "../../git/refs.js";
-import { withBareRepo, type Repo } from "../../git/repo.js";
-import type { ContentOf } from "../../git/side-file.js";
-import { entryAt } from "../../git/trees.js";
+import type { Repo } from "../../git/repo.js";
 import { ObjectWriter } from "../../git/writer.js";
-import { isSettled, signatureOf, statIfPresent } from "../../os/files.js";
-import { withLock } from "../../os/lock.js";
 import { attempt } from "../../os/owner.js";
-import { coveredBy } from "../../os/paths.js";
-import type { WorkingTree } from "../capture/capture.js";
-import { Disk } from "../capture/disk.js";
+import { parentOf } from "../../os/paths.js";
+import type { Databases } from "../capture/databases.js";
+import { Disk, modeOnDisk, stampOf } from "../capture/disk.js";
+import type { HashCache } from "../capture/hashing.js";
 import { matcherFor, readSettings } from "../capture/settings.js";
-import { newId } from "../format/ids.js";
-import { NOT_SAVED } from "../nested.js";
-import {
-  BACKUP_PATIENCE_MS,
-  backupFile,
-  backupFolderOf,
-  backupLock,
-  noteBackupFailure,
-} from "./backup-folder.js";
-import { companionsOf, isDatabase, listCoverage, MAX_FILE_BYTES } from "./coverage.js";
-import {
-  commitIgnored,
-  IGNORED_FAILURE,
-  IGNORED_REFS,
-  ignoredCache,
-  isIgnoredFailure,
-  type IgnoredFiles,
-} from "./store.js";
+import { differingKeys } from "../files/diff.js";
+import type { State } from "../files/state.js";
+import { View } from "../files/view.js";
+import type { Coverage } from "./coverage.js";
+import { SMALL_FOLDER_FILES } from "./folders.js";
+import { looksAt, storeIgnored, type IgnoredFile, type IgnoredSet } from "./store.js";
 
+const MAX_FILE_BYTES = 10 * 2 ** 20;
+const MAX_FILES = 1000;
+const MAX_TOTAL_BYTES = 100 * 2 ** 20;
 /** This many of the ignored files that edit calls have named stay covered, the latest first. */
 const MOST_NAMED = 200;
 
 export interface IgnoredRequest {
-  /** Asks git anew which ignored files there are. */
-  relist?: boolean | undefined;
+  /** The tree and details of the files now. */
+  state: State;
+  earlier: IgnoredSet | undefined;
+  /** Missing if only the `changed` paths are looked at. The rest is then as in `earlier`. */
+  coverage: Coverage | undefined;
+  changed: readonly string[];
   /** Paths to cover if they are ignored, wherever they are and up to `checkpoint.maxFileSize`. */
-  named?: readonly string[] | undefined;
+  named: readonly string[];
+  /** Files that were ignored, and that no rule hides at present. */
+  keptOut: readonly string[];
 }
 
-type Cache = ContentOf<typeof ignoredCache>;
+const isSameSet = (one: IgnoredSet, other: IgnoredSet): boolean =>
+  other.passedOver !== undefined &&
+  differingKeys(one.files, other.files).length + differingKeys(one.passedOver, other.passedOver).length ===
+    0 &&
+  one.named?.join("\0") === other.named?.join("\0");
 
-async function update(
-  backup: Repo,
-  repo: Repo,
-  working: WorkingTree,
-  cache: Cache,
-  named: readonly string[],
-): Promise<Cache> {
-  const disk = new Disk(repo.root);
-  const writer = new ObjectWriter(backup);
-  const skipped = new Set(working.details.skipped.map(({ path }) => path));
-  const inSnapshot = async (path: string): Promise<boolean> =>
-    coveredBy(path, skipped) !== undefined || (await entryAt(repo.objects, working.tree, path)) !== undefined;
-  const added: string[] = [];
-  for (const path of named) if (disk.peek(path) && !(await inSnapshot(path))) added.push(path);
-  const { maxFileSize, excludePatterns } = readSettings(repo);
-  const exclude = await matcherFor(added.length > 0 ? excludePatterns : []);
-  const allNamed = [...new Set([...added.filter((path) => !exclude(path)), ...cache.named])].slice(
-    0,
-    Math.max(MOST_NAMED, added.length),
-  );
-  const known = new Map(cache.files.map((file) => [file.path, file]));
-  const files: Cache["files"] = [];
-  const lookedAt = worktreeTime(repo);
-  for (const path of new Set([
-    ...allNamed,
-    ...cache.listed.flatMap((listed) => (isDatabase(listed) ? [listed, ...companionsOf(listed)] : listed)),
-  ])) {
-    const old = known.get(path);
-    const stats = working.partial?.includes(path) === false ? "unseen" : disk.peek(path);
-    if (old && (stats === "unseen" || (typeof stats === "object" && signatureOf(stats) === old.signature)))
-      files.push(old);
-    else if (typeof stats === "object" && (stats.isFile() || stats.isSymbolicLink())) {
-      const fits = stats.size <= (allNamed.includes(path) ? maxFileSize : MAX_FILE_BYTES);
-      const bytes = fits && !(await inSnapshot(path)) ? attempt(() => disk.read(path, stats)) : undefined;
-      if (!bytes) continue;
-      const oid = objectId(repo.hash, "blob", bytes);
-      if (oid !== old?.oid && !repo.scratch) writer.add("blob", bytes, oid);
-      await writer.flushIfLarge();
-      const mode = stats.isSymbolicLink() ? Mode.link : stats.mode & 0o100 ? Mode.executable : Mode.file;
-      files.push({
-        path,
-        mode,
-        oid,
-        permissions: stats.mode & 0o777,
-        signature: isSettled(stats, lookedAt) ? signatureOf(stats) : "",
-      });
-    }
+/** Lists a folder in place of its files, where very many are beyond the limits. */
+function collapse(passedOver: Map<string, string>, beyond: readonly string[]): void {
+  const counts = new Map<string, number>();
+  for (const path of beyond) counts.set(parentOf(path), (counts.get(parentOf(path)) ?? 0) + 1);
+  for (const path of beyond)
+    passedOver.set(counts.get(parentOf(path))! > SMALL_FOLDER_FILES ? parentOf(path) : path, "beyond-backup");
+}
+
+export class IgnoredCopier {
+  private readonly writer: ObjectWriter;
+  private readonly disk: Disk;
+
+  constructor(
+    private readonly repo: Repo,
+    private readonly backup: Repo,
+    private readonly hashes: HashCache,
+    private readonly databases: Databases,
+  ) {
+    this.writer = new ObjectWriter(backup);
+    this.disk = new Disk(repo.root);
   }
-  const isSame =
-    files.length === known.size &&
-    files.every(
-      (file) =>
-        sameEntry(file, known.get(file.path)) && file.permissions === known.get(file.path)!.permissions,
-    );
-  const id = isSame ? cache.id : repo.scratch ? NOT_SAVED : newId();
-  // Without the lock, a compaction could remove these objects before the ref holds them.
-  if (!isSame && !repo.scratch)
-    await withLock(backupLock(backup.commonDir), { patienceMs: BACKUP_PATIENCE_MS }, async () =>
-      moveRefs(writer, [{ ref: IGNORED_REFS + id, from: undefined, to: await commitIgnored(writer, files) }]),
-    );
-  return { ...cache, id, named: allNamed, files };
-}
 
-/**
- * Call before the scan, so that git lists the ignored files beside it. The function that this returns then records
- * them in the working tree's state. Where that fails, the state says nothing of ignored files.
- */
-export function startIgnored(
-  repo: Repo,
-  { relist, named = [] }: IgnoredRequest,
-): (working: WorkingTree) => Promise<void> {
-  const folder = backupFolderOf(repo);
-  if (folder === undefined) return () => Promise.resolve();
-  const stored = ignoredCache.read(repo);
-  // A prune may have dropped the set, and with it the copies that the cache counts on.
-  const isHeld = stored?.id === undefined || statIfPresent(`${folder}/${IGNORED_REFS}${stored.id}`);
-  const old =
-    stored?.backup !== folder ? undefined : isHeld ? stored : { ...stored, id: undefined, files: [] };
-  const coverage = relist || !old ? listCoverage(repo) : undefined;
-  coverage?.catch(() => {}); // It is awaited below, unless the scan fails first.
-  return async (working) => {
-    try {
-      const known: Cache = {
-        backup: folder,
-        listed: [],
-        uncovered: [],
-        named: [],
-        files: [],
-        ...old,
-        ...(await coverage),
-      };
-      const cache = await withBareRepo(repo, folder, (backup) => update(backup, repo, working, known, named));
-      if (!repo.scratch && JSON.stringify(cache) !== JSON.stringify(old)) ignoredCache.write(repo, cache);
-      working.details.ignored = cache.id;
-      working.ignoredFiles = new Map(cache.files.map((file) => [file.path, file]));
-      const noted = repo.scratch || working.partial ? undefined : backupFile.read(repo);
-      if (noted?.failure && isIgnoredFailure(noted.failure)) backupFile.write(repo, { name: noted.name });
-    } catch (error) {
-      noteBackupFailure(repo, new Error(`${IGNORED_FAILURE}: ${messageOf(error)}`));
+  /** Only a copy that the earlier set holds is sure to be in the backup. */
+  private async copy(
+    path: string,
+    stats: Stats,
+    held: IgnoredFile | undefined,
+  ): Promise<IgnoredFile | undefined> {
+    const cached = this.hashes.get(path, stats);
+    if (held && typeof cached === "object" && cached.raw === held.oid) return held;
+    const bytes = attempt(() => this.disk.read(path, stats));
+    if (!bytes) return undefined;
+    const oid = objectId(this.repo.hash, "blob", bytes);
+    if (oid !== held?.oid && !this.repo.scratch) this.writer.add("blob", bytes, oid);
+    await this.writer.flushIfLarge();
+    this.hashes.set(path, stats, { raw: oid, blob: oid });
+    return { mode: modeOnDisk(stats), oid, permissions: stats.mode & 0o777 };
+  }
+
+  /** Reads the files, and adds the stamps of those that are too large to the state's details. */
+  async read({ state, earlier, coverage, changed, named, keptOut }: IgnoredRequest): Promise<IgnoredSet> {
+    const { disk, databases } = this;
+    const settings = readSettings(this.repo);
+    const exclude = await matcherFor(settings.excludePatterns);
+    const inRepository = new View(this.repo, state);
+    const isIgnored = async (path: string): Promise<boolean> => {
+      const stats = disk.peek(path);
+      return (
+        typeof stats === "object" &&
+        (stats.isFile() || stats.isSymbolicLink()) &&
+        !(await inRepository.inRepository(path))
+      );
+    };
+    const lookedAt = new Set(changed);
+    const unseen = <T>(entries: ReadonlyMap<string, T> | undefined): [string, T][] =>
+      [...(entries ?? [])].filter(([path]) => !lookedAt.has(path));
+    const files = new Map(coverage ? [] : unseen(earlier?.files));
+    const passedOver = coverage?.passedOver ?? new Map(unseen(earlier?.passedOver));
+
+    const fresh: string[] = [];
+    for (const path of named) if (await isIgnored(path)) fresh.push(path);
+    // A set without this list holds a dependency or a build product only if it was named.
+    const found = new Set(
+      coverage?.files ??
+        changed.filter((path) => earlier && (earlier.files.has(path) || looksAt(earlier, path))),
+    );
+    const known = earlier?.named ?? [...(earlier?.files.keys() ?? [])].filter((path) => !found.has(path));
+    const allNamed = [...new Set([...fresh.filter((path) => !known.includes(path)), ...known])].slice(
+      0,
+      Math.max(MOST_NAMED, fresh.length),
+    );
+    const unbounded = new Set([...allNamed.filter((path) => coverage ?? lookedAt.has(path)), ...keptOut]);
+
+    const beyond: string[] = [];
+    let [count, total, keptOutTotal] = [0, 0, 0];
+    for (const first of new Set([...unbounded, ...found])) {
+      const isBounded = !unbounded.has(first);
+      if (files.has(first) || passedOver.has(first)) continue;
+      if (isBounded && count >= MAX_FILES) {
+        beyond.push(first);
+        continue;
+      }
+      const database = databases.of(first);
+      const unit: [string, Stats][] = [];
+      for (const path of database?.files ?? [first])
+        if (await isIgnored(path)) unit.push([path, disk.stat(path)!]);
+      const size = unit.reduce((sum, [, stats]) => sum + stats.size, 0);
+      const isOverTotal = isBounded
+        ? total + size > MAX_TOTAL_BYTES
+        : size > MAX_FILE_BYTES && keptOutTotal + size > settings.maxUntrackedSize;
+      const reason = exclude(first)
+        ? "excluded"
+        : (database?.reason ??
+          (size > settings.maxFileSize
+            ? "too-large"
+            : isOverTotal || (isBounded && !database && size > MAX_FILE_BYTES)
+              ? "beyond-backup"
+              : undefined));
+      if (!reason && isBounded) [count, total] = [count + unit.length, total + size];
+      else if (!reason) keptOutTotal += size;
+      for (const [path, stats] of unit) {
+        const copy = reason ? undefined : await this.copy(path, stats, earlier?.files.get(path));
+        if (copy) files.set(path, copy);
+        else passedOver.set(path, reason ?? "unreadable");
+        if (reason && reason !== "excluded" && !database)
+          state.details.stamps.push({ path, stamp: stampOf(stats) });
+      }
     }
-  };
-}
+    collapse(
+      passedOver,
+      beyond.filter((path) => !files.has(path)),
+    );
+    return {
+      backup: this.backup,
+      files,
+      passedOver,
+      named: allNamed.filter((path) => files.has(path) || passedOver.has(path)),
+    };
+  }
 
-/** After a recovery, goes on from the set `id`. Those of its files that no rule picks were named by edits, and stay covered. */
-export async function resumeIgnored(
-  repo: Repo,
-  backup: Repo,
-  id: string,
-  files: IgnoredFiles,
-): Promise<void> {
-  const folder = backupFolderOf(repo);
-  if (folder !== backup.commonDir) return;
-  const coverage = await listCoverage(repo);
-  const listed = new Set(coverage.listed);
-  ignoredCache.write(repo, {
-    backup: folder,
-    id,
-    ...coverage,
-    named: [...files.keys()].filter((path) => !listed.has(path)),
-    files: [...files.values()].map((file) => ({ ...file, signature: "" })),
-  });
+  /** Resolves to the id of the set. `earlier` is the previous snapshot. */
+  async store(set: IgnoredSet, earlier: View | undefined): Promise<string | undefined> {
+    const held = await earlier?.ignoredSet();
+    return held && isSameSet(set, held)
+      ? earlier!.state.details.ignored
+      : storeIgnored(this.repo, this.writer, set);
+  }
 }

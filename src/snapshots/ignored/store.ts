@@ -2,105 +2,135 @@
 // by a random id, and a snapshot records only that id.
 import * as v from "valibot";
 import { TOOL_IDENTITY } from "../../git/identity.js";
-import { withBareRepo, type Repo } from "../../git/repo.js";
+import type { CommitId, Entry } from "../../git/objects.js";
+import { moveRefs } from "../../git/refs.js";
+import { openBareRepo, relatedRepo, type Repo } from "../../git/repo.js";
 import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import { formatMessage, parseMessage } from "../../git/trailers.js";
 import { editTree, listTree } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { isText, longList } from "../../text/schemas.js";
-import { isWatched } from "../capture/mirror.js";
-import type { State } from "../files/state.js";
-import type { PathEntry } from "../format/details.js";
-import { backupFolderOf } from "./backup-folder.js";
+import { readIfPresent } from "../../os/files.js";
+import { withLock } from "../../os/lock.js";
+import { attempt } from "../../os/owner.js";
+import { coveredBy } from "../../os/paths.js";
+import { isObject, isPair, longList, objectIdSchema, pathMap } from "../../text/schemas.js";
+import { jsonTrailer } from "../format/activity.js";
+import type { Details } from "../format/details.js";
+import { newId } from "../format/ids.js";
+import { BACKUP_PATIENCE_MS, backupFolderOf, backupLock } from "./backup-folder.js";
+import { isBuilt } from "./names.js";
 
+export const IGNORED_REFS = "refs/backup/ignored/";
+
+/** The id of a set that has no file and passed over none. It needs no ref. */
+export const EMPTY_SET = "none";
+
+export interface IgnoredFile extends Entry {
+  permissions: number;
+}
+
+export interface IgnoredSet {
+  backup: Repo;
+  files: ReadonlyMap<string, IgnoredFile>;
+  /** The ignored files and folders that were not copied, each with the reason. Missing if the set does not say. */
+  passedOver: ReadonlyMap<string, string> | undefined;
+  /** The files that are covered because an edit named them, the latest first. */
+  named: readonly string[] | undefined;
+}
+
+/** Whether the set would list an ignored file at this path, if there had been one. */
+export function looksAt({ passedOver }: IgnoredSet, path: string): boolean {
+  return (
+    passedOver !== undefined && !isBuilt(path, false) && !passedOver.has("") && !coveredBy(path, passedOver)
+  );
+}
+
+const PERMISSIONS = jsonTrailer("Permissions", () => pathMap(v.string()));
+const PASSED_OVER = jsonTrailer<ReadonlyMap<string, string>>("Passed-Over", () => pathMap(v.string()));
+const NAMED = jsonTrailer<readonly string[]>("Named", () => v.array(v.string()));
+
+/** The latest set, which spares each hook a git process in the backup. */
 export const ignoredCache = sideFile({
-  name: "cache/ignored",
+  name: "cache/ignored-set",
   home: "worktree",
-  holds: "the ignored files that the backup covers",
+  holds: "a cache of the latest set of ignored files",
   ifDamaged: "rebuild",
   schema: () =>
     v.object({
-      backup: v.string(),
-      id: v.optional(v.string()),
-      listed: longList(isText),
-      named: longList(isText),
-      uncovered: longList(isText),
-      files: longList(
-        (item): item is PathEntry & { signature: string; permissions: number } =>
-          isWatched(item) && "permissions" in item,
-      ),
+      commit: objectIdSchema(),
+      message: v.string(),
+      files: longList((item): item is [string, Entry] => isPair(item) && isObject(item[1])),
     }),
   encoding: CHECKSUMMED,
 });
 
-export const IGNORED_REFS = "refs/backup/ignored/";
-
-export const IGNORED_FAILURE = "the ignored files could not be copied";
-
-/** Only a later copy of the ignored files clears such a failure. The rest of the backup may succeed meanwhile. */
-export const isIgnoredFailure = ({ message }: { message: string }): boolean =>
-  message.startsWith(IGNORED_FAILURE);
-
-export interface IgnoredFile extends PathEntry {
-  permissions: number;
+function setFrom(backup: Repo, message: string, entries: Iterable<[string, Entry]>): IgnoredSet {
+  const { trailers } = parseMessage(message);
+  const permissions = PERMISSIONS.read(trailers);
+  const files = new Map<string, IgnoredFile>();
+  for (const [path, { mode, oid }] of entries)
+    files.set(path, { mode, oid, permissions: parseInt(permissions?.get(path) ?? "600", 8) });
+  return { backup, files, passedOver: PASSED_OVER.read(trailers), named: NAMED.read(trailers) };
 }
 
-export type IgnoredFiles = ReadonlyMap<string, IgnoredFile>;
+const messageOfSet = ({ files, passedOver, named }: IgnoredSet): string =>
+  formatMessage("Ignored files", {
+    ...PERMISSIONS.write(
+      new Map([...files].map(([path, { permissions }]) => [path, permissions.toString(8)])),
+    ),
+    ...PASSED_OVER.write(passedOver),
+    ...NAMED.write(named),
+  });
 
-/** Queues the commit for a set of files whose blobs the backup has, or `writer` holds. */
+/** Queues the commit for a set whose blobs the backup has, or `writer` holds. */
 export async function commitIgnored(
   writer: ObjectWriter,
-  files: readonly IgnoredFile[],
+  set: IgnoredSet,
   time = Math.floor(Date.now() / 1000),
-): Promise<string> {
-  const tree = await editTree(
-    writer,
-    undefined,
-    new Map(files.map(({ path, mode, oid }) => [path, { mode, oid }])),
+): Promise<CommitId> {
+  const tree = await editTree(writer, undefined, new Map(set.files));
+  return writer.addCommit({ tree, parents: [], author: TOOL_IDENTITY, time, message: messageOfSet(set) });
+}
+
+/** Stores a set under a new id. `writer` is the backup's. */
+export async function storeIgnored(repo: Repo, writer: ObjectWriter, set: IgnoredSet): Promise<string> {
+  if (set.files.size === 0 && set.passedOver?.size === 0) return EMPTY_SET;
+  const id = newId();
+  if (repo.scratch) return id;
+  const commit = await commitIgnored(writer, set);
+  // Without the lock, a compaction could remove these objects before the ref holds them.
+  await withLock(backupLock(set.backup.commonDir), { patienceMs: BACKUP_PATIENCE_MS }, () =>
+    moveRefs(writer, [{ ref: IGNORED_REFS + id, from: undefined, to: commit }]),
   );
-  const Permissions = JSON.stringify(
-    Object.fromEntries(files.map(({ path, permissions }) => [path, permissions.toString(8)])),
-  );
-  return writer.addCommit({
-    tree,
-    parents: [],
-    author: TOOL_IDENTITY,
-    time,
-    message: formatMessage("Ignored files", { Permissions }),
-  });
+  attempt(() => ignoredCache.write(repo, { commit, message: messageOfSet(set), files: [...set.files] }));
+  return id;
 }
 
 /** Nothing if the backup has no such set. */
-export async function readIgnored(backup: Repo, id: string | undefined): Promise<IgnoredFiles | undefined> {
+export async function readIgnored(backup: Repo, id: string | undefined): Promise<IgnoredSet | undefined> {
+  if (id === EMPTY_SET) return { backup, files: new Map(), passedOver: new Map(), named: [] };
   const commit = id === undefined ? undefined : await backup.objects.commit(IGNORED_REFS + id);
-  if (!commit) return undefined;
-  const permissions = new Map(
-    Object.entries(
-      JSON.parse(parseMessage(commit.message).trailers.Permissions ?? "{}") as Record<string, string>,
-    ),
-  );
-  const entries = [...(await listTree(backup.objects, commit.tree))];
-  return new Map(
-    entries.map(([path, entry]) => [
-      path,
-      { path, ...entry, permissions: parseInt(permissions.get(path) ?? "600", 8) },
-    ]),
-  );
+  return commit && setFrom(backup, commit.message, await listTree(backup.objects, commit.tree));
 }
 
-export const ignoredIn = async (backup: Repo, state: State): Promise<IgnoredFiles | undefined> =>
-  state.ignoredFiles ?? readIgnored(backup, state.details.ignored);
-
-/** Resolves to nothing where there is no backup. */
-export function withIgnoredStore<T>(repo: Repo, job: (backup: Repo) => Promise<T>): Promise<T | undefined> {
+/** Nothing where there is no backup. */
+export async function openBackup(repo: Repo): Promise<Repo | undefined> {
   const folder = backupFolderOf(repo);
-  return folder === undefined ? Promise.resolve(undefined) : withBareRepo(repo, folder, job);
+  return folder === undefined
+    ? undefined
+    : relatedRepo(repo, folder, () => Promise.resolve(openBareRepo(repo, folder)));
 }
 
-/** The bytes of an ignored file in a snapshot, if the backup has them. */
-export function readIgnoredFile(repo: Repo, state: State, path: string): Promise<Buffer | undefined> {
-  return withIgnoredStore(repo, async (backup) => {
-    const file = (await ignoredIn(backup, state))?.get(path);
-    return file && backup.objects.content(file.oid);
-  });
+/** A damaged backup must not keep anyone from reading the timeline, so it counts as having no set. */
+export async function ignoredSetOf(
+  repo: Repo,
+  { details: { ignored }, ignoredSet }: { details: Details; ignoredSet?: IgnoredSet | undefined },
+): Promise<IgnoredSet | undefined> {
+  const backup = ignoredSet || ignored === undefined ? undefined : await openBackup(repo);
+  if (!backup) return ignoredSet;
+  const cached = ignoredCache.read(repo);
+  const held = attempt(() => readIfPresent(`${backup.commonDir}/${IGNORED_REFS}${ignored}`));
+  return cached && held?.includes(cached.commit)
+    ? setFrom(backup, cached.message, cached.files)
+    : readIgnored(backup, ignored).catch(() => undefined);
 }

@@ -2,10 +2,10 @@
 import type { Repo } from "../../git/repo.js";
 import { formatMessage, parseMessage } from "../../git/trailers.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { activityTrailers, type Call } from "../format/activity.js";
+import { readDetails, writeDetails } from "../files/state.js";
+import { TRAILERS, type Call } from "../format/activity.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import { OpenCalls } from "../open-calls.js";
-import { readDetails, writeDetails } from "../files/state.js";
 
 const withoutCommand = (call: Call): Call => ({ ...call, command: undefined });
 
@@ -15,10 +15,10 @@ const QUOTING_KINDS = new Set(["prompt", "turn", "message", "call", "before-call
 export function messageWithoutPrompts(record: SnapshotRecord, message: string): string {
   const { text, trailers } = parseMessage(message);
   const { agent, call, earlierCalls } = record;
-  const calls = activityTrailers({
-    call: call && withoutCommand(call),
-    earlierCalls: earlierCalls?.map(withoutCommand),
-  });
+  const calls = {
+    ...TRAILERS.call.write(call && withoutCommand(call)),
+    ...TRAILERS.earlierCalls.write(earlierCalls?.map(withoutCommand)),
+  };
   const plain =
     agent !== undefined && QUOTING_KINDS.has(record.kind) ? (call ? `${agent}: ${call.tool}` : agent) : text;
   if (plain === text && !call?.command && !earlierCalls?.some(({ command }) => command)) return message;

@@ -3,22 +3,29 @@ import { emptyTree } from "../../git/hash.js";
 import type { Repo } from "../../git/repo.js";
 import { fileAt } from "../../git/trees.js";
 import { splitNul } from "../../os/bytes.js";
-import type { SnapshotRecord } from "../format/snapshot.js";
 import { ignoredBy } from "../files/ignore-rules.js";
-import { readDetails } from "../files/state.js";
+import { viewOf } from "../files/view.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
 
-/** Follows the ignored and oversized files that steps overwrote, from the newest safety snapshot back. */
+/** Follows the ignored and oversized files that operations overwrote, from the newest safety snapshot back. */
 export class OnlyCopies {
   private readonly held = new Set<string>();
 
   constructor(private readonly repo: Repo) {}
 
   /** Whether this snapshot has such a file with content that no newer one has. If so, it has to stay. */
-  async claim({ tree, details }: SnapshotRecord): Promise<boolean> {
-    if (!details || !(await this.repo.objects.read(details))) return false;
+  async claim(record: SnapshotRecord): Promise<boolean> {
+    if (!record.details || !(await this.repo.objects.read(record.details))) return false;
     const known = this.held.size;
-    for (const { path, oid } of (await readDetails(this.repo, details)).touched)
-      if (oid && !(await fileAt(this.repo.objects, tree, path))) this.held.add(`${oid} ${path}`);
+    const view = await viewOf(this.repo, record);
+    const { touched, touchedIgnored } = view.state.details;
+    for (const { path, oid } of touched)
+      if (oid && !view.nestedAround(path) && !(await fileAt(this.repo.objects, record.tree, path)))
+        this.held.add(`${oid} ${path}`);
+    for (const path of touchedIgnored) {
+      const copy = (await view.ignoredSet())?.files.get(path);
+      if (copy) this.held.add(`${copy.oid} ${path}`);
+    }
     return this.held.size > known;
   }
 }

@@ -6,18 +6,19 @@ import type { Repo } from "../../git/repo.js";
 import { cacheFolder, timelineLock } from "../../git/side-paths.js";
 import { removeAll } from "../../os/files.js";
 import { withLock } from "../../os/lock.js";
-import { releasedCommits } from "../format/activity.js";
-import { KEEP_SUFFIX, type SnapshotRecord } from "../format/snapshot.js";
+import { areDetailsLost, readDetails } from "../files/state.js";
+import type { SnapshotId } from "../format/ids.js";
+import { KEEP_SUFFIX, releasedCommits, type SnapshotRecord } from "../format/snapshot.js";
+import { describeUnfinished, hasUnfinishedOperation } from "../rollback/journal.js";
 import { completeIndex } from "../timeline/index-file.js";
-import { describeUnfinished, hasUnfinishedStep } from "../rollback/journal.js";
 import { readTimeline, type Timeline } from "../timeline/timeline.js";
-import { readChain, type ChainEntry } from "./chain.js";
+import { ownerOf } from "../timeline/worktrees.js";
+import { batchesOf, readChain, type ChainEntry } from "./chain.js";
 import { abandonedWith, heldHeads } from "./heads.js";
 import { clearReflogs } from "./reflogs.js";
 import { chooseDropped, neededBy, type Policy } from "./retention.js";
 import { Rewrite } from "./rewrite.js";
 import type { Stripper } from "./strip.js";
-import { ownerOf } from "../timeline/worktrees.js";
 
 const ATTEMPTS = 3;
 
@@ -28,7 +29,7 @@ export interface PruneJob {
   stripper: Stripper | undefined;
   erasesPrompts: boolean;
   /** Takes out of `dropped` what has to stay after all. */
-  spare(records: readonly SnapshotRecord[], dropped: Set<string>): Promise<void>;
+  spare(repo: Repo, ref: string, records: readonly SnapshotRecord[], dropped: Set<SnapshotId>): Promise<void>;
   /** Runs with the worktree's lock held, just before its snapshots get other commits. */
   beforeMove(owner: Repo): void;
 }
@@ -41,6 +42,8 @@ export interface Pruned {
   released: string[];
   /** The new values of the timeline and its keep ref. */
   tips: string[];
+  /** For each nested repository: its snapshots that the timeline named, and whether it still does. */
+  nested: Map<string, Map<SnapshotId, boolean>>;
 }
 
 const headsOf = (links: readonly ChainEntry[]): Set<string> =>
@@ -85,17 +88,39 @@ function policyFor(ref: string, owner: Repo | undefined, policy: Policy | undefi
   return undefined;
 }
 
+async function nestedSnapshots(
+  repo: Repo,
+  records: readonly SnapshotRecord[],
+  dropped: ReadonlySet<SnapshotId>,
+): Promise<Pruned["nested"]> {
+  const staying = new Set(records.flatMap(({ id, details }) => (dropped.has(id) ? [] : [details])));
+  const nested: Pruned["nested"] = new Map();
+  for (const batch of batchesOf([...new Set(records.map(({ details }) => details))]))
+    await Promise.all(
+      batch.map(async (details) => {
+        for (const { path, id } of (await areDetailsLost(repo, details))
+          ? []
+          : (await readDetails(repo, details)).nested) {
+          const ids = nested.get(path) ?? new Map<SnapshotId, boolean>();
+          if (id) nested.set(path, ids.set(id, ids.get(id) || staying.has(details)));
+        }
+      }),
+    );
+  return nested;
+}
+
 /** Tries the prune once. Resolves to nothing if another command has meanwhile made its plan invalid. */
 async function attempt(repo: Repo, ref: string, job: PruneJob): Promise<Pruned | undefined> {
   const owner = ownerOf(repo, ref);
   const old = await readTimeline(repo, ref);
   const start = old.tip?.commit;
-  if (start === undefined) return { removed: 0, kept: 0, stripped: 0, released: [], tips: [] };
+  if (start === undefined)
+    return { removed: 0, kept: 0, stripped: 0, released: [], tips: [], nested: new Map() };
   const chain = await readChain(repo, start);
   const policy = policyFor(ref, owner, job.policy);
   const records = chain.map(({ record }) => record);
   const dropped = policy ? await chooseDropped(repo, records, policy, job.pinned) : new Set<string>();
-  await job.spare(records, dropped);
+  await job.spare(repo, ref, records, dropped);
   const staying = chain.filter(({ record }) => !dropped.has(record.id));
 
   // Read again, because a save between the two reads above may have moved the timeline past the keep ref.
@@ -104,7 +129,9 @@ async function attempt(repo: Repo, ref: string, job: PruneJob): Promise<Pruned |
   for (const oid of released) heads.delete(oid);
   const rewrite = new Rewrite(repo, job.stripper, job.erasesPrompts);
   await rewrite.append(staying, heads);
+  const nested = await nestedSnapshots(repo, records, dropped);
   const outcome = (added: number): Pruned => ({
+    nested,
     removed: dropped.size,
     kept: staying.length + added,
     stripped: rewrite.stripped,
@@ -118,7 +145,7 @@ async function attempt(repo: Repo, ref: string, job: PruneJob): Promise<Pruned |
 
   const finish = async (): Promise<Pruned | undefined> => {
     const now = await readTimeline(repo, ref);
-    if (!now.tip || (owner && dropped.size > 0 && hasUnfinishedStep(owner))) return undefined;
+    if (!now.tip || (owner && dropped.size > 0 && hasUnfinishedOperation(owner))) return undefined;
     const added = await readChain(repo, now.tip.commit, start);
     if ((added[0] ? added[0].record.parent : now.tip.commit) !== start) return undefined;
     if (added.some(({ record }) => neededBy(record).some((id) => dropped.has(id)))) return undefined;

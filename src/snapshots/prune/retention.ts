@@ -3,8 +3,9 @@ import { usageError } from "../../errors.js";
 import { badSetting } from "../../git/config.js";
 import type { Repo } from "../../git/repo.js";
 import { parseAge } from "../../text/time.js";
-import type { SnapshotRecord } from "../format/snapshot.js";
+import type { SnapshotId } from "../format/ids.js";
 import { meaningOf } from "../format/kinds.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
 import { lastCopiesOfIncluded, OnlyCopies } from "./only-copies.js";
 
 export interface Policy {
@@ -31,10 +32,10 @@ export function retentionOf(repo: Repo): { text: string; age: number } | undefin
 }
 
 /** The snapshots that `undo` and `redo` look up when they reach this one. */
-export function neededBy({ kind, safety, turn, target, takenBack }: SnapshotRecord): string[] {
-  return [safety, turn, meaningOf({ kind }).undo === "jump" && !takenBack ? target : undefined].flatMap(
-    (id) => id ?? [],
-  );
+export function neededBy({ kind, safety, turn, target, takenBack }: SnapshotRecord): SnapshotId[] {
+  // Edits outside a turn are known by the snapshots on either side of them.
+  const undone = meaningOf({ kind }).undo === "passed" ? [target, ...(takenBack?.edits ?? [])] : [];
+  return [safety, turn, ...undone].flatMap((id) => (id as SnapshotId | undefined) ?? []);
 }
 
 function mayGo(record: SnapshotRecord, next: SnapshotRecord | undefined, policy: Policy): boolean {

@@ -4,7 +4,7 @@ import { ObjectReader } from "../../git/reader.js";
 import type { Repo } from "../../git/repo.js";
 import { trailerLine } from "../../git/trailers.js";
 import { ObjectWriter } from "../../git/writer.js";
-import { releasedCommits } from "../format/activity.js";
+import { releasedCommits } from "../format/snapshot.js";
 import { extendKeep } from "../recorder.js";
 import { batchesOf, type ChainEntry } from "./chain.js";
 import { detailsWithoutPrompts, messageWithoutPrompts } from "./erase-prompts.js";

@@ -9,9 +9,10 @@ import { removeFile, renamePath } from "../../os/held-files.js";
 import { makeLink, readLink } from "../../os/links.js";
 import { attempt } from "../../os/owner.js";
 import { ancestorsOf, foldersAbove, isWithin, joinPath, nameOf, parentOf } from "../../os/paths.js";
+import { count, some } from "../../text/words.js";
 import { Disk } from "../capture/disk.js";
 import { Spellings } from "../capture/spellings.js";
-import type { Details, Skipped } from "../format/details.js";
+import type { Details } from "../format/details.js";
 import { idOnDisk, type Existing, type FilePlan } from "./file-plan.js";
 import type { Prepared } from "./prepare.js";
 
@@ -21,11 +22,7 @@ const CROSSING = ".git-checkpoint-incoming";
  * Checks, just before a file is changed, that it is still as planned: not edited since, and with no new link in the
  * way.
  */
-export async function checkUnchanged(
-  repo: Repo,
-  path: string,
-  existing: Existing | undefined,
-): Promise<void> {
+async function checkUnchanged(repo: Repo, path: string, existing: Existing | undefined): Promise<void> {
   const disk = new Disk(repo.root);
   const stats = disk.stat(path);
   if (!stats || stats.isDirectory() || signatureOf(stats) === signatureOf(existing?.stats)) return;
@@ -54,7 +51,7 @@ function removeEmptyTree(folder: string): void {
   rmdirSync(osPath(folder));
 }
 
-export function makeFolders(repo: Repo, path: string, details: Details): void {
+function makeFolders(repo: Repo, path: string, details: Details): void {
   const disk = new Disk(repo.root);
   const missing = ancestorsOf(path).filter((folder) => !disk.folder(folder));
   for (const folder of missing) {
@@ -74,10 +71,7 @@ function respellFolders(repo: Repo, paths: readonly string[]): void {
   }
 }
 
-export function putInPlace(
-  repo: Repo,
-  { path, draft, permissions }: Pick<Prepared, "path" | "draft" | "permissions">,
-): void {
+function putInPlace(repo: Repo, { path, draft, permissions }: Prepared): void {
   const disk = new Disk(repo.root);
   if (disk.folder(path)) removeEmptyTree(disk.file(path));
   try {
@@ -100,12 +94,12 @@ export function putInPlace(
   }
 }
 
-/** Does all that it can, reads the result back, and returns the paths that are not as planned. */
+/** Does all that it can, and reads the result back. Resolves to the paths that are not as planned, in words. */
 export async function applyFiles(
   repo: Repo,
   plan: FilePlan,
   prepared: readonly Prepared[],
-): Promise<Skipped[]> {
+): Promise<string | undefined> {
   const failures = new Map<string, string>();
   const each = async <T extends { path: string }>(
     activity: string,
@@ -148,5 +142,6 @@ export async function applyFiles(
   for (const { path } of plan.removals)
     if (!failures.has(path) && spellings.stat(path)?.isDirectory() === false)
       failures.set(path, "something else created it again");
-  return [...failures].map(([path, reason]) => ({ path, reason }));
+  const named = [...failures].map(([path, reason]) => `${path} (${reason})`);
+  return named.length > 0 ? `${count(named.length, "file")} could not be changed: ${some(named)}` : undefined;
 }

@@ -1,12 +1,12 @@
 // What a rollback checks about its target before it plans any file.
 import { CheckpointError, usageError } from "../../errors.js";
-import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { entryAt } from "../../git/trees.js";
 import { coveredBy, isWithin } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
+import { View } from "../files/view.js";
+import { TimelineIndex } from "../timeline/index-file.js";
 import type { Point } from "../timeline/points.js";
-import { skimBack } from "../timeline/skim.js";
 import type { Timeline } from "../timeline/timeline.js";
 import { describeBranch } from "./crossing.js";
 import type { HeadPlan } from "./staging.js";
@@ -18,15 +18,21 @@ export async function checkPaths(
   target: Point,
   hintFor: (path: string) => Promise<string | undefined>,
 ): Promise<void> {
+  const views = [working, target].map((state) => new View(repo, state));
   for (const path of paths) {
     let known = false;
-    for (const { tree, details } of [working, target]) {
+    for (const view of views) {
+      const { tree, details } = view.state;
+      const set = await view.ignoredSet();
       const listed = [...details.skipped, ...details.aside, ...details.touched, ...details.staged].map(
         (entry) => entry.path,
       );
+      known ||= [...listed, ...(view.state === target ? (set?.files.keys() ?? []) : [])].some((other) =>
+        isWithin(other, path),
+      );
       known ||=
-        listed.some((other) => isWithin(other, path)) || coveredBy(path, new Set(listed)) !== undefined;
-      known ||= (await entryAt(repo.objects, tree, path)) !== undefined;
+        coveredBy(path, new Set(listed)) !== undefined ||
+        (await entryAt(repo.objects, tree, path)) !== undefined;
     }
     if (known) continue;
     const hint =
@@ -59,22 +65,14 @@ export function planHead(working: WorkingTree, target: Point, force: boolean): H
   };
 }
 
-const SEARCHED_SNAPSHOTS = 1000;
-
-/** Who has saved since the target; nothing if the target is not on this timeline. */
+/** Who has saved since the target, as the index has them; nothing if the target is not on this timeline. */
 export async function conversationsSince(
   repo: Repo,
   timeline: Timeline,
   target: Point,
 ): Promise<Set<string> | undefined> {
-  if (!target.snapshot || !timeline.tip) return undefined;
-  const conversations = new Set<string>();
-  let searched = 0;
-  for await (const record of skimBack(repo, timeline.tip)) {
-    if (record.id === target.id) return conversations;
-    if (record.conversation) conversations.add(record.conversation);
-    if (++searched === SEARCHED_SNAPSHOTS)
-      return (await isAncestor(repo, target.commit, record.commit)) ? conversations : undefined;
-  }
-  return undefined;
+  const index = target.snapshot && (await TimelineIndex.read(repo, timeline));
+  const start = index?.find(target.id);
+  if (!index || !start) return undefined;
+  return new Set(index.after(start).flatMap(({ conversation }) => conversation || []));
 }

@@ -1,24 +1,23 @@
-// The second half of planning a rollback: compares the target files with the disk, and lists the writes and
-// removals.
+// The second half of a plan: compares the target with the disk, and lists the writes and removals.
 import type { Stats } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { objectId } from "../../git/hash.js";
 import { Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
-import { entryAt, fileAt } from "../../git/trees.js";
-import { filesBelow } from "../../os/files.js";
-import { ancestorsOf, byPath } from "../../os/paths.js";
+import { entryAt } from "../../git/trees.js";
+import { filesBelow, statIfPresent } from "../../os/files.js";
+import { ancestorsOf, byPath, joinPath } from "../../os/paths.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
-import type { WorkingTree } from "../capture/capture.js";
 import { Disk, isDenied } from "../capture/disk.js";
 import { idOfLargeFile, IN_MEMORY_LIMIT } from "../capture/hashing.js";
 import { Spellings } from "../capture/spellings.js";
-import type { Skipped } from "../format/details.js";
+import { checkOutVersions, needsCheckout } from "../files/bytes.js";
 import type { State } from "../files/state.js";
-import { checkOutAside } from "./checkout.js";
-import type { TargetFiles, Wanted } from "./target-files.js";
+import type { View } from "../files/view.js";
+import type { Skipped } from "../format/details.js";
 import { fitSpellings } from "./target-spellings.js";
+import type { Target, Wanted } from "./target.js";
 
 /** A file or link that is on disk now. */
 export interface Existing {
@@ -40,6 +39,8 @@ export interface Removal {
 
 export interface FilePlan {
   target: State;
+  /** The files now. */
+  now: View;
   writes: Write[];
   removals: Removal[];
   skipped: Skipped[];
@@ -52,13 +53,16 @@ export async function idOnDisk(repo: Repo, disk: Disk, path: string, stats: Stat
     : objectId(repo.hash, "blob", disk.read(path, stats));
 }
 
+export const idOfFile = (repo: Repo, file: string): Promise<string> =>
+  idOnDisk(repo, new Disk(dirname(file)), basename(file), statIfPresent(file)!);
+
 /** The permissions for a restored file. The group and others never gain access that the present file denies them. */
 function permissionsFor(wanted: Wanted, target: State, existing: Existing | undefined): number {
   if (wanted.exactly !== undefined) return wanted.exactly;
   const now = existing?.stats.isFile() ? existing.stats.mode : undefined;
   const allowed = now === undefined ? 0o777 : 0o700 | (now & 0o066) | ((now & 0o044) >> 2);
   const usual = (wanted.mode === Mode.executable ? 0o777 : 0o666) & ~(target.details.umask ?? 0);
-  return (wanted.atMost ?? (now === undefined ? usual & ~process.umask() : usual)) & allowed;
+  return (wanted.permissions ?? (now === undefined ? usual & ~process.umask() : usual)) & allowed;
 }
 
 class Planner {
@@ -68,19 +72,17 @@ class Planner {
   private readonly removals = new Map<string, Existing>();
   private readonly skipped: Map<string, string>;
 
-  constructor(
-    private readonly repo: Repo,
-    private readonly working: WorkingTree,
-    private readonly targetFiles: TargetFiles,
-    private readonly force: boolean,
-  ) {
-    this.disk = new Disk(repo.root);
-    this.spellings = new Spellings(repo);
-    this.skipped = new Map(targetFiles.skipped);
+  private readonly repo: Repo;
+
+  constructor(private readonly target: Target) {
+    this.repo = target.repo;
+    this.disk = new Disk(this.repo.root);
+    this.spellings = new Spellings(this.repo);
+    this.skipped = target.skipped;
   }
 
   async plan(): Promise<FilePlan> {
-    const { files, target } = this.targetFiles;
+    const { files, state, now } = this.target;
     const removalsFirst = [...files].sort(([, a], [, b]) => Number(Boolean(a)) - Number(Boolean(b)));
     for (const [done, [path, wanted]] of removalsFirst.entries()) {
       this.repo.progress(`Comparing files (${done} of ${files.size})`);
@@ -91,7 +93,8 @@ class Planner {
       if (reason) this.skipped.set(path, reason);
     }
     return {
-      target,
+      target: state,
+      now,
       writes: (await this.withoutNoOps()).sort(byPath),
       removals: [...this.removals].map(([path, existing]) => ({ path, existing })).sort(byPath),
       skipped: [...this.skipped].map(([path, reason]) => ({ path, reason })).sort(byPath),
@@ -107,11 +110,12 @@ class Planner {
 
   /** Plans one path, or says why it stays as it is. */
   private async consider(path: string, wanted: Wanted | undefined): Promise<string | undefined> {
-    for (const folder of ancestorsOf(path)) {
+    const owner = await this.target.now.ownerOf(path);
+    for (const folder of ancestorsOf(path).filter((above) => above.length > owner.folder.length)) {
       const foreign =
         this.disk.isRepository(folder) &&
-        (await entryAt(this.repo.objects, this.working.tree, folder))?.mode !== Mode.tree;
-      if (foreign || this.isGitFolder(folder)) return "nested-repository";
+        (await entryAt(owner.repo.objects, owner.state.tree, owner.local(folder)))?.mode !== Mode.tree;
+      if (foreign || this.isGitFolder(folder, owner.folder)) return "nested-repository";
     }
     const existing = await this.examine(path);
     if (!wanted) {
@@ -121,7 +125,8 @@ class Planner {
     if (!existing && !(await this.clearTheWay(this.spellings.of(path)))) return "in-the-way";
     // Without core.fileMode, git's record of a clean file says nothing about its executable bit.
     const keepsBit =
-      wanted.form === "checkout" &&
+      !wanted.isExact &&
+      !wanted.keepsBytes &&
       wanted.mode === Mode.file &&
       !this.repo.config.flag("core.fileMode", true) &&
       existing?.stats.isFile() &&
@@ -131,15 +136,15 @@ class Planner {
       path,
       wanted,
       existing,
-      permissions: permissionsFor({ ...wanted, mode }, this.targetFiles.target, existing),
+      permissions: permissionsFor({ ...wanted, mode }, this.target.state, existing),
     });
     return undefined;
   }
 
   /** On a file system that ignores case, `.GIT` is the repository itself. */
-  private isGitFolder(folder: string): boolean {
+  private isGitFolder(folder: string, top: string): boolean {
     const stats = this.disk.folder(folder);
-    return stats !== undefined && stats.ino === this.disk.folder(".git")?.ino;
+    return stats !== undefined && stats.ino === this.disk.folder(joinPath(top, ".git"))?.ino;
   }
 
   /**
@@ -153,7 +158,8 @@ class Planner {
       : [...ancestorsOf(path), path].filter((place) => this.disk.stat(place) && !this.disk.folder(place));
     const unplanned = inTheWay.filter((file) => !this.removals.has(file));
     const mustStay = (file: string): boolean =>
-      file.split("/").includes(".git") || (!this.force && (folder !== undefined || this.skipped.has(file)));
+      file.split("/").includes(".git") ||
+      (!this.target.options.force && (folder !== undefined || this.skipped.has(file)));
     if (unplanned.some(mustStay) || (folder && this.disk.isRepository(path))) return false;
     const found = new Map<string, Existing>();
     for (const file of unplanned) {
@@ -172,51 +178,42 @@ class Planner {
     const stats = existing!.stats;
     if (wanted.mode === Mode.link)
       return stats.isSymbolicLink() || !this.repo.config.flag("core.symlinks", true);
-    const compared = wanted.atMost === undefined && wanted.exactly === undefined ? 0o100 : 0o777;
+    const compared = wanted.permissions === undefined && wanted.exactly === undefined ? 0o100 : 0o777;
     return stats.isFile() && (stats.mode & compared) === (permissions & compared);
   }
 
   /** Drops each write that would leave the file as it is. */
   private async withoutNoOps(): Promise<Write[]> {
-    const { repo, working } = this;
+    const { now } = this.target;
     const needless = new Set<Write>();
     const doubtful: Write[] = [];
     for (const write of this.writes.filter(
       (candidate) => candidate.existing && this.hasRightMode(candidate),
     )) {
-      const { form, oid } = write.wanted;
-      if (form === "checkout") {
-        const stored = await fileAt(repo.objects, working.tree, write.path);
-        if (!stored || stored.oid === oid) doubtful.push(write);
-      } else if (form === "present" || oid === write.existing!.oid) needless.add(write);
+      const { oid, keepsBytes } = write.wanted;
+      if (needsCheckout(write.wanted) && !keepsBytes) {
+        const present = await now.at(write.path);
+        if (present.is !== "saved" || (present.inTree ?? oid) === oid) doubtful.push(write);
+      } else if (keepsBytes || oid === write.existing!.oid) needless.add(write);
     }
     if (doubtful.length > 0) {
       await withTemporaryFolder(async (folder) => {
-        const into = join(folder, "files");
-        const files = new Map(doubtful.map(({ path, wanted }) => [path, wanted]));
-        await checkOutAside(repo, {
-          files,
-          tree: this.targetFiles.target.tree,
-          workingTree: working.tree,
-          into,
-        });
-        const aside = new Disk(into);
-        for (const write of doubtful) {
-          if ((await idOnDisk(repo, aside, write.path, aside.stat(write.path)!)) === write.existing!.oid)
+        const files = await checkOutVersions(
+          new Map(doubtful.map(({ path, wanted }) => [path, wanted])),
+          join(folder, "files"),
+          now,
+        );
+        for (const write of doubtful)
+          if ((await idOfFile(this.repo, files.get(write.path)!)) === write.existing!.oid)
             needless.add(write);
-        }
       });
     }
     return this.writes.filter((write) => !needless.has(write));
   }
 }
 
-/** Plans the writes and removals. `working` must be readable by git: flush the writer that captured it first. */
-export async function planFiles(
-  repo: Repo,
-  working: WorkingTree,
-  targetFiles: TargetFiles,
-  force: boolean,
-): Promise<FilePlan> {
-  return new Planner(repo, working, await fitSpellings(repo, working, targetFiles), force).plan();
+/** Plans the writes and removals. The files now must be readable by git: flush the writer that captured them first. */
+export async function planFiles(target: Target): Promise<FilePlan> {
+  await fitSpellings(target);
+  return new Planner(target).plan();
 }

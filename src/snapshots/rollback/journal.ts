@@ -1,4 +1,4 @@
-// While a step changes files, one small file says so. If it is still there afterwards, the step was cut short.
+// While an operation changes files, one small file says so. If it is still there afterwards, the operation was cut short.
 import * as v from "valibot";
 import type { Repo } from "../../git/repo.js";
 import { describeDamage, sideFile, type ContentOf } from "../../git/side-file.js";
@@ -10,16 +10,17 @@ import { snapshotIdSchema } from "../format/ids.js";
 export const unfinishedFile = sideFile({
   name: "unfinished.json",
   home: "worktree",
-  holds: "the record of a step that was cut short",
+  holds: "the record of an operation that was cut short",
   ifDamaged: {
-    report: "files may be half changed; `git checkpoint log` shows the safety snapshot from before the step",
+    report:
+      "files may be half changed; `git checkpoint log` shows the safety snapshot from before the operation",
   },
   schema: () =>
     v.object({
       kind: someText(),
       safety: snapshotIdSchema(),
       scope: v.string(),
-      /** The arguments of a command that completes the step. */
+      /** The arguments of a command that completes the operation. */
       finish: someText(),
     }),
   writing: { durable: true },
@@ -27,34 +28,34 @@ export const unfinishedFile = sideFile({
 
 export type Unfinished = ContentOf<typeof unfinishedFile>;
 
-export function beginStep(repo: Repo, step: Unfinished): void {
-  unfinishedFile.write(repo, step);
+export function beginOperation(repo: Repo, operation: Unfinished): void {
+  unfinishedFile.write(repo, operation);
 }
 
-export function endStep(repo: Repo): void {
+export function endOperation(repo: Repo): void {
   unfinishedFile.remove(repo);
 }
 
 /** Nothing if the record is damaged, so that no command acts on it. `describeUnfinished` reports that. */
-export function unfinishedStep(repo: Repo): Unfinished | undefined {
+export function unfinishedOperation(repo: Repo): Unfinished | undefined {
   const record = unfinishedFile.load(repo);
   return record.state === "valid" ? record.value : undefined;
 }
 
-/** Also true if the record is damaged: the step's safety snapshot is needed all the same. */
-export const hasUnfinishedStep = (repo: Repo): boolean => unfinishedFile.load(repo).state !== "absent";
+/** Also true if the record is damaged: the operation's safety snapshot is needed all the same. */
+export const hasUnfinishedOperation = (repo: Repo): boolean => unfinishedFile.load(repo).state !== "absent";
 
-export function waysOut(step: Unfinished): string {
-  return `finish it with \`git checkpoint ${step.finish}\`, reverse it with \`git checkpoint undo\`, or accept the files as they are with \`git checkpoint save -m <text>\``;
+export function waysOut(operation: Unfinished): string {
+  return `finish it with \`git checkpoint ${operation.finish}\`, reverse it with \`git checkpoint undo\`, or accept the files as they are with \`git checkpoint save -m <text>\``;
 }
 
-/** Says nothing while the step's own process is still at work. */
+/** Says nothing while the operation's own process is still at work. */
 export function describeUnfinished(repo: Repo): string | undefined {
-  if (!hasUnfinishedStep(repo) || isHeld(timelineLock(repo))) return undefined;
+  if (!hasUnfinishedOperation(repo) || isHeld(timelineLock(repo))) return undefined;
   const record = unfinishedFile.load(repo);
   if (record.state === "absent") return undefined;
   if (record.state !== "valid")
     return `${describeDamage(unfinishedFile, repo)}, and files may be half changed\nfind the safety snapshot with \`git checkpoint log\` and roll back to it, or accept the files as they are with \`git checkpoint save -m <text>\``;
-  const step = record.value;
-  return `an earlier ${step.kind} is unfinished; the files from before it are in snapshot ${step.safety}\n${waysOut(step)}`;
+  const operation = record.value;
+  return `an earlier ${operation.kind} is unfinished; the files from before it are in snapshot ${operation.safety}\n${waysOut(operation)}`;
 }

@@ -2,12 +2,12 @@
 import * as v from "valibot";
 import { moveRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
+import { sideFile } from "../../git/side-file.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import type { RefChange } from "../format/activity.js";
 
-export const refsCache = sideFile({
-  name: "cache/refs",
+export const seenRefsFile = sideFile({
+  name: "refs.json",
   home: "worktree",
   holds: "the branches and stash entries as a hook last saw them",
   ifDamaged: "rebuild",
@@ -19,7 +19,6 @@ export const refsCache = sideFile({
       /** Each entry's message, by its commit. */
       stash: v.record(v.string(), v.string()),
     }),
-  encoding: CHECKSUMMED,
 });
 
 export const STASH = "refs/stash";

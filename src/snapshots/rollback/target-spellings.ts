@@ -1,16 +1,15 @@
 // Fits a rollback's files to a volume on which two spellings are one name. A file or folder has a single spelling
 // there, although the target may come from a system that allowed several.
 import { Mode } from "../../git/objects.js";
-import type { Repo } from "../../git/repo.js";
 import { diffTrees, entryAt, fileAt } from "../../git/trees.js";
 import { spellingKey } from "../../os/names.js";
 import { compareText, joinPath, nameOf, parentOf } from "../../os/paths.js";
 import { foldsCase, foldsNames, Spellings } from "../capture/spellings.js";
-import type { State } from "../files/state.js";
-import type { TargetFiles } from "./target-files.js";
+import type { Target } from "./target.js";
 
-export async function fitSpellings(repo: Repo, working: State, planned: TargetFiles): Promise<TargetFiles> {
-  if (!foldsNames(repo)) return planned;
+export async function fitSpellings(planned: Target): Promise<void> {
+  const { repo, working, skipped } = planned;
+  if (!foldsNames(repo)) return;
   const spellings = new Spellings(repo);
   const keyOf = foldsCase(repo) ? spellingKey : (path: string): string => path;
   const isRemoved = (path: string): boolean => planned.files.has(path) && !planned.files.get(path);
@@ -19,7 +18,7 @@ export async function fitSpellings(repo: Repo, working: State, planned: TargetFi
   const keepsSpelling = async (onDisk: string): Promise<boolean> => {
     const entry = await entryAt(repo.objects, working.tree, onDisk);
     if (entry?.mode !== Mode.tree)
-      return !isRemoved(onDisk) && (await fileAt(repo.objects, planned.target.tree, onDisk)) !== undefined;
+      return !isRemoved(onDisk) && (await fileAt(repo.objects, planned.state.tree, onDisk)) !== undefined;
     const inside = await diffTrees(repo.objects, undefined, entry.oid);
     return inside.some(({ path }) => !isRemoved(`${onDisk}/${path}`));
   };
@@ -35,8 +34,8 @@ export async function fitSpellings(repo: Repo, working: State, planned: TargetFi
     return chosen.get(keyOf(path))!;
   };
 
-  const files: TargetFiles["files"] = new Map([...planned.files].filter(([, wanted]) => !wanted));
-  const skipped = new Map(planned.skipped);
+  const files = new Map([...planned.files].filter(([, wanted]) => !wanted));
+
   for (const [path, wanted] of [...planned.files].sort(([a], [b]) => compareText(a, b))) {
     if (!wanted) continue;
     const spelt = await choose(path);
@@ -45,9 +44,10 @@ export async function fitSpellings(repo: Repo, working: State, planned: TargetFi
       files.get(spelt) !== undefined ||
       (spelt !== path &&
         !planned.files.has(spelt) &&
-        (await fileAt(repo.objects, planned.target.tree, spelt)));
+        (await fileAt(repo.objects, planned.state.tree, spelt)));
     if (isOwnName && !isTaken) files.set(spelt, wanted);
     else skipped.set(path, "same-name");
   }
-  return { ...planned, files, skipped };
+  planned.files.clear();
+  files.forEach((wanted, path) => planned.files.set(path, wanted));
 }

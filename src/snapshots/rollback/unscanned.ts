@@ -1,9 +1,8 @@
 // A partial snapshot looked only at the files that an edit named. This finds the others that it may have wrong.
-import type { TreeChange } from "../../git/trees.js";
-import type { SnapshotRecord } from "../format/snapshot.js";
-import { changesBetween, changesOf } from "../timeline/search.js";
-import type { Recorder } from "../recorder.js";
+import { changesBetween, changesOf, type Change } from "../files/diff.js";
 import { stateOf, type State } from "../files/state.js";
+import type { SnapshotRecord } from "../format/snapshot.js";
+import type { Recorder } from "../recorder.js";
 import { readSnapshot } from "../timeline/timeline.js";
 
 /** The paths that changed between the whole scans on either side of `target`, at a time that nobody knows. */
@@ -15,7 +14,7 @@ export async function unscannedPaths(
 ): Promise<Set<string>> {
   const doubtful = new Set<string>();
   if (!target?.partial || !tip) return doubtful;
-  const add = (changes: readonly TreeChange[]): void => {
+  const add = (changes: readonly Change[]): void => {
     for (const { path } of changes) if (!target.partial!.includes(path)) doubtful.add(path);
   };
   let last = target;

@@ -1,90 +1,255 @@
-// A list of every snapshot's commit, id and name, oldest first. Git needs a second to search 100,000
-// snapshots, and this takes milliseconds. It is only believed while its last line is the timeline's tip.
-import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
+// The index of a timeline: a line for each snapshot, oldest first, with what it takes to find snapshots and turns
+// without reading their commits. It is derived, and never the truth: a reader works out in memory whatever the file
+// lacks, and a snapshot that is taken adds it. Each line ends with a checksum of the whole file up to there.
+import { appendFileSync, closeSync, fstatSync, openSync, readSync } from "node:fs";
+import type { CommitId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { snapshotIdsFile } from "../../git/side-paths.js";
-import { parseMessage } from "../../git/trailers.js";
+import { sidePath } from "../../git/side-file.js";
 import { readIfPresent, replaceFile } from "../../os/files.js";
-import type { SnapshotRecord } from "../format/snapshot.js";
+import { attempt } from "../../os/owner.js";
+import { allWriters } from "../format/activity.js";
+import { turnOfCall, type CallId, type SnapshotId, type TurnId } from "../format/ids.js";
+import { meaningOf } from "../format/kinds.js";
+import { turnIdOf, type SnapshotRecord } from "../format/snapshot.js";
+import { skimBack } from "./skim.js";
+import type { Timeline } from "./timeline.js";
+import { ownerOf } from "./worktrees.js";
 
-const TAIL_BYTES = 2048;
-/** The lines of about 20,000 snapshots. */
-const SEARCHED_BYTES = 2 ** 20;
+export const indexFile = sidePath("worktree", "cache/timeline");
 
-const lineOf = (commit: string, id: string, name: string | null | undefined): string =>
-  `${commit}\t${id}\t${name ?? ""}\n`;
+/** Enough for the checksum and, but for a very long line, the commit before it. */
+const TAIL_BYTES = 4096;
 
-function lastCommitIn(text: string): string | undefined {
-  return text.endsWith("\n")
-    ? text.slice(text.lastIndexOf("\n", text.length - 2) + 1).split("\t", 1)[0]
-    : undefined;
+export interface Row {
+  /** 0 for the latest snapshot, and one less for each before it. */
+  position: number;
+  commit: CommitId;
+  id: SnapshotId;
+  kind: string;
+  /** In seconds. */
+  time: number;
+  /** The turn that it was taken for, and whether it shows that this turn's calls were reported. */
+  turn: TurnId | undefined;
+  hasCalls: boolean;
+  /** It is the result of an operation. */
+  isResult: boolean;
+  /** The turns whose calls could have made its changes, and those of which it only lists a call. */
+  writing: TurnId[];
+  listing: TurnId[];
+  unconfirmed: CallId[];
+  /** These three are as `shortKey` gives them. */
+  agent: string;
+  conversation: string;
+  branch: string;
+  name: string;
 }
 
-function lastCommit(repo: Repo): string | undefined {
-  if (!existsSync(snapshotIdsFile(repo))) return undefined;
-  const descriptor = openSync(snapshotIdsFile(repo), "r");
+const crc32 = (data: string | Buffer, before?: number): number =>
+  process.getBuiltinModule("node:zlib").crc32(data, before);
+
+/** Stands for a text of any length that is only ever compared. */
+export const shortKey = (text: string | null | undefined): string => (text ? crc32(text).toString(36) : "");
+
+function fieldsOf(record: SnapshotRecord): string[] {
+  const turnsOf = (calls: readonly CallId[]): string => [...new Set(calls.map(turnOfCall))].join();
+  const fields = [
+    record.commit,
+    record.id,
+    record.kind,
+    String(Math.floor(Date.parse(record.time) / 1000)),
+    turnIdOf(record) ?? "",
+    `${(record.reportsCalls ?? record.call) ? "c" : ""}${record.safety === undefined ? "" : "r"}`,
+    turnsOf(allWriters(record)),
+    turnsOf(record.earlierCalls?.map(({ id }) => id) ?? []),
+    record.unconfirmed?.join() ?? "",
+    ...[record.agent, record.conversation, record.branch].map(shortKey),
+    record.name ?? "",
+  ];
+  return fields.map((field) => field.replace(/[\t\n]/g, " "));
+}
+
+function rowFrom(fields: readonly string[], position: number): Row {
+  const [
+    commit = "",
+    id = "",
+    kind = "",
+    time,
+    turn,
+    flags = "",
+    writing,
+    listing,
+    unconfirmed,
+    agent = "",
+    conversation = "",
+    branch = "",
+    name = "",
+  ] = fields;
+  const list = (text: string | undefined): string[] => (text ? text.split(",") : []);
+  return {
+    position,
+    commit,
+    id,
+    kind,
+    time: Number(time),
+    turn: turn || undefined,
+    hasCalls: flags.includes("c"),
+    isResult: flags.includes("r"),
+    writing: list(writing),
+    listing: list(listing),
+    unconfirmed: list(unconfirmed),
+    agent,
+    conversation,
+    branch,
+    name,
+  };
+}
+
+/** The last line of a file, or of its end. */
+function lastLine(text: string): { commit: CommitId; checksum: string } {
+  const start = text.lastIndexOf("\n", text.length - 2) + 1;
+  return {
+    commit: text.slice(start, text.indexOf("\t", start)),
+    checksum: text.slice(text.lastIndexOf("\t") + 1),
+  };
+}
+
+/** `checksum` is the end of the line before. */
+function linesOf(records: readonly SnapshotRecord[], checksum = ""): string {
+  return records
+    .map((record) => {
+      const line = `${fieldsOf(record).join("\t")}\t`;
+      checksum = `${crc32(checksum + line, parseInt(checksum, 36) || 0).toString(36)}\n`;
+      return line + checksum;
+    })
+    .join("");
+}
+
+function readWhole(owner: Repo | undefined): string {
+  const bytes = owner && attempt(() => readIfPresent(indexFile(owner)));
+  const end = bytes ? bytes.lastIndexOf("\t") + 1 : 0;
+  return bytes && bytes.toString("latin1", end) === `${crc32(bytes.subarray(0, end)).toString(36)}\n`
+    ? bytes.toString()
+    : "";
+}
+
+/** The snapshots after `known` and up to `tip`, oldest first. */
+async function recordsUpTo(repo: Repo, tip: CommitId, known?: CommitId): Promise<SnapshotRecord[]> {
+  const records: SnapshotRecord[] = [];
+  for await (const record of skimBack(repo, tip)) {
+    if (record.commit === known) break;
+    records.push(record);
+  }
+  return records.reverse();
+}
+
+/** The index up to `tip`: the file, with whatever it lacks. */
+async function completeText(
+  repo: Repo,
+  owner: Repo | undefined,
+  tip: CommitId,
+): Promise<{ text: string; wasComplete: boolean }> {
+  const stored = readWhole(owner);
+  const { commit, checksum } = lastLine(stored);
+  if (commit === tip) return { text: stored, wasComplete: true };
+  const records = await recordsUpTo(repo, tip, commit);
+  return {
+    text: records[0]?.parent === commit ? stored + linesOf(records, checksum) : linesOf(records),
+    wasComplete: false,
+  };
+}
+
+/** Writes what the file lacks. Call with the timeline lock held. */
+export async function completeIndex(repo: Repo, tip: CommitId): Promise<void> {
+  if (lastLine(attempt(() => readTail(indexFile(repo))) ?? "").commit === tip) return;
+  const { text, wasComplete } = await completeText(repo, repo, tip);
+  if (!wasComplete) replaceFile(indexFile(repo), text);
+}
+
+function readTail(file: string): string {
+  const descriptor = openSync(file, "r");
   try {
     const tail = Buffer.alloc(TAIL_BYTES);
-    return lastCommitIn(
-      tail.toString(
-        "utf8",
-        0,
-        readSync(descriptor, tail, 0, TAIL_BYTES, Math.max(0, fstatSync(descriptor).size - TAIL_BYTES)),
-      ),
+    return tail.toString(
+      "utf8",
+      0,
+      readSync(descriptor, tail, 0, TAIL_BYTES, Math.max(0, fstatSync(descriptor).size - TAIL_BYTES)),
     );
   } finally {
     closeSync(descriptor);
   }
 }
 
-/** Appends a new snapshot to the list, unless that is out of date. Call with the timeline lock held. */
-export function indexSnapshot(repo: Repo, { commit, id, name, parent }: SnapshotRecord): void {
-  if (parent === undefined) replaceFile(snapshotIdsFile(repo), lineOf(commit, id, name));
-  else if (lastCommit(repo) === parent) appendFileSync(snapshotIdsFile(repo), lineOf(commit, id, name));
+/** Adds a new snapshot. Making up for a missing file can take seconds, which the hooks of a call do not have. */
+export async function indexSnapshot(repo: Repo, record: SnapshotRecord): Promise<void> {
+  const last = lastLine(attempt(() => readTail(indexFile(repo))) ?? "");
+  if (record.parent === undefined) replaceFile(indexFile(repo), linesOf([record]));
+  else if (last.commit === record.parent) appendFileSync(indexFile(repo), linesOf([record], last.checksum));
+  else if (meaningOf(record).prune !== "calls") await completeIndex(repo, record.commit);
 }
 
-/**
- * Brings the list up to date. It may read the whole timeline, so it is not for hooks. Call with the timeline lock
- * held.
- */
-export async function completeIndex(repo: Repo, tip: string): Promise<void> {
-  if (lastCommit(repo) === tip) return;
-  const format = "--format=%H%n%n%(trailers:key=Checkpoint-Id,key=Checkpoint-Name)%x00";
-  const { stdout } = await repo.git.run(["rev-list", "--reverse", "--no-commit-header", format, tip, "--"]);
-  const lines = stdout
-    .toString()
-    .split("\0\n")
-    .slice(0, -1)
-    .map((record) => {
-      const { text, trailers } = parseMessage(record);
-      return lineOf(text, trailers.Id ?? "", trailers.Name);
-    });
-  replaceFile(snapshotIdsFile(repo), lines.join(""));
-}
-
-/** The commits with this name, or with an id that starts so, newest first. Nothing if the list cannot tell. */
-export function lookUp(repo: Repo, tip: string, text: string): string[] | undefined {
-  const list = readIfPresent(snapshotIdsFile(repo))?.toString();
-  if (list === undefined || lastCommitIn(list) !== tip) return undefined;
-  const commits = new Set<string>();
+/** The commits with this name, or with an id that starts so, newest first. Nothing if the file cannot tell. */
+export function lookUp(repo: Repo, tip: CommitId, text: string): CommitId[] | undefined {
+  const list = readIfPresent(indexFile(repo))?.toString("latin1") ?? "";
+  if (lastLine(list).commit !== tip) return undefined;
+  const commits = new Set<CommitId>();
   for (let at = list.indexOf(`\t${text}`); at !== -1; at = list.indexOf(`\t${text}`, at + 1)) {
-    const [commit = "", id = "", name] = list
-      .slice(list.lastIndexOf("\n", at) + 1, list.indexOf("\n", at))
-      .split("\t");
+    const { commit, id, name } = rowFrom(
+      list.slice(list.lastIndexOf("\n", at) + 1, list.indexOf("\n", at)).split("\t"),
+      0,
+    );
     if (id.startsWith(text) || name === text) commits.add(commit);
   }
   return [...commits].reverse();
 }
 
-/** The commits of those `ids` that come shortly before this commit, oldest first. None if the list lacks it. */
-export function commitsBefore(repo: Repo, commit: string, ids: readonly string[]): string[] {
-  const list = ids.length === 0 ? undefined : readIfPresent(snapshotIdsFile(repo));
-  const end = list?.lastIndexOf(`\n${commit}\t`) ?? -1;
-  if (!list || end === -1) return [];
-  const searched = list.subarray(Math.max(0, end - SEARCHED_BYTES), end);
-  return [...new Set(ids)]
-    .map((id) => searched.lastIndexOf(`\t${id}\t`))
-    .filter((at) => at >= commit.length)
-    .sort((a, b) => a - b)
-    .map((at) => searched.toString("latin1", at - commit.length, at));
+/** Lines are parsed from the end, and only as far back as a question needs. */
+export class TimelineIndex {
+  /** Newest first. */
+  private readonly rows: Row[] = [];
+  private readonly byId = new Map<SnapshotId, Row>();
+  /** Where the lines that have not been parsed end. */
+  private end: number;
+
+  private constructor(private readonly text: string) {
+    this.end = text.length;
+  }
+
+  static async read(repo: Repo, { ref, tip }: Pick<Timeline, "ref" | "tip">): Promise<TimelineIndex> {
+    return new TimelineIndex(tip ? (await completeText(repo, ownerOf(repo, ref), tip.commit)).text : "");
+  }
+
+  at(position: number): Row | undefined {
+    while (this.rows.length <= -position && this.end > 0) {
+      const start = this.text.lastIndexOf("\n", this.end - 2) + 1;
+      const row = rowFrom(this.text.slice(start, this.end).split("\t"), 0 - this.rows.length);
+      this.rows.push(row);
+      this.byId.set(row.id, row);
+      this.end = start;
+    }
+    return this.rows[0 - position];
+  }
+
+  /** Newest first, from `position` back. With `field`, it stops once no older line has a field with that value. */
+  *back(position = 0, field?: string): Generator<Row> {
+    let first: number | undefined;
+    for (let at = position; ; at--) {
+      const isUnread = field !== undefined && -at >= this.rows.length;
+      if (isUnread && this.end <= (first ??= (this.text.indexOf(`\t${field}\t`) + 1 || Infinity) - 1)) return;
+      const row = this.at(at);
+      if (!row) return;
+      yield row;
+    }
+  }
+
+  find(id: SnapshotId | undefined): Row | undefined {
+    // Most are near the end, where a search of the whole text would cost more than the parsing that it spares.
+    while (id !== undefined && !this.byId.has(id) && this.at(0 - this.rows.length))
+      if (this.rows.length === 1000 && !this.text.includes(`\t${id}\t`)) break;
+    return id === undefined ? undefined : this.byId.get(id);
+  }
+
+  /** Oldest first. */
+  after({ position }: Row): Row[] {
+    return this.rows.slice(0, 0 - position).reverse();
+  }
 }

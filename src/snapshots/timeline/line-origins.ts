@@ -7,6 +7,7 @@ import { blameLines, type FileVersion, type Origin } from "../../git/blame.js";
 import type { Commit } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { fileAt } from "../../git/trees.js";
+import { promptIdOf } from "../format/ids.js";
 import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
 import { findById } from "./points.js";
 import type { Timeline } from "./timeline.js";
@@ -134,7 +135,7 @@ export class LineOrigins {
     const isCommit = /^[0-9a-f]+$/.test(target);
     let start = isCommit ? undefined : await findById(repo, timeline, target);
     if (kind === "revert" && start?.turn !== undefined)
-      start = (await findById(repo, timeline, start.turn)) ?? start;
+      start = (await findById(repo, timeline, promptIdOf(start.turn))) ?? start;
     const found = await repo.objects.commit(start?.commit ?? (isCommit ? target : ""));
     if (!found) return [];
     // A revert names what it took out, so its lines are from just before that.

@@ -1,10 +1,12 @@
 // Reading timelines a page at a time, with the size of each snapshot's change.
 import type { Repo } from "../../git/repo.js";
 import { withScratch } from "../../git/scratch.js";
-import { editTree, type TreeChange } from "../../git/trees.js";
 import { ObjectWriter } from "../../git/writer.js";
-import type { Snapshot } from "../format/snapshot.js";
+import type { Change } from "../files/diff.js";
 import { countLines, type LineCount, type TreePair } from "../files/line-counts.js";
+import { treesOf } from "../files/render.js";
+import { namesOf, shownChanges, unshownChanges } from "../files/summary.js";
+import type { Snapshot } from "../format/snapshot.js";
 
 /** The commit at which each timeline goes on, by its ref. */
 export type Cursor = Record<string, string>;
@@ -33,32 +35,26 @@ export const PAGE_SIZE = 60;
 const COUNTED_FILES = 500;
 
 /** Measures many lists of changes at once. */
-export function sizesOf(repo: Repo, lists: readonly TreeChange[][]): Promise<Size[]> {
-  return withScratch(repo, async (view) => {
-    const writer = new ObjectWriter(view);
+export function sizesOf(repo: Repo, lists: readonly Change[][]): Promise<Size[]> {
+  return withScratch(repo, async (scratch) => {
+    const writer = new ObjectWriter(scratch);
     const pairs: TreePair[] = [];
     for (const changes of lists) {
-      const counted = changes.length <= COUNTED_FILES ? changes : [];
-      const tree = (side: "before" | "after"): Promise<string> =>
-        editTree(
-          writer,
-          undefined,
-          new Map(counted.filter((change) => change[side]).map((change) => [change.path, change[side]])),
-        );
-      pairs.push({
-        before: await tree("before"),
-        after: await tree("after"),
-        paths: new Set(counted.map(({ path }) => path)),
-      });
+      const counted = changes.length <= COUNTED_FILES ? shownChanges(changes) : [];
+      const [before, after] = await treesOf(writer, counted);
+      pairs.push({ before, after, paths: new Set(counted.map(({ path }) => path)) });
     }
     await writer.flush();
     const linesOf = await countLines(
-      view,
+      scratch,
       pairs.filter(({ paths }) => paths.size > 0),
     );
-    return pairs.map((pair, at) => {
-      const { renames, ...lines } = linesOf(pair);
-      return { ...lines, files: lists[at]!.length - renames };
+    return lists.map((changes, at) => {
+      const { renames, ...lines } = linesOf(pairs[at]!);
+      return {
+        ...lines,
+        files: shownChanges(changes).length + namesOf(unshownChanges(changes)).length - renames,
+      };
     });
   });
 }

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { CheckpointError, usageError } from "../../errors.js";
+import type { CommitId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { trailerLine } from "../../git/trailers.js";
 import { describeAge, parseTime } from "../../text/time.js";
 import { firstLine, some } from "../../text/words.js";
-import { stateOf, type State } from "../files/state.js";
-import { noDetails } from "../format/details.js";
-import { ID_LENGTH } from "../format/ids.js";
+import { stateOf, stateOfCommit, type State } from "../files/state.js";
+import { ID_LENGTH, type SnapshotId } from "../format/ids.js";
 import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
 import { lookUp } from "./index-file.js";
 import { allTimelines, readSnapshot, type Timeline } from "./timeline.js";
@@ -16,7 +16,7 @@ import { allTimelines, readSnapshot, type Timeline } from "./timeline.js";
 export interface Point extends State {
   /** A snapshot's id, or else the commit's hash. */
   id: string;
-  commit: string;
+  commit: CommitId;
   snapshot: SnapshotRecord | undefined;
 }
 
@@ -57,7 +57,7 @@ async function search(
 const tipsOf = (...timelines: Timeline[]): string[] =>
   timelines.flatMap((timeline) => timeline.tip?.commit ?? []);
 
-/** Looks up an id or a name in the list of id-index.ts. Nothing if that is out of date or damaged. */
+/** Looks up an id or a name in the timeline's index. Nothing if that is out of date or damaged. */
 async function indexed(repo: Repo, { tip }: Timeline, text: string): Promise<SnapshotRecord[] | undefined> {
   const commits = tip && lookUp(repo, tip.commit, text);
   const records =
@@ -72,7 +72,7 @@ async function indexed(repo: Repo, { tip }: Timeline, text: string): Promise<Sna
 export async function findById(
   repo: Repo,
   timeline: Timeline,
-  id: string,
+  id: SnapshotId,
 ): Promise<SnapshotRecord | undefined> {
   if (timeline.tip?.id === id) return timeline.tip;
   const filters = ["-n1", `--grep=^${literally(trailerLine("Id", id))}$`];
@@ -129,15 +129,7 @@ async function findRevision(repo: Repo, timeline: Timeline, text: string): Promi
   if (!commit) return undefined;
   const snapshot = parseSnapshot(commit);
   if (snapshot) return pointOf(repo, snapshot);
-  return {
-    id: commit.oid,
-    commit: commit.oid,
-    snapshot,
-    tree: commit.tree,
-    details: noDetails(),
-    head: commit.oid,
-    branch: null,
-  };
+  return { ...(await stateOfCommit(repo, commit.oid)), id: commit.oid, commit: commit.oid, snapshot };
 }
 
 export async function findPoint(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { CheckpointError } from "../../errors.js";
-import type { Commit } from "../../git/objects.js";
+import type { Commit, CommitId } from "../../git/objects.js";
 import { missingObject } from "../../git/reader.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
@@ -104,14 +104,17 @@ export async function allTimelines(repo: Repo): Promise<Timeline[]> {
   return (await Promise.all(refs.map((ref) => readTimeline(repo, ref)))).filter((timeline) => timeline.tip);
 }
 
-export async function readSnapshot(repo: Repo, oid: string): Promise<SnapshotRecord> {
+export async function readSnapshot(repo: Repo, oid: CommitId): Promise<SnapshotRecord> {
   const commit = await repo.objects.commit(oid);
   const record = commit && parseSnapshot(commit);
   if (!record) throw missingObject(`the snapshot in commit ${oid}`);
   return record;
 }
 
-export async function parentOf(repo: Repo, record: SnapshotRecord): Promise<SnapshotRecord | undefined> {
+export async function parentOfSnapshot(
+  repo: Repo,
+  record: SnapshotRecord,
+): Promise<SnapshotRecord | undefined> {
   return record.parent === undefined ? undefined : readSnapshot(repo, record.parent);
 }
 
@@ -120,5 +123,5 @@ export async function* walkBack(
   repo: Repo,
   start: SnapshotRecord | undefined,
 ): AsyncGenerator<SnapshotRecord, undefined> {
-  for (let record = start; record; record = await parentOf(repo, record)) yield record;
+  for (let record = start; record; record = await parentOfSnapshot(repo, record)) yield record;
 }

@@ -1,19 +1,15 @@
 import type { Repo } from "../../git/repo.js";
-import { splitNul } from "../../os/bytes.js";
 import { isWithin } from "../../os/paths.js";
 import { noteFolders } from "../capture/note-folders.js";
 import { matcherFor, readSettings } from "../capture/settings.js";
-import { ignoredAmong } from "../capture/untracked.js";
+import { ignoredAmong, listIgnored } from "../capture/untracked.js";
 
 /** The watcher would take a name with one of these for a pattern. */
 const PATTERN = /[*?[\]{}()!\\]/;
 
 /** `.git`, and the ignored folders from which a snapshot takes nothing. `saved` is what it takes beyond HEAD. */
 export async function unwatchedFolders(repo: Repo, saved: Iterable<string>): Promise<string[]> {
-  const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-  const listed = splitNul((await repo.git.run(args)).stdout).flatMap((path) =>
-    path.endsWith("/") ? path.slice(0, -1) : [],
-  );
+  const listed = (await listIgnored(repo)).flatMap((path) => (path.endsWith("/") ? path.slice(0, -1) : []));
   const notes = noteFolders(repo);
   const needed = [...notes, ...saved];
   const include = await matcherFor(readSettings(repo).includePatterns);

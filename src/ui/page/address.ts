@@ -1,6 +1,5 @@
 // What is on screen is kept in the address, as in `#Timeline?at=kqztmxlo`, so that reloading and going back work.
 import { useLayoutEffect, useState } from "preact/hooks";
-import { history } from "../../snapshots/timeline/search.js";
 
 export const VIEWS = ["Timeline", "Sessions", "Gates"] as const;
 

@@ -1,4 +1,3 @@
-import { history } from "../../snapshots/timeline/search.js";
 import type { Call, CALLS } from "../calls.js";
 
 export type CallName = keyof typeof CALLS;

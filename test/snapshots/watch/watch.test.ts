@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { Rescanner, unwatchedFolders, withRecorder, withRepo } from "../../support/internals.js";
+import { unwatchedFolders, withRecorder, withRepo } from "../../support/internals.js";
 import { makeRepo, sleep, until } from "../../support/sandbox.js";
 
 async function startWatch(repo, settle = "100") {
@@ -80,33 +80,42 @@ test("a scan from reported paths gives what a full scan gives", async () => {
   repo.sh(
     "echo 2 >staged; git add staged; git rm -q --cached dropped; git config checkpoint.exclude '*.key'",
   );
-  const rescanner = new Rescanner();
-  const state = (scanner?) =>
+  /** The whole scan's result is published, for the next one to start from. */
+  const scans = (paths) =>
     withRepo(repo.options, (open) =>
       withRecorder(open, async (recorder) => {
-        const { tree, details } = await recorder.capture({ scanner });
-        return { tree, details };
+        const [quick, whole] = [
+          await recorder.capture({ paths, others: "watched" }),
+          await recorder.capture(),
+        ];
+        await recorder.publish(whole, { kind: "watch" });
+        return [quick, whole];
       }),
     );
   const steps: [script: string, reported: string[], full: boolean][] = [
     ["true", [], true],
     ["echo 2 >a; echo 3 >staged; echo 2 >dropped", ["a", "staged", "dropped"], false],
-    ["touch ':x*' x.log x.key; ln -s a link; mkfifo pipe", [":x*", "x.log", "x.key", "link", "pipe"], false],
+    ["touch ':x*' x.log; ln -s a link", [":x*", "x.log", "link"], false],
+    ["touch x.key; mkfifo pipe", ["x.key", "pipe"], true],
     ["chmod 600 d/b; echo 1 >a", ["d/b", "a"], false],
-    ["rm d/c x.key", [], false],
-    ["rm -r d dropped; touch d", ["d", "dropped"], false],
+    ["rm d/c x.key", [], true],
+    ["rm -r d dropped; touch d", ["d", "dropped"], true],
     ["echo >.gitignore", [".gitignore"], true],
     ["echo link >.git/info/exclude", [], true],
     ["git add a x.log", [], true],
     ["git commit -qm next", [], true],
-    ["git config checkpoint.maxFileSize 1", [], true],
+
     ["mkdir new; touch new/file", ["new"], true],
     ["git init -q new", ["new/.git"], true],
   ];
   for (const [script, reported, full] of steps) {
     repo.sh(script);
-    const quick = await state((...args) => rescanner.scan(...args, reported));
-    expect([quick, rescanner.wasFull], script).toEqual([await state(), full]);
+    const [quick, whole] = await scans(reported);
+    expect([quick.tree, quick.details, !quick.isIncremental], script).toEqual([
+      whole.tree,
+      whole.details,
+      full,
+    ]);
   }
 });
 

@@ -2,7 +2,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { FilePage, ShownFile } from "../../../actions/browse/files.js";
-import type { LostFile } from "../../../actions/browse/lost.js";
 import { count, inertLine } from "../../../text/words.js";
 import type { Step } from "../../steps.js";
 import { go, useAddress } from "../address.js";
@@ -11,6 +10,12 @@ import { useKeys, useSettled } from "../hooks.js";
 import { Empty, Notices, SearchBox } from "../parts.js";
 
 const FILTERED_FROM = 6;
+const HAPPENED = {
+  added: "was made",
+  modified: "was changed",
+  deleted: "was deleted",
+  unknown: "was deleted, or is no longer saved",
+};
 
 /** The part of a diff that the address asks for. */
 export function useFileQuery(): { filter: string | undefined; page: number } {
@@ -52,7 +57,7 @@ function focusFile(by: number): void {
 }
 
 interface Props {
-  diff: FilePage & { to: string | null; skipped: string[]; lost: LostFile[]; uncertain?: string[] };
+  diff: FilePage & { to: string | null; skipped: string[]; uncertain?: string[] };
   ticks: Ticks;
   /** The step that takes out the changes to some paths, where there is one. */
   revertOf?: ((paths: string[]) => Step) | undefined;
@@ -62,7 +67,7 @@ interface Props {
 }
 
 export function Files({ diff, ticks, revertOf, onStep, children }: Props): VNode {
-  const { page, pages, skipped, lost, uncertain = [] } = diff;
+  const { page, pages, skipped, lost, ignored, unsaved, uncertain = [] } = diff;
   const { filter = "", call } = useAddress();
   const files = diff.files.filter(({ renamedTo }) => renamedTo === undefined);
   const turnPage = (by: number): void => {
@@ -123,15 +128,24 @@ export function Files({ diff, ticks, revertOf, onStep, children }: Props): VNode
         )}
       </div>
       <Notices answer={{ warnings: skipped.map((line) => `Not saved: ${line}`) }} />
-      {lost.map(({ path, isRemoved, point }) => (
-        <p class="notice offer" key={path}>
-          <span>
-            The ignored file <code>{inertLine(path)}</code> was {isRemoved ? "deleted" : "overwritten"}. The
-            backup has it.
-          </span>
-          <button onClick={() => onStep({ kind: "rollback", point, paths: [path] })}>Bring it back</button>
-        </p>
-      ))}
+      {[...ignored, ...unsaved].map((file) => {
+        const { path, status } = file;
+        const point = lost.find((copy) => copy.path === path)?.point;
+        return (
+          <p class="notice offer" key={path}>
+            <span>
+              The {"reason" in file ? "file" : "ignored file"} <code>{inertLine(path)}</code>{" "}
+              {HAPPENED[status]}.{" "}
+              {point ? "The backup has it." : "reason" in file && "No snapshot has that change."}
+            </span>
+            {point && (
+              <button onClick={() => onStep({ kind: "rollback", point, paths: [path] })}>
+                Bring it back
+              </button>
+            )}
+          </p>
+        );
+      })}
       {diff.count === 0 && <p class="blank">No file differs.</p>}
       {files.map((file, at) => (
         <div key={`${at} ${file.path}`} class={file.by === null ? "" : "others"}>
@@ -141,7 +155,7 @@ export function Files({ diff, ticks, revertOf, onStep, children }: Props): VNode
           {card(file)}
         </div>
       ))}
-      {diff.count > 0 && files.length === 0 && (
+      {diff.count > 0 && files.length + ignored.length + unsaved.length === 0 && (
         <Empty title="No file matches" hint="Try a shorter part of its path." />
       )}
     </div>

@@ -1,6 +1,6 @@
 // The preview that comes before every rollback, revert, undo and redo.
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { count, inertLine } from "../../../text/words.js";
 import type { Step } from "../../steps.js";
 import { ask, type Answer, type ResultOf } from "../api.js";
@@ -15,7 +15,12 @@ interface Props {
   onDone: (answer: Answer<ResultOf<"apply">>) => void;
 }
 
-export function StepDialog({ step, onClose, onDone }: Props): VNode {
+/** Why a file is left alone unless the user asks for it. */
+const ON_REQUEST = ["database", "ignored-conflict", "ignored-differs"];
+
+export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
+  const [ignored, setIgnored] = useState(false);
+  const step = useMemo(() => (ignored ? { ...asked, ignored } : asked), [asked, ignored]);
   // Not kept live: what is confirmed has to be what was read.
   const [preview, setPreview] = useState<Answer<ResultOf<"preview">>>({});
   const [attempt, setAttempt] = useState<Answer<unknown>>({});
@@ -52,7 +57,9 @@ export function StepDialog({ step, onClose, onDone }: Props): VNode {
             ? "Working out what would change…"
             : hasWork
               ? `This changes ${count(deeds.length, "file")}. Your files are saved first, so you can reverse it.`
-              : "No file has to change."}
+              : plan.skipped.length > 0
+                ? "This changes no file."
+                : "No file has to change."}
         </p>
       )}
       {hasWork && (
@@ -74,6 +81,20 @@ export function StepDialog({ step, onClose, onDone }: Props): VNode {
         </ul>
       )}
       <Notices answer={{ warnings: plan?.leftAlone.map((line) => `Skipped: ${line}`) }} />
+      {step.kind !== "redo" &&
+        (ignored ||
+          plan?.skipped.some(({ reason }) => ON_REQUEST.includes(reason)) ||
+          preview.error?.code === "left-alone") && (
+          <label>
+            <input
+              type="checkbox"
+              checked={ignored}
+              disabled={isBusy}
+              onChange={() => setIgnored(!ignored)}
+            />{" "}
+            Also put back ignored files and databases
+          </label>
+        )}
       <Notices answer={{ warnings: plan?.keptRefs.map((line) => `It also ${line}. That stays.`) }} />
       <footer>
         <button onClick={onClose} disabled={isBusy}>

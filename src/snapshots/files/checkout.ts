@@ -8,11 +8,11 @@ import { failureOf } from "../../git/run.js";
 import { fileAt } from "../../git/trees.js";
 import { joinNul, osPath } from "../../os/bytes.js";
 import { makeFolder } from "../../os/files.js";
-import { foldersAbove, escapesWorktree, joinPath, parentOf } from "../../os/paths.js";
+import { escapesWorktree, foldersAbove, joinPath, parentOf } from "../../os/paths.js";
 import { some } from "../../text/words.js";
 import { mayConvert } from "../capture/conversion.js";
 import { Disk } from "../capture/disk.js";
-import { RULE_FILES } from "../capture/rescan.js";
+import { RULE_FILES } from "../capture/scan-paths.js";
 import { PRIVATE_INDEX } from "../capture/user-index.js";
 
 export interface CheckoutRequest {

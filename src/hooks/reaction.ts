@@ -1,0 +1,362 @@
+// What an agent's event means in one worktree. It reads no file, clock or repository: it takes the state and the
+// event, yields each snapshot that it wants, is told how that went, and returns the new state with what to say.
+import {
+  isCompactionUncertain,
+  type EventKind,
+  type HookEvent,
+  type Host,
+  type ToolCall,
+} from "../hosts/host.js";
+import { maskAndCut } from "../secrets/mask.js";
+import type { Call } from "../snapshots/format/activity.js";
+import {
+  promptIdOf,
+  turnBegunAt,
+  turnOfCall,
+  type SnapshotId,
+  type TurnId,
+} from "../snapshots/format/ids.js";
+import type { Label, SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { hasExpired, type CallState, type OpenCall } from "../snapshots/open-calls.js";
+import type { SnapshotRequest } from "../snapshots/take-snapshot.js";
+import { firstLine, shorten } from "../text/words.js";
+import { rememberHostTurn, turnCalled, type Conversation } from "../turns/conversation.js";
+import type { Discarded } from "../turns/notices/discarded.js";
+
+const MAX_PROMPT_BYTES = 8192;
+const MAX_COMMAND_BYTES = 2048;
+const MAX_SUMMARY_BYTES = 200_000;
+/** After this many calls that changed nothing, a snapshot takes them out of the side file. */
+export const MOST_QUIET_CALLS = 100;
+/** The same prompt twice within this time is one event, reported through two settings files. */
+const DUPLICATE_MS = 2000;
+/** Before a command like these, every database that has changed is copied, and not only one that it names. */
+const MAY_DELETE = /\b(rm|rmdir|clean|del|rimraf|Remove-Item|delete|reset|checkout|restore|stash)\b/i;
+
+export interface HookState {
+  conversation: Conversation;
+  /** Those of all conversations in this worktree. */
+  calls: CallState;
+}
+
+export interface Happening {
+  host: Host;
+  kind: EventKind;
+  facts: HookEvent;
+  /** For an edit: the files that it names in this worktree. */
+  paths: string[] | undefined;
+  /** The first line of the prompt, if the turn began in another worktree. */
+  subject: string | undefined;
+  now: number;
+  newId(): string;
+  recordsPrompts: boolean;
+  tip: Pick<SnapshotRecord, "id" | "message" | "time" | "conversation"> | undefined;
+  /** The tops of the other linked worktrees. */
+  worktrees: readonly string[];
+}
+
+export interface Save extends Pick<SnapshotRequest, "label" | "unlessSame" | "details"> {
+  /** The calls as the snapshot has to record them. */
+  calls: CallState;
+  /** The only files to look at. */
+  paths?: string[] | undefined;
+  /** If set, a large database that keeps changing is copied only if this text names it. */
+  databasesNamedIn?: string | undefined;
+  /** Asks what this call has thrown away. */
+  ending?: { open: OpenCall; command: string };
+  /** Asks which files were put back after these snapshots. */
+  operationsSince?: (SnapshotId | undefined)[] | undefined;
+}
+
+export interface Saved {
+  /** The new snapshot, or else the latest one. */
+  snapshot: Pick<SnapshotRecord, "id" | "commit">;
+  created: boolean;
+  calls: CallState;
+  /** The answer to `ending` or `operationsSince`. */
+  notice?: string | undefined;
+  marks?: Discarded["marks"];
+  /** After an edit: its files as they are. */
+  edited?: CallState["edited"];
+}
+
+type Reaction<T = void> = Generator<Save, T, Saved>;
+
+/** A key may be a tool's whole input, which is neither small nor fit to be stored. */
+const storedKey = (key: string): string =>
+  `${key.length}:${process.getBuiltinModule("node:zlib").crc32(key)}`;
+
+const subjectOf = (text: string | undefined): string | undefined =>
+  text ? shorten(firstLine(text), 120) : undefined;
+
+class Reactor implements HookState {
+  conversation: Conversation;
+  calls: CallState;
+  private readonly facts: HookEvent;
+
+  constructor(
+    state: HookState,
+    private readonly event: Happening,
+  ) {
+    ({ conversation: this.conversation, calls: this.calls } = structuredClone(state));
+    this.facts = event.facts;
+  }
+
+  *react(): Reaction {
+    const { kind, paths } = this.event;
+    const { call, isSubagent, transcript, reply } = this.facts;
+    if (kind === "before-call" && call?.effect !== "todo") this.conversation.reportsCalls = true;
+    if (!isSubagent) this.conversation.transcript = transcript ?? this.conversation.transcript;
+    if (kind === "prompt") yield* this.prompt();
+    else if (kind === "reply") this.conversation.reply = this.quote(reply);
+    else if (kind === "turn") yield* this.endTurn();
+    else if (kind === "end") yield* this.endConversation();
+    else if (kind === "compact" || kind === "summary") yield* this.compaction(kind);
+    else if (!call || paths?.length === 0) return;
+    else if (call.effect === "todo") {
+      if (kind === "after-call" && this.conversation.turn) {
+        const open = yield* this.newCall(call);
+        this.calls.quiet.push(open.call);
+      }
+    } else if (kind === "before-call") yield* this.beforeCall(call);
+    // Hooks that report only the ends of calls cannot tell a call's changes from earlier ones.
+    else if (this.conversation.reportsCalls) yield* this.afterCall(call);
+  }
+
+  /** What may be stored of a prompt, a reply or a command. */
+  private quote(text: string | undefined, bytes = MAX_PROMPT_BYTES): string | undefined {
+    return text?.trim() && this.event.recordsPrompts ? maskAndCut(text, bytes) : undefined;
+  }
+
+  private title(subject: string | undefined): string {
+    return subject ? `${this.event.host.name}: ${subject}` : this.event.host.name;
+  }
+
+  private ownCalls(): OpenCall[] {
+    return this.calls.open.filter(
+      ({ agent, conversation }) => agent === this.event.host.name && conversation === this.facts.conversation,
+    );
+  }
+
+  private isRepeated(message: string): boolean {
+    const { tip, now } = this.event;
+    return (
+      tip?.message === message &&
+      tip.conversation === this.facts.conversation &&
+      now - Date.parse(tip.time) < DUPLICATE_MS
+    );
+  }
+
+  /** Takes a snapshot, and then closes these calls. */
+  private *save(request: Omit<Save, "calls">, closing: readonly OpenCall[] = []): Reaction<Saved> {
+    const saved = yield {
+      ...request,
+      label: { ...request.label, agent: this.event.host.name },
+      calls: this.calls,
+    };
+    this.calls = {
+      ...saved.calls,
+      open: saved.calls.open.filter((open) => !closing.some(({ call }) => call.id === open.call.id)),
+    };
+    return saved;
+  }
+
+  /** For calls whose end was never reported. `hasRun` says of each that it ran until now. */
+  private giveUpOn(calls: OpenCall[], hasRun: (open: OpenCall) => boolean = () => false): OpenCall[] {
+    this.calls.unconfirmed.push(...calls.filter((open) => !hasRun(open)).map(({ call }) => call.id));
+    this.calls.quiet.push(...calls.map(({ call }) => call));
+    return calls;
+  }
+
+  private *beginTurn(prompt: string | undefined): Reaction<TurnId> {
+    const { conversation } = this;
+    const { lastStep } = this.calls;
+    const subject = subjectOf(prompt);
+    const label: Label = {
+      kind: "prompt",
+      message: this.title(subject),
+      reportsCalls: conversation.reportsCalls || undefined,
+    };
+    const operationsSince =
+      conversation.turn && lastStep !== conversation.toldOf
+        ? [conversation.toldOf, promptIdOf(conversation.turn.id)]
+        : undefined;
+    const { snapshot, notice } = yield* this.save(
+      { label, details: { prompt }, operationsSince },
+      this.giveUpOn(this.ownCalls()),
+    );
+    if (notice) conversation.context.push(notice);
+    const id = turnBegunAt(snapshot.id);
+    Object.assign(conversation, {
+      turn: { id, subject, hasEnded: false },
+      toldOf: lastStep,
+      reply: undefined,
+    });
+    rememberHostTurn(conversation, this.facts.turn, id);
+    return id;
+  }
+
+  private *prompt(): Reaction {
+    const { conversation, facts } = this;
+    const { turn } = conversation;
+    const prompt = facts.isInjected || facts.isSubagent ? undefined : this.quote(facts.prompt);
+    const message = this.title(subjectOf(prompt));
+    const isDuplicate = turn && this.event.tip?.id === promptIdOf(turn.id) && this.isRepeated(message);
+    const isMidTurn = turn && !turn.hasEnded && turnCalled(conversation, facts.turn) === turn.id;
+    if (!turn || !(facts.isInjected || facts.isSubagent || isMidTurn || isDuplicate))
+      return void (yield* this.beginTurn(prompt ?? this.event.subject));
+    rememberHostTurn(conversation, facts.turn, turn.id);
+    if (!facts.isSubagent) turn.hasEnded = false;
+    const isNews = prompt !== undefined && !isDuplicate;
+    yield* this.save({
+      label: { kind: "message", message, turn: turn.id },
+      databasesNamedIn: "",
+      ...(isNews ? { details: { prompt } } : { unlessSame: "files" }),
+    });
+  }
+
+  /** A call whose turn's prompt was not seen here begins that turn. */
+  private *newCall({ key, tool, command }: ToolCall): Reaction<OpenCall> {
+    const { conversation, facts } = this;
+    const { host, paths, now, subject } = this.event;
+    const isSameTurn = facts.turn === undefined || facts.isSubagent || conversation.hostTurns.length === 0;
+    const turn =
+      turnCalled(conversation, facts.turn) ??
+      (isSameTurn ? conversation.turn?.id : undefined) ??
+      (yield* this.beginTurn(subject));
+    const call = {
+      id: `${turn}/${this.event.newId().slice(0, 5)}`,
+      tool: shorten(tool, 200),
+      command: this.quote(paths?.join("\n") ?? command, MAX_COMMAND_BYTES),
+    };
+    return {
+      agent: host.name,
+      conversation: facts.conversation,
+      call,
+      key: storedKey(key),
+      since: now,
+      paths,
+      isSubagent: facts.isSubagent,
+    };
+  }
+
+  private callLabel(kind: "call" | "before-call", call: Call): Label {
+    return {
+      kind,
+      message: this.title(subjectOf(`${call.tool} ${call.command ?? ""}`)),
+      call,
+      turn: turnOfCall(call.id),
+    };
+  }
+
+  private *beforeCall(tool: ToolCall): Reaction {
+    const { paths, worktrees } = this.event;
+    const open = yield* this.newCall(tool);
+    const command = paths?.join("\n") ?? tool.command ?? "";
+    const { snapshot } = yield* this.save({
+      label: this.callLabel("before-call", open.call),
+      paths,
+      unlessSame: paths ? "files" : "everything",
+      databasesNamedIn: !paths && MAY_DELETE.test(command) ? undefined : command,
+    });
+    this.calls.open.push({ ...open, from: snapshot.commit, worktrees: paths ? undefined : [...worktrees] });
+  }
+
+  private *afterCall(tool: ToolCall): Reaction {
+    const { conversation, event } = this;
+    let open = this.ownCalls().findLast(({ key }) => key === storedKey(tool.key));
+    if (!open) {
+      open = yield* this.newCall(tool);
+      // Its start went unrecorded, so what has changed since the last snapshot may be older than the call.
+      if (!event.paths && this.ownCalls().every((other) => other.paths))
+        this.calls.unconfirmed.push(open.call.id);
+      this.calls.open.push(open);
+    }
+    // It has run for long, but now its end is known.
+    if (hasExpired(open, event.now)) open.since = event.now;
+    const { paths, worktrees: earlier } = open;
+    const call = { ...open.call, failed: tool.failed || undefined };
+    const unlessSame =
+      this.calls.quiet.length >= MOST_QUIET_CALLS ? undefined : paths ? "files" : "everything";
+    const ending = { open, command: tool.command ?? "" };
+    const saved = yield* this.save(
+      { label: this.callLabel("call", call), paths, unlessSame, ending, databasesNamedIn: "" },
+      [open],
+    );
+    if (!saved.created) this.calls.quiet.push({ ...call, ...saved.marks });
+    if (paths && !tool.failed)
+      this.calls.edited = [
+        ...this.calls.edited.filter(({ path }) => !paths.includes(path)),
+        ...(saved.edited ?? []),
+      ];
+    if (saved.notice)
+      for (const reader of [conversation.context, conversation.message]) reader.push(saved.notice);
+    const made = earlier ? event.worktrees.filter((root) => !earlier.includes(root)) : [];
+    conversation.worktrees = [...new Set([...conversation.worktrees, ...made])];
+  }
+
+  private *endTurn(): Reaction {
+    const { conversation, facts } = this;
+    if (facts.isSubagent) return;
+    const turn = conversation.turn?.hasEnded && !facts.continued ? undefined : conversation.turn;
+    const message = this.title(turn ? turn.subject : subjectOf(this.quote(facts.prompt)));
+    const label: Label = {
+      kind: "turn",
+      message,
+      turn: turn?.id,
+      reportsCalls: conversation.reportsCalls || undefined,
+      ending: facts.ending,
+    };
+    // A subagent may go on working after the reply. An edit that reported no end has been denied, or has failed.
+    const open = this.giveUpOn(
+      this.ownCalls().filter(({ isSubagent }) => !isSubagent),
+      ({ paths }) => !paths,
+    );
+    yield* this.save(
+      {
+        label,
+        details: { reply: this.quote(facts.reply) ?? conversation.reply },
+        unlessSame: turn ? undefined : "files",
+      },
+      open,
+    );
+    if (turn) turn.hasEnded = true;
+    conversation.reply = undefined;
+    this.calls.edited = this.calls.edited.filter(({ call }) => turnOfCall(call) !== turn?.id);
+  }
+
+  private *endConversation(): Reaction {
+    const [first, ...others] = this.ownCalls();
+    if (!first) return;
+    const label: Label = {
+      kind: "message",
+      message: this.title("the conversation ended"),
+      turn: turnOfCall(first.call.id),
+    };
+    yield* this.save({ label, unlessSame: "files" }, this.giveUpOn([first, ...others]));
+  }
+
+  private *compaction(kind: "compact" | "summary"): Reaction {
+    const { conversation, facts } = this;
+    const summary = kind === "summary" ? this.quote(facts.summary, MAX_SUMMARY_BYTES) : undefined;
+    const message = this.title(`${kind === "compact" ? "before" : "after"} compaction`);
+    const isNews =
+      kind === "compact"
+        ? !isCompactionUncertain(this.event.host, facts) && !this.isRepeated(message)
+        : summary !== undefined;
+    const turn = conversation.turn?.hasEnded ? undefined : conversation.turn?.id;
+    yield* this.save({
+      label: { kind: "compact", message, turn },
+      details: summary ? { summary } : undefined,
+      unlessSame: isNews ? undefined : "files",
+      databasesNamedIn: "",
+    });
+  }
+}
+
+/** The notices to pass on are in the returned conversation's `context` and `message`. */
+export function* react(state: HookState, event: Happening): Reaction<HookState> {
+  const reactor = new Reactor(state, event);
+  yield* reactor.react();
+  return { conversation: reactor.conversation, calls: reactor.calls };
+}

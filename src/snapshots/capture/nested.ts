@@ -1,0 +1,77 @@
+// A submodule or nested repository that has changes gets a snapshot on a timeline of its own, and the outer snapshot
+// records its id. A clean one is only read.
+import { join } from "node:path";
+import type { Repo } from "../../git/repo.js";
+import { Git } from "../../git/run.js";
+import { splitNul } from "../../os/bytes.js";
+import { statIfPresent } from "../../os/files.js";
+import { byPath } from "../../os/paths.js";
+import type { State } from "../files/state.js";
+import type { Nested, Skipped } from "../format/details.js";
+import type { SnapshotId } from "../format/ids.js";
+import { isNestedRepository, nestedEnvironment, openNested } from "../nested.js";
+
+/** Each costs a `git status` in every whole scan. Those beyond this many are named as not saved. */
+const MOST_NESTED = 100;
+
+/** Captures a nested repository, and gives the snapshot on its own timeline that holds those files. */
+export type SaveNested = (
+  inner: Repo,
+  request: { isKeptOut: (path: string) => Promise<boolean> },
+) => Promise<{
+  id: SnapshotId;
+  working: State & { keptOut: string[]; ignoredInNested?: string[] | undefined };
+}>;
+
+/** Paths start at the top of the outer repository. */
+export interface NestedFiles {
+  entries: Nested[];
+  states: Map<string, State>;
+  /** Their ignored files, and their ignored folders with a `/` at the end. */
+  ignored: string[];
+  keptOut: string[];
+}
+
+async function statusOf(repo: Repo, path: string): Promise<string[]> {
+  const env = { ...repo.git.env, ...nestedEnvironment(repo, path) };
+  const git = new Git(repo.git.binary, join(repo.root, path), env, repo.git.config);
+  const flags = [
+    "--branch",
+    "--no-ahead-behind",
+    "--no-renames",
+    "--untracked-files=normal",
+    "--ignore-submodules=all",
+  ];
+  return splitNul((await git.run(["status", "--porcelain=v2", "-z", ...flags, "--ignored=matching"])).stdout);
+}
+
+export async function captureNested(
+  repo: Repo,
+  skipped: readonly Skipped[],
+  isKeptOut: (path: string) => Promise<boolean>,
+  save: SaveNested,
+): Promise<NestedFiles> {
+  const found: NestedFiles = { entries: [], states: new Map(), ignored: [], keptOut: [] };
+  const lookInto = async (path: string): Promise<void> => {
+    if (!isNestedRepository(repo, path)) return;
+    const rows = await statusOf(repo, path);
+    const head = /^# branch\.oid (\w+)$/.exec(rows[0] ?? "")?.[1] ?? null;
+    const mayHaveChanges =
+      rows.some((row) => !/^[#!] /.test(row)) || statIfPresent(join(repo.root, path, ".gitmodules"));
+    const inner = mayHaveChanges ? await openNested(repo, path) : undefined;
+    const saved = inner && (await save(inner, { isKeptOut: (file) => isKeptOut(`${path}/${file}`) }));
+    found.entries.push({ path, head, id: saved?.id });
+    if (saved) found.states.set(path, saved.working);
+    const ignored = rows.flatMap((row) => (row.startsWith("! ") ? row.slice(2) : []));
+    for (const file of [...ignored, ...(saved?.working.ignoredInNested ?? [])])
+      found.ignored.push(`${path}/${file}`);
+    for (const file of saved?.working.keptOut ?? []) found.keptOut.push(`${path}/${file}`);
+  };
+  const paths = skipped
+    .filter(({ reason }) => reason === "submodule" || reason === "nested-repository")
+    .slice(0, MOST_NESTED);
+  // One that fails has no entry, so it is named as not saved, and the rest is saved all the same.
+  await Promise.all(paths.map(({ path }) => lookInto(path).catch(() => {})));
+  found.entries.sort(byPath);
+  return found;
+}

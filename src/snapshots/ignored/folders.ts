@@ -1,0 +1,208 @@
+// Finds the ignored files. They are what a folder holds beyond the captured tree, so a folder is read again only when
+// it or its part of the tree has changed, and git is asked only about names that are new.
+import { readdirSync, type Stats } from "node:fs";
+import * as v from "valibot";
+import { worktreeTime } from "../../git/file-clock.js";
+import { Mode } from "../../git/objects.js";
+import { asGitSpells, type Repo } from "../../git/repo.js";
+import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
+import { diffTrees, entryAt } from "../../git/trees.js";
+import { fromBytes, osPath } from "../../os/bytes.js";
+import { statIfPresent } from "../../os/files.js";
+import { attempt } from "../../os/owner.js";
+import { foldersAbove, joinPath, nameOf } from "../../os/paths.js";
+import { cacheEntries, StatCache } from "../../os/stat-cache.js";
+import { isObject, objectIdSchema } from "../../text/schemas.js";
+import { ignoredAmong } from "../capture/untracked.js";
+import type { State } from "../files/state.js";
+import { isBuilt, isMadeFolder, isPrecious } from "./names.js";
+
+/** Of an ignored folder with more files than this, only likely secrets and databases are covered. */
+export const SMALL_FOLDER_FILES = 200;
+const SEARCHED_ENTRIES = 2000;
+
+/** The names in one folder. Build products are left out. */
+interface Listing {
+  /** The subfolders that are read in turn. */
+  folders: string[];
+  /** Its ignored files, and its ignored folders with a `/` at the end. */
+  ignored?: string[];
+  /** Inside an ignored folder: how many entries it has. */
+  size?: number;
+}
+
+export const foldersCache = sideFile({
+  name: "cache/folders",
+  home: "worktree",
+  holds: "a cache of what each folder holds beyond the snapshot",
+  ifDamaged: "rebuild",
+  schema: () =>
+    v.object({
+      tree: objectIdSchema(),
+      /** What was skipped then, and the rules that are in no tree. */
+      basis: v.string(),
+      folders: cacheEntries((value): value is Listing => isObject(value) && Array.isArray(value.folders)),
+    }),
+  encoding: CHECKSUMMED,
+});
+
+const INSIDE_IGNORED = " ignored";
+
+export class Folders {
+  /** Set if a folder lacks a file that the tree has, or has one that should be in the tree. */
+  disagreeWithTree = false;
+  private hasChanged = false;
+  private readonly skipped: ReadonlySet<string>;
+
+  private constructor(
+    private readonly repo: Repo,
+    private readonly state: State,
+    private readonly basis: string,
+    private readonly cache: StatCache<Listing>,
+    private readonly statsOf: (folder: string) => Stats | undefined,
+  ) {
+    this.skipped = new Set(state.details.skipped.map(({ path }) => path));
+  }
+
+  /** Call while git scans the files, and the function that this returns once they are captured. */
+  static prepare(repo: Repo): (state: State) => Promise<Folders> {
+    const stored = foldersCache.read(repo);
+    const now = worktreeTime(repo);
+    const stat = (folder: string): Stats | undefined =>
+      attempt(() => statIfPresent(`${repo.root}/${folder}`));
+    const early = new Map(stored?.folders.map(([folder]) => [folder, stat(folder)]));
+    return async (state) => {
+      const basis = JSON.stringify([
+        state.details.skipped,
+        state.details.excludes,
+        repo.config.flag("core.ignoreCase", false),
+      ]);
+      const changes =
+        stored?.basis === basis
+          ? await diffTrees(repo.objects, stored.tree, state.tree).catch(() => undefined)
+          : undefined;
+      const isUsable = changes?.every(({ path }) => nameOf(path) !== ".gitignore");
+      const cache = new StatCache(isUsable ? stored!.folders : [], now);
+      const cameOrWent = changes?.flatMap(({ path, before, after }) => (before && after ? [] : path)) ?? [];
+      for (const folder of cameOrWent.length > 0 ? ["", ...foldersAbove(cameOrWent)] : [])
+        cache.distrust(folder);
+      const folders = new Folders(repo, state, basis, cache, (folder) => early.get(folder) ?? stat(folder));
+      folders.hasChanged = !isUsable || cameOrWent.length > 0;
+      return folders;
+    };
+  }
+
+  save(): void {
+    const { repo, state, basis, cache } = this;
+    if (this.hasChanged && !repo.scratch)
+      attempt(() => foldersCache.write(repo, { tree: state.tree, basis, folders: cache.entries() }));
+  }
+
+  private read(folder: string): [name: string, isFolder: boolean][] {
+    this.hasChanged = true;
+    const options = { withFileTypes: true, encoding: "buffer" } as const;
+    return (attempt(() => readdirSync(osPath(`${this.repo.root}/${folder}`), options)) ?? [])
+      .filter((entry) => entry.isFile() || entry.isDirectory() || entry.isSymbolicLink())
+      .map((entry) => [asGitSpells(this.repo, fromBytes(entry.name)), entry.isDirectory()]);
+  }
+
+  /** Sorts a folder's names by what the tree has. Those that it lacks, and that git has not called ignored, are `unsure`. */
+  private async compare(folder: string): Promise<{ listing: Listing; unsure: string[] }> {
+    const { objects } = this.repo;
+    const entry = await entryAt(objects, this.state.tree, folder);
+    const tree = await objects.tree(entry?.mode === Mode.tree ? entry.oid : undefined);
+    const [saved, known] = [new Set(tree.names()), new Set(this.cache.outdated(folder)?.ignored)];
+    const [folders, ignored, unsure] = [[], [], []] as [string[], string[], string[]];
+    for (const [name, isFolder] of this.read(folder)) {
+      const [isSaved, listed] = [saved.delete(name), isFolder ? `${name}/` : name];
+      if (name === ".git" || this.skipped.has(joinPath(folder, name))) continue;
+      if (isSaved) {
+        if (isFolder) folders.push(name);
+      } else if (known.has(listed)) ignored.push(listed);
+      else if (isFolder || !isBuilt(name, false)) unsure.push(listed);
+    }
+    if (saved.size > 0) this.disagreeWithTree = true;
+    return { listing: ignored.length > 0 ? { folders, ignored } : { folders }, unsure };
+  }
+
+  /** The ignored files, and the ignored folders with a `/` at the end, but none that is inside such a folder. */
+  async ignored(): Promise<string[]> {
+    const found: string[] = [];
+    for (let queue = [""]; queue.length > 0;) {
+      const unsure = new Map<string, { name: string; listing: Listing; folder: string }>();
+      const follow = (folder: string, { folders, ignored = [] }: Listing, next: string[]): void => {
+        for (const name of folders) next.push(joinPath(folder, name));
+        for (const name of ignored) found.push(joinPath(folder, name));
+      };
+      while (queue.length > 0) {
+        const [next, changed] = [[], []] as [string[], [string, Stats][]];
+        for (const folder of queue) {
+          const stats = this.statsOf(folder);
+          const listing = stats && this.cache.get(folder, stats);
+          if (listing) follow(folder, listing, next);
+          else if (stats?.isDirectory()) changed.push([folder, stats]);
+        }
+        await Promise.all(
+          changed.map(async ([folder, stats]) => {
+            const compared = await this.compare(folder);
+            this.cache.set(folder, stats, compared.listing);
+            follow(folder, compared.listing, next);
+            for (const name of compared.unsure)
+              unsure.set(joinPath(folder, name.replace(/\/$/, "")), {
+                name,
+                folder,
+                listing: compared.listing,
+              });
+          }),
+        );
+        queue = next;
+      }
+      const ignored = await ignoredAmong(this.repo, [...unsure.keys()]);
+      for (const [path, { name, folder, listing }] of unsure) {
+        if (ignored.has(path)) {
+          (listing.ignored ??= []).push(name);
+          found.push(joinPath(folder, name));
+        } else if (name.endsWith("/")) {
+          listing.folders.push(nameOf(path));
+          queue.push(path);
+        } else this.cache.distrust(folder);
+      }
+    }
+    return found;
+  }
+
+  /** The files of an ignored folder that are worth saving, and what was passed over. A large folder is not searched to its end. */
+  inside(top: string): { files: string[]; made: string[]; isAll: boolean } {
+    const [files, made, folders] = [[], [], [top]] as [string[], string[], string[]];
+    let [seen, count] = [0, 0];
+    for (const folder of folders) {
+      const stats = this.statsOf(folder);
+      if (!stats?.isDirectory()) continue;
+      const listing = this.cache.get(folder, stats, INSIDE_IGNORED) ?? this.listIgnored(folder, stats);
+      if (listing.size === undefined) made.push(folder);
+      for (const name of listing.ignored ?? []) files.push(`${folder}/${name}`);
+      for (const name of listing.folders) (isMadeFolder(name) ? made : folders).push(`${folder}/${name}`);
+      count += (listing.size ?? 0) - listing.folders.length;
+      if ((seen += listing.size ?? 0) > SEARCHED_ENTRIES) break;
+    }
+    const isAll = seen <= SEARCHED_ENTRIES && count <= SMALL_FOLDER_FILES;
+    return isAll ? { files, made, isAll } : { files: files.filter(isPrecious), made: [], isAll };
+  }
+
+  /** A repository, a virtual environment or a cache gets an empty listing without a size. */
+  private listIgnored(folder: string, stats: Stats): Listing {
+    const entries = this.read(folder);
+    const names = (isFolder: boolean): string[] =>
+      entries.flatMap((entry) => (entry[1] === isFolder ? entry[0] : []));
+    const files = names(false).filter((name) => !isBuilt(name, false));
+    const listing = entries.some(([name]) => [".git", "pyvenv.cfg", "CACHEDIR.TAG"].includes(name))
+      ? { folders: [] }
+      : {
+          folders: names(true).slice(0, SEARCHED_ENTRIES),
+          ignored: files.length > SMALL_FOLDER_FILES ? files.filter(isPrecious) : files,
+          size: entries.length,
+        };
+    this.cache.set(folder, stats, listing, INSIDE_IGNORED);
+    return listing;
+  }
+}

@@ -1,0 +1,28 @@
+// What the name of an ignored file says about whether it exists anywhere else.
+import { nameOf } from "../../os/paths.js";
+import { isSecret } from "../../secrets/names.js";
+import { isDatabase, mainFileOf } from "../files/databases.js";
+
+const DEPENDENCY_FOLDERS =
+  /^(node_modules|bower_components|jspm_packages|vendor|Pods|deps|site-packages|generated|\.?venv.*|\.(yarn|pnpm-store|bundle|direnv|terraform|tox|nox|eggs)|.*\.egg-info)$/i;
+
+const BUILD_FOLDERS =
+  /^(_?build|dist|out|target|bin|obj|DerivedData|cmake-build-.*|bazel-.*|storybook-static|\.(next|nuxt|output|svelte-kit|angular|astro|expo|dart_tool|gradle|build|stack-work))$/i;
+
+const CACHE_FOLDERS =
+  /^(__pycache__|.*cache|\.(turbo|vite|nyc_output|hypothesis)|coverage|htmlcov|test-results|playwright-report|logs?|\.?te?mp)$/i;
+
+const MADE_FILES =
+  /\.(o|obj|a|lib|so(\.[\d.]+)?|dylib|dll|exe|pdb|ko|mod|mod\.c|order|symvers|dtb|d|lo|la|gch|gcda|gcno|class|jar|py[cod]|beam|hi|elc|map|tsbuildinfo|aux|log(\.\d+)?|pid|lock|tmp|sw[op])$|^\..*\.cmd$|~$|cache$|^(\.DS_Store|Thumbs\.db|\.coverage|core)$/i;
+
+/** What an install makes. */
+export const isDependencyFolder = (path: string): boolean => DEPENDENCY_FOLDERS.test(nameOf(path));
+
+/** What a build or a run makes: products, caches and logs. */
+export const isBuilt = (path: string, isFolder: boolean): boolean =>
+  (isFolder ? [BUILD_FOLDERS, CACHE_FOLDERS] : [MADE_FILES]).some((names) => names.test(nameOf(path)));
+
+export const isMadeFolder = (path: string): boolean => isDependencyFolder(path) || isBuilt(path, true);
+
+/** A likely secret or database. */
+export const isPrecious = (path: string): boolean => isSecret(path) || isDatabase(mainFileOf(path));

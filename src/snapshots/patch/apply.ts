@@ -1,0 +1,201 @@
+// Plans a patch on top of the files as they are now, by three-way merge. It keeps whatever else has changed in them.
+import { isRegular, Mode } from "../../git/objects.js";
+import type { Repo } from "../../git/repo.js";
+import type { WorkingTree } from "../capture/capture.js";
+import { Disk } from "../capture/disk.js";
+import { bytesOf, isBinary, withBytes } from "../files/bytes.js";
+import { isSameContent, isSameFile, type Change } from "../files/diff.js";
+import { isKnownChange } from "../files/summary.js";
+import { wasThere, type FileState, type Version, type View } from "../files/view.js";
+import { planFiles, type FilePlan } from "../rollback/file-plan.js";
+import { Target, type TargetOptions } from "../rollback/target.js";
+import { mergeBytes } from "./merge.js";
+import { changesByPath, type Patch, type PatchChange } from "./patch.js";
+import { renamedSince } from "./renamed-since.js";
+
+export interface PatchOptions extends TargetOptions {
+  /** Like `force`, for ignored files: one that is in conflict becomes what the patch makes it. */
+  forcesIgnored?: boolean | undefined;
+}
+
+export interface PatchPlan {
+  files: FilePlan;
+  /** The plan may be used only if both of these are empty. */
+  conflicts: string[];
+  uncertain: string[];
+}
+
+/** Applies one file's changes in turn. */
+class FilePatcher {
+  /** What the file has become so far, and the view that it is from. Missing while it is as on disk. */
+  result: { file: FileState; view: View } | undefined;
+  /** The last result in which it exists. An ignored file is never removed, so it becomes that instead. */
+  lastSaved: FilePatcher["result"];
+
+  constructor(
+    private readonly target: Target,
+    /** Where the file is now. */
+    private readonly path: string,
+    readonly present: FileState,
+  ) {}
+
+  private get file(): FileState {
+    return this.result?.file ?? this.present;
+  }
+
+  private skip(path: string, reason: string): "skipped" {
+    this.target.skipped.set(path, reason);
+    return "skipped";
+  }
+
+  /** Resolves to why no further change can be applied, if so. */
+  async apply(change: PatchChange): Promise<"conflict" | "uncertain" | "skipped" | undefined> {
+    const { before: base, after: goal, to: view } = change;
+    const { file: now, path } = this;
+    if (isSameFile(now, goal) && (goal.is !== "unknown" || goal.reason !== "repository-gone"))
+      return undefined;
+    // An ignored file that has only come to be covered has no earlier version, and did not change.
+    if (goal.is === "unknown")
+      return !wasThere(goal) && base.isIgnored ? "skipped" : this.skip(goal.path, goal.reason);
+
+    const unknown = [base, now].find((side) => side.is === "unknown");
+    if (unknown) {
+      const mayHaveBeenDeleted = now.is === "absent" && !wasThere(base);
+      if (!mayHaveBeenDeleted && !this.target.options.force) return this.skip(unknown.path, unknown.reason);
+    } else if (change.isUncertain && !(now.is === "absent" && goal.isIgnored)) return "uncertain";
+    else if (
+      now.is === "saved" &&
+      now.isIgnored &&
+      goal.is === "saved" &&
+      !this.target.options.isAskedFor?.(path) &&
+      isBinary(await this.bytes(now))
+    )
+      return this.skip(path, "database");
+    const file = unknown || isSameContent(now, base) ? goal : await this.merged(change);
+    if (!file) return "conflict";
+    this.result = { file, view };
+    if (file.is === "saved") this.lastSaved = this.result;
+    return undefined;
+  }
+
+  private bytes(file: Version): Promise<Buffer> {
+    const disk = new Disk(this.target.repo.root);
+    const stats = this.result ? undefined : disk.stat(this.path);
+    return stats ? Promise.resolve(disk.read(this.path, stats)) : bytesOf(this.path, file, this.target.now);
+  }
+
+  private async merged({ path, before: base, after: goal }: Change): Promise<FileState | undefined> {
+    const { file: now, target } = this;
+    if (now.is !== "saved" || base.is !== "saved" || [now, base].some(({ mode }) => mode === Mode.submodule))
+      return undefined;
+    if (!this.result && !new Disk(target.repo.root).stat(this.path)) return undefined;
+    const [present, original] = [await this.bytes(now), await bytesOf(path, base, target.now)];
+    if (goal.is !== "saved") return present.equals(original) && now.mode === base.mode ? goal : undefined;
+    const areFiles = [goal, base, now].every(({ mode }) => isRegular(mode));
+    if (!areFiles && (goal.mode !== base.mode || base.mode !== now.mode)) return undefined;
+    const bytes = await mergeBytes(
+      target.repo,
+      [present, original, await bytesOf(path, goal, target.now)],
+      areFiles,
+    );
+    const mode = now.mode === base.mode ? goal.mode : now.mode;
+    const stats = mode === now.mode ? new Disk(target.repo.root).stat(this.path) : undefined;
+    return (
+      bytes &&
+      withBytes({ ...now, mode, permissions: stats?.isFile() ? stats.mode & 0o777 : undefined }, bytes)
+    );
+  }
+}
+
+export async function planPatch(
+  repo: Repo,
+  working: WorkingTree,
+  patch: Patch,
+  options: PatchOptions,
+): Promise<PatchPlan> {
+  const target = new Target(repo, working, patch.at(-1)?.to.state ?? working, options);
+  const byPath = changesByPath(patch);
+  const newPaths = patch[0] ? await renamedSince(target, byPath, patch[0].from) : new Map<string, string>();
+  const problems = { conflict: [] as string[], uncertain: [] as string[] };
+  const databases = new Map<string, PatchChange[]>();
+
+  for (const [path, changes] of byPath) {
+    const last = changes.at(-1)!;
+    const main = await target.databaseAt(path, changes[0]!.from, last.to);
+    if (main !== undefined) {
+      databases.set(main, [...(databases.get(main) ?? []), ...changes]);
+      continue;
+    }
+    const pathNow = newPaths.get(path) ?? path;
+    const patcher = new FilePatcher(target, pathNow, await target.present(pathNow));
+    let stop: Awaited<ReturnType<FilePatcher["apply"]>>;
+    for (const change of changes) stop ??= await patcher.apply(change);
+    const isIgnored = patcher.present.isIgnored || last.after.isIgnored;
+    const isNewAndIgnored =
+      last.after.is === "absent" &&
+      (patcher.present.isIgnored || (patcher.present.is === "absent" && patcher.lastSaved?.file.isIgnored));
+    if (isNewAndIgnored) {
+      if (!stop && patcher.lastSaved)
+        await target.match(path, patcher.lastSaved.view, patcher.lastSaved.file);
+      target.skipped.set(path, "ignored-new");
+    } else if (stop === "conflict" || stop === "uncertain") {
+      if (isIgnored ? options.forcesIgnored : options.force) await target.match(path, last.to, last.after);
+      else if (isIgnored) target.skipped.set(path, "ignored-conflict");
+      else problems[stop].push(path);
+    } else if (patcher.result) {
+      const { file, view } = patcher.result;
+      const reason = target.skipped.get(path);
+      // Under its new name, no state has the file.
+      await target.match(
+        pathNow,
+        view,
+        pathNow !== path && file.is === "saved"
+          ? withBytes(file, await bytesOf(path, file, target.now))
+          : file,
+      );
+      if (reason) target.skipped.set(path, reason);
+    }
+  }
+  for (const [main, changes] of databases)
+    await patchDatabase(
+      target,
+      main,
+      changes.sort((a, b) => patch.indexOf(a) - patch.indexOf(b)),
+      options,
+    );
+
+  const files = await planFiles(target);
+  // Later work stands where a file or its folder has to return.
+  const inTheWay = [
+    ...files.skipped.filter(
+      ({ path, reason }) =>
+        ["in-the-way", "same-name"].includes(reason) && !target.files.get(path)?.isIgnored,
+    ),
+    ...files.removals.filter(({ path }) => !target.files.has(path)),
+  ];
+  const conflicts = new Set([
+    ...problems.conflict,
+    ...(options.force ? [] : inTheWay).map(({ path }) => path),
+  ]);
+  return { files, conflicts: [...conflicts].sort(), uncertain: problems.uncertain.sort() };
+}
+
+/** A database is not merged. It goes back to the earliest version that was saved, and not if someone else has deleted it. */
+async function patchDatabase(
+  target: Target,
+  main: string,
+  changes: Patch,
+  { forcesIgnored }: PatchOptions,
+): Promise<void> {
+  const views = changes.map(({ to }) => to);
+  const versions = await Promise.all(views.map((view) => view.at(main)));
+  const isIgnored = versions.some((file) => file.isIgnored);
+  const view =
+    (isIgnored || versions.at(-1)!.is === "unknown"
+      ? views.findLast((_, at) => versions[at]!.is === "saved")
+      : undefined) ?? views.at(-1)!;
+  const [was, is] = [await changes[0]!.from.at(main), await target.present(main)];
+  if (is.is === "absent" && wasThere(was) && wasThere(await view.at(main)) && !forcesIgnored)
+    target.skipped.set(main, "ignored-conflict");
+  else if (changes.some(isKnownChange) || is.is === "absent") await target.matchDatabase(main, view);
+}

@@ -1,0 +1,88 @@
+// A patch is a list of changes, oldest first. It can be narrowed, inverted, and applied to other files by merging.
+import type { Repo } from "../../git/repo.js";
+import { byPath } from "../../os/paths.js";
+import { isSameFile, type Change } from "../files/diff.js";
+import { renderPatch, type PatchStyle } from "../files/render.js";
+import { isKnownChange, shownChanges } from "../files/summary.js";
+
+export interface PatchChange extends Change {
+  /** Someone else may have made it. */
+  isUncertain?: boolean | undefined;
+  /** The call that made it threw work away. */
+  discards?: boolean | undefined;
+  /** The snapshot that has the file from before it. */
+  since?: string | undefined;
+}
+
+export type Patch = readonly PatchChange[];
+
+export function changesByPath(patch: Patch): Map<string, PatchChange[]> {
+  const lists = new Map<string, PatchChange[]>();
+  for (const change of patch) if (!lists.get(change.path)?.push(change)) lists.set(change.path, [change]);
+  return lists;
+}
+
+/**
+ * Whether two changes of a file have nobody else's between them, and the version between them is not worth keeping. It
+ * is where the first has no saved version to go back to, or made an ignored file, which is never removed.
+ */
+function joins(first: PatchChange, next: PatchChange): boolean {
+  if (!isSameFile(first.after, next.before) || Boolean(first.isUncertain) !== Boolean(next.isUncertain))
+    return false;
+  if (first.after.is !== "saved") return true;
+  return (
+    first.before.is !== "unknown" && !(first.before.is === "absent" && first.after.isIgnored && next.discards)
+  );
+}
+
+/** Joins each file's changes where it can, and drops those that end where they began. */
+export function joined(patch: Patch): Patch {
+  return [...changesByPath(patch).values()].flatMap((changes) => {
+    const result: PatchChange[] = [];
+    for (const change of changes) {
+      const last = result.at(-1);
+      if (last && joins(last, change))
+        result[result.length - 1] = { ...last, after: change.after, to: change.to };
+      else result.push(change);
+    }
+    return result.filter(({ before, after }) =>
+      before.is === "unknown" && after.is === "unknown"
+        ? before.reason === "repository-gone" || !isSameFile(before, after)
+        : !isSameFile(before, after),
+    );
+  });
+}
+
+export const inverted = (patch: Patch): Patch =>
+  patch
+    .map((change) => ({
+      ...change,
+      before: change.after,
+      after: change.before,
+      from: change.to,
+      to: change.from,
+    }))
+    .reverse();
+
+/** One change for each file, from its first version to its last. */
+export function netChanges(patch: Patch): Change[] {
+  const net = [...changesByPath(patch).values()].map((all) => {
+    const changes = all.some(isKnownChange) ? all.filter(isKnownChange) : all;
+    return { ...changes[0]!, after: changes.at(-1)!.after, to: changes.at(-1)!.to };
+  });
+  return net.sort(byPath);
+}
+
+/** Lists in which each file stands once. One that someone else changed in between is in several, so that none shows their lines. */
+export function inRounds(patch: Patch): Change[][] {
+  const rounds: Change[][] = [];
+  for (const changes of changesByPath(patch.filter(isKnownChange)).values())
+    for (const [round, change] of changes.entries()) (rounds[round] ??= []).push(change);
+  return rounds.map((changes) => changes.sort(byPath));
+}
+
+export async function renderRounds(repo: Repo, patch: Patch, style: PatchStyle): Promise<Buffer> {
+  return Buffer.concat(
+    await Promise.all(inRounds(patch).map((changes) => renderPatch(repo, shownChanges(changes), style))),
+  );
+}

@@ -1,0 +1,335 @@
+// A timeline as turns and the changes that they made. Whatever names a turn's files or a change's author asks here.
+// It finds snapshots through the timeline's index, and reads only those that a question needs.
+import type { Repo } from "../git/repo.js";
+import { isProjectFile } from "../snapshots/capture/note-folders.js";
+import { diffViews } from "../snapshots/files/diff.js";
+import type { State } from "../snapshots/files/state.js";
+import { View, viewOf } from "../snapshots/files/view.js";
+import { allWriters, ANY_PATH, type Call } from "../snapshots/format/activity.js";
+import {
+  promptIdOf,
+  turnOfCall,
+  type CallId,
+  type SnapshotId,
+  type TurnId,
+} from "../snapshots/format/ids.js";
+import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { OpenCalls } from "../snapshots/open-calls.js";
+import { joined, type Patch, type PatchChange } from "../snapshots/patch/patch.js";
+import { TimelineIndex, type Row } from "../snapshots/timeline/index-file.js";
+import { allTimelines, readSnapshot, type Timeline } from "../snapshots/timeline/timeline.js";
+import { ownerOf } from "../snapshots/timeline/worktrees.js";
+import {
+  authorOf,
+  authorsBetween,
+  authorsIn,
+  isThinned,
+  soleAuthor,
+  soleTurn,
+  type Author,
+  type Interval,
+  type Present,
+} from "./authors.js";
+
+/** A turn without calls whose end was never reported is taken to last this many seconds at most. */
+const OPEN_TURN_SECONDS = 3600;
+
+/** The position that follows the latest snapshot's. */
+export const PRESENT = 1;
+
+export interface Turn {
+  id: TurnId;
+  /** The snapshots that were taken for it, oldest first: at its prompt, its calls and its end. */
+  snapshots: SnapshotRecord[];
+  first: SnapshotRecord;
+  last: SnapshotRecord;
+  /** Missing if no end was reported. */
+  end: SnapshotRecord | undefined;
+  /** Without calls, all between its prompt and its end counts as its own. */
+  hasCalls: boolean;
+  calls: Call[];
+  /** Some of its calls have been pruned, and their changes count for the call that follows. */
+  hasPrunedCalls: boolean;
+  /** Those that hold changes that are, or may be, its own. Oldest first. */
+  intervals: Interval[];
+}
+
+/** Whether a change is wanted. If `uncertain`, it is, but someone else may have made it. */
+export type Covers = (author: Author, path: string, interval: Interval) => boolean | "uncertain";
+
+/** Picks the changes that are, or may be, this turn's. */
+export const madeBy =
+  (turn: Turn) =>
+  ({ type, turns }: Author): boolean | "uncertain" =>
+    (turns as TurnId[]).includes(turn.id) && (type === "turn" || "uncertain");
+
+export interface Now {
+  /** The files now. Without them, the present has the latest snapshot's. */
+  working?: State | undefined;
+  /** The conversation that is asking. Its open call is known to be running, since it is this one. */
+  conversation?: string | undefined;
+  /** Default: those that the timeline's worktree has on record. */
+  calls?: OpenCalls | undefined;
+}
+
+function presentAfter(
+  tip: SnapshotRecord,
+  calls: OpenCalls | undefined,
+  { working, conversation }: Now,
+): Present {
+  const activity = calls?.activity(tip.id) ?? {};
+  const unseen = (calls?.state.open ?? []).filter(
+    (open) => conversation === undefined || open.conversation !== conversation,
+  );
+  const unconfirmed = [...(activity.unconfirmed ?? []), ...unseen.map(({ call }) => call.id)];
+  const { tree, head, branch } = working ?? tip;
+  return {
+    ...activity,
+    unconfirmed,
+    kind: "present",
+    id: null,
+    time: new Date().toISOString(),
+    tree,
+    head,
+    branch,
+    previous: tip.id,
+  };
+}
+
+function remembered<Key, Value>(known: Map<Key, Value>, key: Key, work: () => Value): Value {
+  if (!known.has(key)) known.set(key, work());
+  return known.get(key)!;
+}
+
+export class History {
+  private readonly snapshots = new Map<number, Promise<SnapshotRecord>>();
+  private readonly intervals = new Map<number, Promise<Interval | undefined>>();
+  private readonly turns = new Map<TurnId, Promise<Turn | undefined>>();
+  private readonly views = new Map<SnapshotId | null, Promise<View>>();
+
+  /** What the rows from the end back to `reached` say. A turn's rows are newest first. */
+  private reached = PRESENT;
+  private readonly rowsOfTurn = new Map<TurnId, Row[]>();
+  private readonly unconfirmed: Set<CallId>;
+  /** For each row, the turns that end there or later without a sign of calls, and have not begun by then. */
+  private readonly unbegun: TurnId[][] = [];
+
+  private constructor(
+    readonly repo: Repo,
+    readonly index: TimelineIndex,
+    private readonly present: Present | undefined,
+    private readonly working: State | undefined,
+  ) {
+    this.unconfirmed = new Set(present?.unconfirmed);
+  }
+
+  /** With `now` null, it ends at the timeline's tip, as if nothing had happened since. */
+  static async read(
+    repo: Repo,
+    timeline: Pick<Timeline, "ref" | "tip">,
+    now: Now | null = {},
+  ): Promise<History> {
+    const owner = ownerOf(repo, timeline.ref);
+    const present =
+      now && timeline.tip && presentAfter(timeline.tip, now.calls ?? (owner && new OpenCalls(owner)), now);
+    return new History(repo, await TimelineIndex.read(repo, timeline), present ?? undefined, now?.working);
+  }
+
+  /** That of whichever worktree's timeline has this snapshot. `now` is of this worktree. */
+  static async around(
+    repo: Repo,
+    own: Timeline,
+    id: SnapshotId,
+    now: Now = {},
+  ): Promise<History | undefined> {
+    const history = await History.read(repo, own, now);
+    if (history.index.find(id)) return history;
+    for (const timeline of (await allTimelines(repo)).filter(({ ref }) => ref !== own.ref)) {
+      const other = await History.read(repo, timeline);
+      if (other.index.find(id)) return other;
+    }
+    return undefined;
+  }
+
+  /** The same, up to these files. */
+  withFiles(working: State): History {
+    const { tree, head, branch } = working;
+    return new History(
+      this.repo,
+      this.index,
+      this.present && { ...this.present, tree, head, branch },
+      working,
+    );
+  }
+
+  positionOf(id: SnapshotId | undefined): number | undefined {
+    return this.index.find(id)?.position;
+  }
+
+  snapshot({ position, commit }: Row): Promise<SnapshotRecord> {
+    return remembered(this.snapshots, position, () => readSnapshot(this.repo, commit));
+  }
+
+  viewAt(moment: Interval["after"]): Promise<View> {
+    return remembered(this.views, moment.id, async () => {
+      if (moment.id !== null) return viewOf(this.repo, moment);
+      return this.working
+        ? new View(this.repo, this.working)
+        : this.viewAt(await this.snapshot(this.index.at(0)!));
+    });
+  }
+
+  private reach(position: number): void {
+    for (let row; this.reached > position && (row = this.index.at(this.reached - 1)); this.reached--) {
+      for (const turn of new Set([row.turn ?? [], row.writing, row.listing].flat()))
+        remembered(this.rowsOfTurn, turn, () => []).push(row);
+      for (const call of row.unconfirmed) this.unconfirmed.add(call);
+      const { kind, turn, hasCalls } = row;
+      const later = this.unbegun.at(-1) ?? [];
+      const isEnd = kind === "turn" && turn !== undefined && !hasCalls && !later.includes(turn);
+      this.unbegun.push(
+        isEnd ? [turn, ...later] : kind === "prompt" ? later.filter((other) => other !== turn) : later,
+      );
+    }
+  }
+
+  /** Every row that mentions a turn, oldest first. None comes before its prompt. */
+  private rowsOf(turn: TurnId): Row[] {
+    this.reach(this.positionOf(promptIdOf(turn)) ?? -Infinity);
+    return this.rowsOfTurn.get(turn)?.toReversed() ?? [];
+  }
+
+  private hasCalls(turn: TurnId): boolean {
+    const isOpen = allWriters(this.present ?? {}).some((call) => turnOfCall(call) === turn);
+    return (
+      isOpen ||
+      this.rowsOf(turn).some((row) => (row.turn === turn && row.hasCalls) || row.writing.includes(turn))
+    );
+  }
+
+  /** The turns without calls that were under way just before this position. */
+  private wholeTurnsAt(position: number, before: Row): TurnId[] {
+    const ended = (this.unbegun[0 - position] ?? []).filter(
+      (turn) => this.index.find(promptIdOf(turn)) && !this.hasCalls(turn),
+    );
+    if (ended.length > 0) return ended;
+    // A turn that never reported its end lasts until any other begins or ends, or an operation changes the files.
+    for (const { kind, turn, time, isResult } of this.index.back(before.position, "prompt")) {
+      const isRecent = before.time - time <= OPEN_TURN_SECONDS;
+      if (kind === "turn" || isResult || (!isRecent && before.turn === undefined)) break;
+      if (kind !== "prompt" || turn === undefined) continue;
+      const isOpen =
+        !this.hasCalls(turn) && !this.rowsOf(turn).some((row) => row.kind === "turn" && row.turn === turn);
+      return isOpen && (isRecent || before.turn === turn) ? [turn] : [];
+    }
+    return [];
+  }
+
+  /** The interval that ends at this position. The first snapshot has none. */
+  intervalAt(position: number | undefined): Promise<Interval | undefined> {
+    if (position === undefined) return Promise.resolve(undefined);
+    return remembered(this.intervals, position, async () => {
+      const [start, end] = [this.index.at(position - 1), this.index.at(position)];
+      if (!start) return undefined;
+      const [before, after] = await Promise.all([
+        this.snapshot(start),
+        end ? this.snapshot(end) : this.present,
+      ]);
+      if (!after) return undefined;
+      this.reach(position);
+      const wholeTurns = after.writers?.has(ANY_PATH) ? [] : this.wholeTurnsAt(position, start);
+      return {
+        position,
+        before,
+        after,
+        ...authorsBetween(before, after, { unconfirmed: this.unconfirmed, wholeTurns }),
+      };
+    });
+  }
+
+  /** The interval in which a snapshot's changes were made. */
+  intervalOf(id: SnapshotId): Promise<Interval | undefined> {
+    return this.intervalAt(this.positionOf(id));
+  }
+
+  async intervalsAt(positions: readonly number[]): Promise<Interval[]> {
+    return (await Promise.all(positions.map((position) => this.intervalAt(position)))).flatMap(
+      (interval) => interval ?? [],
+    );
+  }
+
+  turn(id: TurnId | undefined): Promise<Turn | undefined> {
+    return id === undefined
+      ? Promise.resolve(undefined)
+      : remembered(this.turns, id, () => this.readTurn(id));
+  }
+
+  private async readTurn(id: TurnId): Promise<Turn | undefined> {
+    const rows = this.rowsOf(id);
+    const records = await Promise.all(rows.map((row) => this.snapshot(row)));
+    const snapshots = records.filter((record) => turnIdOf(record) === id);
+    const [first, last] = [snapshots[0], snapshots.at(-1)];
+    if (!first || !last) return undefined;
+    const end = snapshots.findLast(({ kind }) => kind === "turn");
+    const hasCalls = this.hasCalls(id);
+    const positions = rows.flatMap((row) =>
+      row.writing.includes(id) || (row.turn === id && row.kind === "call") ? row.position : [],
+    );
+    if (!hasCalls) {
+      const later = this.index.after(rows[0]!);
+      const stop = later.findIndex((row) =>
+        end ? row.id === end.id : row.kind === "prompt" || row.kind === "turn" || row.isResult,
+      );
+      for (const { position } of stop === -1 ? later : later.slice(0, stop + 1)) positions.push(position);
+    }
+    const intervals = (await this.intervalsAt([...positions, PRESENT])).filter((interval) =>
+      authorsIn(interval).some(({ turns }) => (turns as TurnId[]).includes(id)),
+    );
+    const calls = [...records, ...(this.present ? [this.present] : [])]
+      .flatMap(({ kind, earlierCalls = [], call }) => [
+        ...earlierCalls,
+        ...(kind === "call" && call ? [call] : []),
+      ])
+      .filter((call) => turnOfCall(call.id) === id);
+    const hasPrunedCalls = intervals.some(
+      (interval) => interval.after.kind === "call" && isThinned(interval),
+    );
+    return { id, snapshots, first, last, end, hasCalls, calls, hasPrunedCalls, intervals };
+  }
+
+  /**
+   * The changes to project files that `covers` picks. Neighbours that one turn made in the tree alone are compared as
+   * one, so that a turn of many edits costs no more than a turn of one.
+   */
+  async patchOf({ intervals, covers }: { intervals: readonly Interval[]; covers: Covers }): Promise<Patch> {
+    const runs: { first: Interval; last: Interval }[] = [];
+    const isPlain = ({ before, after }: Interval): boolean =>
+      before.details === after.details && after.id !== null;
+    for (const interval of intervals) {
+      const run = runs.at(-1);
+      const follows = run?.last.position === interval.position - 1 && isPlain(run.last) && isPlain(interval);
+      if (follows && soleTurn(interval) !== undefined && soleTurn(interval) === soleTurn(run.last))
+        run.last = interval;
+      else runs.push({ first: interval, last: interval });
+    }
+    const isProject = isProjectFile(this.repo);
+    const changesIn = async ({ first, last }: (typeof runs)[number]): Promise<PatchChange[]> => {
+      const sole = soleAuthor(first);
+      const verdict = (path: string): boolean | "uncertain" =>
+        isProject(path) && covers(sole ?? authorOf(first, path), path, first);
+      const [from, to] = await Promise.all([this.viewAt(first.before), this.viewAt(last.after)]);
+      return (await diffViews(from, to, (path) => Boolean(verdict(path)))).map((change) => ({
+        ...change,
+        isUncertain: verdict(change.path) === "uncertain",
+        discards: last.after.call?.discarded,
+        since: first.before.id,
+      }));
+    };
+    return joined((await Promise.all(runs.map(changesIn))).flat());
+  }
+
+  /** What a turn changed, as far as snapshots hold it or the files now were given. */
+  changesOf(turn: Turn): Promise<Patch> {
+    return this.patchOf({ intervals: turn.intervals, covers: madeBy(turn) });
+  }
+}

@@ -1,0 +1,61 @@
+// What hooks tell the agent and the user about restored files and removed worktrees. It is worded as facts, never as orders.
+import type { Repo } from "../../git/repo.js";
+import { compareText } from "../../os/paths.js";
+import { isSameContent } from "../../snapshots/files/diff.js";
+import { treeOfCommit, type State } from "../../snapshots/files/state.js";
+import { View, type FileState } from "../../snapshots/files/view.js";
+import type { SnapshotId } from "../../snapshots/format/ids.js";
+import type { Recorder } from "../../snapshots/recorder.js";
+import { allTimelines } from "../../snapshots/timeline/timeline.js";
+import { ownerOf } from "../../snapshots/timeline/worktrees.js";
+import { count, inertLine, some } from "../../text/words.js";
+import { History } from "../history.js";
+
+const NAMED_FILES = 40;
+
+/** Which files the operations after the snapshots in `known` have changed, and that are still so. */
+export async function operationsNotice(
+  recorder: Recorder,
+  known: readonly (SnapshotId | undefined)[],
+  working: State,
+): Promise<string | undefined> {
+  const { repo } = recorder;
+  const history = await History.read(repo, await recorder.timeline(), null);
+  const [earlier, later] = [new Map<string, FileState>(), new Map<string, FileState>()];
+  const kinds = new Set<string>();
+  for (const { id, kind, position, isResult } of history.index.back()) {
+    if (known.includes(id)) break;
+    const interval = isResult ? await history.intervalAt(position) : undefined;
+    if (!interval) continue;
+    kinds.add(kind);
+    const [before, after] = [await history.viewAt(interval.before), await history.viewAt(interval.after)];
+    const { touched, touchedIgnored } = before.state.details;
+    for (const path of [...touched.map((file) => file.path), ...touchedIgnored]) {
+      if (!later.has(path)) later.set(path, await after.at(path));
+      earlier.set(path, await before.at(path));
+    }
+  }
+  const now = new View(repo, working);
+  const paths: string[] = [];
+  for (const [path, was] of earlier) {
+    const is = await now.at(path);
+    if (!isSameContent(later.get(path)!, was) && !isSameContent(is, was))
+      paths.push(is.is === "absent" ? `${path} (removed)` : path);
+  }
+  if (paths.length === 0) return undefined;
+  return `Since your last prompt, \`git checkpoint ${[...kinds].reverse().join("` and `git checkpoint ")}\` put back ${count(paths.length, "file")}, so edits that you remember may be gone: ${inertLine(some(paths.sort(), NAMED_FILES))}`;
+}
+
+/** For a worktree that a call has removed. Nothing unless it had uncommitted work. */
+export async function removedWorktreeNotice(
+  repo: Repo,
+  root: string,
+  conversation: string | undefined,
+): Promise<string | undefined> {
+  const orphans = (await allTimelines(repo)).filter(
+    ({ ref, tip }) => !ownerOf(repo, ref) && tip!.conversation === conversation,
+  );
+  const last = orphans.map(({ tip }) => tip!).sort((a, b) => compareText(b.time, a.time))[0];
+  if (!last || last.tree === (await treeOfCommit(repo, last.head))) return undefined;
+  return `The worktree ${inertLine(root)} is gone, and it had uncommitted work. That is in snapshot ${last.id}: \`git checkpoint log --all\` lists its snapshots, and \`git checkpoint rollback ${last.id} -- <path>\` brings a file here.`;
+}

@@ -1,0 +1,38 @@
+// What can happen next in the simulation. Each move is the name of a method of `Simulation`, and its arguments.
+import fc from "fast-check";
+import { FILES, TEXT_FILES } from "./project.js";
+
+const agent = fc.constantFrom("A", "A", "B");
+const file = fc.constantFrom(...FILES);
+const choice = fc.nat(50);
+/** `open`: it writes and ends at a later move, or never. */
+const ending = fc.constantFrom("ends", "ends", "ends", "ends", "fails", "open");
+
+const move = (weight, name, ...args) => ({ weight, arbitrary: fc.tuple(fc.constant(name), ...args) });
+
+const MOVE = fc.oneof(
+  move(5, "edit", agent, fc.constantFrom(...TEXT_FILES), ending),
+  move(
+    8,
+    "shell",
+    agent,
+    fc.constantFrom("write", "write", "write", "rm", "rm", "clean", "reset"),
+    file,
+    ending,
+  ),
+  move(2, "finishCall", agent, fc.boolean()),
+  move(5, "endTurn", agent, fc.constantFrom("reply", "reply", "reply", "interrupt")),
+  move(4, "editByHand", fc.constantFrom("write", "write", "rm"), file),
+  move(1, "commit"),
+  move(1, "save"),
+  move(3, "undo"),
+  move(3, "undoTurnOf", agent),
+  move(2, "redo"),
+  move(2, "revert", choice),
+  move(2, "rollback", choice, fc.boolean()),
+  move(1, "prune"),
+  move(1, "deleteCache"),
+  move(1, "passDays", fc.constantFrom(1, 4, 40)),
+);
+
+export const MOVES = fc.array(MOVE, { minLength: 14, maxLength: 24, size: "max" });

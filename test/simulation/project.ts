@@ -1,0 +1,68 @@
+// The simulation's project: one file of each kind that the tool treats in its own way.
+import { createHash } from "node:crypto";
+import { readFileSync, statSync, utimesSync } from "node:fs";
+import { hookedRepo } from "../support/agent.js";
+import { addRows, hasSqlite, rowsIn } from "../support/sqlite.js";
+import { BLANK, withLine } from "./model.js";
+
+export const DATABASE = "app.db";
+export const OVERSIZED = "big.bin";
+export const RULES = ".gitignore";
+export const IGNORED = [".env", "data/kept.txt", "lib/.env"];
+export const TEXT_FILES = ["tracked.txt", "constructor", "src/new.txt", "lib/nested.txt", ...IGNORED];
+export const FILES = [...TEXT_FILES, OVERSIZED, RULES, ...(hasSqlite ? [DATABASE] : [])];
+
+const ALL_RULES = ".env\ndata/\napp.db*\n";
+const MAX_FILE_SIZE = 300_000;
+
+export class Project {
+  rows = new Map();
+
+  constructor() {
+    this.repo = hookedRepo({ [RULES]: ALL_RULES, "tracked.txt": BLANK });
+    this.repo.write({ "lib/.gitignore": ".env\n", "lib/nested.txt": BLANK, constructor: BLANK });
+    this.repo.sh(`git config checkpoint.maxFileSize ${MAX_FILE_SIZE}
+      cd lib; git init -q --template=; git add .; git commit -qm lib`);
+    for (const path of [...IGNORED, OVERSIZED, DATABASE].filter((file) => FILES.includes(file)))
+      this.write(path, "person", path);
+  }
+
+  bytesOf(path) {
+    return this.repo.has(path) ? readFileSync(this.repo.path(path)) : undefined;
+  }
+
+  /** A database stands for its rows, and an oversized file for its first line. */
+  contentOf(path, bytes, log) {
+    if (!bytes || path !== DATABASE) return bytes?.toString().split("\0")[0];
+    const key = createHash("sha1")
+      .update(bytes)
+      .update(log ?? "")
+      .digest("hex");
+    if (!this.rows.has(key)) this.rows.set(key, rowsIn(this.repo, bytes, log));
+    return this.rows.get(key);
+  }
+
+  read() {
+    const log = this.bytesOf(`${DATABASE}-wal`);
+    return Object.fromEntries(FILES.map((path) => [path, this.contentOf(path, this.bytesOf(path), log)]));
+  }
+
+  write(path, who, text) {
+    const now = this.bytesOf(path)?.toString();
+    if (path === DATABASE) addRows(this.repo, path, text);
+    else if (path === RULES) this.repo.write({ [path]: now === ALL_RULES ? "data/\n" : ALL_RULES });
+    else if (path === OVERSIZED) this.repo.write({ [path]: `${text}\0`.padEnd(MAX_FILE_SIZE + 1) });
+    else this.repo.write({ [path]: withLine(now, who, text) });
+  }
+
+  remove(path) {
+    for (const ending of ["", "-wal", "-shm"]) this.repo.write({ [path + ending]: null });
+  }
+
+  /** Dates a write later than a formatter's, which would count for the edit before it. */
+  postdate(path) {
+    if (!this.repo.has(path)) return;
+    const later = statSync(this.repo.path(path)).mtimeMs / 1000 + 60;
+    utimesSync(this.repo.path(path), later, later);
+  }
+}

@@ -1,0 +1,319 @@
+// Plays moves on a real repository, through the real hooks, and holds each result against the model:
+//
+//   1. Bytes that a call destroyed can be brought back within retention, or the user was told that they cannot.
+//   2. After a command that succeeded, the disk is what the model expects, apart from what the command named.
+//   3. Every reader names the same files and authors for a turn.
+import { expect, vi } from "vitest";
+import { log, readFile, redo, restore, revert, rollback, save, show, undo } from "../../src/index.js";
+import { Agent } from "../support/agent.js";
+import { blame, prune, turnView } from "../support/internals.js";
+import { CONFLICT, Model, turnsOf } from "./model.js";
+import { DATABASE, FILES, IGNORED, OVERSIZED, Project } from "./project.js";
+
+const DAY_MS = 86_400_000;
+const CALL_RETENTION_MS = 3 * DAY_MS;
+const REFUSALS = [
+  "conflict",
+  "ended-where-it-began",
+  "left-alone",
+  "nothing-to-redo",
+  "nothing-to-revert",
+  "nothing-to-undo",
+  "uncertain-author",
+];
+
+const isWithin = (path, folder) => path === folder || path.startsWith(`${folder}/`);
+const changedPaths = (before, after) => FILES.filter((path) => before[path] !== after[path]);
+/** Each file once, and a database by its own name. */
+const filesIn = (...lists) =>
+  [...new Set(lists.flat().map(({ path }) => path.replace(/-(wal|shm)$/, "")))]
+    .flatMap((path) => (path === "data" ? "data/kept.txt" : path))
+    .sort();
+
+export class Simulation {
+  project = new Project();
+  repo = this.project.repo;
+  model = new Model();
+  agents = { A: new Agent(this.repo, "A"), B: new Agent(this.repo, "B") };
+  /** Each agent's turn that is under way. A turn is `{ who, prompt, id }`. */
+  current = {};
+  turns = [];
+  openCalls = [];
+  /** `{ path, content, id, time }`: snapshot `id` should hold what a call destroyed. */
+  destroyed = [];
+  /** `{ id, disk, writes }` for each snapshot that a rollback can go to. */
+  points = [];
+  /** What each command that changed files did, by its safety snapshot. */
+  steps = new Map();
+  story = [];
+
+  async play(moves) {
+    // A conversation's first call shows that its hooks report calls.
+    for (const agent of Object.values(this.agents)) await agent.turn("Begin", () => agent.open("Bash", {}));
+    try {
+      for (const [name, ...args] of moves) {
+        this.story.push([name, ...args].join(" "));
+        await this[name](...args);
+      }
+      for (const who of Object.keys(this.agents)) await this.endTurn(who, "reply");
+      await this.checkDestroyed(this.destroyed);
+      await this.checkReaders();
+    } catch (error) {
+      const { actual, expected } = error;
+      error.message += `\n${JSON.stringify({ actual, expected })}\n\n${this.story.join("\n")}`;
+      throw error;
+    }
+  }
+
+  latestSnapshot() {
+    return /^Checkpoint-Id: (.*)$/m.exec(this.repo.git("cat-file", "commit", "refs/checkpoints"))[1];
+  }
+
+  /** Changes the files, and tells the model. */
+  act(who, how, path) {
+    const before = this.project.read();
+    if (how === "write") this.project.write(path, who, `${who} ${this.story.length}`);
+    else if (how === "rm") this.project.remove(path);
+    else
+      this.repo.sh(how === "clean" ? "git clean -fdxq" : "git checkout -q -- .; git -C lib checkout -q -- .");
+    const writes = this.model.record(who, before, this.project.read(), [...this.openCalls]);
+    for (const write of writes) this.project.postdate(write.path);
+    return writes;
+  }
+
+  addPoint() {
+    this.points.push({
+      id: this.latestSnapshot(),
+      disk: this.project.read(),
+      writes: this.model.writes.length,
+    });
+    return this.points.at(-1).id;
+  }
+
+  async turnOf(who) {
+    if (this.current[who]) return this.current[who];
+    const prompt = `Turn ${this.turns.length}`;
+    await this.agents[who].prompt(prompt);
+    this.openCalls = this.openCalls.filter((call) => call.turn.who !== who);
+    this.turns.push((this.current[who] = { who, prompt, id: this.addPoint() }));
+    return this.current[who];
+  }
+
+  async call(who, call, tool, input, ending) {
+    Object.assign(call, { turn: await this.turnOf(who), disk: this.project.read() });
+    call.close = await this.agents[who].open(tool, input);
+    call.before = this.latestSnapshot();
+    this.openCalls.push(call);
+    if (ending !== "open") await this.finish(call, ending === "fails");
+  }
+
+  /** A shell command that fails may have written already. An edit that fails has not. */
+  async finish(call, fails) {
+    const writes = fails && call.path ? [] : this.act(call.turn.who, call.how, call.path ?? call.operand);
+    await call.close(fails ? "PostToolUseFailure" : undefined);
+    call.hasEnded = true;
+    this.openCalls = this.openCalls.filter((other) => other !== call);
+    // No hook runs between a write that is made during the call and the call's own.
+    const lost = writes
+      .filter(({ path, before }) => before !== undefined && before === call.disk[path])
+      .map(({ path, before }) => ({ path, content: before, id: call.before, time: Date.now() }));
+    this.destroyed.push(...lost);
+    await this.checkDestroyed(lost);
+  }
+
+  edit(who, path, ending) {
+    return this.call(who, { how: "write", path }, "Write", { file_path: this.repo.path(path) }, ending);
+  }
+
+  shell(who, how, operand, ending) {
+    const command = {
+      write: "./work",
+      rm: `rm ${operand}`,
+      clean: "git clean -fdx",
+      reset: "git checkout .",
+    };
+    return this.call(who, { how, operand }, "Bash", { command: command[how] }, ending);
+  }
+
+  async finishCall(who, fails) {
+    const call = this.openCalls.find(({ turn }) => turn === this.current[who]);
+    if (call) await this.finish(call, fails);
+  }
+
+  /** An interrupted turn sends no event, so its calls stay open. */
+  async endTurn(who, how) {
+    if (!this.current[who]) return;
+    this.current[who] = undefined;
+    if (how === "interrupt") return;
+    await this.agents[who].stop();
+    this.openCalls = this.openCalls.filter((call) => call.turn.who !== who);
+  }
+
+  editByHand(how, path) {
+    this.act("person", how, path);
+  }
+
+  commit() {
+    this.repo.sh(`git add -A -- . ':!lib'; git rm -q --cached --ignore-unmatch ${OVERSIZED}
+      git commit -q --allow-empty -m Work`);
+  }
+
+  async save() {
+    await save(this.repo.options);
+    this.addPoint();
+  }
+
+  deleteCache() {
+    this.repo.write({ ".git/checkpoint/cache": null, "lib/.git/checkpoint/cache": null });
+  }
+
+  /** A call that has been open for an hour ends with the next snapshot. */
+  async passDays(days) {
+    vi.setSystemTime(Date.now() + days * DAY_MS);
+    await this.save();
+    this.openCalls = [];
+  }
+
+  async prune() {
+    await prune(this.repo.options);
+    const ids = new Set((await log(this.repo.options)).snapshots.map(({ id }) => id));
+    this.points = this.points.filter(({ id }) => ids.has(id));
+    for (const turn of this.turns) turn.isPruned = !ids.has(turn.id);
+    this.hasDropped ||= this.turns.some(({ isPruned }) => isPruned);
+    await this.checkDestroyed(this.destroyed);
+  }
+
+  /** Runs a command that changes files. `expected` gives, for each file, all that it may then hold. */
+  async step(command, expected) {
+    const before = this.project.read();
+    const result = await command().catch((error) => {
+      if (!REFUSALS.includes(error.code)) throw error;
+      this.story.push(`  refused: ${error.message}`);
+    });
+    const after = this.project.read();
+    if (!result) return expect(after, "a refusal changes nothing").toEqual(before);
+    const { step, restored, removed, skipped } = result;
+    this.story.push(`  ${JSON.stringify({ step: step?.prompt ?? step?.kind, restored, removed, skipped })}`);
+    const { rolledBack, writes } = this.model;
+    const allowed = expected(result, before);
+    this.steps.set(result.safety, { before, after, rolledBack, writes: writes.length });
+    for (const path of FILES) {
+      const named = skipped.find((entry) => isWithin(path, entry.path));
+      // An ignored file that was made is never removed, but it gets back what a call threw away.
+      const isEarlier =
+        named?.reason === "ignored-new" &&
+        writes.some((write) => write.path === path && write.after === after[path]);
+      if (named && (after[path] === before[path] || isEarlier))
+        expect([OVERSIZED, DATABASE, ...IGNORED, "lib/nested.txt"], JSON.stringify(named)).toContain(path);
+      else expect(allowed(path), `${path} after the command`).toContainEqual(after[path]);
+    }
+    const listed = filesIn([...restored, ...removed].map((path) => ({ path })));
+    expect(listed, "the files that it lists").toEqual(expect.arrayContaining(changedPaths(before, after)));
+  }
+
+  withoutTurn(turn, before, isCounted) {
+    const files = this.model.withoutTurn(before, turn, isCounted);
+    return (path) => (files[path] === CONFLICT ? [] : [files[path]]);
+  }
+
+  /** Reversing a command gives each file that it changed as it was before, and forgets the writes since. */
+  reversal(safety, before) {
+    const step = this.steps.get(safety);
+    this.model.rolledBack = new Set([...step.rolledBack, ...this.model.writes.slice(step.writes)]);
+    return (path) => [step.before[path] === step.after[path] ? before[path] : step.before[path]];
+  }
+
+  afterUndo = ({ step, target }, before) => {
+    if (step.kind === "outside")
+      return (path) => [before[path], ...this.model.withoutOutsideEdits(before[path], path)];
+    if (step.kind !== "turn") return this.reversal(target, before);
+    const turn = this.turns.find(({ prompt }) => prompt === step.prompt);
+    return this.withoutTurn(turn, before, (write) => !this.model.rolledBack.has(write));
+  };
+
+  /** Where old snapshots were dropped, a step spans all between the two that stay, which the model cannot tell. */
+  async undo() {
+    if (!this.hasDropped) await this.step(() => undo(this.repo.options), this.afterUndo);
+  }
+
+  undoTurnOf(who) {
+    return this.step(() => undo({ ...this.repo.options, ofConversation: who }), this.afterUndo);
+  }
+
+  redo() {
+    return this.step(
+      () => redo(this.repo.options),
+      ({ target }, before) => this.reversal(target, before),
+    );
+  }
+
+  async revert(choice) {
+    const turn = this.turns[choice % this.turns.length];
+    if (!turn || turn.isPruned) return;
+    await this.step(
+      () => revert(turn.id, { ...this.repo.options, turn: true }),
+      (_, before) => this.withoutTurn(turn, before),
+    );
+  }
+
+  async rollback(choice, everything) {
+    const point = this.points[choice % this.points.length];
+    if (!point) return;
+    await this.step(
+      () => rollback(point.id, { ...this.repo.options, ignored: everything, recurseSubmodules: everything }),
+      () => {
+        const { rolledBack, writes } = this.model;
+        const behind = writes.filter((write, at) => at >= point.writes || point.rolledBack?.has(write));
+        this.model.rolledBack = new Set([...rolledBack, ...behind]);
+        return (path) => [point.disk[path]];
+      },
+    );
+  }
+
+  async checkDestroyed(items) {
+    const told = [...this.repo.warnings, ...Object.values(this.agents).flatMap(({ shown }) => shown)];
+    for (const { path, content, id, time } of items) {
+      if (Date.now() - time > CALL_RETENTION_MS) continue;
+      const read = (file) => readFile(id, file, this.repo.options).catch(() => undefined);
+      const saved = this.project.contentOf(
+        path,
+        await read(path),
+        path === DATABASE ? await read(`${path}-wal`) : undefined,
+      );
+      const wasTold = told.some(
+        (text) => /not saved|cannot be brought back/.test(text) && text.includes(path),
+      );
+      if (!(saved === undefined && wasTold)) expect(saved, `${path} in snapshot ${id}`).toBe(content);
+    }
+  }
+
+  async checkReaders() {
+    const { options } = this.repo;
+    const { snapshots } = await log({ ...options, foldCalls: true, withChanges: true });
+    const { turns: briefed } = await restore(options).catch(() => ({ turns: [] }));
+    const named = ({ changes, ignored = [], unsaved = [] }) => filesIn(changes, ignored, unsaved);
+    for (const turn of this.turns.filter(({ isPruned }) => !isPruned)) {
+      const shown = await show(turn.id, { ...options, turn: true });
+      const files = named(shown);
+      expect(files, `show of ${turn.prompt}`).toEqual([...this.model.changesOf(turn).keys()].sort());
+      const row = snapshots.find((entry) => entry.kind === "turn" && entry.turn === turn.id);
+      expect(named(row), `log of ${turn.prompt}`).toEqual(files);
+      const page = await turnView({ ...options, point: turn.id });
+      const onPage = named({ ...page, changes: page.files.filter(({ by }) => by === null) });
+      expect(onPage, `the page of ${turn.prompt}`).toEqual(files);
+      const brief = briefed.find(({ prompt }) => prompt === turn.prompt);
+      expect(named(brief), `the briefing of ${turn.prompt}`).toEqual(files);
+    }
+    if (!this.repo.has("tracked.txt")) return;
+    for (const { text, author, prompt } of (await blame({ ...options, path: "tracked.txt" })).lines) {
+      const write = this.model.writes.find(
+        ({ path, after }) => path === "tracked.txt" && after?.includes(text),
+      );
+      if (author !== "agent" || text.startsWith("line")) continue;
+      expect(
+        [...turnsOf(write)].map((turn) => turn.prompt),
+        `blame of "${text}"`,
+      ).toEqual([prompt]);
+    }
+  }
+}
