@@ -6,7 +6,7 @@ import {
   unshownChanges,
   type ChangedFiles,
 } from "../snapshots/files/summary.js";
-import type { Call } from "../snapshots/format/activity.js";
+import { ANY_PATH, type Call } from "../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { netChanges } from "../snapshots/patch/patch.js";
 import type { Recorder } from "../snapshots/recorder.js";
@@ -194,7 +194,7 @@ export async function recentTurns(history: History, selection: Selection, depth:
 
   const describe = async (turn: Turn, at: number): Promise<RecentTurn> => {
     const { end, last, intervals } = turn;
-    const isGone = (path?: string): boolean =>
+    const isGone = (path = ANY_PATH): boolean =>
       !intervals.some((interval) => undone.remains({ turn: turn.id }, interval, path));
     const [prompt, { reply = null }, messages, patch] = await Promise.all([
       promptOf(repo, turn),

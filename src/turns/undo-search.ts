@@ -113,8 +113,11 @@ export class UndoSearch {
   private async endingAt(interval: Interval): Promise<UndoTarget | undefined> {
     const { history, request } = this;
     const record = interval.after.id === null ? undefined : interval.after;
+    const isBehind = this.undone.isBehindReturn(interval.position);
     if (record?.safety !== undefined)
-      return !request.turn && meaningOf(record).undo !== "passed" ? { operation: record } : undefined;
+      return !request.turn && !isBehind && meaningOf(record).undo !== "passed"
+        ? { operation: record }
+        : undefined;
     const own = await history.turn(record && turnIdOf(record));
     const changes = await history.patchOf({ intervals: [interval], covers: () => true });
     const authors = new Set(changes.flatMap(({ path }) => authorOf(interval, path).turns));
@@ -138,6 +141,7 @@ export class UndoSearch {
     const outside = changes.length > 0 && !request.turn ? await this.outsideStep(interval) : undefined;
     if (
       !outside &&
+      !isBehind &&
       own &&
       record?.kind === "prompt" &&
       this.isWanted(own) &&
@@ -153,7 +157,7 @@ export class UndoSearch {
     const lastChange = intervals.at(-1)?.position ?? end;
     await this.undone.reach(lastChange);
     for (let at = end - 1; at > lastChange && !this.request.turn; at--)
-      if (this.undone.isReached(at) && meaningOf(this.history.index.at(at)!).undo === "reversible")
+      if (!this.undone.isBehindReturn(at) && meaningOf(this.history.index.at(at)!).undo === "reversible")
         return true;
     return false;
   }

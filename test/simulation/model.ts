@@ -44,8 +44,8 @@ export function turnsOf({ path, during }) {
 export class Model {
   /** `{ who, path, before, after, during }`, oldest first. `during` are the calls that were open. */
   writes = [];
-  /** The writes that a rollback of everything has put behind it. */
-  rolledBack = new Set();
+  /** The writes that a command has taken back. It is replaced, and never changed. */
+  takenBack = new Set();
 
   record(who, before, after, during) {
     const paths = Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);

@@ -86,6 +86,7 @@ export class Simulation {
       id: this.latestSnapshot(),
       disk: this.project.read(),
       writes: this.model.writes.length,
+      takenBack: this.model.takenBack,
     });
     return this.points.at(-1).id;
   }
@@ -194,9 +195,10 @@ export class Simulation {
     if (!result) return expect(after, "a refusal changes nothing").toEqual(before);
     const { step, restored, removed, skipped } = result;
     this.story.push(`  ${JSON.stringify({ step: step?.prompt ?? step?.kind, restored, removed, skipped })}`);
-    const { rolledBack, writes } = this.model;
-    const allowed = expected(result, before);
-    this.steps.set(result.safety, { before, after, rolledBack, writes: writes.length });
+    const { takenBack, writes } = this.model;
+    const allowed = expected(result, before, after);
+    if (!this.steps.has(result.safety))
+      this.steps.set(result.safety, { before, after, takenBack, writes: writes.length });
     for (const path of FILES) {
       const named = skipped.find((entry) => isWithin(path, entry.path));
       // An ignored file that was made is never removed, but it gets back what a call threw away.
@@ -211,24 +213,39 @@ export class Simulation {
     expect(listed, "the files that it lists").toEqual(expect.arrayContaining(changedPaths(before, after)));
   }
 
-  withoutTurn(turn, before, isCounted) {
-    const files = this.model.withoutTurn(before, turn, isCounted);
-    return (path) => (files[path] === CONFLICT ? [] : [files[path]]);
+  /** What was taken back before may be left out, or taken out again. */
+  withoutTurn(turn, before) {
+    const { takenBack, writes } = this.model;
+    const results = [this.model.withoutTurn(before, turn, (write) => !takenBack.has(write))];
+    results.push(this.model.withoutTurn(before, turn));
+    this.model.takenBack = new Set([...takenBack, ...writes.filter((write) => turnsOf(write).has(turn))]);
+    return (path) => results.flatMap((files) => (files[path] === CONFLICT ? [] : [files[path]]));
   }
 
-  /** Reversing a command gives each file that it changed as it was before, and forgets the writes since. */
-  reversal(safety, before) {
+  /** Each file that is again as it was at an earlier point has only the writes left that it had then. */
+  returnTo({ disk, takenBack, writes }, now) {
+    const isTakenBack = (write, at) =>
+      disk[write.path] === now[write.path]
+        ? at >= writes || takenBack.has(write)
+        : this.model.takenBack.has(write);
+    this.model.takenBack = new Set(this.model.writes.filter(isTakenBack));
+  }
+
+  /** Reversing a command gives each file that it changed as it was before. */
+  reversal(safety, before, after) {
     const step = this.steps.get(safety);
-    this.model.rolledBack = new Set([...step.rolledBack, ...this.model.writes.slice(step.writes)]);
+    this.returnTo({ ...step, disk: step.before }, after);
     return (path) => [step.before[path] === step.after[path] ? before[path] : step.before[path]];
   }
 
-  afterUndo = ({ step, target }, before) => {
+  afterUndo = ({ step, target }, before, after) => {
     if (step.kind === "outside")
       return (path) => [before[path], ...this.model.withoutOutsideEdits(before[path], path)];
-    if (step.kind !== "turn") return this.reversal(target, before);
-    const turn = this.turns.find(({ prompt }) => prompt === step.prompt);
-    return this.withoutTurn(turn, before, (write) => !this.model.rolledBack.has(write));
+    if (step.kind !== "turn") return this.reversal(target, before, after);
+    return this.withoutTurn(
+      this.turns.find(({ prompt }) => prompt === step.prompt),
+      before,
+    );
   };
 
   /** Where old snapshots were dropped, a step spans all between the two that stay, which the model cannot tell. */
@@ -243,7 +260,7 @@ export class Simulation {
   redo() {
     return this.step(
       () => redo(this.repo.options),
-      ({ target }, before) => this.reversal(target, before),
+      ({ target }, before, after) => this.reversal(target, before, after),
     );
   }
 
@@ -261,10 +278,8 @@ export class Simulation {
     if (!point) return;
     await this.step(
       () => rollback(point.id, { ...this.repo.options, ignored: everything, recurseSubmodules: everything }),
-      () => {
-        const { rolledBack, writes } = this.model;
-        const behind = writes.filter((write, at) => at >= point.writes || point.rolledBack?.has(write));
-        this.model.rolledBack = new Set([...rolledBack, ...behind]);
+      (_, before, after) => {
+        this.returnTo(point, after);
         return (path) => [point.disk[path]];
       },
     );
@@ -295,7 +310,12 @@ export class Simulation {
     for (const turn of this.turns.filter(({ isPruned }) => !isPruned)) {
       const shown = await show(turn.id, { ...options, turn: true });
       const files = named(shown);
-      expect(files, `show of ${turn.prompt}`).toEqual([...this.model.changesOf(turn).keys()].sort());
+      // A file that ended as it began is listed if one of its changes is uncertain.
+      const written = this.model.writes.flatMap((write) => (turnsOf(write).has(turn) ? write.path : []));
+      expect(files, `show of ${turn.prompt}`).toEqual(
+        expect.arrayContaining([...this.model.changesOf(turn).keys()]),
+      );
+      expect(written, `the writes of ${turn.prompt}`).toEqual(expect.arrayContaining(files));
       const row = snapshots.find((entry) => entry.kind === "turn" && entry.turn === turn.id);
       expect(named(row), `log of ${turn.prompt}`).toEqual(files);
       const page = await turnView({ ...options, point: turn.id });

@@ -68,7 +68,11 @@ export const inverted = (patch: Patch): Patch =>
 export function netChanges(patch: Patch): Change[] {
   const net = [...changesByPath(patch).values()].map((all) => {
     const changes = all.some(isKnownChange) ? all.filter(isKnownChange) : all;
-    return { ...changes[0]!, after: changes.at(-1)!.after, to: changes.at(-1)!.to };
+    const [first, last] = [changes[0]!, changes.at(-1)!];
+    // A file that was made and removed again has no other version to show.
+    return first.before.is === "absent" && last.after.is === "absent"
+      ? last
+      : { ...first, after: last.after, to: last.to };
   });
   return net.sort(byPath);
 }
