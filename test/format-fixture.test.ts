@@ -1,5 +1,6 @@
-// fixtures/format-1 was written by the first release. Every later one has to read all of it, as it is.
-import { expect, test } from "vitest";
+// Each fixture was written by a release. Every later one has to read all of it, as it is.
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { rollback } from "../src/index.js";
 import { makeFolder, PROJECT } from "./support/sandbox.js";
 
 function unpacked() {
@@ -70,4 +71,108 @@ test("the installed hooks still run, and can be uninstalled", () => {
   repo.json("uninstall");
   expect(repo.has(".claude")).toBe(false);
   expect(repo.has(".git/hooks/pre-commit")).toBe(false);
+});
+
+describe("with calls, a nested repository, ignored files, a backup and a global install", () => {
+  /** The backup names the project's folder, which is another one here. */
+  function moved() {
+    const repo = makeFolder();
+    repo.sh(`tar xzpf '${PROJECT}/fixtures/format-1-calls/files.tar.gz' --no-same-owner -C ..`);
+    for (const file of repo
+      .sh("ls ../home/.local/state/git-checkpoint/backups/*/checkpoint/project.json")
+      .split("\n"))
+      repo.write({ [file]: repo.read(file).replaceAll("/tmp/checkpoint-fixture", repo.base) });
+    return repo;
+  }
+
+  const turn = (repo, prompt) => repo.json("log", "--grep", prompt).snapshots[0].id;
+
+  test("each turn has its calls, its files and its author", () => {
+    const repo = moved();
+    expect(repo.cli("log").stdout.replace(/^[k-z]{8} {2}.*? {2}|\b[k-z]{8}$/gm, "")).toMatchInlineSnapshot(`
+      "turn     0 files  claude: Still at work (not ended)
+      undo     3 files  Undo the turn swrlrwry ignored: build/named.js (modified)
+      safety   0 files  Before: Undo the turn 
+      turn     3 files  claude: A mistake (1 call) ignored: build/named.js (modified)
+      turn     2 files  claude: Tidy up (1 call, threw away uncommitted work) not saved: .env (deleted, or no longer saved), app.db (deleted, or no longer saved)
+      turn     1 file   claude: Work in the library (1 call)
+      turn     3 files  claude: Edit two files (4 calls) ignored: build/named.js (modified)
+      outside  1 file   mine.txt
+      "
+    `);
+    expect(repo.json("show", turn(repo, "Edit two files"))).toMatchObject({
+      calls: [{ command: "a.txt" }, { command: "build/named.js" }, { command: "ls" }, { tool: "Bash" }],
+      changes: [{ path: "a.txt" }, { path: "new.txt" }],
+      ignored: [{ path: "build/named.js", status: "modified" }],
+    });
+    expect(repo.json("blame", "a.txt", "-L2,2").lines).toMatchObject([{ prompt: "Edit two files" }]);
+    expect(repo.json("blame", "mine.txt").lines).toMatchObject([{ author: "outside" }]);
+  });
+
+  test("undo carries on behind the stored one, through ignored and nested files", () => {
+    const repo = moved();
+    expect([0, 1, 2].map(() => repo.json("undo").restored)).toEqual([
+      [".env", "app.db", "app.db-wal"],
+      ["lib/f"],
+      ["a.txt", "build/named.js"],
+    ]);
+    expect(repo.files()).toMatchObject({
+      ".env": "600 KEY=first\n",
+      "app.db-wal": "644 log\n",
+      "lib/f": "644 committed\n",
+      "build/named.js": "644 built\n",
+      "mine.txt": "644 by hand\n",
+    });
+    repo.expectHealthy();
+  });
+
+  test("redo reverses the stored undo", () => {
+    const repo = moved();
+    expect(repo.json("redo").restored).toEqual(["build/named.js", "lib/f", "new.txt"]);
+    expect(["build/named.js", "lib/f", "new.txt"].map((path) => repo.read(path))).toEqual(
+      Array(3).fill("wrong\n"),
+    );
+  });
+
+  test("a file that is older than a snapshot stays, since that does not record every ignore rule", () => {
+    const repo = moved().write({ old: "old" });
+    const { id, commit } = repo.json("log").snapshots[0];
+    // A file's age cannot be set, so the snapshot is dated after it instead.
+    const date = `GIT_COMMITTER_DATE='${Math.ceil(Date.now() / 1000) + 1} +0000'`;
+    repo.sh(
+      `git update-ref refs/checkpoints $(git log -1 --format=%B ${commit} | ${date} git commit-tree -p ${commit}^ ${commit}^{tree})`,
+    );
+    vi.setSystemTime(Date.now() + 60_000);
+    onTestFinished(() => void vi.useRealTimers());
+    return expect(rollback(id, repo.options)).resolves.toMatchObject({
+      removed: [],
+      skipped: expect.arrayContaining([{ path: "old", reason: "older" }]),
+    });
+  });
+
+  test("the installed hooks end the call that was open, and a named file stays covered", () => {
+    const repo = moved();
+    const { hooks } = JSON.parse(repo.read("../home/.claude/settings.json"));
+    const send = (event, fields) =>
+      repo.exec("sh", ["-c", hooks[event][0].hooks[0].command], {
+        input: JSON.stringify({ session_id: "c", cwd: repo.dir, prompt_id: "p5", ...fields }),
+      });
+    repo.write({ made: "by make", build: null });
+    send("PostToolUse", { tool_name: "Bash", tool_input: { command: "make" }, tool_use_id: "open" });
+    send("Stop");
+    expect(repo.json("undo")).toMatchObject({
+      step: { prompt: "Still at work" },
+      restored: ["build/named.js"],
+      removed: ["made"],
+    });
+    repo.json("uninstall", "--global");
+    expect(repo.has("../home/.claude/settings.json")).toBe(false);
+  });
+
+  test("the backup brings back the deleted project", () => {
+    const repo = moved();
+    const files = repo.files();
+    repo.at("..").write({ repo: null }).json("recover", "repo");
+    expect(repo.files()).toEqual(files);
+  });
 });

@@ -48,9 +48,11 @@ async function take(step: Step, context: Context, dryRun: boolean): Promise<Step
   const options = { ...context, dryRun };
   if (step.kind === "rollback" || step.kind === "revert") {
     const paths = step.paths?.map((path) => `${context.root}/${path}`);
-    return { rollback, revert }[step.kind]({ ...options, ...step, paths, recurseSubmodules: step.ignored });
+    return step.kind === "revert"
+      ? revert({ ...options, ...step, paths })
+      : rollback({ ...options, ...step, paths, recurseSubmodules: step.ignored });
   }
-  const result = await { undo, redo }[step.kind]({ ...options, ignored: step.ignored });
+  const result = await (step.kind === "undo" ? undo({ ...options, ignored: step.ignored }) : redo(options));
   if (!dryRun || step.to === undefined || step.to === result.target) return result;
   throw new CheckpointError(
     "not-latest",

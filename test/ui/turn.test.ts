@@ -133,3 +133,41 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
     await page.getByText("1 file changed").waitFor();
   });
 });
+
+describe.skipIf(!hasChromium)("an ignored file, in Chromium", () => {
+  const { open } = useChromium();
+
+  async function openAfter(...commands) {
+    const { repo, agent } = withAgent({ ".gitignore": ".env\n", ".env.example": "KEY=\n" });
+    await agent.turn("Unrelated", { x: "x" }, "git add x");
+    repo.write({ ".env": "KEY=1\n" });
+    await agent.turn("Reset", ...commands);
+    const page = await open(repo);
+    await page.getByRole("heading", { name: "Reset" }).waitFor();
+    return { repo, page };
+  }
+
+  test("one that was cleaned and made anew is listed, found by the filter, and brought back", async () => {
+    const { repo, page } = await openAfter("git clean -fdx", "cp .env.example .env");
+    expect(await page.locator("main .files").textContent()).toContain("The ignored file .env was changed.");
+    await page.getByText("1 file changed").waitFor();
+    await page.getByRole("searchbox", { name: /path/i }).fill(".env");
+    await expect
+      .poll(() => page.locator(".row .title").allTextContents())
+      .not.toContain("Unrelated (2 calls)");
+    expect(await page.locator(".row .title").first().textContent()).toContain("Reset");
+    await carryOut(page, "Bring it back", "Roll back");
+    expect(repo.read(".env")).toBe("KEY=1\n");
+  });
+
+  test("going back to before its removal names it, and restores it on request", async () => {
+    const { repo, page } = await openAfter("rm .env");
+    await press(page, "Go back to before");
+    const dialog = page.getByRole("dialog");
+    await dialog.getByText("Skipped: .env").waitFor();
+    await dialog.getByLabel("Also put back ignored files").check();
+    await press(dialog, "Roll back");
+    await dialog.waitFor({ state: "detached" });
+    expect(repo.read(".env")).toBe("KEY=1\n");
+  });
+});

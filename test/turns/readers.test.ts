@@ -1,0 +1,86 @@
+// Every reader of turns gets its answer from one history, however long the turn and whatever the cache holds.
+import { describe, expect, test } from "vitest";
+import { passDays } from "../files/support.js";
+import { Agent, byHand, numbered, withAgent } from "../support/agent.js";
+import { findStep, findTimeline, hunksOf, prune, withRepo } from "../support/internals.js";
+import { undo } from "../../src/index.js";
+
+test("after a turn of 66 edits, neither the briefing nor show credits the agent with an edit by hand", async () => {
+  const { repo, agent } = withAgent();
+  const edits = (from) => Array.from({ length: 33 }, (_, at) => ({ f: `${from + at}` }));
+  await agent.turn("Edit often", ...edits(0), () => byHand(repo, { mine: "mine" }), "ls", ...edits(33));
+  const newcomer = new Agent(repo, "B");
+  await newcomer.send("SessionStart", { source: "startup" });
+  expect(newcomer.told[0]).toMatch(/^Changed: f \(added\)$/m);
+  expect(repo.json("show", "--turn").changes).toEqual([{ path: "f", status: "added" }]);
+});
+
+test("a turn whose calls were thinned says so", async () => {
+  const { repo, agent } = withAgent();
+  await agent.turn("Add two", { x: "x", y: "y" });
+  passDays(4);
+  await prune(repo.options);
+  expect(repo.cli("log").stdout).toContain("2 files  claude: Add two (calls pruned)");
+  const call = repo.json("log").snapshots.find(({ kind }) => kind === "call");
+  expect(repo.cli("show", call.id).stdout).toContain("earlier ones were pruned");
+  expect(repo.json("show")).toMatchObject({ callsPruned: true, changes: [{ path: "x" }, { path: "y" }] });
+});
+
+test("the edits before a prompt are still a step once its turn has been undone", async () => {
+  const { repo, agent } = withAgent();
+  await agent.turn("First", { x: "x" });
+  byHand(repo, { a: "mine" });
+  await agent.turn("Second", { y: "y" });
+  expect([0, 1, 2].map(() => repo.json("undo").step.prompt)).toEqual(["Second", null, "First"]);
+});
+
+test.each([
+  ["missing", () => null],
+  ["cut off", (text) => text.slice(0, -30)],
+  ["behind", (text) => text.replace(/[^\n]*\n$/, "")],
+  ["wrong in its middle", (text) => text.replace("\tcall\t", "\tturn\t")],
+])("an index that is %s changes no answer, and reading does not write it", async (_, damage) => {
+  const FILE = ".git/checkpoint/cache/timeline";
+  const { repo, agent } = withAgent();
+  await agent.turn("Add two", { x: "x" }, () => byHand(repo, { a: "mine" }), "echo y > y");
+  const answers = () => [repo.cli("log").stdout, repo.json("show"), repo.json("undo", "--dry-run").removed];
+  const [before, damaged] = [answers(), damage(repo.read(FILE))];
+  repo.write({ [FILE]: damaged });
+  expect(answers()).toEqual(before);
+  expect(repo.has(FILE) ? repo.read(FILE) : null).toBe(damaged);
+});
+
+describe("a turn's hunks", () => {
+  async function threeHunks() {
+    const { repo, agent } = withAgent({ a: numbered() });
+    await agent.turn("Edit", { a: numbered({ 2: "first", 10: "second" }), x: "x" });
+    const hunks = await withRepo(repo.options, async (open) => {
+      const timeline = await findTimeline(open);
+      const { history, step } = await findStep(open, timeline, timeline.tip, true);
+      return hunksOf(await history.patchOf(step));
+    });
+    return { repo, hunks, drop: ({ id }) => undo({ ...repo.options, turn: true, hunks: [id] }) };
+  }
+
+  test("can be taken back one at a time, and undo then takes the rest", async () => {
+    const { repo, hunks, drop } = await threeHunks();
+    expect(hunks.map(({ path, added }) => [path, added])).toEqual([
+      ["a", "first\n"],
+      ["a", "second\n"],
+      ["x", ""],
+    ]);
+    await drop(hunks[0]);
+    expect([repo.read("a"), repo.has("x")]).toEqual([numbered({ 10: "second" }), true]);
+    // The turn's own text on that line would now be a conflict.
+    byHand(repo, { a: numbered({ 2: "mine", 10: "second" }) });
+    expect(repo.json("undo", "--turn")).toMatchObject({ restored: ["a"], removed: ["x"] });
+    expect(repo.read("a")).toBe(numbered({ 2: "mine" }));
+  });
+
+  test("count as the whole turn once all are gone", async () => {
+    const { repo, hunks, drop } = await threeHunks();
+    const states = [];
+    for (const hunk of hunks) states.push((await drop(hunk)) && repo.json("restore").turns[0].takenBack);
+    expect(states).toEqual([false, false, true]);
+  });
+});
