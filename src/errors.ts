@@ -82,3 +82,12 @@ export class GateHold extends CheckpointError {
     super("held", message, hint);
   }
 }
+
+/** For work whose failure only means that there is no result. */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,6 +1,7 @@
 // An action is one job that a front end can ask for: a function that carries the declaration of its input.
 import { usageError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
+import { withPreview, type Recorder } from "../snapshots/recorder.js";
 import { validate } from "../text/validate.js";
 import { conversationOf, type Options } from "../turns/conversation.js";
 import { inRepo } from "./context.js";
@@ -42,4 +43,12 @@ export function action<F extends Fields, Result>(
   return checked(fields, (input) =>
     inRepo(input, (repo) => job(repo, { ...input, conversation: conversationOf(repo, input) })),
   );
+}
+
+/** An action that looks at the files, and writes nothing. */
+export function previewAction<F extends Fields, Result>(
+  fields: F,
+  job: (preview: Recorder, input: Input<F>) => Promise<Result>,
+): Action<F, Result> {
+  return action(fields, (repo, input) => withPreview(repo, (preview) => job(preview, input)));
 }

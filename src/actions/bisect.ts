@@ -1,5 +1,6 @@
 import { CheckpointError, usageError } from "../errors.js";
 import { worktreePath, type Repo } from "../git/repo.js";
+import { pathsOf } from "../os/paths.js";
 import { Bisection, type Trial } from "../snapshots/bisect/bisection.js";
 import { candidatesBetween } from "../snapshots/bisect/candidates.js";
 import { LocalFiles } from "../snapshots/bisect/local-files.js";
@@ -12,9 +13,8 @@ import { resolvePoint } from "../snapshots/timeline/points.js";
 import { findTimeline } from "../snapshots/timeline/timeline.js";
 import { authorOfChange, type ChangeAuthor } from "../turns/culprit.js";
 import { action } from "./action.js";
-import { internal, text, texts } from "./fields.js";
+import { internal, PATCH_STYLE, text, texts } from "./fields.js";
 import { pointOrPresent } from "./present.js";
-import { PATCH_STYLE } from "./shared-fields.js";
 
 const FIELDS = {
   good: text("A point at which the command passes. Default: the start of the timeline", { value: "point" }),
@@ -75,7 +75,7 @@ export const bisect = action(FIELDS, async (repo, input): Promise<BisectResult> 
     },
   );
   const changes = shownChanges(await changesOf(repo, snapshot));
-  const paths = changes.map(({ path }) => path);
+  const paths = pathsOf(changes);
   const { id, time, message } = snapshot;
   return {
     id,

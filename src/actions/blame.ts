@@ -1,13 +1,10 @@
 import { CheckpointError, usageError } from "../errors.js";
-import { objectId } from "../git/hash.js";
-import { TOOL_IDENTITY } from "../git/identity.js";
-import { Mode, type CommitId } from "../git/objects.js";
+import { blobId, Mode, type CommitId } from "../git/objects.js";
 import { worktreePath, type Repo } from "../git/repo.js";
-import { fileAt } from "../git/trees.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { IN_MEMORY_LIMIT } from "../snapshots/capture/hashing.js";
 import { isBinary } from "../snapshots/files/bytes.js";
-import { noSuchFile } from "../snapshots/files/read-file.js";
+import { noSuchFile } from "../snapshots/files/skip-reasons.js";
 import type { State } from "../snapshots/files/state.js";
 import { View } from "../snapshots/files/view.js";
 import { newId } from "../snapshots/format/ids.js";
@@ -20,8 +17,7 @@ import { count } from "../text/words.js";
 import { authorsOfLines, type LineAuthor } from "../turns/blame.js";
 import { History } from "../turns/history.js";
 import { action, type Input } from "./action.js";
-import { argument, flag, required, text } from "./fields.js";
-import { A_POINT } from "./shared-fields.js";
+import { A_POINT, argument, flag, required, text } from "./fields.js";
 
 const FIELDS = {
   path: required(argument("path", "The file")),
@@ -99,9 +95,7 @@ async function isAsSaved(repo: Repo, tree: string, path: string): Promise<boolea
   const disk = new Disk(repo.root);
   const stats = disk.peek(path);
   if (typeof stats !== "object" || !stats.isFile() || stats.size > IN_MEMORY_LIMIT) return false;
-  return (
-    objectId(repo.hash, "blob", disk.read(path, stats)) === (await fileAt(repo.objects, tree, path))?.oid
-  );
+  return blobId(repo.hash, disk.read(path, stats)) === (await repo.objects.fileAt(tree, path))?.oid;
 }
 
 /** Who last changed each line of a file, through renames, commits and undos. */
@@ -136,8 +130,6 @@ export const blame = action(FIELDS, async (real, input): Promise<BlameResult> =>
     const commit = writer.addCommit({
       tree,
       parents: tip ? [tip.commit] : [],
-      author: TOOL_IDENTITY,
-      time: Math.floor(Date.now() / 1000),
       message: snapshotMessage({ ...label, head, branch, previous: tip?.id }),
     });
     await writer.flush();

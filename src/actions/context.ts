@@ -4,7 +4,7 @@ import { backUp } from "../backup/sync.js";
 import { CheckpointError } from "../errors.js";
 import { hasMovedRefs } from "../git/refs.js";
 import { withRepo, type Repo } from "../git/repo.js";
-import { realPath } from "../setup/paths.js";
+import { realPath } from "../os/files.js";
 import { backupFile } from "../snapshots/ignored/backup-folder.js";
 import { describeUnfinished } from "../snapshots/rollback/journal.js";
 import type { Options } from "../turns/conversation.js";
@@ -22,7 +22,7 @@ const NOTHING_HERE = [
 export function inRepo<T>(options: Options, job: (repo: Repo) => Promise<T>): Promise<T> {
   const run = async (repo: Repo): Promise<T> => {
     const unfinished = describeUnfinished(repo);
-    if (unfinished) repo.warn(unfinished);
+    if (unfinished) repo.warn(unfinished.join("\n"));
     try {
       return await job(repo);
     } finally {

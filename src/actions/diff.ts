@@ -3,11 +3,9 @@ import { isAmong } from "../snapshots/files/databases.js";
 import { changesBetween } from "../snapshots/files/diff.js";
 import { renderPatch } from "../snapshots/files/render.js";
 import { listChanges, shownChanges, type ChangedFiles } from "../snapshots/files/summary.js";
-import { withPreview } from "../snapshots/recorder.js";
 import { noSnapshots, pointOf, resolvePoint } from "../snapshots/timeline/points.js";
-import { action, type Input } from "./action.js";
-import { argument } from "./fields.js";
-import { A_POINT, PATCH_STYLE, PATHS } from "./shared-fields.js";
+import { previewAction, type Input } from "./action.js";
+import { A_POINT, argument, PATCH_STYLE, PATHS } from "./fields.js";
 
 const FIELDS = {
   from: argument("from", `${A_POINT}. Default: the latest snapshot`),
@@ -27,27 +25,25 @@ export interface DiffResult extends ChangedFiles {
 }
 
 /** Compares two points, or one with the files now. */
-export const diff = action(FIELDS, (real, input): Promise<DiffResult> =>
-  withPreview(real, async (preview) => {
-    const { repo } = preview;
-    const paths = input.paths?.map((path) => worktreePath(repo, path));
-    const timeline = await preview.timeline();
-    if (input.from === undefined && !timeline.tip) throw noSnapshots();
-    const from = await (input.from === undefined
-      ? pointOf(repo, timeline.tip!)
-      : resolvePoint(repo, timeline, input.from));
-    const to = input.to === undefined ? undefined : await resolvePoint(repo, timeline, input.to);
-    const changes = await changesBetween(
-      repo,
-      from,
-      to ?? (await preview.captureReadable()),
-      (path) => !paths?.length || isAmong(path, paths),
-    );
-    return {
-      from: from.id,
-      to: to?.id ?? null,
-      ...(await listChanges(repo, changes)),
-      patch: await renderPatch(repo, shownChanges(changes), input),
-    };
-  }),
-);
+export const diff = previewAction(FIELDS, async (preview, input): Promise<DiffResult> => {
+  const { repo } = preview;
+  const paths = input.paths?.map((path) => worktreePath(repo, path));
+  const timeline = await preview.timeline();
+  if (input.from === undefined && !timeline.tip) throw noSnapshots();
+  const from = await (input.from === undefined
+    ? pointOf(repo, timeline.tip!)
+    : resolvePoint(repo, timeline, input.from));
+  const to = input.to === undefined ? undefined : await resolvePoint(repo, timeline, input.to);
+  const changes = await changesBetween(
+    repo,
+    from,
+    to ?? (await preview.captureReadable()),
+    (path) => !paths?.length || isAmong(path, paths),
+  );
+  return {
+    from: from.id,
+    to: to?.id ?? null,
+    ...(await listChanges(repo, changes)),
+    patch: await renderPatch(repo, shownChanges(changes), input),
+  };
+});

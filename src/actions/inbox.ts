@@ -1,8 +1,9 @@
 import { inheritedNames } from "../gates/inherited.js";
 import { emailOf } from "../gates/rules/rules.js";
-import { allRuns, gatesOf } from "../gates/storage/runs.js";
 import { runNameOf, statusesOf, type GateStatus } from "../gates/status.js";
+import { allRuns, gatesOf } from "../gates/storage/runs.js";
 import { userIdentity } from "../git/identity.js";
+import { remotesOf } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { handoffRef, parseHandoff } from "../handoff/record.js";
 import { allSessions } from "../sessions/catalog.js";
@@ -71,7 +72,7 @@ async function pendingGates(repo: Repo, open: readonly Session[]): Promise<GateS
 export const inbox = action(
   { remote: text("Fetch from this remote", { value: "remote" }) },
   async (repo, input): Promise<InboxResult> => {
-    const hasRemote = input.remote !== undefined || (await repo.git.lines(["remote"])).length > 0;
+    const hasRemote = input.remote !== undefined || (await remotesOf(repo)).length > 0;
     const pulled = hasRemote ? await pullInto(repo, input) : undefined;
     const open = await allSessions(repo);
     return {

@@ -12,8 +12,7 @@ import { parseTime } from "../text/time.js";
 import { plainLine, turnFields, TurnFolder, type TurnFields } from "../turns/listing.js";
 import { action, type Input } from "./action.js";
 import { lossAt } from "./context.js";
-import { amount, flag, internal, text } from "./fields.js";
-import { PATCH_STYLE, PATHS } from "./shared-fields.js";
+import { amount, flag, internal, PATCH_STYLE, PATHS, text } from "./fields.js";
 
 const FIELDS = {
   count: amount("List at most this many", { short: "n", value: "count" }),

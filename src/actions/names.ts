@@ -1,4 +1,5 @@
 import { allRuns, gatesOf } from "../gates/storage/runs.js";
+import { remotesOf } from "../git/refs.js";
 import { withRepo, type Repo } from "../git/repo.js";
 import { allSessions } from "../sessions/catalog.js";
 import { withoutDate } from "../sessions/session.js";
@@ -18,7 +19,7 @@ const SOURCES = {
     (await allSessions(repo, "closed too")).flatMap(({ id }) => [withoutDate(id), id]),
   gates: async (repo: Repo): Promise<string[]> =>
     gatesOf(await allRuns(repo)).flatMap(({ run, gate }) => [gate.name, `${run.run}/${gate.name}`]),
-  remotes: (repo: Repo): Promise<string[]> => repo.git.lines(["remote"]),
+  remotes: remotesOf,
 };
 
 /** The words by which things can be named here, for completion. */

@@ -12,8 +12,7 @@ import { withPreview } from "../snapshots/recorder.js";
 import { allTimelines } from "../snapshots/timeline/timeline.js";
 import { clearEarlierVersions, pathInSession } from "../sync/session-history.js";
 import { action, type Input } from "./action.js";
-import { amount, flag, text } from "./fields.js";
-import { DRY_RUN } from "./shared-fields.js";
+import { amount, DRY_RUN, flag, text } from "./fields.js";
 
 const FIELDS = {
   olderThan: text("Drop snapshots older than this, also those saved by hand", { value: "age" }),

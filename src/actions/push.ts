@@ -7,8 +7,7 @@ import { chooseRemote } from "../sync/remotes.js";
 import { withRemoteLock } from "../sync/transport.js";
 import { sessionsToPush } from "../sync/unnamed-sessions.js";
 import { action } from "./action.js";
-import { argument, flag, texts } from "./fields.js";
-import { DRY_RUN } from "./shared-fields.js";
+import { argument, DRY_RUN, flag, texts } from "./fields.js";
 
 export const push = action(
   {

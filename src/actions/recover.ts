@@ -4,11 +4,10 @@ import { deletedWorktrees, type DeletedWorktree } from "../backup/deleted-worktr
 import { allBackups, bytesOfBackup, isGone, timeOf, type Backup } from "../backup/record.js";
 import { recoverProject, withBackup, type Recovery } from "../backup/recover.js";
 import { explain, messageOf } from "../errors.js";
-import { realPath } from "../setup/paths.js";
+import { realPath } from "../os/files.js";
 import type { Options } from "../turns/conversation.js";
 import { checked, type Input } from "./action.js";
-import { argument } from "./fields.js";
-import { DRY_RUN } from "./shared-fields.js";
+import { argument, DRY_RUN } from "./fields.js";
 
 export interface BackupEntry {
   folder: string;

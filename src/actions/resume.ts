@@ -6,7 +6,7 @@ import type { Repo } from "../git/repo.js";
 import { MAX_CONTEXT, RESUMED_VARIABLE } from "../hosts/common.js";
 import type { ForkPoint, ForkSetting, Host } from "../hosts/host.js";
 import { CONVERSATION_VARIABLES, findHost, HOST_CHOICES, HOST_NAMES, HOSTS } from "../hosts/index.js";
-import type { Environment } from "../os/environment.js";
+import type { Environment } from "../os/platform.js";
 import { findProgram, runsInShell } from "../os/programs.js";
 import { withTemporaryFolder } from "../os/temporary.js";
 import { currentSession } from "../sessions/current.js";
@@ -21,8 +21,7 @@ import { COMMAND_DEPTH, recentHistory, recentTurns, type Recent } from "../turns
 import { endOfTurnAt, forkPointOf } from "../turns/resume-point.js";
 import { checked, type Input } from "./action.js";
 import { inRepo } from "./context.js";
-import { argument, internal, required, text } from "./fields.js";
-import { A_POINT, DRY_RUN } from "./shared-fields.js";
+import { A_POINT, argument, DRY_RUN, internal, required, text } from "./fields.js";
 import { rollback } from "./take-back/rollback.js";
 import type { StepResult } from "./take-back/step.js";
 

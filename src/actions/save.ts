@@ -1,14 +1,13 @@
 import { callerOf } from "../sessions/current.js";
 import { NotesSchema, type Notes } from "../sessions/saving/input.js";
+import { withRecorder } from "../snapshots/recorder.js";
+import { unfinishedFile } from "../snapshots/rollback/journal.js";
+import { takeSnapshot, type SaveResult } from "../snapshots/take-snapshot.js";
 import { completeIndex } from "../snapshots/timeline/index-file.js";
 import { checkName } from "../snapshots/timeline/points.js";
-import { withRecorder } from "../snapshots/recorder.js";
-import { endOperation } from "../snapshots/rollback/journal.js";
-import { takeSnapshot, type SaveResult } from "../snapshots/take-snapshot.js";
 import { action, type Input } from "./action.js";
-import { flag, object, text } from "./fields.js";
+import { flag, object, SESSION, text } from "./fields.js";
 import type { NotesResult } from "./notes/save-notes.js";
-import { SESSION } from "./shared-fields.js";
 
 const FIELDS = {
   message: text("Describe the snapshot", { short: "m", paragraphs: true }),
@@ -36,7 +35,7 @@ export const save = action(FIELDS, async (repo, input): Promise<SaveResult | Not
       unlessSame: deliberate ? undefined : "everything",
     });
     const { id, commit } = snapshot;
-    if (deliberate) endOperation(repo);
+    if (deliberate) unfinishedFile.remove(repo);
     if (!created) await completeIndex(repo, commit).catch(() => {}); // Without it, a lookup is only slower.
     return { id, commit, created, skipped: working.details.skipped, session: caller.session ?? null };
   });

@@ -4,8 +4,8 @@ import { worktreePath, type Repo } from "../git/repo.js";
 import { relativePath } from "../os/platform.js";
 import { blobOf } from "../snapshots/files/bytes.js";
 import { changesBetween, stateBefore } from "../snapshots/files/diff.js";
-import { noSuchFile } from "../snapshots/files/read-file.js";
 import type { PatchStyle } from "../snapshots/files/render.js";
+import { noSuchFile } from "../snapshots/files/skip-reasons.js";
 import { readDetails } from "../snapshots/files/state.js";
 import { listChanges, type ChangedFiles } from "../snapshots/files/summary.js";
 import { View } from "../snapshots/files/view.js";
@@ -26,8 +26,7 @@ import { snapshotOfCall } from "../turns/describe.js";
 import { latestLine, latestOfTurn } from "../turns/listing.js";
 import { findStep, noTurnError } from "../turns/steps.js";
 import { action, type Input } from "./action.js";
-import { argument, flag, required } from "./fields.js";
-import { A_POINT, PATCH_STYLE, POINT } from "./shared-fields.js";
+import { A_POINT, argument, flag, PATCH_STYLE, POINT, required } from "./fields.js";
 
 export interface ShowResult extends ChangedFiles {
   /** Null when the point is an ordinary commit. */

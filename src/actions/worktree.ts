@@ -6,9 +6,8 @@ import { findById, ID_PREFIX } from "../snapshots/timeline/points.js";
 import { findTimeline } from "../snapshots/timeline/timeline.js";
 import { addWorktreeAt, freeFolder, withLinked, type NewWorktree } from "../snapshots/worktree-at.js";
 import { action } from "./action.js";
-import { argument, required } from "./fields.js";
+import { A_POINT, argument, required } from "./fields.js";
 import { pointOrPresent } from "./present.js";
-import { A_POINT } from "./shared-fields.js";
 
 const FIELDS = {
   folder: required(argument("dir", "A new or empty folder")),

@@ -4,11 +4,10 @@ import { basename, join } from "node:path";
 import { listRefs, moveRefs, type RefMove } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
-import type { Environment } from "../os/environment.js";
 import { filesBelow, namesIn, removeAll, replaceFile, statIfPresent } from "../os/files.js";
 import { withLock } from "../os/lock.js";
 import { isWithin, nameOf, pathInside } from "../os/paths.js";
-import { relativePath } from "../os/platform.js";
+import { relativePath, type Environment } from "../os/platform.js";
 import { readDetails } from "../snapshots/files/state.js";
 import { isTimelineRef } from "../snapshots/format/snapshot.js";
 import { backupFile, backupFolderOf, backupLock } from "../snapshots/ignored/backup-folder.js";
@@ -41,16 +40,12 @@ export async function packInto(
   flags: readonly string[] = [],
 ): Promise<string> {
   const args = [
-    "pack-objects",
-    "--quiet",
-    "--revs",
-    "--delta-base-offset",
-    "--missing=allow-any",
+    "pack-objects --quiet --revs --delta-base-offset --missing=allow-any",
     ...flags,
     join(folder, "pack"),
   ];
   const [hash] = await backup.git.lines(args, {
-    input: revisions.map((revision) => `${revision}\n`).join(""),
+    input: revisions,
   });
   // The mark tells git that what these objects lack can be fetched, as in the partial clone that they came from.
   if (namesIn(join(backup.commonDir, "objects", "pack")).some((name) => name.endsWith(".promisor")))
@@ -60,10 +55,9 @@ export async function packInto(
 
 async function namedSets(backup: Repo, tips: readonly string[]): Promise<Set<string | undefined>> {
   const format = "--format=%(trailers:key=Checkpoint-Details,valueonly)";
-  const details = await backup.git.lines(
-    ["rev-list", "--first-parent", "--no-commit-header", format, "--stdin"],
-    { input: tips.map((tip) => `${tip}\n`).join("") },
-  );
+  const details = await backup.git.lines(["rev-list --first-parent --no-commit-header", format, "--stdin"], {
+    input: tips,
+  });
   const sets = await Promise.all(
     [...new Set(details)].filter(Boolean).map((oid) => readDetails(backup, oid).catch(() => undefined)),
   );
@@ -84,7 +78,7 @@ async function dropRefs(
     const timeline = ref.replace(/-keep$/, "");
     const tip = isTimelineRef(parseReplaced(timeline)!.ref) ? refs.get(timeline) : undefined;
     if (pruning?.path === undefined || tip === undefined) return false;
-    return (await backup.git.lines(["rev-list", "-1", tip, "--", pruning.path || "."])).length > 0;
+    return (await backup.git.lines(["rev-list -1", tip, "--", pruning.path || "."])).length > 0;
   };
   for (const [ref, from] of refs) {
     const replaced = parseReplaced(ref);

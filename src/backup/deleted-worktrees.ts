@@ -3,7 +3,6 @@ import { join } from "node:path";
 import type { Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
 import { statIfPresent } from "../os/files.js";
-import { treeOfCommit } from "../snapshots/files/state.js";
 import { ID_LENGTH } from "../snapshots/format/ids.js";
 import { WORKTREE_TIMELINE } from "../snapshots/format/snapshot.js";
 import { allTimelines, timelineNameFile } from "../snapshots/timeline/timeline.js";
@@ -44,7 +43,7 @@ export async function deletedWorktrees(found: Backup, backup: Repo): Promise<Del
     const folder = registered.get(ref) ?? known.get(ref);
     const ownFolder = isLost || registered.has(ref) ? folder : undefined;
     if (ownFolder !== undefined && statIfPresent(join(ownFolder, ".git"))) continue;
-    if (tip.tree === (await treeOfCommit(backup, tip.head))) continue;
+    if (tip.tree === (await backup.objects.treeOf(tip.head))) continue;
     const isFree = folder !== undefined && !statIfPresent(folder);
     const canRecover = isFree && ownFolder === known.get(ref);
     const place = isFree && !registered.has(ref) ? shellWord(folder) : "<dir>";

@@ -3,9 +3,8 @@ import { CheckpointError } from "../errors.js";
 import { Mode, type CommitId } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { listTree } from "../git/trees.js";
 import { makeFolder, statIfPresent } from "../os/files.js";
-import { isWithin } from "../os/paths.js";
+import { isWithin, pathsOf } from "../os/paths.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { databaseOf } from "../snapshots/files/databases.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
@@ -38,7 +37,7 @@ async function latestIgnored(backup: Repo, commit: CommitId): Promise<IgnoredSet
 export async function listMissing(backup: Repo, root: string, commit: string): Promise<string[]> {
   const state = await stateAtCommit(backup, commit);
   const disk = new Disk(root);
-  const files = [...(await listTree(backup.objects, state.tree))].filter(
+  const files = [...(await backup.objects.files(state.tree))].filter(
     ([, { mode }]) => mode !== Mode.submodule,
   );
   return [
@@ -60,7 +59,7 @@ async function restoreIndex(recorder: Recorder, target: State): Promise<void> {
   const { commit } = await readHead(repo);
   if (commit !== null) await repo.git.run(["read-tree", commit]);
   if (repo.config.flag("core.sparseCheckout", false))
-    await repo.git.run(["sparse-checkout", "reapply"], { accept: [1, 128] });
+    await repo.git.run(["sparse-checkout reapply"], { accept: [1, 128] });
   if (target.head !== commit || target.details.staged.length === 0) return;
   const working = await recorder.captureReadable();
   await applyIndex(repo, working, await planIndex(repo, working, target, () => true));
@@ -68,9 +67,7 @@ async function restoreIndex(recorder: Recorder, target: State): Promise<void> {
 
 /** A recovery that was cut short may have left the index of HEAD, without what was staged. */
 async function isNothingStaged({ git }: Repo): Promise<boolean> {
-  return (
-    (await git.run(["diff-index", "--cached", "--quiet", "HEAD", "--"], { accept: [1, 128] })).status === 0
-  );
+  return await git.succeeds(["diff-index --cached --quiet HEAD --"], { accept: [1, 128] });
 }
 
 /** Call with the timeline's lock held. Resolves to the paths that were written. */
@@ -111,6 +108,6 @@ export async function restoreMissing(recorder: Recorder, backup: Repo, commit: s
     )
       repo.warn(`never saved, and so not recovered: ${explainSkipped([{ path, reason }])[0]}`);
   }
-  if (isNewIndex) await repo.git.run(["update-index", "-q", "--unmerged", "--refresh"], { accept: [1] });
-  return files.writes.map(({ path }) => path).sort();
+  if (isNewIndex) await repo.git.run(["update-index -q --unmerged --refresh"], { accept: [1] });
+  return pathsOf(files.writes).sort();
 }

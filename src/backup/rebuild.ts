@@ -23,7 +23,7 @@ const refsToRestore = (refs: ReadonlyMap<string, string>): [string, string][] =>
 
 async function addStash(git: Git, entries: Project["stash"]): Promise<void> {
   for (const [oid, message] of entries.toReversed())
-    await git.run(["update-ref", "--create-reflog", "-m", message || "recovered", STASH, oid]);
+    await git.run(["update-ref --create-reflog -m", message || "recovered", STASH, oid]);
 }
 
 /** Copies what `tips` lead to and nothing else, so that the ignored files stay out of the repository's objects. */
@@ -83,7 +83,7 @@ export async function rebuildRepository(
     ...(isAtLeast(backup.gitVersion, "2.45") ? [`--ref-format=${isReftable ? "reftable" : "files"}`] : []),
   ];
   const git = backup.git.with({ env: { GIT_DIR: draft } });
-  await git.run(["init", "--quiet", "--bare", "--template=", ...formats]);
+  await git.run(["init --quiet --bare --template=", ...formats]);
   const refs = refsToRestore(await listRefs(backup));
   await copyHistory(backup, draft, [...refs.map(([, oid]) => oid), ...stash.map(([oid]) => oid)]);
   const place = (file: string): void =>
@@ -92,7 +92,7 @@ export async function rebuildRepository(
     });
   const files = filesBelow(settings);
   files.filter((file) => file !== "config").forEach(place);
-  await git.run(["update-ref", "--stdin"], {
+  await git.run(["update-ref --stdin"], {
     input: refs.map(([ref, oid]) => `create ${ref} ${oid}\n`).join(""),
   });
   await addStash(git, stash);
@@ -159,7 +159,7 @@ export async function addMissingRefs(
   const isReached = async (commit: string): Promise<boolean> =>
     tips.has(commit) ||
     (
-      await repo.git.run(["for-each-ref", "--count=1", `--contains=${commit}`, "refs/heads"], {
+      await repo.git.run(["for-each-ref --count=1", `--contains=${commit}`, "refs/heads"], {
         accept: [128, 129],
       })
     ).stdout.length > 0;

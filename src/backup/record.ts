@@ -2,10 +2,10 @@
 import { utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
+import { attempt } from "../errors.js";
 import { placeAt, sideFile, stateDirOf, type ContentOf } from "../git/side-file.js";
-import type { Environment } from "../os/environment.js";
 import { filesBelow, namesIn, statIfPresent } from "../os/files.js";
-import { attempt } from "../os/owner.js";
+import type { Environment } from "../os/platform.js";
 import { backupFile, backupPath, backupsFolder } from "../snapshots/ignored/backup-folder.js";
 import { notList, objectIdSchema } from "../text/schemas.js";
 import { describeAge } from "../text/time.js";

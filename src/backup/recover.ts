@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { CheckpointError } from "../errors.js";
 import { listRefs } from "../git/refs.js";
-import { withBareRepo, withRepo, type Repo, type Surroundings } from "../git/repo.js";
+import { withBareRepo, withRepoIn, type Repo, type Surroundings } from "../git/repo.js";
 import { Git } from "../git/run.js";
 import { placeAt } from "../git/side-file.js";
 import { checkVersion, findGit } from "../git/version.js";
@@ -47,17 +47,9 @@ export async function withBackup<T>(
   return withBareRepo({ env, gitVersion, hash, progress, warn }, path, run);
 }
 
-const inFolder = (job: Job, cwd: string): Job => ({
-  ...job,
-  cwd,
-  env: { ...(job.env ?? process.env), GIT_DIR: undefined, GIT_WORK_TREE: undefined },
-});
-
 /** Whether git opens a repository whose top is this folder, and can list its refs. */
 const opensAt = (job: Job, folder: string): Promise<boolean> =>
-  withRepo(inFolder(job, folder), (repo) => listRefs(repo).then(() => repo.root === folder)).catch(
-    () => false,
-  );
+  withRepoIn(job, folder, (repo) => listRefs(repo).then(() => repo.root === folder)).catch(() => false);
 
 /** The commit to restore in each worktree that is to come back: the main one, those still on disk, and `asked`. */
 async function snapshotsOf(
@@ -93,7 +85,7 @@ async function restoreFiles(
     if (!job.dryRun) makeFolder(root);
     const paths = await (job.dryRun
       ? listMissing(backup, root, commit)
-      : withRepo(inFolder(job, root), (repo) =>
+      : withRepoIn(job, root, (repo) =>
           withRecorder(repo, (recorder) => restoreMissing(recorder, backup, commit)),
         ));
     if (root !== folder && paths.length > 0) worktrees.push(root);
@@ -140,7 +132,7 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
       await rebuildRepository(found, backup, snapshots);
       linkGitFolder(project);
     } else if (isInUse && !unfinished) {
-      refs = await withRepo(inFolder(job, folder), (repo) => {
+      refs = await withRepoIn(job, folder, (repo) => {
         if (repo.hash === project.hash) return addMissingRefs(found, backup, repo, job.dryRun ?? false);
         throw new CheckpointError(
           "other-format",

@@ -1,7 +1,7 @@
 // What `status` and `doctor` say of the backup.
+import { attempt } from "../errors.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
-import { attempt } from "../os/owner.js";
 import { compareText } from "../os/paths.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { backupFile, backupFolderOf, whyNoBackup } from "../snapshots/ignored/backup-folder.js";
@@ -64,7 +64,7 @@ export function describeBackup(
 export function backupFault(repo: Repo, path: string): Promise<string | undefined> {
   return withBareRepo(repo, path, async ({ git }) => {
     const { status, stdout, stderr } = await git.run(
-      ["fsck", "--connectivity-only", "--no-dangling", "--no-progress"],
+      ["fsck --connectivity-only --no-dangling --no-progress"],
       { accept: Array.from({ length: 128 }, (_, at) => at + 1) },
     );
     return status === 0 ? undefined : firstLine(stdout.toString() || stderr);

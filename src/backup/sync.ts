@@ -1,11 +1,13 @@
 // Brings a repository's backup up to date. Hooks wait for this, so in the usual case it starts no process.
 import { chmodSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { attempt } from "../errors.js";
 import { startInBackground } from "../git/background.js";
 import { gitFolderTime } from "../git/file-clock.js";
 import { readHead } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
+import { crc32 } from "../os/bytes.js";
 import {
   filesBelow,
   makeFolder,
@@ -16,7 +18,6 @@ import {
   statIfPresent,
 } from "../os/files.js";
 import { isHeld, withLock } from "../os/lock.js";
-import { attempt } from "../os/owner.js";
 import { signatureOfAll } from "../os/stat-cache.js";
 import { readDetails } from "../snapshots/files/state.js";
 import { newId } from "../snapshots/format/ids.js";
@@ -266,10 +267,7 @@ async function copyNested(
   const outerName = basename(outer, ".git");
   for (const { path, head, id } of (await readDetails(repo, tip?.details)).nested) {
     const state = `${head} ${id ?? ""}`;
-    const folder = backupPath(
-      dirname(outer),
-      `${outerName}-${process.getBuiltinModule("node:zlib").crc32(path).toString(16)}`,
-    );
+    const folder = backupPath(dirname(outer), `${outerName}-${crc32(path).toString(16)}`);
     const inner = known.get(path) === state ? undefined : await openNested(repo, path);
     states.set(path, !inner || (await copyUnderLock(inner, folder, allowance, outerName)) ? state : "");
   }

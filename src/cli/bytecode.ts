@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
+import { attempt } from "../errors.js";
 import { cacheFolder, childPath, isUsersOwn, NODE_BUILD } from "../os/platform.js";
 import { restoreHeapFlags } from "./heap.js";
 
@@ -30,15 +31,6 @@ function userFolder(bundle: string): string | undefined {
 function isOurs(folder: string): boolean {
   const stats = lstatSync(folder, { throwIfNoEntry: false });
   return stats !== undefined && stats.isDirectory() && isUsersOwn(stats);
-}
-
-/** Without bytecode the program is only slower, so no trouble with the cache stops a command. */
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }
 
 /** The folder with the bytecode for this bundle and this Node, if there is one. */

@@ -1,8 +1,8 @@
 import { without } from "../actions/fields.js";
+import { canShareGates } from "../actions/gates/check.js";
 import { decide } from "../actions/gates/decide.js";
-import { canShareGates } from "../actions/gates/sharing.js";
-import type { Action as Decision } from "../gates/storage/ledger.js";
 import { AFTER_CALL_APPROVAL, describeGate } from "../gates/status.js";
+import type { Action as Decision } from "../gates/storage/ledger.js";
 import { inertLine } from "../text/words.js";
 import { command, type Command } from "./command.js";
 import { offerPendingGates } from "./reports/pending-gates.js";

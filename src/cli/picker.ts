@@ -26,12 +26,12 @@ function fitted(text: string, columns: number): string {
 const titleOf = ({ kind, name, message }: LogEntry): string =>
   [name && `[${name}]`, meaningOf({ kind }).log, firstLine(message)].filter(Boolean).join(" ") || kind;
 
-const pathsOf = ({ changes = [], ignored = [] }: LogEntry): string[] =>
+const changedPaths = ({ changes = [], ignored = [] }: LogEntry): string[] =>
   [...changes, ...ignored].map(({ path }) => path);
 
 function labelOf(entry: LogEntry): string {
   const title = padded(fitted(inertLine(titleOf(entry)), TITLE_WIDTH), TITLE_WIDTH);
-  const files = inertLine(some(pathsOf(entry), 3)) || "no change";
+  const files = inertLine(some(changedPaths(entry), 3)) || "no change";
   const width = Math.max(40, (process.stdout.columns || 80) - 8);
   return fitted(`${entry.id}  ${describeAge(entry.time).padEnd(14)}  ${title}  ${files}`, width);
 }
@@ -43,7 +43,7 @@ async function choose({ cwd, env, paths }: RollbackOptions): Promise<string | un
   const texts = new Map(
     snapshots.map((entry) => [
       entry.id,
-      [labelOf(entry), titleOf(entry), entry.message, ...pathsOf(entry)].join("\n").toLowerCase(),
+      [labelOf(entry), titleOf(entry), entry.message, ...changedPaths(entry)].join("\n").toLowerCase(),
     ]),
   );
   intro("Roll back");

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { explain, GateHold, type CheckpointError } from "../errors.js";
-import type { Environment } from "../os/environment.js";
-import { attempt } from "../os/owner.js";
+import { attempt, explain, GateHold, type CheckpointError } from "../errors.js";
+import type { Environment } from "../os/platform.js";
 import { onStrayError } from "../stray-errors.js";
 import type { Options } from "../turns/conversation.js";
 import type { Output } from "./command.js";

@@ -3,10 +3,9 @@
 import { spawnSync } from "node:child_process";
 import { fstatSync, writeSync } from "node:fs";
 import { createRequire } from "node:module";
-import { systemCode } from "../errors.js";
-import type { Environment } from "../os/environment.js";
+import { attempt, systemCode } from "../errors.js";
 import { sleep } from "../os/held-files.js";
-import { TERMINAL_TAKES_BYTES } from "../os/platform.js";
+import { TERMINAL_TAKES_BYTES, type Environment } from "../os/platform.js";
 import { pipeToShell } from "../os/processes.js";
 import { findBinary } from "../os/programs.js";
 import { inert, inertLine } from "../text/words.js";
@@ -21,13 +20,8 @@ export type Style = keyof typeof STYLES;
 const tty = (): typeof import("node:tty") =>
   createRequire(process.execPath)("node:tty") as typeof import("node:tty");
 
-export function isTerminal(descriptor: number): boolean {
-  try {
-    return fstatSync(descriptor).isCharacterDevice() && tty().isatty(descriptor);
-  } catch {
-    return false;
-  }
-}
+export const isTerminal = (descriptor: number): boolean =>
+  attempt(() => fstatSync(descriptor).isCharacterDevice() && tty().isatty(descriptor)) ?? false;
 
 /** A reader that has gone away, as `head` does, is no error. */
 function writeAll(descriptor: number, content: string | Buffer): void {

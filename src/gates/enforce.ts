@@ -2,22 +2,22 @@
 import { resolve } from "node:path";
 import { CheckpointError } from "../errors.js";
 import type { Commit } from "../git/objects.js";
-import { remotesOf } from "../git/remotes.js";
+import { remotesOf } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { diffTrees, type TreeChange } from "../git/trees.js";
+import type { TreeChange } from "../git/trees.js";
+import { pathsOf } from "../os/paths.js";
 import { parseRawDiff } from "../snapshots/capture/user-index.js";
-import { treeOfCommit } from "../snapshots/files/state.js";
 import { some } from "../text/words.js";
-import { isRulesFile, pushedRulesFiles, readRules, rulesAt, rulesFilesAt } from "./rules/committed-rules.js";
 import { coverageOf, type Proposal } from "./content/coverage.js";
-import { Exit, toName } from "./storage/ledger.js";
-import { policyMatcher } from "./rules/path-patterns.js";
 import { submitCommitted } from "./content/pinned-blobs.js";
 import { placeOf, type PlaceOptions } from "./place.js";
 import { ensureGate } from "./request.js";
+import { isRulesFile, pushedRulesFiles, readRules, rulesAt, rulesFilesAt } from "./rules/committed-rules.js";
+import { policyMatcher } from "./rules/path-patterns.js";
 import type { Policy, Rules } from "./rules/rules.js";
-import { allRuns, gatesOf, requireIntactRuns } from "./storage/runs.js";
 import { DEFAULT, exitOf, statusOf, type GateStatus, type Verdict } from "./status.js";
+import { Exit, toName } from "./storage/ledger.js";
+import { allRuns, gatesOf, requireIntactRuns } from "./storage/runs.js";
 
 /**
  * The changes about to be committed. `git commit -a` stages them in an index of its own, which it names in the
@@ -26,15 +26,7 @@ import { DEFAULT, exitOf, statusOf, type GateStatus, type Verdict } from "./stat
 async function stagedChanges(repo: Repo): Promise<TreeChange[]> {
   const index = repo.env.GIT_INDEX_FILE;
   const args = [
-    "diff-index",
-    "--cached",
-    "--raw",
-    "-z",
-    "--no-renames",
-    "--ita-invisible-in-index",
-    "--ignore-submodules=none",
-    "HEAD",
-    "--",
+    "diff-index --cached --raw -z --no-renames --ita-invisible-in-index --ignore-submodules=none HEAD --",
   ];
   const { stdout } = await repo.git.run(args, { env: { GIT_INDEX_FILE: index && resolve(repo.cwd, index) } });
   return parseRawDiff(stdout).map(({ path, before, after }) => ({
@@ -46,9 +38,9 @@ async function stagedChanges(repo: Repo): Promise<TreeChange[]> {
 
 /** The latest published commits that a new branch is built on: several, if it has merged any. */
 async function startingPoints(repo: Repo, tip: string): Promise<(string | null)[]> {
-  const outgoing = await repo.git.lines(["rev-list", "--boundary", tip, "--not", "--remotes", "--"]);
+  const outgoing = await repo.git.lines(["rev-list --boundary", tip, "--not", "--remotes", "--"]);
   const published = outgoing.filter((line) => line.startsWith("-")).map((line) => line.slice(1));
-  if (published.length > 1) return repo.git.lines(["merge-base", "--independent", ...published]);
+  if (published.length > 1) return repo.git.lines(["merge-base --independent", ...published]);
   return outgoing.length === 0 ? [] : [published[0] ?? null];
 }
 
@@ -67,9 +59,9 @@ const policiesOn = (on: Policy["on"], { policy = [] }: Rules): Policy[] =>
 async function pushedChanges(repo: Repo, tip: Commit, remote: string): Promise<TreeChange[]> {
   const bases = (await repo.objects.commit(remote)) ? [remote] : await startingPoints(repo, tip.oid);
   const [changes = [], ...others] = await Promise.all(
-    bases.map(async (base) => diffTrees(repo.objects, await treeOfCommit(repo, base), tip.tree)),
+    bases.map(async (base) => repo.objects.diff(await repo.objects.treeOf(base), tip.tree)),
   );
-  const differing = others.map((other) => new Set(other.map(({ path }) => path)));
+  const differing = others.map((other) => new Set(pathsOf(other)));
   return changes.filter(({ path }) => differing.every((paths) => paths.has(path)));
 }
 
@@ -140,7 +132,7 @@ async function rulesForCommit(repo: Repo): Promise<Rules> {
 async function checksForCommit(repo: Repo): Promise<PolicyCheck[]> {
   const policies = policiesOn("commit", await rulesForCommit(repo));
   if (policies.length === 0) return [];
-  return [[policies, { changes: await stagedChanges(repo), tree: await treeOfCommit(repo, "HEAD") }]];
+  return [[policies, { changes: await stagedChanges(repo), tree: await repo.objects.treeOf("HEAD") }]];
 }
 
 /** Throws if the policies cannot be applied, so call it within `holdIfUnchecked`. */
@@ -167,9 +159,7 @@ export async function enforcePolicies(
           (await remotesOf(repo)).length > 0
             ? "; `git checkpoint pull` fetches approvals from other clones"
             : "";
-        problems.add(
-          `No approval for ${policy.reason} covers ${some(uncovered.map(({ path }) => path))}${pull}`,
-        );
+        problems.add(`No approval for ${policy.reason} covers ${some(pathsOf(uncovered))}${pull}`);
       }
       for (const gate of speaking.filter((own) => exitOf(own) !== Exit.passed))
         gates.set(`${gate.run}/${gate.name}`, gate);

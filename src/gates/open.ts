@@ -1,15 +1,14 @@
 // Checks what someone asks for by hand, and opens the gate.
 import { CheckpointError, usageError } from "../errors.js";
 import { worktreePath, type Repo } from "../git/repo.js";
-import { fileAt } from "../git/trees.js";
 import { parseAge, parseTime } from "../text/time.js";
 import { spelled } from "../text/words.js";
-import { ACTIONS, NAME, type Action } from "./storage/ledger.js";
-import { termsOf, type Checkpoint } from "./storage/objects.js";
 import { isFolder, submitFiles, type Submission } from "./content/pins.js";
 import { announce, request, withRun, type Request } from "./request.js";
-import type { Run } from "./storage/runs.js";
 import type { GateStatus } from "./status.js";
+import { ACTIONS, NAME, type Action } from "./storage/ledger.js";
+import { termsOf, type Checkpoint } from "./storage/objects.js";
+import type { Run } from "./storage/runs.js";
 
 export function checkName(kind: string, name: string): void {
   if (!NAME.test(name))
@@ -41,10 +40,10 @@ export function deadline(typed: string): string {
 
 /** Tells a deleted file, whose absence can be approved, from a mistyped path. */
 async function wasCommitted(repo: Repo, path: string): Promise<boolean> {
-  const [last] = await repo.git.lines(["rev-list", "-1", "--ignore-missing", "HEAD", "--", path]);
+  const [last] = await repo.git.lines(["rev-list -1 --ignore-missing HEAD --", path]);
   if (last === undefined) return false;
   const commits = await Promise.all([last, `${last}^`].map((name) => repo.objects.commit(name)));
-  const entries = await Promise.all(commits.map((commit) => fileAt(repo.objects, commit?.tree, path)));
+  const entries = await Promise.all(commits.map((commit) => repo.objects.fileAt(commit?.tree, path)));
   return entries.some((entry) => entry !== undefined);
 }
 

@@ -4,23 +4,22 @@ import { CheckpointError } from "../errors.js";
 import { userIdentity } from "../git/identity.js";
 import { currentBranch } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { secretsIn, type SecretFinding } from "../secrets/scan.js";
 import { gatesLock } from "../git/side-paths.js";
 import { ObjectWriter } from "../git/writer.js";
 import { withLock } from "../os/lock.js";
 import { spellingKey } from "../os/names.js";
+import { secretsIn, type SecretFinding } from "../secrets/scan.js";
 import { shellWord, some } from "../text/words.js";
-import { rulesAt } from "./rules/committed-rules.js";
-import { agentIdentity } from "./trust/deciders.js";
 import { withReplaced } from "./content/held-diff.js";
+import { digestOf, pinsOf, type Submission } from "./content/pins.js";
+import { notify } from "./observers.js";
+import { rulesAt } from "./rules/committed-rules.js";
+import { statusOf, type GateStatus } from "./status.js";
 import { ACTIONS, asName, phaseAt, type Gate, type Pin } from "./storage/ledger.js";
 import { newCheckpoint, termsOf, type Checkpoint } from "./storage/objects.js";
-import { notify } from "./observers.js";
-import { digestOf, pinsOf, type Submission } from "./content/pins.js";
-import { readRun, type Found, type Run } from "./storage/runs.js";
-import { refuseOtherSpelling, runNames } from "./storage/spelling.js";
-import { statusOf, type GateStatus } from "./status.js";
+import { readRun, refuseOtherSpelling, runNames, type Found, type Run } from "./storage/runs.js";
 import { appendToRun, readCheckpoint } from "./storage/store.js";
+import { agentIdentity } from "./trust/deciders.js";
 
 /** Takes the gates lock, then reads the run and passes it to `job`. */
 export function withRun<T>(repo: Repo, run: string, job: (run: Run) => Promise<T>): Promise<T> {

@@ -1,15 +1,15 @@
 // Asks git where the repository is and how it is configured. That takes three processes, so the answer is
 // kept, and used again for as long as nothing that it depends on has changed.
-import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as v from "valibot";
-import { CheckpointError } from "../errors.js";
-import { isSettled, nativePath, readIfPresent, signatureOf, statIfPresent } from "../os/files.js";
+import { attempt, CheckpointError } from "../errors.js";
+import { nativePath, readIfPresent, realPath, statIfPresent } from "../os/files.js";
 import { configFolder, homeFolder, userId } from "../os/platform.js";
+import { areUnchanged, asSources, sourcesSchema } from "../os/stat-cache.js";
+import { textList } from "../text/schemas.js";
 import { isKnownSetting } from "./config.js";
-import type { HashName } from "./objects.js";
 import { GitError, type Git } from "./run.js";
-import { placeAt, sideFile } from "./side-file.js";
+import { placeAt, sideFile, type ContentOf } from "./side-file.js";
 import { checkVersion } from "./version.js";
 
 export const discoveryCache = sideFile({
@@ -24,52 +24,25 @@ export const discoveryCache = sideFile({
       commonDir: v.string(),
       hash: v.picklist(["sha1", "sha256"]),
       gitVersion: v.string(),
-      settings: v.array(v.string()),
-      systemFolders: v.array(v.string()),
-      basis: v.object({ cacheKey: v.string(), signatures: v.array(v.tuple([v.string(), v.string()])) }),
+      /** `key\nvalue`, for the settings that we read. Others may hold credentials, and are not kept. */
+      settings: textList(),
+      /** Where git's system-wide files may be. */
+      systemFolders: textList(),
+      /** What the answer depends on. In memory, it is set only until the answer has been cached. */
+      basis: v.optional(v.object({ cacheKey: v.string(), signatures: sourcesSchema() })),
     }),
 });
 
-export interface Discovery {
-  root: string;
-  gitDir: string;
-  commonDir: string;
-  hash: HashName;
-  gitVersion: string;
-  /** `key\nvalue`, for the settings that we read. Others may hold credentials, and are not kept. */
-  settings: string[];
-  /** Where git's system-wide files may be. */
-  systemFolders: string[];
-  /** What the answer depends on. Set while it can be cached and has not been yet. */
-  basis?: Basis | undefined;
-}
-
-interface Basis {
-  cacheKey: string;
-  signatures: [file: string, signature: string][];
-}
-
-const followed = (file: string): string => signatureOf(statSync(file, { throwIfNoEntry: false }));
+export type Discovery = ContentOf<typeof discoveryCache>;
 
 /** The key under which the answer is cached. Nothing, if a variable could redirect git or carry a setting. */
 function cacheKeyOf({ binary, cwd, env }: Git): string | undefined {
   const relevant =
     /^(HOME|XDG_CONFIG_HOME|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|CEILING_DIRECTORIES|DISCOVERY_\w+))$/;
-  if (
-    Object.keys(env).some(
-      (name) =>
-        /^GIT_(DIR|WORK_TREE|COMMON_DIR|CONFIG_(COUNT|PARAMETERS))$/.test(name) && env[name] !== undefined,
-    )
-  )
-    return undefined;
-  return JSON.stringify([
-    1,
-    binary,
-    cwd,
-    Object.entries(env)
-      .filter(([name]) => relevant.test(name))
-      .sort(),
-  ]);
+  const redirecting = /^GIT_(DIR|WORK_TREE|COMMON_DIR|CONFIG_(COUNT|PARAMETERS))$/;
+  const variables = Object.entries(env).filter(([, value]) => value !== undefined);
+  if (variables.some(([name]) => redirecting.test(name))) return undefined;
+  return JSON.stringify([binary, cwd, variables.filter(([name]) => relevant.test(name)).sort()]);
 }
 
 /**
@@ -82,9 +55,7 @@ function nearestGitDir(cwd: string): string | undefined {
     const stats = statIfPresent(dotGit);
     if (!stats && statIfPresent(join(folder, "HEAD"))) return undefined;
     if (!stats) continue;
-    const gitDir = stats.isFile()
-      ? resolve(folder, String(readIfPresent(dotGit)).replace(/^gitdir: |\s+$/g, ""))
-      : dotGit;
+    const gitDir = gitFolderOf(folder);
     return [folder, dotGit, gitDir].every((path) => statIfPresent(path)?.uid === userId())
       ? gitDir
       : undefined;
@@ -92,32 +63,13 @@ function nearestGitDir(cwd: string): string | undefined {
   return undefined;
 }
 
-function readCached(git: Git): Discovery | undefined {
-  try {
-    const gitDir = nearestGitDir(git.cwd);
-    const stored = gitDir === undefined ? undefined : discoveryCache.read(placeAt(gitDir));
-    if (!stored) return undefined;
-    const { basis, ...known } = stored;
-    const holds = known.gitDir === gitDir && basis.cacheKey === cacheKeyOf(git);
-    const isWhole =
-      holds &&
-      statIfPresent(join(gitDir!, "HEAD")) &&
-      ["objects", "refs"].every((part) => statIfPresent(join(known.commonDir, part)));
-    return isWhole && basis.signatures.every(([file, signature]) => followed(file) === signature)
-      ? known
-      : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /**
- * The files that the settings include, whether or not they exist. `rows` are each setting's file and text. Nothing
+ * The files that the settings include, whether or not they exist. `rows` end with each setting's file and text. Nothing
  * if they depend on the branch, or have a path that only git can expand.
  */
-function includedFiles(git: Git, root: string, rows: readonly [string, string][]): string[] | undefined {
+function includedFiles(git: Git, root: string, rows: readonly string[][]): string[] | undefined {
   const files: string[] = [];
-  for (const [origin, setting] of rows) {
+  for (const [, , origin = "", setting = ""] of rows) {
     const [, condition = "", given] = /^include(if\..*)?\.path\n(.*)$/s.exec(setting) ?? [];
     if (given === undefined) continue;
     const path = given.replace(/^~(?=\/)/, () => homeFolder(git.env) ?? "~");
@@ -127,12 +79,16 @@ function includedFiles(git: Git, root: string, rows: readonly [string, string][]
   return files;
 }
 
-function basisOf(
-  git: Git,
-  found: Discovery,
-  included: readonly string[],
-  askedAt: number,
-): Basis | undefined {
+function readCached(git: Git): Discovery | undefined {
+  const gitDir = nearestGitDir(git.cwd);
+  const { basis, ...known } = (gitDir && discoveryCache.read(placeAt(gitDir))) || { basis: undefined };
+  if (!basis || !("gitDir" in known) || known.gitDir !== gitDir || basis.cacheKey !== cacheKeyOf(git))
+    return undefined;
+  const parts = [join(gitDir, "HEAD"), join(known.commonDir, "objects"), join(known.commonDir, "refs")];
+  return parts.every(statIfPresent) && areUnchanged(basis.signatures) ? known : undefined;
+}
+
+function basisOf(git: Git, found: Discovery, included: string[], askedAt: number): Discovery["basis"] {
   const { GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM } = git.env;
   const files = [
     git.binary,
@@ -146,13 +102,7 @@ function basisOf(
     ...included,
   ];
   const cacheKey = cacheKeyOf(git);
-  try {
-    const stats = files.map((file) => statSync(file, { throwIfNoEntry: false }));
-    if (cacheKey === undefined || stats.some((file) => file && !isSettled(file, askedAt))) return undefined;
-    return { cacheKey, signatures: files.map((file, at) => [file, signatureOf(stats[at])]) };
-  } catch {
-    return undefined;
-  }
+  return cacheKey === undefined ? undefined : { cacheKey, signatures: asSources(files, askedAt) };
 }
 
 function whyNoWorktree(error: unknown, cwd: string): unknown {
@@ -176,8 +126,8 @@ async function ask(git: Git): Promise<Discovery> {
   const askedAt = Date.now();
   const questions = ["--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format"];
   const answering = Promise.all([
-    git.lines(["rev-parse", "--path-format=absolute", ...questions]),
-    git.run(["config", "-z", "--list", "--show-scope", "--show-origin"]),
+    git.lines(["rev-parse --path-format=absolute", ...questions]),
+    git.run(["config -z --list --show-scope --show-origin"]),
   ]);
   answering.catch(() => {}); // A git that is too old is the better explanation.
   const gitVersion = await checkVersion(git);
@@ -208,20 +158,23 @@ async function ask(git: Git): Promise<Discovery> {
     systemFolders,
     settings: settings.filter(isKnownSetting),
   };
-  const included = includedFiles(
-    git,
-    found.root,
-    rows.map((row) => [row[2]!, row[3]!]),
-  );
+  const included = includedFiles(git, found.root, rows);
   return { ...found, basis: included && basisOf(git, found, included, askedAt) };
 }
 
 export async function discover(git: Git): Promise<Discovery> {
-  return readCached(git) ?? ask(git);
+  return attempt(() => readCached(git)) ?? ask(git);
 }
 
 /** Caches the answer. Reading must write nothing, so only a command that writes anyway may call this. */
 export function rememberDiscovery(found: Discovery): void {
-  if (found.basis) discoveryCache.write(placeAt(found.gitDir), { ...found, basis: found.basis });
+  if (found.basis) discoveryCache.write(placeAt(found.gitDir), found);
   found.basis = undefined;
+}
+
+/** The git folder that `.git` at the top of a worktree is, or names. */
+export function gitFolderOf(root: string): string {
+  const link = realPath(join(root, ".git"));
+  const named = statIfPresent(link)?.isFile() && /^gitdir: (.*\S)/.exec(String(readIfPresent(link)))?.[1];
+  return named ? realPath(resolve(root, named)) : link;
 }

@@ -1,7 +1,7 @@
 // File times come from the file system's clock, which on a network mount or in a virtual machine is not this
 // process's. So they are compared only with what these functions return.
 import { statSync, writeFileSync } from "node:fs";
-import { attempt } from "../os/owner.js";
+import { attempt } from "../errors.js";
 import type { Repo } from "./repo.js";
 import { clockFile } from "./side-paths.js";
 

@@ -3,8 +3,7 @@
 import type { BigIntStats, Stats } from "node:fs";
 import { fromByteText } from "../os/bytes.js";
 import { indexCtimeMs, indexStats } from "../os/platform.js";
-import { newHash } from "./hash.js";
-import { hashBytes, type HashName } from "./objects.js";
+import { hashBytes, newHash, type HashName } from "./objects.js";
 
 const Field = { ctime: 0, mtime: 8, dev: 16, ino: 20, mode: 24, uid: 28, gid: 32, size: 36, oid: 40 };
 const Flag = { assumeUnchanged: 0x8000, extended: 0x4000 };

@@ -2,12 +2,11 @@
 // and that would be a tenth of a save and a third of a hook.
 import { mkdirSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
+import { attempt, systemCode } from "../errors.js";
 import { createFlushed, isAbsence, removeAll, statIfPresent } from "../os/files.js";
 import { renamePath } from "../os/held-files.js";
-import { attempt, ownerName } from "../os/owner.js";
-import { systemCode } from "../errors.js";
-import { objectHeader } from "./hash.js";
-import type { NewObject } from "./objects.js";
+import { ownerName } from "../os/owner.js";
+import { objectHeader, type NewObject } from "./objects.js";
 
 /** `git gc` removes a folder of objects whenever it is empty, which may be just after it was made. */
 const ATTEMPTS = 3;

@@ -1,4 +1,5 @@
 // Git's object formats, as pure functions of bytes.
+import type { Hash } from "node:crypto";
 import { fromByteText, toByteText } from "../os/bytes.js";
 
 /** Text that names one kind of thing. Plain text converts to it, and the id of another kind does not. */
@@ -135,3 +136,25 @@ export function formatCommit(commit: Omit<Commit, "oid">): Buffer {
     `tree ${commit.tree}\n${parents}author ${stamp}\ncommitter ${stamp}\n\n${commit.message}`,
   );
 }
+
+/** Node's crypto takes milliseconds to load. A scan calls this early, while it waits for git. */
+export const loadCrypto = (): typeof import("node:crypto") => process.getBuiltinModule("node:crypto");
+
+export const newHash = (name: HashName): Hash => loadCrypto().createHash(name);
+
+/** What precedes an object's content, in its hash and in a loose file. */
+export const objectHeader = (type: ObjectType, content: Uint8Array): Buffer =>
+  Buffer.from(`${type} ${content.length}\0`);
+
+export function objectId(hash: HashName, type: ObjectType, content: Uint8Array): string {
+  return newHash(hash).update(objectHeader(type, content)).update(content).digest("hex");
+}
+
+export function emptyTree(hash: HashName): string {
+  return hash === "sha1"
+    ? "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+    : objectId(hash, "tree", Buffer.alloc(0));
+}
+
+export const blobId = (hash: HashName, content: Uint8Array = Buffer.alloc(0)): string =>
+  objectId(hash, "blob", content);

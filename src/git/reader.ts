@@ -1,7 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { CheckpointError, messageOf } from "../errors.js";
-import { parseCommit, Tree, type Commit, type HashName } from "./objects.js";
+import { emptyTree, parseCommit, Tree, type Commit, type CommitId, type HashName } from "./objects.js";
 import { failureOf, type Git } from "./run.js";
+import { Trees } from "./trees.js";
 
 export interface ObjectHeader {
   oid: string;
@@ -28,7 +29,7 @@ export function missingObject(what: string): CheckpointError {
 }
 
 /** Reads any number of objects and refs through one `git cat-file --batch`. */
-export class ObjectReader {
+export class ObjectReader extends Trees {
   private child: ChildProcessWithoutNullStreams | undefined;
   private requests: Request[] = [];
   private readonly unsent: string[] = [];
@@ -42,7 +43,9 @@ export class ObjectReader {
   constructor(
     private readonly git: Git,
     readonly hash: HashName,
-  ) {}
+  ) {
+    super();
+  }
 
   /** Passes the content to `sink` piece by piece. Resolves to nothing if `name` is no object or ref. */
   stream(name: string, sink: Sink): Promise<ObjectHeader | undefined> {
@@ -75,7 +78,22 @@ export class ObjectReader {
     return object?.type === "commit" ? parseCommit(object.oid, object.content) : undefined;
   }
 
-  /** Reads a tree. Without an id, the empty tree. */
+  async commits(names: readonly string[]): Promise<Commit[]> {
+    return (await Promise.all(names.map((name) => this.commit(name)))).filter(
+      (commit) => commit !== undefined,
+    );
+  }
+
+  /** The commit that a name leads to. */
+  async idOf(name: string): Promise<CommitId | undefined> {
+    return (await this.commit(name))?.oid;
+  }
+
+  /** A commit's tree. Without a commit, the empty tree. */
+  async treeOf(name: string | null): Promise<string> {
+    return (name === null ? undefined : (await this.commit(name))?.tree) ?? emptyTree(this.hash);
+  }
+
   tree(oid: string | undefined): Promise<Tree> {
     if (oid === undefined) return Promise.resolve(new Tree(this.hash));
     let tree = this.trees.get(oid);
@@ -99,7 +117,7 @@ export class ObjectReader {
   }
 
   private start(): ChildProcessWithoutNullStreams {
-    const child = this.git.spawn(["cat-file", "--batch"]);
+    const child = this.git.spawn(["cat-file --batch"]);
     let stderr = "";
     child.stdout.on("data", (chunk: Buffer) => this.receive(chunk));
     child.stderr.on("data", (chunk: Buffer) => (stderr += chunk.toString()));

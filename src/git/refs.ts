@@ -4,8 +4,7 @@ import { CheckpointError } from "../errors.js";
 import { readIfPresent, statIfPresent } from "../os/files.js";
 import { pause } from "../os/lock.js";
 import type { Discovery } from "./discovery.js";
-import { emptyTree } from "./hash.js";
-import type { CommitId } from "./objects.js";
+import { emptyTree, type CommitId } from "./objects.js";
 import type { Repo } from "./repo.js";
 import { failureOf, GitError, type PendingGit } from "./run.js";
 import type { ObjectWriter } from "./writer.js";
@@ -39,7 +38,7 @@ export async function currentBranch(repo: Repo): Promise<string | null> {
     .replace(/^ref: /, "");
   // With reftable, the file only holds a placeholder.
   if (target === undefined || target === "refs/heads/.invalid") {
-    [target] = await repo.git.lines(["symbolic-ref", "-q", "HEAD"], { accept: [1] });
+    [target] = await repo.git.lines(["symbolic-ref -q HEAD"], { accept: [1] });
   }
   return target?.startsWith("refs/heads/") ? target.slice("refs/heads/".length) : null;
 }
@@ -56,10 +55,7 @@ export async function listRefs(repo: Repo, ...patterns: string[]): Promise<Map<s
 }
 
 export async function isAncestor(repo: Repo, older: CommitId, newer: CommitId): Promise<boolean> {
-  return (
-    older === newer ||
-    (await repo.git.run(["merge-base", "--is-ancestor", older, newer], { accept: [1] })).status === 0
-  );
+  return older === newer || (await repo.git.succeeds(["merge-base --is-ancestor", older, newer]));
 }
 
 function script(repo: Repo, moves: readonly RefMove[]): string {
@@ -81,7 +77,7 @@ async function refFailure(repo: Repo, error: GitError): Promise<CheckpointError>
   const repair = "repair it with `git checkpoint doctor --fix`";
   // A ref whose commit is gone reads as absent, so git refuses to create it however often that is tried.
   const [, ref] = /'(refs\/checkpoint\S*)': reference already exists/.exec(error.stderr) ?? [];
-  if (ref && (await repo.git.run(["cat-file", "-e", ref], { accept: [1, 128] })).status === 1)
+  if (ref && (await repo.git.run(["cat-file -e", ref], { accept: [1, 128] })).status === 1)
     return new CheckpointError("damaged-ref", `${ref} points to a commit that is lost`, repair, error);
   if (/but expected|already exists/.test(error.stderr)) {
     return new CheckpointError(
@@ -106,7 +102,7 @@ export const hasMovedRefs = (repo: Repo): boolean => withMovedRefs.has(repo.disc
 export async function moveRefs(writer: ObjectWriter, ...transactions: (readonly RefMove[])[]): Promise<void> {
   const { repo } = writer;
   const start = (): PendingGit =>
-    repo.git.start(["update-ref", "-m", "git checkpoint", "--stdin"], { shielded: true, accept: [128] });
+    repo.git.start(["update-ref -m", "git checkpoint", "--stdin"], { shielded: true, accept: [128] });
   withMovedRefs.add(repo.discovery);
   const stored = writer.flush();
   let git = start();
@@ -128,3 +124,5 @@ export async function moveRefs(writer: ObjectWriter, ...transactions: (readonly 
     await pause(100);
   }
 }
+
+export const remotesOf = (repo: Repo): Promise<string[]> => repo.git.lines(["remote"]);

@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { CheckpointError, explain, usageError } from "../errors.js";
-import type { Environment } from "../os/environment.js";
+import { realPath } from "../os/files.js";
 import { precompose } from "../os/names.js";
 import { devNull } from "../os/null-device.js";
-import { CAN_PRECOMPOSE, relativePath } from "../os/platform.js";
+import { CAN_PRECOMPOSE, relativePath, type Environment } from "../os/platform.js";
 import { Config } from "./config.js";
 import { discover, type Discovery } from "./discovery.js";
 import type { HashName } from "./objects.js";
@@ -207,7 +207,10 @@ export function worktreePath(repo: Repo, typed: string): string {
 }
 
 /** Resolves links in the folders that lead to a file, which itself need not exist. */
-export function throughLinks(file: string): string {
-  const folder = dirname(file);
-  return join(existsSync(folder) ? realpathSync.native(folder) : throughLinks(folder), basename(file));
+export const throughLinks = (file: string): string => join(realPath(dirname(file)), basename(file));
+
+/** Opens the repository in another folder, whichever one the caller's environment points git to. */
+export function withRepoIn<T>(from: Surroundings, cwd: string, job: (repo: Repo) => Promise<T>): Promise<T> {
+  const env = { ...(from.env ?? process.env), GIT_DIR: undefined, GIT_WORK_TREE: undefined };
+  return withRepo({ ...from, cwd, env }, job);
 }

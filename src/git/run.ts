@@ -1,12 +1,13 @@
 // The one place where git is started for local work.
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { CheckpointError, diskFullError, messageOf, readOnlyError } from "../errors.js";
-import type { Environment } from "../os/environment.js";
+import { splitNul } from "../os/bytes.js";
 import { shareLocksWith } from "../os/lock.js";
-import { HAS_PROCESS_GROUPS } from "../os/platform.js";
+import { HAS_PROCESS_GROUPS, type Environment } from "../os/platform.js";
 
 export interface GitOptions {
-  input?: Buffer | string;
+  /** A list is given one item to a line. */
+  input?: Buffer | string | readonly string[];
   env?: Environment;
   /** `key=value` settings for this call. */
   config?: readonly string[];
@@ -82,9 +83,10 @@ export class Git {
     return new Git(this.binary, this.cwd, { ...this.env, ...env }, [...this.config, ...config]);
   }
 
-  spawn(args: readonly string[], options: GitOptions = {}): ChildProcessWithoutNullStreams {
+  /** The first of `args` may be several fixed words, such as `rev-list --first-parent`. */
+  spawn([words = "", ...args]: readonly string[], options: GitOptions = {}): ChildProcessWithoutNullStreams {
     const settings = [...this.config, ...(options.config ?? [])].flatMap((setting) => ["-c", setting]);
-    const child = spawn(this.binary, [...settings, ...args], {
+    const child = spawn(this.binary, [...settings, ...words.split(" "), ...args], {
       cwd: this.cwd,
       env: options.env ? { ...this.env, ...options.env } : this.env,
       detached: options.shielded === true && HAS_PROCESS_GROUPS,
@@ -111,14 +113,26 @@ export class Git {
         child.stdin.end(input);
         const status = await exit;
         const stderr = Buffer.concat(err).toString();
-        if (status !== 0 && !options.accept?.includes(status)) throw failureOf(args[0]!, stderr);
+        if (status !== 0 && !options.accept?.includes(status))
+          throw failureOf(args[0]!.split(" ")[0]!, stderr);
         return { stdout: Buffer.concat(out), stderr, status };
       },
     };
   }
 
-  run(args: readonly string[], options: GitOptions = {}): Promise<GitOutput> {
-    return this.start(args, options).finish(options.input);
+  run(args: readonly string[], { input, ...options }: GitOptions = {}): Promise<GitOutput> {
+    const isList = typeof input === "object" && !Buffer.isBuffer(input);
+    return this.start(args, options).finish(isList ? input.map((line) => `${line}\n`).join("") : input);
+  }
+
+  /** For a command that answers by its exit code. */
+  async succeeds(args: readonly string[], options: GitOptions = {}): Promise<boolean> {
+    return (await this.run(args, { accept: [1], ...options })).status === 0;
+  }
+
+  /** The output of a command with `-z`. */
+  async fields(args: readonly string[], options: GitOptions = {}): Promise<string[]> {
+    return splitNul((await this.run(args, options)).stdout);
   }
 
   async lines(args: readonly string[], options: GitOptions = {}): Promise<string[]> {

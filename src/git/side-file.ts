@@ -2,6 +2,7 @@
 // listed in setup/doctor/side-files.ts and docs/storage.md.
 import { join } from "node:path";
 import * as v from "valibot";
+import { crc32 } from "../os/bytes.js";
 import { namesIn, readIfPresent, removeAll, replaceFile, type ReplaceOptions } from "../os/files.js";
 import { once } from "../text/schemas.js";
 
@@ -146,9 +147,7 @@ export function sideFolder<T>(declaration: Declaration<T>): SideFolder<T> {
 /** Raise this when the meaning of any field of a checksummed cache changes. */
 const CACHE_VERSION = 2;
 
-/** A CRC, which spares loading Node's crypto before the scan can start. */
-const checksum = (body: string): string =>
-  `${CACHE_VERSION} ${body.length} ${process.getBuiltinModule("node:zlib").crc32(body)}`;
+const checksum = (body: string): string => `${CACHE_VERSION} ${body.length} ${crc32(body)}`;
 
 /** For caches that decide what a snapshot holds, where one wrong digit would pass any schema. */
 export const CHECKSUMMED: Encoding = {

@@ -3,7 +3,7 @@ import { sidePath } from "./side-file.js";
 
 // Locks. Each is a folder: see os/lock.ts.
 
-/** Held while a snapshot is taken or a step changes files. */
+/** Held while a snapshot is taken or an operation changes files. */
 export const timelineLock = sidePath("worktree", "lock");
 export const notesLock = sidePath("common", "notes-lock");
 export const gatesLock = sidePath("common", "gates-lock");

@@ -1,5 +1,5 @@
 // Commit messages: free text, then one paragraph of `Checkpoint-<Key>: <value>` trailers.
-import { newerFormatError } from "../errors.js";
+import { attempt, newerFormatError } from "../errors.js";
 
 export type Trailers = Record<string, string | null | undefined>;
 
@@ -20,13 +20,8 @@ export function formatMessage(text: string, trailers: Trailers): string {
   return `${body || NO_TEXT}\n\n${lines.join("\n")}\n`;
 }
 
-function unquote(value: string): string {
-  try {
-    return value.startsWith('"') ? String(JSON.parse(value)) : value;
-  } catch {
-    return value;
-  }
-}
+const unquote = (value: string): string =>
+  (value.startsWith('"') ? attempt(() => String(JSON.parse(value))) : undefined) ?? value;
 
 export function parseMessage(message: string): {
   text: string;

@@ -1,5 +1,5 @@
 import { CheckpointError } from "../errors.js";
-import type { Environment } from "../os/environment.js";
+import type { Environment } from "../os/platform.js";
 import { findBinary } from "../os/programs.js";
 import type { Git } from "./run.js";
 

@@ -2,11 +2,22 @@
 // `hash-object`, `mktree` and `commit-tree` would each cost a process for every call.
 import { resolve } from "node:path";
 import { quoteForGit } from "../os/bytes.js";
-import { objectId } from "./hash.js";
+import { TOOL_IDENTITY } from "./identity.js";
 import { writeLoose } from "./loose-objects.js";
-import { formatCommit, type Commit, type CommitId, type NewObject, type ObjectType } from "./objects.js";
+import {
+  emptyTree,
+  formatCommit,
+  Mode,
+  objectId,
+  sameEntry,
+  type Commit,
+  type CommitId,
+  type NewObject,
+  type ObjectType,
+} from "./objects.js";
 import { buildPack, packEntry } from "./pack.js";
 import type { Repo } from "./repo.js";
+import { subtreeOf, type TreeEdits } from "./trees.js";
 
 /** Git's own threshold between loose objects and a kept pack. */
 const UNPACK_LIMIT = 100;
@@ -32,6 +43,20 @@ class Batch {
   }
 }
 
+function groupByFirstName(edits: TreeEdits): { here: TreeEdits; below: Map<string, TreeEdits> } {
+  const here: TreeEdits = new Map();
+  const below = new Map<string, TreeEdits>();
+  for (const [path, entry] of edits) {
+    const slash = path.indexOf("/");
+    if (slash === -1) here.set(path, entry);
+    else {
+      const name = path.slice(0, slash);
+      below.set(name, (below.get(name) ?? (new Map() as TreeEdits)).set(path.slice(slash + 1), entry));
+    }
+  }
+  return { here, below };
+}
+
 export class ObjectWriter {
   private batch = new Batch();
   private readonly known = new Set<string>();
@@ -55,16 +80,49 @@ export class ObjectWriter {
     return oid;
   }
 
-  addCommit(commit: Omit<Commit, "oid">): CommitId {
-    return this.add("commit", formatCommit(commit));
+  /** By default it is the tool's own, made now, and has no parent. */
+  addCommit(commit: Pick<Commit, "tree" | "message"> & Partial<Commit>): CommitId {
+    const time = Math.floor(Date.now() / 1000);
+    return this.add("commit", formatCommit({ parents: [], author: TOOL_IDENTITY, time, ...commit }));
+  }
+
+  /** Queues the trees that result from editing `base`, and returns the top one. `onTree` hears of each. */
+  async editTree(
+    base: string | undefined,
+    edits: TreeEdits,
+    onTree?: (oid: string) => void,
+  ): Promise<string> {
+    const { hash, objects } = this.repo;
+    const edit = async (oid: string | undefined, pending: TreeEdits): Promise<string | undefined> => {
+      const { here, below } = groupByFirstName(pending);
+      const existing = await objects.tree(oid);
+      for (const [name, entry] of here) if (!entry && subtreeOf(existing.get(name))) here.delete(name);
+      await Promise.all(
+        [...below].map(async ([name, inner]) => {
+          if (here.get(name)) return;
+          const subtree = await edit(subtreeOf(existing.get(name)), inner);
+          if (subtree) here.set(name, { mode: Mode.tree, oid: subtree });
+          else if (subtreeOf(existing.get(name))) here.set(name, undefined);
+        }),
+      );
+      if (oid !== undefined && [...here].every(([name, entry]) => sameEntry(entry, existing.get(name))))
+        return oid;
+      const edited = existing.serialize(here);
+      if (edited.length === 0) return undefined;
+      const created = this.add("tree", edited);
+      onTree?.(created);
+      return created;
+    };
+    const top = edits.size === 0 ? base : await edit(base, edits);
+    return top === undefined || top === emptyTree(hash) ? this.add("tree", Buffer.alloc(0)) : top;
   }
 
   /** Stores files that are too large to hold in memory, or that need git's conversions. */
   async addFiles(paths: readonly string[], form: "as-is" | "converted"): Promise<string[]> {
     if (paths.length === 0) return [];
     const flags = form === "as-is" ? ["--no-filters"] : [];
-    const input = paths.map((path) => `${quoteForGit(path)}\n`).join("");
-    return this.repo.writer.lines(["hash-object", "-w", ...flags, "--stdin-paths"], { input });
+    const input = paths.map((path) => quoteForGit(path));
+    return this.repo.writer.lines(["hash-object -w", ...flags, "--stdin-paths"], { input });
   }
 
   /** Call between additions to keep memory bounded. One batch is stored while the next is filled. */

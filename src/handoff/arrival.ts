@@ -1,32 +1,30 @@
 // Plans what `take` does to a worktree: the branch, the uncommitted work on top of it, and the notes.
 import { CheckpointError } from "../errors.js";
-import { objectId } from "../git/hash.js";
-import { TOOL_IDENTITY } from "../git/identity.js";
-import { Mode, sameEntry } from "../git/objects.js";
+import { blobId, Mode, sameEntry } from "../git/objects.js";
 import { isAncestor } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { diffTrees, editTree, fileAt, type TreeEdits } from "../git/trees.js";
+import type { TreeEdits } from "../git/trees.js";
 import { makeFolder, statIfPresent } from "../os/files.js";
-import { ancestorsOf, isWithin, isWithinAny } from "../os/paths.js";
+import { ancestorsOf, isWithin, isWithinAny, pathsOf } from "../os/paths.js";
 import { mergedRangesAfter, notebookOf, type Checkout } from "../sessions/checkout.js";
 import { Notebook } from "../sessions/notes/notebook.js";
 import { followLog } from "../sessions/notes/position.js";
-import { noteFolderOf } from "../sessions/session.js";
 import { pointIndexAt } from "../sessions/saving/write-out.js";
+import { noteFolderOf } from "../sessions/session.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { noteFolders } from "../snapshots/capture/note-folders.js";
+import { ignoredBy } from "../snapshots/files/ignore-rules.js";
+import { explainSkipped } from "../snapshots/files/skip-reasons.js";
+import { stateOfCommit } from "../snapshots/files/state.js";
 import { noDetails, type Staged } from "../snapshots/format/details.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { planFiles, type FilePlan } from "../snapshots/rollback/file-plan.js";
-import { ignoredBy } from "../snapshots/files/ignore-rules.js";
-import { planIndex } from "../snapshots/rollback/staging.js";
 import type { OperationPlan } from "../snapshots/rollback/operation.js";
+import { planIndex } from "../snapshots/rollback/staging.js";
 import { filesToMatch } from "../snapshots/rollback/target.js";
-import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import { stateOfCommit, treeOfCommit } from "../snapshots/files/state.js";
 import { shellWord, some } from "../text/words.js";
 import { wasOnBranch } from "./branch.js";
-import { mergeLocalEdits } from "./mix.js";
+import { mergeLocalEdits } from "./merge.js";
 import { handoffRef, type Handoff } from "./record.js";
 import { versionsHeld } from "./versions-held.js";
 import { notHandedOff, uncommittedWork } from "./work.js";
@@ -44,7 +42,7 @@ export async function destinationOf(
   handoff: Handoff,
   fetched: string | undefined,
 ): Promise<Destination> {
-  const branchWas = (await repo.objects.commit(`refs/heads/${handoff.branch}`))?.oid;
+  const branchWas = await repo.objects.idOf(`refs/heads/${handoff.branch}`);
   let tip = handoff.head;
   if (fetched && (await isAncestor(repo, tip, fetched))) tip = fetched;
   if (branchWas === undefined || (await isAncestor(repo, branchWas, tip))) return { handoff, branchWas, tip };
@@ -66,10 +64,10 @@ export async function destinationOf(
 /** The handoff's work, merged with what later commits on the branch have changed. Where they conflict, those win. */
 async function workEdits(recorder: Recorder, { handoff, tip }: Destination): Promise<TreeEdits> {
   const { repo } = recorder;
-  const [baseTree, tipTree] = [await treeOfCommit(repo, handoff.head), await treeOfCommit(repo, tip)];
+  const [baseTree, tipTree] = [await repo.objects.treeOf(handoff.head), await repo.objects.treeOf(tip)];
   const [edits, overtaken]: [TreeEdits, TreeEdits] = [new Map(), new Map()];
-  for (const { path, before, after } of await diffTrees(repo.objects, baseTree, handoff.commit.tree)) {
-    const committed = await fileAt(repo.objects, tipTree, path);
+  for (const { path, before, after } of await repo.objects.diff(baseTree, handoff.commit.tree)) {
+    const committed = await repo.objects.fileAt(tipTree, path);
     if (sameEntry(committed, before)) edits.set(path, after);
     else if (!sameEntry(committed, after)) overtaken.set(path, after);
   }
@@ -99,7 +97,7 @@ async function localEdits(
   const notes = noteFolders(repo);
   const foreign = [];
   for (const change of [...changes, ...staged.filter(({ path }) => !isWithinAny(path, notes))]) {
-    if (!sameEntry(change.after, await fileAt(repo.objects, arriving, change.path))) foreign.push(change);
+    if (!sameEntry(change.after, await repo.objects.fileAt(arriving, change.path))) foreign.push(change);
   }
   const own = new Set(await notHandedOff(repo, foreign));
   if (own.size === 0 || force)
@@ -142,12 +140,12 @@ async function ignoredInTheWay(
   files: FilePlan,
   notes: string[],
 ): Promise<string[]> {
-  const headTree = await treeOfCommit(repo, working.head);
-  const staged = new Set(working.details.staged.map(({ path }) => path));
+  const headTree = await repo.objects.treeOf(working.head);
+  const staged = new Set(pathsOf(working.details.staged));
   const untracked: string[] = [];
   for (const { path, existing } of [...files.writes, ...files.removals]) {
     if (!existing || staged.has(path) || isWithinAny(path, notes)) continue;
-    if (!(await fileAt(repo.objects, headTree, path))) untracked.push(path);
+    if (!(await repo.objects.fileAt(headTree, path))) untracked.push(path);
   }
   return [...(await ignoredBy(repo, working.tree, working.details.excludes, untracked))];
 }
@@ -162,14 +160,9 @@ async function intentsToAdd(
   tipTree: string,
   arriving: string,
 ): Promise<Staged[]> {
-  const added = (await diffTrees(repo.objects, tipTree, arriving)).filter(({ before }) => !before);
-  const ignored = await ignoredBy(
-    repo,
-    arriving,
-    working.details.excludes,
-    added.map(({ path }) => path),
-  );
-  const oid = objectId(repo.hash, "blob", Buffer.alloc(0));
+  const added = (await repo.objects.diff(tipTree, arriving)).filter(({ before }) => !before);
+  const ignored = await ignoredBy(repo, arriving, working.details.excludes, pathsOf(added));
+  const oid = blobId(repo.hash);
   return added.flatMap(({ path, after }): Staged | [] =>
     ignored.has(path) ? { path, mode: after!.mode, oid, intentToAdd: true } : [],
   );
@@ -184,16 +177,16 @@ export async function planArrival(
 ): Promise<OperationPlan> {
   const { repo, writer } = recorder;
   const { handoff, tip, branchWas } = destination;
-  const [headTree, tipTree] = [await treeOfCommit(repo, working.head), await treeOfCommit(repo, tip)];
+  const [headTree, tipTree] = [await repo.objects.treeOf(working.head), await repo.objects.treeOf(tip)];
   const work = await workEdits(recorder, destination);
-  const arriving = await editTree(writer, tipTree, work);
+  const arriving = await writer.editTree(tipTree, work);
   const local = await localEdits(repo, working, checkout, arriving, handoff.branch, force);
-  const incoming = new Set((await diffTrees(repo.objects, headTree, arriving)).map(({ path }) => path));
+  const incoming = new Set((await repo.objects.diff(headTree, arriving)).map(({ path }) => path));
   // Edits that were made on top of a version taken earlier give way only to what has changed since that one.
   const held = versionsHeld(repo)[handoffRef(handoff.session)];
   const heldTree = held && working.branch === handoff.branch && (await repo.objects.commit(held))?.tree;
   if (heldTree) {
-    const newer = new Set((await diffTrees(repo.objects, heldTree, arriving)).map(({ path }) => path));
+    const newer = new Set((await repo.objects.diff(heldTree, arriving)).map(({ path }) => path));
     for (const path of local.keys()) if (!newer.has(path)) incoming.delete(path);
   }
   const shared = new Map([...local].filter(([path]) => incoming.has(path)));
@@ -211,8 +204,8 @@ export async function planArrival(
     (await uncommittedWork(repo, working, working.head, checkout.session)).map(({ path }) => path),
   );
   const edits: TreeEdits = new Map();
-  for (const { path, before, after } of await diffTrees(repo.objects, working.tree, arriving)) {
-    const isClean = sameEntry(before, await fileAt(repo.objects, headTree, path));
+  for (const { path, before, after } of await repo.objects.diff(working.tree, arriving)) {
+    const isClean = sameEntry(before, await repo.objects.fileAt(headTree, path));
     const follows = isWithinAny(path, notes)
       ? isClean && !isWithin(path, checkout.session.folder)
       : incoming.has(path) || (ours.has(path) && !local.has(path));
@@ -222,14 +215,8 @@ export async function planArrival(
   for (const [path, entry] of exact) edits.set(path, entry);
 
   // As the tree of its own HEAD, every file is clean, and is written through this clone's filters.
-  const tree = await editTree(writer, working.tree, edits);
-  const head = writer.addCommit({
-    tree,
-    parents: [],
-    author: TOOL_IDENTITY,
-    time: 0,
-    message: "Files to take\n",
-  });
+  const tree = await writer.editTree(working.tree, edits);
+  const head = writer.addCommit({ tree, time: 0, message: "Files to take\n" });
   await writer.flush();
   const raw = [...exact].flatMap(([path, entry]) => (entry ? { path, oid: entry.oid } : []));
   const target = { tree, head, branch: handoff.branch, details: { ...noDetails(), raw, notes } };

@@ -1,5 +1,5 @@
 // Lets `undo` reverse what `take` changes besides files: the selected session, its holder, and the version of the handoff that
-// this worktree holds. No snapshot has those, so they are noted under the id of the step's safety snapshot.
+// this worktree holds. No snapshot has those, so they are noted under the id of the operation's safety snapshot.
 import * as v from "valibot";
 import { userIdentity } from "../git/identity.js";
 import type { Repo } from "../git/repo.js";
@@ -46,7 +46,7 @@ const takes = (repo: Repo): BeforeTake[] => takesFile.read(repo)?.steps ?? [];
 const selected = async (repo: Repo, conversation?: string): Promise<string | undefined> =>
   (await currentSession({ ...repo, env: {} }, { conversation }))?.folder;
 
-/** Call before a step, and call the result during it. In the `.ai_state` layout, its files change the selection. */
+/** Call before an operation, and call the result during it. In the `.ai_state` layout, its files change the selection. */
 export async function recordBeforeTake(
   repo: Repo,
   id: string,
@@ -65,7 +65,7 @@ export async function recordBeforeTake(
   };
 }
 
-/** As `recordBeforeTake`, for the step that returns to `safety`. A session that was selected meanwhile stays so. */
+/** As `recordBeforeTake`, for the operation that returns to `safety`. A session that was selected meanwhile stays so. */
 export async function planReturnTo(
   recorder: Recorder,
   id: string,

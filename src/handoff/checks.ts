@@ -68,9 +68,7 @@ export async function readSource(repo: Repo, session: Session): Promise<Checkout
 export async function branchMove(repo: Repo, branch: string, head: string): Promise<RefMove[]> {
   const ref = `refs/heads/${branch}`;
   const valid =
-    !branch.startsWith("-") &&
-    branch !== "HEAD" &&
-    (await repo.git.run(["check-ref-format", ref], { accept: [1] })).status === 0;
+    !branch.startsWith("-") && branch !== "HEAD" && (await repo.git.succeeds(["check-ref-format", ref]));
   if (!valid) throw usageError(`"${branch}" cannot be a branch's name`, "give another with --branch");
   const existing = await repo.objects.commit(ref);
   const [clash] = [...(await listRefs(repo, `refs/heads/${branch.split("/")[0]}`)).keys()].filter(
@@ -93,17 +91,14 @@ export async function branchMove(repo: Repo, branch: string, head: string): Prom
 
 export async function checkBranchIsFree(repo: Repo, branch: string, here: string | undefined): Promise<void> {
   const ref = `refs/heads/${branch}`;
-  if (
-    branch.startsWith("-") ||
-    (await repo.git.run(["check-ref-format", ref], { accept: [1] })).status !== 0
-  ) {
+  if (branch.startsWith("-") || !(await repo.git.succeeds(["check-ref-format", ref]))) {
     throw new CheckpointError(
       "not-a-handoff",
       `the handoff names "${branch}", which cannot be a branch`,
       "ask for a new handoff",
     );
   }
-  const worktrees = (await repo.git.lines(["worktree", "list", "--porcelain"])).join("\n").split("\n\n");
+  const worktrees = (await repo.git.lines(["worktree list --porcelain"])).join("\n").split("\n\n");
   const [, worktree] =
     /^worktree (.*)/.exec(worktrees.find((entry) => entry.split("\n").includes(`branch ${ref}`)) ?? "") ?? [];
   if (worktree === undefined || nativePath(worktree) === here) return;

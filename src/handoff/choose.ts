@@ -9,6 +9,8 @@ import type { References } from "./references.js";
 export interface Choice {
   copy: boolean;
   reason: string;
+  /** Set if the user chose it, or if it is only a guess. */
+  basis?: "request" | "guess";
 }
 
 export interface Artifacts {
@@ -99,7 +101,7 @@ export function chooseArtifacts(
   return new Map(
     [...texts.keys()].map((file) => [
       file,
-      choices.get(file) ?? { copy: false, reason: "nothing refers to it" },
+      choices.get(file) ?? { copy: false, reason: "nothing refers to it", basis: "guess" },
     ]),
   );
 }

@@ -66,18 +66,18 @@ function overridesOf(
 ): Map<string, Choice> {
   const overrides = new Map<string, Choice>();
   for (const name of keep.flatMap((typed) => namedFiles(repo, keepFrom!, typed)))
-    overrides.set(name, { copy: true, reason: "kept on request" });
+    overrides.set(name, { copy: true, reason: "kept on request", basis: "request" });
   for (const name of drop.flatMap((typed) => namedFiles(repo, dropFrom, typed))) {
     if (overrides.get(name)?.copy)
       throw usageError(`${name} is both kept and dropped`, "give it to one of --keep and --drop");
-    overrides.set(name, { copy: false, reason: "dropped on request" });
+    overrides.set(name, { copy: false, reason: "dropped on request", basis: "request" });
   }
   return overrides;
 }
 
 const nameInTarget = (name: string, source: Checkout): string =>
   kindOfFile(name) === "review" ? `REVIEW.from-${source.session.id}.md` : name;
-const pathsOf = ({ session, merged }: Checkout, names: Iterable<string> = merged.keys()): string[] =>
+const artifactPaths = ({ session, merged }: Checkout, names: Iterable<string> = merged.keys()): string[] =>
   [...names].filter((name) => !isCarried(name)).map((name) => `${session.folder}/${name}`);
 
 function relocationOf(
@@ -87,7 +87,7 @@ function relocationOf(
   moves: Map<string, string>,
 ): Relocation {
   const references = new References(
-    [...pathsOf(source), ...pathsOf(target), ...moves.values()],
+    [...artifactPaths(source), ...artifactPaths(target), ...moves.values()],
     [source.session.folder, target.session.folder],
     repo.root,
   );
@@ -145,7 +145,7 @@ function reportParts(source: string, target: string, { choices, rewrites }: Fold
     [
       "User Overrides",
       [...choices]
-        .filter(([, { reason }]) => reason.endsWith("on request"))
+        .filter(([, { basis }]) => basis === "request")
         .map(([name, { reason }]) => `${codeSpan(name)}: ${reason}`),
     ],
   ];
@@ -235,7 +235,7 @@ export async function planHandoff(
   const missing = ([journal, "review"] as const)
     .filter((kind) => !book.has(kind))
     .map((kind) => `The source has no ${FILES[kind]}.`);
-  const guessed = [...choices.values()].some(({ reason }) => reason === "nothing refers to it")
+  const guessed = [...choices.values()].some(({ basis }) => basis === "guess")
     ? ["[Unverified] A file that nothing refers to does not affect future work."]
     : [];
   const documents = choices.size > 0 ? `, with ${copied.length} of ${count(choices.size, "document")}` : "";

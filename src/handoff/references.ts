@@ -1,6 +1,7 @@
 // Finds where a text refers to known files, however the path is spelled, and points it elsewhere.
 // Names may hold spaces, so paths are recognised by walking a set of their prefixes, in one pass.
 import { posix } from "node:path";
+import { attempt } from "../errors.js";
 import { ancestorsOf, parentOf } from "../os/paths.js";
 
 export interface Reference {
@@ -23,13 +24,8 @@ const TOKEN = /%[0-9a-f]{2}(?:%[0-9a-f]{2})*|[\w-]+|[^]/giuy;
 const START = /(?<![\w./%-])(?:\.\.?\/)*(?=[^\s/])|(?<![\w./-])\//gu;
 const GOES_ON = /^(?:[\w-]|[./][\w])/;
 
-function decoded(token: string): string {
-  try {
-    return token.startsWith("%") ? decodeURIComponent(token) : token;
-  } catch {
-    return token;
-  }
-}
+const decoded = (token: string): string =>
+  (token.startsWith("%") && attempt(() => decodeURIComponent(token))) || token;
 
 export class References {
   private readonly files: Set<string>;

@@ -1,8 +1,7 @@
 // Points the references in a session's texts at where each file now is.
-import { isUtf8 } from "node:buffer";
-import { CheckpointError } from "../errors.js";
+import { attempt, CheckpointError } from "../errors.js";
 import { ancestorsOf } from "../os/paths.js";
-import { decode, encode, MAX_TEXT_BYTES, type TextForm } from "../text/decode.js";
+import { decode, encode, type TextForm } from "../text/decode.js";
 import { respell, type Place, type References } from "./references.js";
 
 export interface Rewrite {
@@ -13,15 +12,8 @@ export interface Rewrite {
 }
 
 /** Decodes a file whose references may need rewriting. Nothing for a binary file, which is copied as it is. */
-export function asText(bytes: Buffer): { text: string; form: TextForm } | undefined {
-  const isUtf16 = bytes.length > 1 && [0xfffe, 0xfeff].includes(bytes.readUInt16BE());
-  if (bytes.length > MAX_TEXT_BYTES || !(isUtf16 || (isUtf8(bytes) && !bytes.includes(0)))) return undefined;
-  try {
-    return decode("", bytes);
-  } catch {
-    return undefined;
-  }
-}
+export const asText = (bytes: Buffer): { text: string; form: TextForm } | undefined =>
+  attempt(() => decode("", bytes));
 
 export class Relocation {
   readonly rewrites: Rewrite[] = [];

@@ -1,6 +1,6 @@
 import type { Repo } from "../git/repo.js";
 import type { TreeChange } from "../git/trees.js";
-import { splitNul } from "../os/bytes.js";
+import { pathsOf } from "../os/paths.js";
 import { notebookOf, type Checkout } from "../sessions/checkout.js";
 import { asData, renderFilled, summarize, type Summary } from "../sessions/reading/summary.js";
 import { editsBetween } from "../sessions/saving/write-files.js";
@@ -31,14 +31,16 @@ export interface HandoffResult {
 /** Warns of work that stays behind, and of work that goes along although `git status` does not show it. */
 export async function warnAboutWork(
   repo: Repo,
-  { details }: WorkingTree,
+  { details, keptOut }: WorkingTree,
   work: readonly TreeChange[],
 ): Promise<void> {
   const left = [...details.skipped, ...details.aside.map(({ path }) => ({ path, reason: "unsafe-path" }))];
   for (const line of explainSkipped(left)) repo.warn(`not handed off: ${line}`);
+  if (keptOut.length > 0)
+    repo.warn(`not handed off: ${some(keptOut)} (ignored until lately; \`git add\` includes such a file)`);
   if (work.length === 0) return;
-  const listed = new Set(splitNul((await repo.git.run(["ls-files", "-t", "-z"])).stdout));
-  const hidden = work.map(({ path }) => path).filter((path) => listed.has(`S ${path}`));
+  const listed = new Set(await repo.git.fields(["ls-files -t -z"]));
+  const hidden = pathsOf(work).filter((path) => listed.has(`S ${path}`));
   if (hidden.length > 0)
     repo.warn(`the work includes edits that skip-worktree hides from git status: ${some(hidden)}`);
 }
@@ -58,7 +60,7 @@ export async function describeHandoff(
   const updated = editsBetween(folder, target.onDisk, plan.folder)
     .map(({ path }) => path)
     .sort();
-  const work = changes.map(({ path }) => path);
+  const work = pathsOf(changes);
   const summary = summarize(await notebookOf({ ...target, merged: plan.folder }));
   const list = (title: string, items: readonly string[]): string[] =>
     items.length === 0 ? [`${title}: none`] : [`${title}:`, ...items.map((item) => `  ${item}`)];

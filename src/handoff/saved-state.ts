@@ -6,8 +6,8 @@ import type { Source } from "../sessions/reading/notes-source.js";
 import { firstKnown, stateWhenWritten, whenCommitted } from "../sessions/reading/project-changes.js";
 import type { SessionFacts } from "../sessions/record.js";
 import { journalOf, sessionRef, type Session } from "../sessions/session.js";
+import type { State } from "../snapshots/files/state.js";
 import type { Recorder } from "../snapshots/recorder.js";
-import { treeOfCommit, type State } from "../snapshots/files/state.js";
 import { shellWord } from "../text/words.js";
 import { handoffRef, parseHandoff } from "./record.js";
 
@@ -57,7 +57,7 @@ export async function notesNow(preview: Recorder, session: Session, working: Sta
   const savedAt = facts?.savedAt ?? (written === undefined ? undefined : new Date(written).toISOString());
   const isCommitOnly =
     then &&
-    then.tree === (await treeOfCommit(repo, then.head)) &&
+    then.tree === (await repo.objects.treeOf(then.head)) &&
     !(await firstKnown(preview, session, facts?.saved));
   return {
     book,

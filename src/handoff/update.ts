@@ -3,10 +3,10 @@ import { CheckpointError } from "../errors.js";
 import { sameEntry } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { diffTrees, fileAt, type TreeChange } from "../git/trees.js";
+import type { TreeChange } from "../git/trees.js";
 import { statIfPresent } from "../os/files.js";
+import { pathsOf } from "../os/paths.js";
 import type { Session } from "../sessions/session.js";
-import { treeOfCommit } from "../snapshots/files/state.js";
 import { shellWord, some } from "../text/words.js";
 import { wasOnBranch } from "./branch.js";
 import { handoffRef, type Handoff } from "./record.js";
@@ -40,11 +40,11 @@ export async function warnOfWorkDropped(
   head: string,
   work: readonly TreeChange[],
 ): Promise<void> {
-  const [base, now] = [await treeOfCommit(repo, last.head), await treeOfCommit(repo, head)];
-  const kept = new Set(work.map(({ path }) => path));
+  const [base, now] = [await repo.objects.treeOf(last.head), await repo.objects.treeOf(head)];
+  const kept = new Set(pathsOf(work));
   const dropped: string[] = [];
-  for (const { path, before } of await diffTrees(repo.objects, base, last.commit.tree))
-    if (!kept.has(path) && sameEntry(before, await fileAt(repo.objects, now, path))) dropped.push(path);
+  for (const { path, before } of await repo.objects.diff(base, last.commit.tree))
+    if (!kept.has(path) && sameEntry(before, await repo.objects.fileAt(now, path))) dropped.push(path);
   if (dropped.length > 0)
     repo.warn(
       `the work no longer has the changes to ${some(dropped)}; they are in ${last.commit.oid.slice(0, 12)}`,
@@ -60,7 +60,7 @@ export async function notOnBranch(repo: Repo, session: Session, branch: string):
       "finish the rebase with `git rebase --continue` or `git rebase --abort`, then update again",
     );
   const take = `to go on from the handoff's files, run \`git checkpoint take ${shellWord(session.id)}\``;
-  const tip = (await repo.objects.commit(`refs/heads/${branch}`))?.oid;
+  const tip = await repo.objects.idOf(`refs/heads/${branch}`);
   const here = (await readHead(repo)).branch;
   // Moving the branch is only offered where that loses no commit that was made on it.
   if (tip && !(here && (await wasOnBranch(repo, here, tip)))) return refuse(take);

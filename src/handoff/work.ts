@@ -4,13 +4,12 @@ import { userIdentity } from "../git/identity.js";
 import { sameEntry } from "../git/objects.js";
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { diffTrees, editTree, fileAt, type TreeChange } from "../git/trees.js";
-import { coveredBy, isWithinAny } from "../os/paths.js";
+import type { TreeChange } from "../git/trees.js";
+import { coveredBy, isWithinAny, pathsOf } from "../os/paths.js";
 import { noteFolderOf, type Session } from "../sessions/session.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { noteFolders } from "../snapshots/capture/note-folders.js";
 import { ignoredBy } from "../snapshots/files/ignore-rules.js";
-import { treeOfCommit } from "../snapshots/files/state.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { HANDOFF_REFS, handoffMessage, parseHandoff, type Handoff, type HandoffFacts } from "./record.js";
 
@@ -33,11 +32,11 @@ export async function uncommittedWork(
   session: Session,
 ): Promise<TreeChange[]> {
   const notes = [...noteFolders(repo), noteFolderOf(session)];
-  const skipped = new Set(working.details.skipped.map(({ path }) => path));
-  const changes = (await diffTrees(repo.objects, await treeOfCommit(repo, base), working.tree)).filter(
+  const skipped = new Set(pathsOf(working.details.skipped));
+  const changes = (await repo.objects.diff(await repo.objects.treeOf(base), working.tree)).filter(
     ({ path, after }) => !isWithinAny(path, notes) && (after || !coveredBy(path, skipped)),
   );
-  const staged = new Set(working.details.staged.map(({ path }) => path));
+  const staged = new Set(pathsOf(working.details.staged));
   const untracked = changes
     .filter(({ path, before }) => !before && !staged.has(path))
     .map(({ path }) => path);
@@ -55,9 +54,8 @@ export async function treeWith(
   base: string,
   changes: readonly TreeChange[],
 ): Promise<string> {
-  return editTree(
-    recorder.writer,
-    await treeOfCommit(recorder.repo, base),
+  return recorder.writer.editTree(
+    await recorder.repo.objects.treeOf(base),
     new Map(changes.map(({ path, after }) => [path, after])),
   );
 }
@@ -69,13 +67,7 @@ export function commitWork(
   earlier: readonly string[],
 ): string {
   const message = handoffMessage(`Uncommitted work of ${facts.session}`, facts);
-  return writer.addCommit({
-    tree,
-    parents: [...earlier, facts.head],
-    author: userIdentity(repo),
-    time: Math.floor(Date.now() / 1000),
-    message,
-  });
+  return writer.addCommit({ tree, parents: [...earlier, facts.head], author: userIdentity(repo), message });
 }
 
 /** Those of these changes that no handoff holds, in any of its versions. */
@@ -88,13 +80,13 @@ export async function notHandedOff(
   for (const oid of commits) {
     const handoff = unheld.length > 0 ? await readHandoff(repo, oid) : undefined;
     if (!handoff) continue;
-    const base = await treeOfCommit(repo, handoff.head);
+    const base = await repo.objects.treeOf(handoff.head);
     const holds = async ({ path, after }: (typeof unheld)[number]): Promise<boolean> =>
-      sameEntry(await fileAt(repo.objects, handoff.commit.tree, path), after) &&
-      (after !== undefined || (await fileAt(repo.objects, base, path)) !== undefined);
+      sameEntry(await repo.objects.fileAt(handoff.commit.tree, path), after) &&
+      (after !== undefined || (await repo.objects.fileAt(base, path)) !== undefined);
     const held = await Promise.all(unheld.map(holds));
     unheld = unheld.filter((_, at) => !held[at]);
     for (const earlier of handoff.earlier) commits.add(earlier);
   }
-  return unheld.map(({ path }) => path);
+  return pathsOf(unheld);
 }

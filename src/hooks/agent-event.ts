@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { describeLoss, lostAt, updateProject } from "../backup/record.js";
-import { CheckpointError } from "../errors.js";
+import { attempt, CheckpointError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import {
   isCompactionUncertain,
@@ -12,14 +12,15 @@ import {
   type Payload,
 } from "../hosts/host.js";
 import { findHost, senderOf } from "../hosts/index.js";
-import type { Environment } from "../os/environment.js";
+import { realPath } from "../os/files.js";
+import type { Environment } from "../os/platform.js";
 import { callerOf } from "../sessions/current.js";
 import { keepHooksAlive } from "../setup/health/hook-watch.js";
-import { realPath } from "../setup/paths.js";
 import { inheritSession } from "../setup/worktree-notes.js";
 import type { Label } from "../snapshots/format/snapshot.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
+import { isObject } from "../text/schemas.js";
 import { inertLine } from "../text/words.js";
 import type { Options } from "../turns/conversation.js";
 import { checkCall } from "./check-call.js";
@@ -42,13 +43,8 @@ export type OpeningContext = (
  * and a problem to record.
  */
 function parsePayload(text: string | undefined): { payload: Payload; problem?: CheckpointError } {
-  try {
-    const value: unknown = JSON.parse(text?.replace(/^\ufeff+/, "") ?? "");
-    if (typeof value === "object" && value !== null && !Array.isArray(value))
-      return { payload: value as Payload };
-  } catch {
-    // Explained below.
-  }
+  const payload = attempt((): unknown => JSON.parse(text!.replace(/^\ufeff+/, "")));
+  if (isObject(payload)) return { payload };
   const cause = text === undefined ? "too large" : text.trim() === "" ? "empty" : "not a JSON object";
   return { payload: {}, problem: badPayload(cause) };
 }

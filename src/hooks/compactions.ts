@@ -1,14 +1,14 @@
 // Remembers that a conversation was compacted, until its host lets a hook give it the notes again.
 import { unlinkSync } from "node:fs";
 import { join } from "node:path";
-import { objectId } from "../git/hash.js";
+import { blobId } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
 import { compactionsFolder } from "../git/side-paths.js";
 import type { Host } from "../hosts/host.js";
 import { isAbsence, replaceFile } from "../os/files.js";
 
 const markerFile = (repo: Repo, host: Host, conversation = ""): string =>
-  join(compactionsFolder(repo), `${host.name}-${objectId(repo.hash, "blob", Buffer.from(conversation))}`);
+  join(compactionsFolder(repo), `${host.name}-${blobId(repo.hash, Buffer.from(conversation))}`);
 
 export function noteCompaction(repo: Repo, host: Host, conversation: string | undefined): void {
   replaceFile(markerFile(repo, host, conversation), "");

@@ -1,16 +1,14 @@
 // A hook must never get in the way: whatever goes wrong is written down for `status`, and not thrown.
 import { CheckpointError, explain } from "../errors.js";
 import { withRepo, type Repo, type Surroundings } from "../git/repo.js";
-import { orStrayError } from "../stray-errors.js";
-import { isOutsideRepositories } from "./scope.js";
 import {
-  forgetHookFailure,
   HOOK_TIME_LIMIT_MS,
+  hookFailureFile,
   hooksAreOn,
-  lastHookFailure,
-  recordHookFailure,
   type HookFailure,
 } from "../setup/health/hook-state.js";
+import { orStrayError } from "../stray-errors.js";
+import { isOutsideRepositories } from "./scope.js";
 
 /** How long a hook waits for another command to let go of the timeline. */
 export const HOOK_PATIENCE_MS = 8000;
@@ -32,7 +30,7 @@ const OVERLOAD_SHOWN_MS = 60 * 60 * 1000;
  */
 function isOver(repo: Repo, { time, overload }: HookFailure): boolean {
   if (overload && Math.abs(Date.now() - Date.parse(time)) < OVERLOAD_SHOWN_MS) return false;
-  return lastHookFailure(repo)?.time === time;
+  return hookFailureFile.read(repo)?.time === time;
 }
 
 function tooSlow(): CheckpointError {
@@ -69,7 +67,7 @@ export async function guarded<T>(
   const deadline = Date.now() + HOOK_TIME_LIMIT_MS;
   const run = async (repo: Repo): Promise<HookOutcome<T>> => {
     if (!hooksAreOn(repo)) return { isOff: true };
-    const earlier = lastHookFailure(repo);
+    const earlier = hookFailureFile.read(repo);
     let problem: CheckpointError | undefined;
     const outcome = await withinLimit(repo, deadline, (timed) =>
       job(timed, (reported) => (problem ??= reported)),
@@ -80,14 +78,14 @@ export async function guarded<T>(
     const { failure } = outcome;
     try {
       if (failure)
-        recordHookFailure(repo, {
+        hookFailureFile.write(repo, {
           time: new Date().toISOString(),
           hook,
           message: failure.message,
           hint: failure.hint,
           ...(OVERLOAD.has(failure.code) && { overload: true }),
         });
-      else if (earlier?.hook === hook && isOver(repo, earlier)) forgetHookFailure(repo);
+      else if (earlier?.hook === hook && isOver(repo, earlier)) hookFailureFile.remove(repo);
     } catch {
       // Where nothing can be written, the caller's warning is all that is left.
     }

@@ -7,6 +7,7 @@ import {
   type Host,
   type ToolCall,
 } from "../hosts/host.js";
+import { crc32 } from "../os/bytes.js";
 import { maskAndCut } from "../secrets/mask.js";
 import type { Call } from "../snapshots/format/activity.js";
 import {
@@ -83,8 +84,7 @@ export interface Saved {
 type Reaction<T = void> = Generator<Save, T, Saved>;
 
 /** A key may be a tool's whole input, which is neither small nor fit to be stored. */
-const storedKey = (key: string): string =>
-  `${key.length}:${process.getBuiltinModule("node:zlib").crc32(key)}`;
+const storedKey = (key: string): string => `${key.length}:${crc32(key)}`;
 
 const subjectOf = (text: string | undefined): string | undefined =>
   text ? shorten(firstLine(text), 120) : undefined;

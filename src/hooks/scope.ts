@@ -1,15 +1,16 @@
 // User-level hooks run everywhere, and beside a project's own. This decides where one acts, and which one does.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { gitFolderOf } from "../git/discovery.js";
 import type { Repo, Surroundings } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
 import type { Host } from "../hosts/host.js";
 import type { HostName } from "../hosts/index.js";
-import type { Environment } from "../os/environment.js";
-import { enclosingRoots } from "./worktrees.js";
+import { realPath } from "../os/files.js";
+import type { Environment } from "../os/platform.js";
 import { hookedEvents } from "../setup/hooks-file.js";
-import { gitFolderOf, realPath } from "../setup/paths.js";
 import { globalSite, isSetUp } from "../setup/site.js";
+import { enclosingRoots } from "./worktrees.js";
 
 const rootsAround = (folder: string): string[] => enclosingRoots(realPath(resolve(folder)));
 

@@ -1,5 +1,5 @@
 // Turns a tool's name and input into a call. The agents spell the same few inputs in different ways.
-import { newHash } from "../git/hash.js";
+import { newHash } from "../git/objects.js";
 import type { Payload, ToolCall } from "./host.js";
 import { fieldsOf, textOf, textsOf } from "./payload.js";
 import { effectOf, type Tools } from "./tools.js";

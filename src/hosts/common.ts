@@ -1,7 +1,6 @@
 // Parts from which the agents' files are built.
 import { join } from "node:path";
-import type { Environment } from "../os/environment.js";
-import { profileFolder } from "../os/platform.js";
+import { profileFolder, type Environment } from "../os/platform.js";
 import { OPENINGS, type HookEvent, type Host, type Payload, type UserFiles } from "./host.js";
 import { textOf, textsOf } from "./payload.js";
 

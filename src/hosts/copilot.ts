@@ -1,7 +1,7 @@
 // Copilot CLI also runs the hooks in a project's Claude Code settings. There, events and tools have Claude
 // Code's names and the payload's keys are in snake case, so both spellings are read.
 import { join } from "node:path";
-import type { Environment } from "../os/environment.js";
+import type { Environment } from "../os/platform.js";
 import { readCall } from "./call.js";
 import {
   commonDenial,

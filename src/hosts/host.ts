@@ -1,6 +1,6 @@
 // The description of a coding agent ("host"). Each agent has one file here that fills it in.
 // Every hook loads these files, so they hold only data and small functions, and import no parser.
-import type { Environment } from "../os/environment.js";
+import type { Environment } from "../os/platform.js";
 
 /**
  * What an event means, whatever the agent calls it.

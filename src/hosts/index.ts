@@ -1,4 +1,4 @@
-import type { Environment } from "../os/environment.js";
+import type { Environment } from "../os/platform.js";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";
 import { copilot } from "./copilot.js";

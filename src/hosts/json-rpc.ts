@@ -1,7 +1,7 @@
 // Asks one thing of an agent's server, which speaks JSON-RPC on its standard streams, a message to a line.
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import type { Environment } from "../os/environment.js";
+import type { Environment } from "../os/platform.js";
 import { startProgram } from "../os/start-program.js";
 import type { Payload } from "./host.js";
 import { fieldsOf, textOf } from "./payload.js";

@@ -1,4 +1,6 @@
 // Reads values of unknown shape. A value of the wrong type counts as missing.
+import { attempt } from "../errors.js";
+import { isObject } from "../text/schemas.js";
 import type { Payload } from "./host.js";
 
 export function textOf(value: unknown): string | undefined {
@@ -11,10 +13,6 @@ export function textsOf(value: unknown): string[] {
 
 /** Some agents send an object as JSON text. */
 export function fieldsOf(value: unknown): Payload {
-  if (typeof value !== "string") return typeof value === "object" && value !== null ? (value as Payload) : {};
-  try {
-    return value.startsWith("{") ? (JSON.parse(value) as Payload) : {};
-  } catch {
-    return {};
-  }
+  const parsed = typeof value === "string" ? attempt((): unknown => JSON.parse(value)) : value;
+  return isObject(parsed) ? parsed : {};
 }

@@ -1,5 +1,4 @@
-import type { Environment } from "./environment.js";
-import { windowsProgram } from "./platform.js";
+import { windowsProgram, type Environment } from "./platform.js";
 import { startProgram } from "./start-program.js";
 
 const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {

@@ -65,3 +65,7 @@ export const linesOf = (bytes: Buffer): string[] =>
     .split("\n")
     .map((line) => line.trim())
     .filter(Boolean);
+
+/** Unlike a hash, it spares loading Node's crypto. */
+export const crc32 = (data: string | Buffer, before?: number): number =>
+  process.getBuiltinModule("node:zlib").crc32(data, before);

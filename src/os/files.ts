@@ -1,6 +1,7 @@
 import {
   closeSync,
   constants,
+  existsSync,
   fchmodSync,
   fsync,
   fsyncSync,
@@ -14,12 +15,12 @@ import {
   writeFileSync,
   type Stats,
 } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { systemCode } from "../errors.js";
+import { attempt, systemCode } from "../errors.js";
 import { fromBytes, osPath } from "./bytes.js";
 import { onceFree, renamePath } from "./held-files.js";
-import { attempt, hasEnded, ownerName } from "./owner.js";
+import { hasEnded, ownerName } from "./owner.js";
 import { joinPath } from "./paths.js";
 import { HAS_SLOW_FSYNC } from "./platform.js";
 
@@ -163,3 +164,8 @@ export function removeAll(path: string): void {
 
 /** A path from git as Node spells it, so that the two compare: git writes `C:/`, and composes accents on macOS. */
 export const nativePath = (path: string): string => attempt(() => realpathSync.native(path)) ?? resolve(path);
+
+/** Resolves the links in as much of a path as exists. */
+export function realPath(file: string): string {
+  return existsSync(file) ? realpathSync.native(file) : join(realPath(dirname(file)), basename(file));
+}

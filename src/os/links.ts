@@ -1,8 +1,7 @@
 import { lstatSync, readlinkSync, statSync, symlinkSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { CheckpointError, systemCode } from "../errors.js";
+import { attempt, CheckpointError, systemCode } from "../errors.js";
 import { osPath } from "./bytes.js";
-import { attempt } from "./owner.js";
 import { IS_WINDOWS } from "./platform.js";
 
 /** Windows without Developer Mode, and volumes such as FAT. */

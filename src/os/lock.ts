@@ -3,10 +3,10 @@
 // file, which cannot harm whoever took the lock in the meantime.
 import { mkdirSync, renameSync, rmdirSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { CheckpointError, systemCode } from "../errors.js";
+import { attempt, CheckpointError, systemCode } from "../errors.js";
 import { filesBelow, isAbandonedDraft, namesIn, removeAll, statIfPresent } from "./files.js";
 import { mayBeInUse, removeFile } from "./held-files.js";
-import { attempt, describeOwner, hasEnded, ownerName } from "./owner.js";
+import { describeOwner, hasEnded, ownerName } from "./owner.js";
 import { IS_WINDOWS } from "./platform.js";
 
 const DEFAULT_PATIENCE_MS = 120_000;

@@ -6,7 +6,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { systemCode } from "../errors.js";
+import { attempt, systemCode } from "../errors.js";
 import { IS_WINDOWS, windowsProgram } from "./platform.js";
 
 /** Allows for start times in whole seconds. It is also how long an answer of `ps` is used for. */
@@ -16,14 +16,6 @@ const LOADED_AT_MS = Date.now();
 interface Running {
   started: string;
   zombie: boolean;
-}
-
-export function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }
 
 /** Names this machine and PID namespace. A process id can only be checked from within the same one. */

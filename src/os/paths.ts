@@ -81,3 +81,5 @@ export function escapesWorktree(path: string): boolean {
 /** The part of `path` that lies in `folder`, from there: "" for all of it, and nothing if the two do not meet. */
 export const pathInside = (folder: string, path: string): string | undefined =>
   isWithin(folder, path) ? "" : isWithin(path, folder) ? path.slice(folder.length + 1) : undefined;
+
+export const pathsOf = (files: readonly { path: string }[]): string[] => files.map(({ path }) => path);

@@ -1,7 +1,8 @@
 // What differs between operating systems. The launcher imports this file, so it loads nothing of ours.
 import { existsSync, type BigIntStats, type Stats } from "node:fs";
 import { delimiter, isAbsolute, join, relative, sep } from "node:path";
-import type { Environment } from "./environment.js";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** For this folder only. Other code asks for what it needs to know. */
 export const IS_WINDOWS = process.platform === "win32";

@@ -2,8 +2,7 @@
 import { spawn, spawnSync, type ChildProcess, type ChildProcessByStdio } from "node:child_process";
 import { constants } from "node:os";
 import type { Writable } from "node:stream";
-import type { Environment } from "./environment.js";
-import { HAS_PROCESS_GROUPS, IS_WINDOWS, windowsProgram } from "./platform.js";
+import { HAS_PROCESS_GROUPS, IS_WINDOWS, windowsProgram, type Environment } from "./platform.js";
 import { findShell } from "./programs.js";
 
 interface ShellOptions {

@@ -1,7 +1,6 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import type { Environment } from "./environment.js";
-import { IS_WINDOWS, searchPathOf, variable } from "./platform.js";
+import { IS_WINDOWS, searchPathOf, variable, type Environment } from "./platform.js";
 
 /** Leaves out relative entries of PATH: they would let a repository supply the program. */
 function searchPath(names: readonly string[], env: Environment): string | undefined {

@@ -1,9 +1,7 @@
 // Runs one of the user's commands out of sight, so that nothing of it outlives the run.
 import { closeSync, openSync } from "node:fs";
-import { CheckpointError } from "../errors.js";
-import type { Environment } from "./environment.js";
-import { attempt } from "./owner.js";
-import { HAS_PROCESS_GROUPS } from "./platform.js";
+import { attempt, CheckpointError } from "../errors.js";
+import { HAS_PROCESS_GROUPS, type Environment } from "./platform.js";
 import { killGroup, statusAfterSignal } from "./processes.js";
 import { startProgram } from "./start-program.js";
 

@@ -1,5 +1,7 @@
 // Remembers what was worked out from files, for as long as `stat` says that they are the same.
-import type * as v from "valibot";
+import { statSync, type Stats } from "node:fs";
+import * as v from "valibot";
+import { attempt } from "../errors.js";
 import { isText, longList } from "../text/schemas.js";
 import { isSettled, signatureOf, type BriefStats } from "./files.js";
 
@@ -57,3 +59,17 @@ export class StatCache<T> {
     return [...(all ? new Map([...this.earlier, ...this.used]) : this.used).values()];
   }
 }
+
+/** Files that something was worked out from, as they were then. Links are followed. */
+export type Sources = [file: string, signature: string][];
+
+export const sourcesSchema = (): v.GenericSchema<Sources> => v.array(v.tuple([v.string(), v.string()]));
+
+const statOf = (file: string): Stats | undefined => attempt(() => statSync(file, { throwIfNoEntry: false }));
+
+/** With `now`, a file that is too new to be relied on counts as changed. */
+export const asSources = (files: readonly string[], now = Infinity): Sources =>
+  files.map((file) => [file, signatureOfAll([statOf(file)], now) ?? ""]);
+
+export const areUnchanged = (sources: Sources): boolean =>
+  sources.every(([file, signature]) => signatureOf(statOf(file)) === signature);

@@ -1,8 +1,9 @@
 import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { attempt } from "../errors.js";
 import { namesIn, removeAll, statIfPresent } from "./files.js";
-import { attempt, hasEnded, ownerName } from "./owner.js";
+import { hasEnded, ownerName } from "./owner.js";
 import { isUsersOwn } from "./platform.js";
 import { dieOf } from "./processes.js";
 

@@ -1,11 +1,10 @@
 // Sessions and gates, from their refs.
 import { GATE_REFS, LEDGER_FILE, parseLedger, phaseAt } from "../gates/storage/ledger.js";
 import { parseCheckpoint, withPhase, type Checkpoint } from "../gates/storage/objects.js";
-import { fileAt } from "../git/trees.js";
 import { Notebook } from "../sessions/notes/notebook.js";
+import { asData, summarize, type Summary } from "../sessions/reading/summary.js";
 import { parseRecord } from "../sessions/record.js";
 import { kindOfFile, SESSION_REFS, sessionAt } from "../sessions/session.js";
-import { asData, summarize, type Summary } from "../sessions/reading/summary.js";
 import { readData } from "../text/read-data.js";
 import { fileOf, ownTimeline, walk } from "./snapshots.js";
 import type { Store } from "./store.js";
@@ -61,7 +60,7 @@ export async function readGates(store: Store): Promise<StoredGate[]> {
   for (const ref of (await store.refs()).filter((name) => name.startsWith(GATE_REFS))) {
     const tree = (await store.commit(ref))?.tree;
     const read = async (path: string): Promise<Buffer> =>
-      fileAt(store, tree, path).then((file) => (file ? store.content(file.oid) : Buffer.alloc(0)));
+      store.fileAt(tree, path).then((file) => (file ? store.content(file.oid) : Buffer.alloc(0)));
     const ledger = parseLedger((await read(LEDGER_FILE)).toString(), ref);
     for (const gate of ledger.gates) {
       const { name, stage, reason, decision } = gate;

@@ -1,6 +1,5 @@
 import { CheckpointError } from "../errors.js";
 import { Mode } from "../git/objects.js";
-import { fileAt } from "../git/trees.js";
 import { DETAILS_FILE, noDetails, parseDetails } from "../snapshots/format/details.js";
 import {
   FALLBACK_TIMELINE,
@@ -71,11 +70,11 @@ export async function fileOf(
   snapshot: SnapshotRecord,
   path: string,
 ): Promise<Buffer | undefined> {
-  const file = await fileAt(store, snapshot.details, DETAILS_FILE);
+  const file = await store.fileAt(snapshot.details, DETAILS_FILE);
   const { touched, aside, raw } = file
     ? parseDetails((await store.content(file.oid)).toString())
     : noDetails();
-  const inTree = await fileAt(store, snapshot.tree, path);
+  const inTree = await store.fileAt(snapshot.tree, path);
   const oid =
     [...touched, ...aside, ...raw].find((entry) => entry.path === path && entry.oid)?.oid ??
     (inTree?.mode === Mode.submodule ? undefined : inTree?.oid);

@@ -1,18 +1,16 @@
 // Objects and refs through isomorphic-git. It is only ever asked to read.
 import git, { type PromiseFsClient } from "isomorphic-git";
 import { CheckpointError, systemCode } from "../errors.js";
-import { emptyTree } from "../git/hash.js";
-import { parseCommit, Tree, type Commit } from "../git/objects.js";
+import { emptyTree, parseCommit, Tree, type Commit } from "../git/objects.js";
+import { Trees } from "../git/trees.js";
 
 export type FileSystem = PromiseFsClient;
 
-async function readText(fs: FileSystem, file: string): Promise<string | undefined> {
-  try {
-    return String(await fs.promises.readFile(file, "utf8")).trim();
-  } catch {
-    return undefined;
-  }
-}
+const readText = (fs: FileSystem, file: string): Promise<string | undefined> =>
+  (fs.promises.readFile(file, "utf8") as Promise<unknown>).then(
+    (text) => String(text).trim(),
+    () => undefined,
+  );
 
 const from = (base: string, path: string): string =>
   /^([A-Za-z]:)?[/\\]/.test(path) ? path : `${base}/${path}`;
@@ -25,7 +23,7 @@ function unsupported(form: string): CheckpointError {
   );
 }
 
-export class Store {
+export class Store extends Trees {
   /** isomorphic-git keeps each pack that it opens here, whole. */
   private readonly cache = {};
 
@@ -34,7 +32,9 @@ export class Store {
     private readonly gitdir: string,
     /** Set in a linked worktree: the file that names its timeline, from its first snapshot on. */
     private readonly timelineFile: string | undefined,
-  ) {}
+  ) {
+    super();
+  }
 
   static async open(fs: FileSystem, dir: string): Promise<Store> {
     const pointer = (await readText(fs, `${dir}/.git`))?.replace(/^gitdir: /, "");

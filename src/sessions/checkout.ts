@@ -3,7 +3,6 @@ import { CheckpointError } from "../errors.js";
 import { escapeRefName } from "../git/ref-names.js";
 import type { Repo } from "../git/repo.js";
 import type { ContentOf, SideFile } from "../git/side-file.js";
-import { listTree } from "../git/trees.js";
 import { namesIn } from "../os/files.js";
 import { bookmarkFiles } from "./bookmarks.js";
 import { isFolder, latestRecord, readRecord } from "./catalog.js";
@@ -63,7 +62,7 @@ export async function checkOut(
   contents = new Contents(repo),
 ): Promise<Checkout> {
   const record = await recordOf(repo, session);
-  const recorded = await listTree(repo.objects, record?.commit.tree);
+  const recorded = await repo.objects.files(record?.commit.tree);
   const onDisk = withModesOf(recorded, readFolder(contents, session.folder));
   const found = { session, contents, record, recorded, onDisk, base: record };
   // An empty folder counts as missing, as after `git clean`, and not as a deletion of every note.
@@ -82,7 +81,7 @@ export async function checkOut(
   return {
     ...found,
     base,
-    merged: await mergeFolders(contents, await listTree(repo.objects, base?.commit.tree), own, recorded),
+    merged: await mergeFolders(contents, await repo.objects.files(base?.commit.tree), own, recorded),
   };
 }
 

@@ -1,6 +1,7 @@
 // Which session is current. This runs on every snapshot, so it loads no parser.
 import * as v from "valibot";
-import { CheckpointError, messageOf } from "../errors.js";
+import { attempt, CheckpointError, messageOf } from "../errors.js";
+import { remotesOf } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { sideFile } from "../git/side-file.js";
 import { readIfPresent, statIfPresent } from "../os/files.js";
@@ -34,12 +35,8 @@ export interface SessionChoice {
 function currentSprint(repo: Repo, state: string): string | undefined {
   const file = `${repo.root}/${state}/_index.md`;
   const bytes = (statIfPresent(file)?.size ?? 0) > MAX_TEXT_BYTES ? undefined : readIfPresent(file);
-  let text = bytes?.toString() ?? "";
-  try {
-    if (bytes) text = decode(file, bytes).text;
-  } catch {
-    // A command that reads the notes will say what is wrong with the file.
-  }
+  // A command that reads the notes will say what is wrong with the file.
+  const text = bytes ? (attempt(() => decode(file, bytes).text) ?? bytes.toString()) : "";
   const found =
     /^["']?current_sprint_slug["']?[ \t]*:[ \t]*(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^\r\n]*))/im.exec(text);
   const slug =
@@ -84,7 +81,7 @@ async function howToGetSession(repo: Repo): Promise<string> {
   const start = "`git checkpoint start <name> --goal <text>`";
   if ((await openOnes(repo, await allIds(repo))).length > 0)
     return `pick a session with \`git checkpoint use <session>\`, or make one with ${start}`;
-  const hasRemote = (await repo.git.lines(["remote"])).length > 0;
+  const hasRemote = (await remotesOf(repo)).length > 0;
   return `make a session with ${start}${hasRemote ? ", or fetch your teammates' with `git checkpoint pull`" : ""}`;
 }
 

@@ -1,10 +1,8 @@
 // A session folder as a map of files, from the disk or from a commit.
 import { readFileSync } from "node:fs";
 import { CheckpointError } from "../errors.js";
-import { objectId } from "../git/hash.js";
-import { Mode, sameEntry, type Entry } from "../git/objects.js";
+import { blobId, Mode, sameEntry, type Entry } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
-import { editTree } from "../git/trees.js";
 import type { ObjectWriter } from "../git/writer.js";
 import { osPath } from "../os/bytes.js";
 import { filesBelow, statIfPresent } from "../os/files.js";
@@ -25,7 +23,7 @@ export class Contents {
   constructor(readonly repo: Repo) {}
 
   add(bytes: Buffer, mode: number = Mode.file): Entry {
-    const oid = objectId(this.repo.hash, "blob", bytes);
+    const oid = blobId(this.repo.hash, bytes);
     this.fresh.set(oid, bytes);
     return { mode, oid };
   }
@@ -42,7 +40,7 @@ export class Contents {
       if (bytes) writer.add("blob", bytes, oid);
       await writer.flushIfLarge();
     }
-    return editTree(writer, undefined, folder);
+    return writer.editTree(undefined, folder);
   }
 }
 

@@ -1,11 +1,9 @@
 // Turns the copies that other tools kept in `.ai_state/.snapshots` into commits on a ref of their own.
 import { readFileSync } from "node:fs";
-import { objectId } from "../git/hash.js";
-import { Mode } from "../git/objects.js";
+import { blobId, Mode } from "../git/objects.js";
 import { escapeRefName } from "../git/ref-names.js";
 import type { Repo } from "../git/repo.js";
 import { formatMessage, hasKnownFormat, parseMessage } from "../git/trailers.js";
-import { editTree, fileAt } from "../git/trees.js";
 import type { ObjectWriter } from "../git/writer.js";
 import { namesIn, statIfPresent } from "../os/files.js";
 import { compareText } from "../os/paths.js";
@@ -45,7 +43,7 @@ async function alreadyImported(repo: Repo, ref: string): Promise<Set<string>> {
   ) {
     const { trailers } = parseMessage(commit.message);
     if (hasKnownFormat(trailers, FORMAT, ref))
-      imported.add(`${trailers.File} ${(await fileAt(repo.objects, commit.tree, FILE))?.oid}`);
+      imported.add(`${trailers.File} ${(await repo.objects.fileAt(commit.tree, FILE))?.oid}`);
   }
   return imported;
 }
@@ -58,9 +56,7 @@ export async function newCopies(repo: Repo, state: string): Promise<Copy[]> {
     const stats = statIfPresent(`${repo.root}/${path}`);
     if (!/\.md$/i.test(name) || !stats?.isFile()) return [];
     if (stats.size > MAX_TEXT_BYTES) return (repo.warn(`${path} is over 10 MB, and was left out`), []);
-    const isNew = !imported.has(
-      `${path} ${objectId(repo.hash, "blob", readFileSync(`${repo.root}/${path}`))}`,
-    );
+    const isNew = !imported.has(`${path} ${blobId(repo.hash, readFileSync(`${repo.root}/${path}`))}`);
     return isNew ? { path, time: new Date(timeInName(name) ?? stats.mtimeMs).toISOString() } : [];
   });
   return copies.sort((a, b) => compareText(a.time + a.path, b.time + b.path));
@@ -76,7 +72,7 @@ export async function commitCopies(
   let tip = parent;
   for (const { path, time } of copies) {
     const oid = writer.add("blob", readFileSync(`${writer.repo.root}/${path}`));
-    const tree = await editTree(writer, undefined, new Map([[FILE, { mode: Mode.file, oid }]]));
+    const tree = await writer.editTree(undefined, new Map([[FILE, { mode: Mode.file, oid }]]));
     const message = formatMessage(`Import ${path}`, { Format: String(FORMAT), Kind: "import", File: path });
     tip = writer.addCommit({
       tree,

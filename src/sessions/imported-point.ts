@@ -3,10 +3,9 @@ import { CheckpointError } from "../errors.js";
 import type { Commit } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
 import { parseMessage } from "../git/trailers.js";
-import { editTree, fileAt } from "../git/trees.js";
 import { noDetails } from "../snapshots/format/details.js";
-import { resolvePoint, type Point } from "../snapshots/timeline/points.js";
 import type { Recorder } from "../snapshots/recorder.js";
+import { resolvePoint, type Point } from "../snapshots/timeline/points.js";
 import { parseTime } from "../text/time.js";
 import { importRef } from "./import-copies.js";
 import { stateFolder } from "./layout.js";
@@ -54,10 +53,9 @@ export async function resolveNotesPoint(recorder: Recorder, text: string): Promi
   }
   const { oid, tree: own, time } = commit!;
   const index = `${state()}/_index.md`;
-  const tree = await editTree(
-    writer,
+  const tree = await writer.editTree(
     undefined,
-    new Map([[index, await fileAt(repo.objects, own, "_index.md")]]),
+    new Map([[index, await repo.objects.fileAt(own, "_index.md")]]),
   );
   await writer.flush();
   const copy = { index, file: fileOf(commit)!, time: new Date(time * 1000).toISOString() };

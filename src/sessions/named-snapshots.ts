@@ -8,7 +8,7 @@ import { SESSION_REFS } from "./session.js";
 /** The snapshots that sessions measure their changes from. */
 export async function pinnedSnapshots(repo: Repo): Promise<Set<string>> {
   const tips = [...(await listRefs(repo, SESSION_REFS)).values()];
-  const commits = await Promise.all(tips.map((oid) => repo.objects.commit(oid)));
+  const commits = await repo.objects.commits(tips);
   return new Set(
     commits.flatMap((commit) => {
       const facts = commit && parseRecord(commit)?.facts;

@@ -15,7 +15,7 @@ export type PeopleOf = (record: SessionRecord | undefined) => People;
 
 /** Reads the first commit of every session in one go, and resolves to a look-up. */
 export async function peopleOfSessions(repo: Repo): Promise<PeopleOf> {
-  const roots = await repo.git.lines(["rev-list", "--max-parents=0", `--glob=${SESSION_REFS}*`, "--"]);
+  const roots = await repo.git.lines(["rev-list --max-parents=0", `--glob=${SESSION_REFS}*`, "--"]);
   // Whoever reads a damaged session reports it.
   const records = await Promise.all(roots.map((oid) => readRecord(repo, oid).catch(() => undefined)));
   const authors = new Map(records.map((root) => [root?.facts.origin, root?.commit.author]));

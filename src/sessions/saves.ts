@@ -12,5 +12,5 @@ export interface NotesSave {
 
 export async function commitsOf(repo: Repo, session: Session): Promise<string[]> {
   const tip = await repo.objects.commit(sessionRef(session.id));
-  return tip ? repo.git.lines(["rev-list", "--date-order", tip.oid, "--"]) : [];
+  return tip ? repo.git.lines(["rev-list --date-order", tip.oid, "--"]) : [];
 }

@@ -1,6 +1,7 @@
 // Where an agent's hooks are, and which of ours are there. The text is searched, so that no parser is loaded.
 import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { attempt } from "../errors.js";
 import { HOSTS, type HostName } from "../hosts/index.js";
 import type { Site } from "./site.js";
 
@@ -18,11 +19,7 @@ export function effectiveHooksFile(site: Site, host: HostName): string {
 
 /** A file that cannot be read has no hooks. `doctor` says why. */
 export function hookedEvents(site: Site, host: HostName): string[] {
-  try {
-    const text = readFileSync(effectiveHooksFile(site, host), "latin1");
-    const command = new RegExp(`checkpoint hook ${host} (\\w+)${site.git ? "" : ` ${GLOBAL_MARK}`}`, "g");
-    return [...text.matchAll(command)].map(([, event]) => event!);
-  } catch {
-    return [];
-  }
+  const text = attempt(() => readFileSync(effectiveHooksFile(site, host), "latin1")) ?? "";
+  const command = new RegExp(`checkpoint hook ${host} (\\w+)${site.git ? "" : ` ${GLOBAL_MARK}`}`, "g");
+  return [...text.matchAll(command)].map(([, event]) => event!);
 }

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { JSON_TEXT, sideFile } from "../git/side-file.js";
 import { INSTALL_RECORD } from "../git/side-paths.js";
+import { textList } from "../text/schemas.js";
 
 export const INSTALL_FORMAT = 1;
 
@@ -14,7 +15,7 @@ export const installFile = sideFile({
   schema: () =>
     v.object({
       format: v.literal(INSTALL_FORMAT),
-      agents: v.array(v.string()),
+      agents: textList(),
       files: v.array(
         v.object({
           /** Relative to the common git folder, so that the repository can move. */
@@ -26,8 +27,8 @@ export const installFile = sideFile({
           after: v.string(),
         }),
       ),
-      folders: v.array(v.string()),
-      excluded: v.array(v.string()),
+      folders: textList(),
+      excluded: textList(),
       config: v.record(v.string(), v.string()),
       /** Where each linked worktree was, by its name in git, so that its files are found after a move. */
       worktrees: v.optional(v.record(v.string(), v.string())),

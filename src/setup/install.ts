@@ -1,17 +1,17 @@
-// Plans the steps that bring files and settings to their desired state, and records how to reverse each.
+// Plans the changes that bring files and settings to their desired state, and records how to reverse each.
 import { readlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { makeFolder, statIfPresent } from "../os/files.js";
+import { makeFolder, realPath, statIfPresent } from "../os/files.js";
 import { renamePath } from "../os/held-files.js";
 import { bytesOf, digest, LeftAlone, readText, type DesiredFile, type DesiredSetup } from "./desired.js";
 import { withBlock } from "./edits/block.js";
 import { reversed } from "./edits/reverse.js";
 import { movedHookPath } from "./git/hook-text.js";
-import { inWorktree, isInside, realPath, recordedPath, shownPath } from "./paths.js";
+import { localSettings } from "./git/user-git.js";
+import { inWorktree, isInside, recordedPath, shownPath } from "./paths.js";
 import { applyPlan, unlessLeftAlone, writeText, type Plan } from "./plan.js";
 import { writeRecord, type FileChange, type InstallRecord } from "./record.js";
 import type { Site } from "./site.js";
-import { localSettings } from "./git/user-git.js";
 
 export interface Installation extends Plan {
   /** As it will be afterwards. */
@@ -44,7 +44,7 @@ function planWrapper(site: Site, plan: Installation, desired: DesiredFile): void
     renamePath(file, kept);
     writeText(file, text, desired.mode);
   };
-  plan.steps.push({ action: "wrap", target: shownPath(site, file), purpose, run });
+  plan.changes.push({ action: "wrap", target: shownPath(site, file), purpose, run });
 }
 
 function noteNewFile(site: Site, record: InstallRecord, file: string): void {
@@ -78,7 +78,7 @@ function planFile(site: Site, plan: Installation, desired: DesiredFile): void {
   remember(record, { path, edit, before, after: digest(text) });
   if (current === undefined) noteNewFile(site, record, file);
   const run = (): void => writeText(file, text, desired.mode);
-  plan.steps.push({
+  plan.changes.push({
     action: current === undefined ? "create" : "edit",
     target: shownPath(site, file),
     purpose,
@@ -105,7 +105,7 @@ export async function planInstall(
   earlier: InstallRecord,
   setup: DesiredSetup,
 ): Promise<Installation> {
-  const plan: Installation = { steps: [], todo: [...setup.todo], record: structuredClone(earlier) };
+  const plan: Installation = { changes: [], todo: [...setup.todo], record: structuredClone(earlier) };
   const add = (desired: DesiredFile): void =>
     unlessLeftAlone(site, plan, desired.file, () =>
       (desired.edit === "wrapper" ? planWrapper : planFile)(site, plan, desired),
@@ -117,8 +117,8 @@ export async function planInstall(
   for (const { key, value, purpose } of setup.settings) {
     if (settings.get(key) === value) continue;
     plan.record.config[key] = value;
-    const run = (): Promise<unknown> => site.git.run(["config", "--local", "--replace-all", key, value]);
-    plan.steps.push({ action: "set", target: key, purpose, run });
+    const run = (): Promise<unknown> => site.git.run(["config --local --replace-all", key, value]);
+    plan.changes.push({ action: "set", target: key, purpose, run });
   }
   return plan;
 }

@@ -1,11 +1,11 @@
 // What a killed command leaves behind: its locks, its drafts, and the files that it was preparing.
 import { rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { attempt } from "../errors.js";
 import { placeAt, type Place } from "../git/side-file.js";
 import { cacheFolder, timelineLock, workFolder } from "../git/side-paths.js";
 import { filesBelow, namesIn, ownerOfDraft, removeAll, statIfPresent } from "../os/files.js";
 import { isHeld, stateOfOwner, withLock, withoutHeartbeat } from "../os/lock.js";
-import { attempt } from "../os/owner.js";
 import { removeAbandonedFolders } from "../os/temporary.js";
 import { backupFolderOf } from "../snapshots/ignored/backup-folder.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";

@@ -1,18 +1,13 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { namesIn, readIfPresent, statIfPresent } from "../os/files.js";
+import { basename, isAbsolute, resolve } from "node:path";
+import { realPath } from "../os/files.js";
 import { relativePath } from "../os/platform.js";
+import { worktreesIn } from "../snapshots/timeline/worktrees.js";
 
 /** A repository, or the user's home and state folders, which have no `git`. */
 interface Site {
   readonly root: string;
   readonly commonDir: string;
   readonly git?: object | undefined;
-}
-
-/** Resolves the links in as much of a path as exists. */
-export function realPath(file: string): string {
-  return existsSync(file) ? realpathSync.native(file) : join(realPath(dirname(file)), basename(file));
 }
 
 export function isInside(folder: string, file: string): boolean {
@@ -33,21 +28,8 @@ export const recordedFile = (site: Site, path: string): string => resolve(site.c
 
 /** The recorded path of each linked worktree, by its name in git. */
 export function linkedWorktrees(site: Site): Record<string, string> {
-  const folder = join(site.commonDir, "worktrees");
+  const linked = worktreesIn(site.commonDir).slice(1);
   return Object.fromEntries(
-    namesIn(folder).flatMap((name) => {
-      const link = readIfPresent(join(folder, name, "gitdir"))
-        ?.toString()
-        .trim();
-      return link ? [[name, recordedPath(site, dirname(resolve(folder, name, link)))]] : [];
-    }),
+    linked.flatMap(({ root, gitDir }) => (root ? [[basename(gitDir), recordedPath(site, root)]] : [])),
   );
-}
-
-/** The git folder that `.git` at the top of a worktree is, or names. */
-export function gitFolderOf(root: string): string {
-  const link = join(root, ".git");
-  const named =
-    statIfPresent(realPath(link))?.isFile() && /^gitdir: (.+)/.exec(String(readIfPresent(link)))?.[1];
-  return realPath(named ? resolve(root, named) : link);
 }

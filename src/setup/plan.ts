@@ -1,4 +1,4 @@
-// A plan is a list of steps. `--dry-run` prints it, and a real run carries out that same list.
+// A plan is a list of changes. `--dry-run` prints it, and a real run carries out that same list.
 import { statSync } from "node:fs";
 import { replaceFile } from "../os/files.js";
 import { bytesOf, LeftAlone, type Todo } from "./desired.js";
@@ -12,20 +12,20 @@ export interface Change {
   purpose: string;
 }
 
-export interface Step extends Change {
+export interface PlannedChange extends Change {
   run(): unknown;
 }
 
 export interface Plan {
-  steps: Step[];
+  changes: PlannedChange[];
   todo: Todo[];
 }
 
-export const changesOf = ({ steps }: Plan): Change[] =>
-  steps.map(({ action, target, purpose }) => ({ action, target, purpose }));
+export const changesOf = ({ changes }: Plan): Change[] =>
+  changes.map(({ action, target, purpose }) => ({ action, target, purpose }));
 
-export async function applyPlan({ steps }: Plan): Promise<void> {
-  for (const step of steps) await step.run();
+export async function applyPlan({ changes }: Plan): Promise<void> {
+  for (const change of changes) await change.run();
 }
 
 /** A file that exists keeps its permissions. */

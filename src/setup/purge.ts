@@ -23,8 +23,8 @@ export async function refsToPurge(
   },
 ): Promise<Purged[]> {
   if (describeUnfinished(repo)) {
-    const message = "an unfinished step still needs its safety snapshot";
-    throw new CheckpointError("unfinished", message, "finish or reverse that step first");
+    const message = "an unfinished operation still needs its safety snapshot";
+    throw new CheckpointError("unfinished", message, "finish or reverse it first");
   }
   const refs = [...(await ourRefs(repo))].map(([ref, commit]) => {
     if (commit !== undefined) return { ref, commit };

@@ -3,11 +3,10 @@
 // hooks/serve.ts is the other side.
 import { join } from "node:path";
 import type { EventKind, Host } from "../hosts/host.js";
-import type { Environment } from "../os/environment.js";
 import { namesIn, readIfPresent, removeAll } from "../os/files.js";
 import { hasEnded } from "../os/owner.js";
 import { HAS_NAMED_PIPES } from "../os/pipes.js";
-import { STATE_FOLDER_IN_SH, stateFolder } from "../os/platform.js";
+import { STATE_FOLDER_IN_SH, stateFolder, type Environment } from "../os/platform.js";
 
 const RELAYS = "serving";
 

@@ -1,12 +1,11 @@
 // Where hooks are installed: in one repository, or in the user's own settings for all of them.
 import { isAbsolute } from "node:path";
+import { attempt } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { placeAt, type Place } from "../git/side-file.js";
-import type { Environment } from "../os/environment.js";
-import { statIfPresent } from "../os/files.js";
-import { profileFolder, stateFolder } from "../os/platform.js";
+import { realPath, statIfPresent } from "../os/files.js";
+import { profileFolder, stateFolder, type Environment } from "../os/platform.js";
 import { installFile } from "./install-file.js";
-import { realPath } from "./paths.js";
 
 /** The home folder stands for the worktree, and the state folder for the git folder. */
 export interface UserSite extends Place {
@@ -27,15 +26,10 @@ export function userSite(env: Environment): UserSite | undefined {
 
 export const isSetUp = (place: Place): boolean => statIfPresent(installFile.path(place)) !== undefined;
 
-/** The user's site, if `init --global` was run. */
+/** The user's site, if `init --global` was run. A sandbox may deny access to the home folder. */
 export function globalSite(env: Environment): UserSite | undefined {
-  try {
-    const site = userSite(env);
-    return site && isSetUp(site) ? site : undefined;
-  } catch {
-    // A sandbox may deny access to the home folder.
-    return undefined;
-  }
+  const site = attempt(() => userSite(env));
+  return site && attempt(() => isSetUp(site)) ? site : undefined;
 }
 
 /** Those that were set up, of the two that bear on a repository. */

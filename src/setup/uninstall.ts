@@ -1,4 +1,4 @@
-// Works out, from the record, the steps that reverse `init`.
+// Works out, from the record, the changes that reverse `init`.
 import { rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { namesIn, statIfPresent } from "../os/files.js";
@@ -38,7 +38,7 @@ function planUnwrap(site: Site, plan: Plan, change: FileChange, file: string): v
     const rest = namesIn(dirname(kept)).map((name) => join(dirname(kept), name));
     if (rest.every(isSiblingLink)) rmSync(dirname(kept), { recursive: true });
   };
-  plan.steps.push({ action: "restore", target: shownPath(site, file), purpose: "", run });
+  plan.changes.push({ action: "restore", target: shownPath(site, file), purpose: "", run });
 }
 
 function planFile(site: Site, plan: Plan, change: FileChange, file: string): void {
@@ -51,15 +51,16 @@ function planFile(site: Site, plan: Plan, change: FileChange, file: string): voi
       message: `${target} also uploaded for Git LFS. Before the next push, have LFS install its own hooks`,
       lines: ["git lfs update"],
     });
-  if (text === undefined) plan.steps.push({ action: "remove", target, purpose: "", run: () => rmSync(file) });
+  if (text === undefined)
+    plan.changes.push({ action: "remove", target, purpose: "", run: () => rmSync(file) });
   else {
     const purpose = digest(current!) === change.after ? "" : "later edits are kept";
-    plan.steps.push({ action: "restore", target, purpose, run: () => writeText(file, text) });
+    plan.changes.push({ action: "restore", target, purpose, run: () => writeText(file, text) });
   }
 }
 
 export async function planUninstall(site: Site, record: InstallRecord): Promise<Plan> {
-  const plan: Plan = { steps: [], todo: [] };
+  const plan: Plan = { changes: [], todo: [] };
   const seen = new Set<string>();
   for (const change of [...record.files].reverse()) {
     const file = whereItIsNow(site, recordedFile(site, change.path));
@@ -74,8 +75,8 @@ export async function planUninstall(site: Site, record: InstallRecord): Promise<
   for (const [key, value] of Object.entries(record.config)) {
     if (settings.get(key) !== value) continue;
     const run = (): Promise<unknown> =>
-      site.git.run(["config", "--local", "--fixed-value", "--unset-all", key, value]);
-    plan.steps.push({ action: "unset", target: key, purpose: "", run });
+      site.git.run(["config --local --fixed-value --unset-all", key, value]);
+    plan.changes.push({ action: "unset", target: key, purpose: "", run });
   }
   return plan;
 }

@@ -24,7 +24,7 @@ export async function upkeepDisabledBy(repo: Repo): Promise<string | null> {
 
 /** Git decides whether there is enough to pack. What `git maintenance` would do differs between versions. */
 export async function maintain(repo: Repo): Promise<void> {
-  await userGit(repo).run(["gc", "--auto", "--quiet"], { config: ["gc.autoDetach=false"] });
+  await userGit(repo).run(["gc --auto --quiet"], { config: ["gc.autoDetach=false"] });
 }
 
 /**
@@ -35,7 +35,7 @@ export function packObjects(surroundings: Surroundings): Promise<void> {
   return withRepo(surroundings, async (repo) => {
     const gc = statIfPresent(join(repo.commonDir, "gc.pid"));
     if (gc && Date.now() - gc.mtimeMs < LONGEST_GC_MS) return;
-    const repack = ["repack", "-d", "-l", "-n", "-q", "--no-write-bitmap-index"];
+    const repack = ["repack -d -l -n -q --no-write-bitmap-index"];
     const options = { config: ["pack.threads=1"] };
     // Only the first step knows the objects' paths, which good deltas need. Git may refuse the second in a partial clone.
     await userGit(repo).run(repack, options);

@@ -1,9 +1,10 @@
 import type { Repo } from "../git/repo.js";
+import { realPath } from "../os/files.js";
 import { agentFiles } from "./agents.js";
 import { gitHookSetup } from "./git/git-hooks.js";
-import { install, planInstall } from "./install.js";
-import { inWorktree, realPath, shownPath } from "./paths.js";
 import { untracked } from "./health/put-back.js";
+import { install, planInstall } from "./install.js";
+import { inWorktree, shownPath } from "./paths.js";
 import { readRecord, withSetupLock } from "./record.js";
 
 /**
@@ -25,6 +26,6 @@ export async function installInWorktree(repo: Repo): Promise<string[]> {
     const plan = await planInstall(repo, record, { files: personal, settings: [], todo: [] });
     await install(repo, plan);
     for (const { message } of plan.todo) repo.warn(message);
-    return plan.steps.map(({ target }) => target).filter((path) => paths.includes(path));
+    return plan.changes.map(({ target }) => target).filter((path) => paths.includes(path));
   });
 }

@@ -1,11 +1,12 @@
 // Opens submodules and nested repositories, and finds the files that an outer snapshot has recorded for them.
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
+import { gitFolderOf } from "../git/discovery.js";
 import { openRepo, relatedRepo, type Repo } from "../git/repo.js";
 import { withObjectsIn } from "../git/scratch.js";
-import type { Environment } from "../os/environment.js";
 import { readIfPresent, statIfPresent } from "../os/files.js";
+import type { Environment } from "../os/platform.js";
 import { outsideExcludes } from "./capture/settings.js";
-import { stateOf, treeOfCommit, type State } from "./files/state.js";
+import { stateOf, type State } from "./files/state.js";
 import { noDetails, type Nested } from "./format/details.js";
 import { newId } from "./format/ids.js";
 import { findById } from "./timeline/points.js";
@@ -37,12 +38,8 @@ export async function openNested(repo: Repo, path: string): Promise<Repo | undef
  * A linked worktree has hooks and a timeline of its own.
  */
 function isCovered(folder: string): boolean {
-  const dotGit = join(folder, ".git");
-  const stats = statIfPresent(dotGit);
-  if (!stats) return false;
-  const gitDir = stats.isFile()
-    ? resolve(folder, String(readIfPresent(dotGit)).replace(/^gitdir: |\s+$/g, ""))
-    : dotGit;
+  if (!statIfPresent(join(folder, ".git"))) return false;
+  const gitDir = gitFolderOf(folder);
   const settings = ["config", "config.worktree"].map((name) => readIfPresent(join(gitDir, name))).join("\n");
   return !statIfPresent(join(gitDir, "commondir")) && !/\[\s*(filter|include)/i.test(settings);
 }
@@ -53,7 +50,7 @@ export async function nestedState(inner: Repo, { id, head }: Nested): Promise<St
     if (head !== null && !(await inner.objects.commit(head))) return undefined;
     // It had no untracked files, so unlike a commit it does say which were absent.
     const details = { ...noDetails(), excludes: outsideExcludes(inner) };
-    return { tree: await treeOfCommit(inner, head), details, head, branch: null };
+    return { tree: await inner.objects.treeOf(head), details, head, branch: null };
   }
   const record = await findById(inner, await findTimeline(inner), id);
   return record && stateOf(inner, record);

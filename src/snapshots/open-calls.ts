@@ -4,12 +4,12 @@ import * as v from "valibot";
 import { gitFolderTime } from "../git/file-clock.js";
 import type { CommitId } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
-import { sideFile } from "../git/side-file.js";
+import { sideFile, type ContentOf } from "../git/side-file.js";
 import { signatureOf } from "../os/files.js";
-import { objectIdSchema } from "../text/schemas.js";
+import { objectIdSchema, textList } from "../text/schemas.js";
 import { Disk } from "./capture/disk.js";
-import { ANY_PATH, callSchema, type Activity, type Call, type Writers } from "./format/activity.js";
-import { snapshotIdSchema, turnOfCall, type CallId, type SnapshotId } from "./format/ids.js";
+import { ANY_PATH, callSchema, type Activity, type Writers } from "./format/activity.js";
+import { callIdSchema, snapshotIdSchema, turnOfCall, type CallId, type SnapshotId } from "./format/ids.js";
 
 export const openCallsFile = sideFile({
   name: "calls.json",
@@ -23,20 +23,29 @@ export const openCallsFile = sideFile({
           call: callSchema(),
           agent: v.string(),
           conversation: v.optional(v.string()),
+          /** Pairs it with its after-event. */
           key: v.string(),
           since: v.number(),
-          paths: v.optional(v.array(v.string())),
-          from: v.optional(objectIdSchema()),
-          worktrees: v.optional(v.array(v.string())),
+          /** Set for an edit, which writes nowhere else. */
+          paths: v.optional(textList()),
+          isSubagent: v.optional(v.boolean()),
+          /** The commit of the snapshot that holds the files from before it. */
+          from: v.optional(objectIdSchema<CommitId>()),
+          /** The linked worktrees that existed then. */
+          worktrees: v.optional(textList()),
         }),
       ),
+      /** Files as edit calls left them, since the last whole scan. */
       edited: v.array(
-        v.object({ call: v.string(), path: v.string(), signature: v.string(), at: v.number() }),
+        v.object({ call: callIdSchema(), path: v.string(), signature: v.string(), at: v.number() }),
       ),
+      /** Calls that changed nothing, until the next snapshot takes them. The same goes for `unconfirmed`. */
       quiet: v.array(callSchema()),
-      unconfirmed: v.array(v.string()),
-      confirmed: v.optional(snapshotIdSchema()),
-      lastStep: v.optional(snapshotIdSchema()),
+      unconfirmed: v.array(callIdSchema()),
+      /** A partial snapshot that a whole scan has found complete. */
+      confirmed: v.optional(snapshotIdSchema<SnapshotId>()),
+      /** The result of the latest operation. */
+      lastStep: v.optional(snapshotIdSchema<SnapshotId>()),
     }),
 });
 
@@ -45,34 +54,9 @@ const LONGEST_CALL_MS = 60 * 60_000;
 /** A change to an edited file this soon after the call, as by a formatter, belongs to the call. */
 const FORMATTER_MS = 2000;
 
-export interface OpenCall {
-  call: Call;
-  agent: string;
-  conversation?: string | undefined;
-  /** Pairs it with its after-event. */
-  key: string;
-  since: number;
-  /** Set for an edit, which writes nowhere else. */
-  paths?: string[] | undefined;
-  isSubagent?: boolean | undefined;
-  /** The commit of the snapshot that holds the files from before it. */
-  from?: CommitId | undefined;
-  /** The linked worktrees that existed then. */
-  worktrees?: string[] | undefined;
-}
+export type OpenCall = CallState["open"][number];
 
-export interface CallState {
-  open: OpenCall[];
-  /** Files as edit calls left them, since the last whole scan. */
-  edited: { call: CallId; path: string; signature: string; at: number }[];
-  /** Calls that changed nothing, until the next snapshot takes them. The same goes for `unconfirmed`. */
-  quiet: Call[];
-  unconfirmed: CallId[];
-  /** A partial snapshot that a whole scan has found complete. */
-  confirmed?: SnapshotId | undefined;
-  /** The latest rollback, undo or the like. */
-  lastStep?: SnapshotId | undefined;
-}
+export type CallState = ContentOf<typeof openCallsFile>;
 
 export const hasExpired = ({ since }: OpenCall, now: number): boolean =>
   Math.abs(now - since) > LONGEST_CALL_MS;

@@ -8,13 +8,11 @@ import type { Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
 import { cacheFolder, timelineLock, workFolder } from "../git/side-paths.js";
 import { formatMessage, parseMessage } from "../git/trailers.js";
-import { editTree, fileAt } from "../git/trees.js";
 import { ObjectWriter } from "../git/writer.js";
 import { namesIn, removeAll } from "../os/files.js";
 import { withLock } from "../os/lock.js";
 import {
   capture,
-  recaptureNotes,
   rememberHashes,
   type Basis,
   type CaptureRequest,
@@ -45,7 +43,7 @@ export async function extendKeep(
   time: number,
   others: readonly string[],
 ): Promise<Commit> {
-  const tree = record.details ?? (await editTree(writer, undefined, new Map()));
+  const tree = record.details ?? (await writer.editTree(undefined, new Map()));
   const holdsHead = keep !== undefined && (parseMessage(keep.message).trailers.Head ?? null) === record.head;
   if (holdsHead && others.length === 0 && (keep.tree === tree || !record.details)) return keep;
   const parents = [...new Set([keep?.oid, holdsHead ? undefined : record.head, ...others])].filter(
@@ -98,11 +96,6 @@ export class Recorder {
     return working;
   }
 
-  /** Captures again after only notes were written, without a new scan. `earlier` must have been published. */
-  recaptureNotes(earlier: WorkingTree): Promise<WorkingTree> {
-    return recaptureNotes(this.writer, earlier);
-  }
-
   /**
    * The latest snapshot, if nothing has changed since. With `files`, a new HEAD or staging area is no change,
    * unless staged content exists nowhere else.
@@ -135,7 +128,7 @@ export class Recorder {
         oid &&
         !intentToAdd &&
         !held.has(oid) &&
-        (await fileAt(this.repo.objects, working.tree, path))?.oid !== oid
+        (await this.repo.objects.fileAt(working.tree, path))?.oid !== oid
       )
         return true;
     }
@@ -172,13 +165,7 @@ export class Recorder {
       details: await writeDetails(writer, working.details),
     };
     const message = snapshotMessage(described);
-    const commit = writer.addCommit({
-      tree: working.tree,
-      parents: tip ? [tip.commit] : [],
-      author: TOOL_IDENTITY,
-      time,
-      message,
-    });
+    const commit = writer.addCommit({ tree: working.tree, parents: tip ? [tip.commit] : [], time, message });
     const kept = await extendKeep(writer, keep, described, time, releasedCommits(described));
     if (!tip) claimTimeline(repo, timeline);
     // The keep ref moves first, so that no published snapshot ever lacks its details.

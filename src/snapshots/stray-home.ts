@@ -1,11 +1,10 @@
 // A `git init` in the home folder, by accident, makes every project without a repository a part of that one.
 import { realpathSync } from "node:fs";
-import { CheckpointError } from "../errors.js";
+import { attempt, CheckpointError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { sidePath } from "../git/side-file.js";
 import { INSTALL_RECORD } from "../git/side-paths.js";
 import { statIfPresent } from "../os/files.js";
-import { attempt } from "../os/owner.js";
 import { homeFolder, isBelow } from "../os/platform.js";
 
 /** Whether the repository takes in the whole home folder, and nobody has said that it should. */

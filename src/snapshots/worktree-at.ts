@@ -1,10 +1,8 @@
 // A new linked worktree that holds a point: its HEAD, its staging area and its uncommitted files.
 import { resolve } from "node:path";
 import { CheckpointError, usageError } from "../errors.js";
-import { TOOL_IDENTITY } from "../git/identity.js";
 import { readHead } from "../git/refs.js";
-import { throughLinks, withRepo, type Repo } from "../git/repo.js";
-import { editTree } from "../git/trees.js";
+import { throughLinks, withRepoIn, type Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
 import { namesIn, statIfPresent } from "../os/files.js";
 import { nameOf } from "../os/paths.js";
@@ -34,16 +32,15 @@ export interface NewWorktree {
 export async function commitUnder(repo: Repo, { head }: State): Promise<string> {
   if (head !== null) return head;
   const writer = new ObjectWriter(repo);
-  const tree = await editTree(writer, undefined, new Map());
-  const commit = writer.addCommit({ tree, parents: [], author: TOOL_IDENTITY, time: 0, message: "Empty\n" });
+  const tree = await writer.editTree(undefined, new Map());
+  const commit = writer.addCommit({ tree, time: 0, message: "Empty\n" });
   await writer.flush();
   return commit;
 }
 
 /** Opens another worktree of the same repository. */
 export function withLinked<T>(repo: Repo, folder: string, job: (linked: Repo) => Promise<T>): Promise<T> {
-  const env = { ...repo.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined };
-  return withRepo({ cwd: folder, env, onProgress: repo.progress, onWarning: repo.warn }, job);
+  return withRepoIn({ env: repo.env, onProgress: repo.progress, onWarning: repo.warn }, folder, job);
 }
 
 /** Puts a point's uncommitted work on top of a clean checkout of its HEAD. What it replaces is not saved. */
@@ -100,13 +97,13 @@ export async function warnOfIgnored(repo: Repo, folder: string): Promise<void> {
 export async function addWorktreeAt(repo: Repo, typed: string, target: State): Promise<NewWorktree> {
   const folder = freeFolder(repo, typed);
   repo.progress("Making the worktree");
-  await repo.git.run(["worktree", "add", "--quiet", "--detach", folder, await commitUnder(repo, target)]);
+  await repo.git.run(["worktree add --quiet --detach", folder, await commitUnder(repo, target)]);
   try {
     const skipped = await withLinked(repo, folder, (linked) => addUncommittedWork(linked, target));
     await warnOfIgnored(repo, folder);
     return { folder, skipped };
   } catch (error) {
-    await repo.git.run(["worktree", "remove", "--force", folder], { accept: [128] });
+    await repo.git.run(["worktree remove --force", folder], { accept: [128] });
     throw error;
   }
 }

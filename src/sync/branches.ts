@@ -37,20 +37,20 @@ export async function isLeftBehind(
 }
 
 /** For each branch that the remote rejected, what lets it through. It fetches them, to tell a rebase from new work. */
-export async function stepsToSend(repo: Repo, remote: string, refs: readonly string[]): Promise<string[]> {
+export async function waysToSend(repo: Repo, remote: string, refs: readonly string[]): Promise<string[]> {
   if (refs.length === 0) return [];
   const values = await Fetcher.connect(repo, remote)
     .then((fetcher) => fetcher.fetch(refs))
     .catch(() => undefined);
-  const steps: string[] = [];
+  const ways: string[] = [];
   for (const ref of refs) {
     const [name, theirs] = [ref.slice(BRANCH_REFS.length), values?.get(ref)];
     const [branch, there] = [shellWord(name), shellWord(remote)];
-    steps.push(
+    ways.push(
       theirs && (await wasOnBranch(repo, name, theirs))
         ? `you have rewritten ${name}; replace it there with \`git push ${shellWord(`--force-with-lease=${name}:${theirs}`)} ${there} ${branch}\``
         : `merge the branch with \`git switch ${branch} && git pull --no-rebase --no-edit --autostash ${there} ${branch}\``,
     );
   }
-  return steps;
+  return ways;
 }

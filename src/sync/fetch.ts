@@ -82,10 +82,10 @@ export class Fetcher {
    */
   private async record(refs: readonly string[], isPartial: boolean): Promise<void> {
     const { repo, remote, offered } = this;
-    const input = refs.map((ref) => `${offered.get(ref)}\n`).join("");
+    const input = refs.map((ref) => offered.get(ref)!);
     const promised = isPartial ? ["--missing=allow-promisor"] : [];
     const whole = ["rev-list", "--objects", ...promised, "--quiet", "--stdin", "--not", "--all"];
-    if ((await repo.git.run(whole, { input, accept: [128] })).status !== 0)
+    if (!(await repo.git.succeeds(whole, { input, accept: [128] })))
       throw new CheckpointError(
         "remote-failed",
         `part of what ${remote} offered did not arrive`,

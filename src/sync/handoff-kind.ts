@@ -3,7 +3,6 @@ import { posix } from "node:path";
 import { Mode } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { diffTrees } from "../git/trees.js";
 import { mergeHandoffs } from "../handoff/merge.js";
 import { HANDOFF_REFS, handoffRef, parseHandoff, type Handoff } from "../handoff/record.js";
 import { looksLikeDotGit, parentOf } from "../os/paths.js";
@@ -57,7 +56,7 @@ export function inspectWork(repo: Repo, handoff: Handoff): Promise<void> {
 
 async function isBranchName(repo: Repo, name: string): Promise<boolean> {
   if (/^-|^(HEAD|@)$|\0/.test(name)) return false;
-  return (await repo.git.run(["check-ref-format", BRANCH_REFS + name], { accept: [1] })).status === 0;
+  return await repo.git.succeeds(["check-ref-format", BRANCH_REFS + name]);
 }
 
 async function check(repo: Repo, arrival: FetchedRef): Promise<void> {
@@ -96,7 +95,7 @@ export const HANDOFF_KIND: RefKind = {
   },
   async conflicts(repo, oid) {
     const handoff = await handoffAt(repo, oid);
-    const work = await diffTrees(repo.objects, await branchTree(repo, handoff), handoff.commit.tree);
+    const work = await repo.objects.diff(await branchTree(repo, handoff), handoff.commit.tree);
     return work.filter(({ path, after }) => after && isConflictCopy(path)).map(({ path }) => path);
   },
 };

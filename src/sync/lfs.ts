@@ -26,7 +26,7 @@ export function lfsContent(store: string, blob: Buffer, limit: number): Buffer |
 
 async function usesLfs(repo: Repo, commit: string): Promise<boolean> {
   const args = ["grep", "-q", "-F", "filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
-  return (await repo.git.run(args, { env: { GIT_LITERAL_PATHSPECS: "0" }, accept: [1] })).status === 0;
+  return await repo.git.succeeds(args, { env: { GIT_LITERAL_PATHSPECS: "0" }, accept: [1] });
 }
 
 async function hasNewPointers(repo: Repo, commit: string, known: readonly string[]): Promise<boolean> {
@@ -35,8 +35,7 @@ async function hasNewPointers(repo: Repo, commit: string, known: readonly string
   return false;
 }
 
-const isInstalled = async (repo: Repo): Promise<boolean> =>
-  (await repo.git.run(["lfs", "version"], { accept: [1] })).status === 0;
+const isInstalled = async (repo: Repo): Promise<boolean> => await repo.git.succeeds(["lfs", "version"]);
 
 /** Uploads the LFS content of a push. Call before the refs are sent, so that no pointer arrives without its content. */
 export async function sendLfs(

@@ -9,8 +9,6 @@ export interface NewFile {
   size: number;
 }
 
-const asInput = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
-
 /** Lists what is reachable from `tips` and not from `known`, of which any may be absent from this clone. */
 export function listNew(
   repo: Repo,
@@ -19,7 +17,7 @@ export function listNew(
   known: readonly string[],
 ): Promise<string[]> {
   const flags = what === "objects" ? ["--objects", "--no-object-names"] : [];
-  const input = asInput([...tips, ...known.map((oid) => `^${oid}`)]);
+  const input = [...tips, ...known.map((oid) => `^${oid}`)];
   return repo.git.lines(["rev-list", ...flags, "--ignore-missing", "--stdin"], { input });
 }
 
@@ -35,7 +33,7 @@ export async function newFiles(
   ]);
   const isNew = new Set(objects);
   const args = ["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-commit-id", "--no-renames"];
-  const fields = fromBytes((await repo.git.run(args, { input: asInput(commits) })).stdout).split("\0");
+  const fields = fromBytes((await repo.git.run(args, { input: commits })).stdout).split("\0");
   const files = new Map<string, Omit<NewFile, "size">>();
   for (let at = 0; at + 1 < fields.length; at += 2) {
     const [, mode, , blob] = fields[at]!.split(" ") as [string, string, string, string];

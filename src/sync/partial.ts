@@ -1,8 +1,6 @@
 // A partial clone downloads an object when git first needs it. The git that does our local work never does,
 // so what it is going to need is asked for here, in the user's own environment.
 import type { Repo } from "../git/repo.js";
-import { fileAt } from "../git/trees.js";
-import { treeOfCommit } from "../snapshots/files/state.js";
 import { callRemote } from "./transport.js";
 
 /** Lets every file through. With `--no-filter`, git would demand the old objects that the clone lacks too. */
@@ -16,7 +14,7 @@ export async function isPartialClone(repo: Repo, remote: string): Promise<boolea
 /** What these new commits need and the remote left out, because an older commit here has been promised it. */
 export async function missingFrom(repo: Repo, tips: readonly string[]): Promise<string[]> {
   const args = ["rev-list", "--objects", "--missing=print", "--quiet", "--stdin", "--not", "--all"];
-  const lines = await repo.git.lines(args, { input: tips.map((oid) => `${oid}\n`).join("") });
+  const lines = await repo.git.lines(args, { input: tips });
   return lines.filter((line) => line.startsWith("?")).map((line) => line.slice(1));
 }
 
@@ -52,7 +50,7 @@ export async function fetchIfPartial(
   for (const commit of new Set(commits)) {
     await fetchTrees(repo, remote, commit);
     for (const path of await pathsIn(commit)) {
-      const file = await fileAt(repo.objects, await treeOfCommit(repo, commit), path);
+      const file = await repo.objects.fileAt(await repo.objects.treeOf(commit), path);
       if (file)
         await callRemote(repo, { remote, verb: `fetch ${path} from`, args: ["cat-file", "-s", file.oid] });
     }

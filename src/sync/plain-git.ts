@@ -1,6 +1,5 @@
 // How a teammate without this tool gets a handoff.
 import type { Repo } from "../git/repo.js";
-import { listTree } from "../git/trees.js";
 import { handoffRef } from "../handoff/record.js";
 import { readHandoff } from "../handoff/work.js";
 import { latestRecord } from "../sessions/catalog.js";
@@ -20,7 +19,7 @@ export async function plainGitCommands(repo: Repo, remote: string, { id }: Sessi
   const [record, handoff] = await Promise.all([latestRecord(repo, id), readHandoff(repo, handoffRef(id))]);
   if (!record || !handoff || record.facts.closed) return [];
   const [work, notes] = [`${handoff.branch}-work`, `${handoff.branch}-notes`];
-  const files = [...(await listTree(repo.objects, record.commit.tree)).keys()];
+  const files = [...(await repo.objects.files(record.commit.tree)).keys()];
   const context = files.find((name) => kindOfFile(name) === "context") ?? "";
   const commands = [
     ["git", "fetch", remote, `${handoffRef(id)}:${work}`, `${sessionRef(id)}:${notes}`],

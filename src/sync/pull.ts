@@ -81,7 +81,7 @@ async function advance(
   if (ours && (await repo.objects.commit(theirs)) && (await isAncestor(repo, theirs, ours))) return undefined;
   await kind.check(repo, arrival);
   await kind.prepare?.(recorder, arrival, conversation);
-  const from = (await repo.objects.commit(ref))?.oid;
+  const from = await repo.objects.idOf(ref);
   const to =
     !from || (await isAncestor(repo, from, theirs)) ? theirs : await kind.merge(writer, from, theirs);
   await moveRefs(writer, [{ ref, from, to }]);

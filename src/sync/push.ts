@@ -1,16 +1,15 @@
 // Works out what would leave, scans it, and sends it in one step.
 import { CheckpointError, messageOf } from "../errors.js";
 import { inheritedRuns } from "../gates/inherited.js";
-import { GATE_REFS, gateRef } from "../gates/storage/ledger.js";
 import { runNameOf } from "../gates/status.js";
+import { GATE_REFS, gateRef } from "../gates/storage/ledger.js";
 import { sameEntry } from "../git/objects.js";
 import { isAncestor, listRefs, readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { secretsIn } from "../secrets/scan.js";
-import { fileAt } from "../git/trees.js";
 import { handoffRef, type Handoff } from "../handoff/record.js";
 import { versionsHeld } from "../handoff/versions-held.js";
 import { readHandoff, uncommittedWork } from "../handoff/work.js";
+import { secretsIn } from "../secrets/scan.js";
 import { checkOut } from "../sessions/checkout.js";
 import { sameFolder } from "../sessions/folder.js";
 import { isUsualFolder } from "../sessions/merge/homes.js";
@@ -52,7 +51,7 @@ export interface PushResult {
  * still holds its commit.
  */
 async function branchValue(repo: Repo, { branch, head }: Handoff): Promise<string | undefined> {
-  const tip = (await repo.objects.commit(BRANCH_REFS + branch))?.oid;
+  const tip = await repo.objects.idOf(BRANCH_REFS + branch);
   if (!tip || branch.startsWith("handoff/") || (await readHead(repo)).branch === branch) return tip;
   return (await isAncestor(repo, head, tip)) ? head : undefined;
 }
@@ -100,7 +99,7 @@ export async function warnOfNewerWork(recorder: Recorder, session: Session): Pro
   const [handoff, { branch, commit }] = await Promise.all([readHandoff(repo, ref), readHead(repo)]);
   if (!commit || handoff?.branch !== branch || versionsHeld(repo)[ref] !== handoff.commit.oid) return;
   const work = await uncommittedWork(repo, await recorder.capture(), commit, session);
-  const held = await Promise.all(work.map(({ path }) => fileAt(repo.objects, handoff.commit.tree, path)));
+  const held = await Promise.all(work.map(({ path }) => repo.objects.fileAt(handoff.commit.tree, path)));
   if (work.every(({ after }, at) => sameEntry(after, held[at]))) return;
   const update = `git checkpoint handoff --update --session ${shellWord(session.id)}`;
   repo.warn(

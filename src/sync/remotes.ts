@@ -1,7 +1,6 @@
 // Which remote a command means.
 import { CheckpointError } from "../errors.js";
-import { readHead } from "../git/refs.js";
-import { remotesOf } from "../git/remotes.js";
+import { readHead, remotesOf } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { some } from "../text/words.js";
 

@@ -4,7 +4,7 @@ import { isAncestor, listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
 import { shellWord } from "../text/words.js";
-import { stepsToSend } from "./branches.js";
+import { waysToSend } from "./branches.js";
 import { BRANCH_REFS, fetchedRef, remoteRefs } from "./remote-refs.js";
 import { callRemote, listRemote, TransportError } from "./transport.js";
 
@@ -64,13 +64,13 @@ async function explainRejection(repo: Repo, remote: string, error: TransportErro
     return new CheckpointError("push-rejected", error.message, hint, error);
   }
   const branches = behind.filter((ref) => ref.startsWith(BRANCH_REFS));
-  const steps = await stepsToSend(repo, remote, branches);
-  if (steps.length < behind.length)
-    steps.push(`merge what is new there with \`git checkpoint pull ${shellWord(remote)}\``);
+  const ways = await waysToSend(repo, remote, branches);
+  if (ways.length < behind.length)
+    ways.push(`merge what is new there with \`git checkpoint pull ${shellWord(remote)}\``);
   return new CheckpointError(
     "push-rejected",
     `${remote} rejected the push (non-fast-forward): it has other commits on ${behind.join(", ")}; nothing was sent`,
-    `${steps.join("\n")}, then push again`,
+    `${ways.join("\n")}, then push again`,
     error,
   );
 }

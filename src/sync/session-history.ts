@@ -3,19 +3,18 @@ import { sameEntry, type Commit, type Entry } from "../git/objects.js";
 import { listRefs, moveRefs, type RefMove } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { formatMessage, parseMessage } from "../git/trailers.js";
-import { entryAt } from "../git/trees.js";
 import type { ObjectWriter } from "../git/writer.js";
 import { handoffRef, parseHandoff } from "../handoff/record.js";
 import { recordVersionHeld, versionsHeld } from "../handoff/versions-held.js";
 import { isWithin } from "../os/paths.js";
 import { checkOut, readBookmark, writeBookmark } from "../sessions/checkout.js";
 import { sameFolder } from "../sessions/folder.js";
-import { sessionRef, type Session } from "../sessions/session.js";
 import { commitNotes } from "../sessions/saving/transaction.js";
-import { clearReflogs } from "../snapshots/prune/reflogs.js";
+import { sessionRef, type Session } from "../sessions/session.js";
+import { clearReflogs } from "../snapshots/prune/prune-timeline.js";
 import { replaceEntry, type Removed } from "../snapshots/prune/strip.js";
-import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import type { Recorder } from "../snapshots/recorder.js";
+import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { recordEdits } from "./edits.js";
 import { findSecretsInMessages } from "./secrets.js";
 
@@ -55,7 +54,7 @@ async function rewrite(
 ): Promise<Map<string, string>> {
   const { repo } = writer;
   const versionIn = async (oid: string): Promise<Entry | undefined> =>
-    entryAt(repo.objects, (await repo.objects.commit(oid))?.tree, path);
+    repo.objects.entryAt((await repo.objects.commit(oid))?.tree, path);
   const own = new Set(commits.map(({ oid }) => oid));
   const outside = commits.flatMap(({ parents }) => parents.filter((oid) => !own.has(oid)));
   const latest = await versionIn(commits.at(-1)!.oid);
@@ -101,7 +100,7 @@ export async function pathInSession(
 ): Promise<string> {
   const has = async (ref: string, inner: string): Promise<boolean> => {
     for (const { tree } of await unpushed(repo, ref, ref !== sessionRef(session.id)))
-      if (await entryAt(repo.objects, tree, inner)) return true;
+      if (await repo.objects.entryAt(tree, inner)) return true;
     return false;
   };
   const isNote =
@@ -142,7 +141,7 @@ export async function clearEarlierVersions(
   const tip = commits.at(-1);
   if (!tip) return cleared;
   const inner = isNote ? path.slice(session.folder.length + 1) : path;
-  if (await entryAt(repo.objects, tip.tree, inner)) cleared.latestIn = ref;
+  if (await repo.objects.entryAt(tip.tree, inner)) cleared.latestIn = ref;
   const replaced = await rewrite(writer, commits, inner, async (entry) => {
     cleared.stripped++;
     if (entry) await removed.add(entry);

@@ -4,22 +4,21 @@ import { requireTrust } from "../gates/trust/trust.js";
 import { isRegular } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { entryAt, listTree } from "../git/trees.js";
 import { nameOf } from "../os/paths.js";
 import { isFolder, latestRecord, readRecord } from "../sessions/catalog.js";
 import { readBookmark } from "../sessions/checkout.js";
-import { conflictKey } from "../sessions/notes/context-file.js";
 import { Contents, isReserved, MAX_ARTIFACT_BYTES, readFolder } from "../sessions/folder.js";
 import { OTHER_VERSION } from "../sessions/merge/blocks.js";
 import { mergeSessions } from "../sessions/merge/commits.js";
 import { isConflictCopy } from "../sessions/merge/folders.js";
 import { isUsualFolder } from "../sessions/merge/homes.js";
+import { conflictKey } from "../sessions/notes/context-file.js";
 import { parseRecord, type SessionRecord } from "../sessions/record.js";
 import { findLaterVersion } from "../sessions/saving/rewind.js";
-import { kindOfFile, SESSION_REFS, sessionAt, sessionRef, type Session } from "../sessions/session.js";
-import { refuseOtherSpelling } from "../sessions/spelling.js";
 import { checkWritable } from "../sessions/saving/write-files.js";
 import { planWriteOut, writeOut } from "../sessions/saving/write-out.js";
+import { kindOfFile, SESSION_REFS, sessionAt, sessionRef, type Session } from "../sessions/session.js";
+import { refuseOtherSpelling } from "../sessions/spelling.js";
 import { MAX_TEXT_BYTES } from "../text/decode.js";
 import { shellWord } from "../text/words.js";
 import { recordEdits } from "./edits.js";
@@ -65,7 +64,7 @@ async function fetchedRecord(
  */
 async function checkUnrecorded(repo: Repo, arrival: FetchedRef, folder: string): Promise<void> {
   const files = [...readFolder(new Contents(repo), folder).values()];
-  if (files.length === 0 || (await entryAt(repo.objects, (await readHead(repo)).tree, folder))) return;
+  if (files.length === 0 || (await repo.objects.entryAt((await readHead(repo)).tree, folder))) return;
   const theirs = new Set(await listNew(repo, "objects", [arrival.theirs], []));
   if (!files.some(({ oid }) => theirs.has(oid)))
     throw otherOrigin(arrival, `rename ${folder}, then pull again`);
@@ -109,7 +108,7 @@ async function presentSession(repo: Repo, ...commits: (string | undefined)[]): P
 async function conflicts(repo: Repo, oid: string): Promise<string[]> {
   const { commit, facts } = (await readRecord(repo, oid))!;
   const paths: string[] = [];
-  for (const [path, entry] of await listTree(repo.objects, commit.tree)) {
+  for (const [path, entry] of await repo.objects.files(commit.tree)) {
     const hasFields = kindOfFile(path) === "context" || kindOfFile(path) === "review";
     const text = hasFields ? (await repo.objects.content(entry.oid)).toString() : "";
     if (isConflictCopy(path) || text.includes(OTHER_VERSION) || text.includes(`${conflictKey("")}:`))
@@ -137,10 +136,10 @@ export const SESSION_KIND: RefKind = {
   async settle(recorder, { ref, ours }, conversation) {
     const { repo } = recorder;
     const session = await presentSession(repo, ref, ours);
-    if (!session || readBookmark(repo, session).matched === (await repo.objects.commit(ref))?.oid) return;
+    if (!session || readBookmark(repo, session).matched === (await repo.objects.idOf(ref))) return;
     const plan = await planWriteOut(recorder, session, "keep", conversation);
     // Writing them would make `git pull` refuse. Until then, commands read the newer notes from the ref.
-    if (plan && (await entryAt(repo.objects, (await readHead(repo)).tree, session.folder))) {
+    if (plan && (await repo.objects.entryAt((await readHead(repo)).tree, session.folder))) {
       if (ours !== plan.checkout.record?.commit.oid)
         repo.warn(
           `git tracks ${session.folder}, so its files are left to \`git pull\`; \`git checkpoint use ${shellWord(session.id)}\` writes them now`,

@@ -1,6 +1,5 @@
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { fileAt } from "../git/trees.js";
 import type { Handoff } from "../handoff/record.js";
 import { readHandoff } from "../handoff/work.js";
 import { findSecrets, findSecretsInMessages } from "./secrets.js";
@@ -19,7 +18,7 @@ export async function versionsToKeep(
   const secrets = await findSecrets(repo, [last.commit.oid], [head, ...shared]);
   const inMessages = await findSecretsInMessages(repo, [last.commit.oid], [head, ...shared]);
   const stays = await Promise.all(
-    secrets.map(async ({ path, blob }) => (await fileAt(repo.objects, tree, path))?.oid === blob),
+    secrets.map(async ({ path, blob }) => (await repo.objects.fileAt(tree, path))?.oid === blob),
   );
   if (stays.every(Boolean) && inMessages.length === 0) return [last.commit.oid];
   const kept: string[] = [];

@@ -1,5 +1,5 @@
 // Reads a text file as people save it, and writes it back in the same form.
-import { CheckpointError } from "../errors.js";
+import { attempt, CheckpointError } from "../errors.js";
 
 export const MAX_TEXT_BYTES = 10_000_000;
 
@@ -19,39 +19,19 @@ export function checkTextSize(name: string, size: number): void {
   );
 }
 
-function encodingOf(bytes: Uint8Array): TextForm["encoding"] | "utf-32" {
-  const [a, b, c, d] = bytes;
-  if ((c === 0 && d === 0 && (b === 0 || b === 0xfe)) || (a === 0 && b === 0)) return "utf-32";
-  if ((a === 0xff && b === 0xfe) || (a !== 0 && b === 0)) return "utf-16le";
-  return (a === 0xfe && b === 0xff) || a === 0 ? "utf-16be" : "utf-8";
-}
-
-function wrongEncoding(name: string, bytes: Uint8Array, encoding: string): CheckpointError {
-  const line = new TextDecoder().decode(bytes).split("\ufffd")[0]!.split("\n").length;
-  const cause =
-    encoding === "utf-8"
-      ? `is not UTF-8 or UTF-16: line ${line} is in another encoding, such as GBK or Latin-1`
-      : `has an unsupported encoding: ${encoding === "utf-32" ? "UTF-32" : "damaged UTF-16"}`;
-  return new CheckpointError(
-    "bad-encoding",
-    `${name} ${cause}`,
-    "save it as UTF-8, for example with `iconv -f <encoding> -t UTF-8`",
-  );
-}
-
+/** UTF-8, unless a byte-order mark says UTF-16. */
 export function decode(name: string, bytes: Uint8Array): { text: string; form: TextForm } {
   checkTextSize(name, bytes.length);
-  const encoding = encodingOf(bytes);
-  if (encoding === "utf-32") throw wrongEncoding(name, bytes, encoding);
-  try {
-    const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
+  const encoding =
+    ({ "255,254": "utf-16le", "254,255": "utf-16be" } as const)[bytes.subarray(0, 2).join()] ?? "utf-8";
+  const text = attempt(() => new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes));
+  if (text !== undefined && !text.includes("\0"))
     return {
       text: text.replace(/^\ufeff+/, ""),
       form: { encoding, byteOrderMark: text.startsWith("\ufeff") },
     };
-  } catch {
-    throw wrongEncoding(name, bytes, encoding);
-  }
+  const hint = "save it as UTF-8, for example with `iconv -f <encoding> -t UTF-8`";
+  throw new CheckpointError("bad-encoding", `${name} is not UTF-8 or UTF-16 with a byte-order mark`, hint);
 }
 
 export function encode(text: string, { encoding, byteOrderMark }: TextForm): Buffer {

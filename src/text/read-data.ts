@@ -1,13 +1,14 @@
 // Reads the JSON or YAML that users and agents hand in.
 import { CheckpointError } from "../errors.js";
 import { decode } from "./decode.js";
+import { isObject } from "./schemas.js";
 import type { Source } from "./validate.js";
-import { isRecord, parseYaml, parseYamlDocuments, swallowedText, type ParsedYaml } from "./yaml.js";
+import { parseYaml, parseYamlDocuments, swallowedText, type ParsedYaml } from "./yaml.js";
 
 /** Drops empty values, so that they count as left out. */
 function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.filter((item) => item !== null).map(withoutNulls);
-  if (!isRecord(value)) return value;
+  if (!isObject(value)) return value;
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, inner]) => (inner === null ? [] : [[key, withoutNulls(inner)]])),
   );

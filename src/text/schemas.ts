@@ -18,9 +18,14 @@ export const longList = <T>(isItem: (item: unknown) => item is T): v.GenericSche
 export const notList = <T>(schema: v.GenericSchema<T>): v.GenericSchema<T> =>
   v.custom<T>((value) => isObject(value) && v.is(schema, value));
 
-export const matching = (pattern: RegExp): v.GenericSchema<string> => v.pipe(v.string(), v.regex(pattern));
+/** `T` is for a kind of id. */
+export const matching = <T extends string = string>(pattern: RegExp): v.GenericSchema<T> =>
+  v.custom<T>((value) => isText(value) && pattern.test(value));
 
-export const objectIdSchema = (): v.GenericSchema<string> => matching(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+export const textList = (): v.GenericSchema<string[]> => v.array(v.string());
+
+export const objectIdSchema = <T extends string = string>(): v.GenericSchema<T> =>
+  matching(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 
 export const someText = (): v.GenericSchema<string> => matching(/./s);
 

@@ -51,3 +51,6 @@ export function describeSize(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
   return `${(bytes / 1024 ** power).toFixed(power > 0 ? 1 : 0)} ${["bytes", "KiB", "MiB", "GiB"][power]}`;
 }
+
+/** Anybody's text, set off as a block. */
+export const indented = (text: string): string => inert(text).replace(/^(?=.)/gm, "    ");

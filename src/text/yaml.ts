@@ -95,7 +95,3 @@ export function swallowedText(text: string): { line: number; words: string } | u
   });
   return found;
 }
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}

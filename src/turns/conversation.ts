@@ -1,8 +1,9 @@
 // Where one conversation stands in one worktree, between its hooks. Change it only with the timeline's lock held.
 import * as v from "valibot";
 import type { Repo, Surroundings } from "../git/repo.js";
-import { sideFolder, type SideFile } from "../git/side-file.js";
+import { sideFolder, type ContentOf, type SideFile } from "../git/side-file.js";
 import { CONVERSATION_VARIABLES, hostIn } from "../hosts/index.js";
+import { crc32 } from "../os/bytes.js";
 import { statIfPresent } from "../os/files.js";
 import { snapshotIdSchema, type SnapshotId, type TurnId } from "../snapshots/format/ids.js";
 import { hasExpired, OpenCalls, type OpenCall } from "../snapshots/open-calls.js";
@@ -10,6 +11,7 @@ import { eraseOpenCommands } from "../snapshots/prune/erase-prompts.js";
 import { shortKey, TimelineIndex, type Row } from "../snapshots/timeline/index-file.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
+import { textList } from "../text/schemas.js";
 
 /** One for each conversation that has worked here. */
 export const conversationFiles = sideFolder({
@@ -19,18 +21,24 @@ export const conversationFiles = sideFolder({
   ifDamaged: { report: "its turn is looked up in the timeline, and a notice may be missed" },
   schema: () =>
     v.object({
+      /** Its latest turn, with the first line of its prompt. */
       turn: v.optional(
-        v.object({ id: snapshotIdSchema(), subject: v.optional(v.string()), hasEnded: v.boolean() }),
+        v.object({ id: snapshotIdSchema<TurnId>(), subject: v.optional(v.string()), hasEnded: v.boolean() }),
       ),
-      hostTurns: v.array(v.tuple([v.string(), snapshotIdSchema()])),
+      /** The agent's own ids for its turns, each with ours. */
+      hostTurns: v.array(v.tuple([v.string(), snapshotIdSchema<TurnId>()])),
       reportsCalls: v.boolean(),
-      worktrees: v.array(v.string()),
-      toldOf: v.optional(snapshotIdSchema()),
-
+      /** The other worktrees that it has made or touched. */
+      worktrees: textList(),
+      /** The latest operation that it knows of. */
+      toldOf: v.optional(snapshotIdSchema<SnapshotId>()),
+      /** Where the agent keeps it, for a fork. */
       transcript: v.optional(v.string()),
+      /** A reply that came before the end of its turn. */
       reply: v.optional(v.string()),
-      context: v.array(v.string()),
-      message: v.array(v.string()),
+      /** Notices that wait for an event that can carry them, to the model and to the person. */
+      context: textList(),
+      message: textList(),
     }),
 });
 
@@ -39,25 +47,7 @@ const HOST_TURNS = 50;
 /** The file of a conversation that has been silent for this long is deleted. It loses only its pending notices. */
 const SILENCE_MS = 30 * 86_400_000;
 
-export interface Conversation {
-  /** Its latest turn, with the first line of its prompt. */
-  turn?: { id: TurnId; subject?: string | undefined; hasEnded: boolean } | undefined;
-  /** The agent's own ids for its turns, each with ours. */
-  hostTurns: [string, TurnId][];
-  reportsCalls: boolean;
-  /** The other worktrees that it has made or touched. */
-  worktrees: string[];
-  /** The latest rollback, undo or the like that it knows of. */
-  toldOf?: SnapshotId | undefined;
-  /** A reply that came before the end of its turn. */
-  reply?: string | undefined;
-
-  /** Where the agent keeps it, for a fork. */
-  transcript?: string | undefined;
-  /** Notices that wait for an event that can carry them, to the model and to the person. */
-  context: string[];
-  message: string[];
-}
+export type Conversation = ContentOf<ReturnType<typeof conversationFiles.file>>;
 
 /** Names a conversation among those of all agents. */
 export interface ConversationKey {
@@ -67,7 +57,7 @@ export interface ConversationKey {
 
 /** A CRC keeps ids apart that differ only in what a file name cannot hold. */
 export function conversationFile({ agent, conversation = "" }: ConversationKey): SideFile<Conversation> {
-  const checksum = process.getBuiltinModule("node:zlib").crc32(conversation).toString(16);
+  const checksum = crc32(conversation).toString(16);
   return conversationFiles.file(`${agent}-${conversation.replace(/[^\w-]/g, "").slice(0, 60)}-${checksum}`);
 }
 

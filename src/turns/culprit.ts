@@ -4,9 +4,8 @@ import { writersOf } from "../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { authorOf } from "./authors.js";
-import { promptOf } from "./describe.js";
+import { promptOf, rollbackCommand } from "./describe.js";
 import { History } from "./history.js";
-import { rollbackCommand } from "./rollback-command.js";
 
 export interface ChangeAuthor {
   /** `step` is a rollback, an undo or the like. `uncertain` is also for a change with several authors. */

@@ -3,7 +3,7 @@ import type { Repo } from "../git/repo.js";
 import { readDetails } from "../snapshots/files/state.js";
 import type { CallId, SnapshotId } from "../snapshots/format/ids.js";
 import { describeAge } from "../text/time.js";
-import { firstLine, shorten } from "../text/words.js";
+import { firstLine, shellWord, shorten } from "../text/words.js";
 import type { Interval } from "./authors.js";
 import type { Turn } from "./history.js";
 
@@ -55,3 +55,30 @@ export async function messagesOf(repo: Repo, { snapshots }: Turn): Promise<strin
 /** Null if the call changed nothing. */
 export const snapshotOfCall = ({ snapshots }: Turn, id: CallId): SnapshotId | null =>
   snapshots.find(({ kind, call }) => kind === "call" && call?.id === id)?.id ?? null;
+
+const LONGEST_PATHS = 2000;
+
+/** A command that works from `cwd`. Its paths start at the top of the worktree. */
+export function rollbackCommand(
+  repo: Repo,
+  cwd: string,
+  id: string,
+  paths: readonly string[],
+  flags: readonly string[] = [],
+): string {
+  const limit =
+    paths.join(" ").length > LONGEST_PATHS || /\p{Cc}/u.test(paths.join(""))
+      ? ["--code", "--ignored", "--recurse-submodules"]
+      : ["--", ...paths];
+  return [
+    "git",
+    "checkpoint",
+    "rollback",
+    id,
+    ...flags,
+    ...(cwd === repo.root ? [] : ["-C", repo.root]),
+    ...limit,
+  ]
+    .map(shellWord)
+    .join(" ");
+}

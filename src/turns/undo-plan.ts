@@ -20,9 +20,9 @@ import { lastCopyOf } from "../snapshots/timeline/earlier-version.js";
 import { describeAge } from "../text/time.js";
 import { count, some } from "../text/words.js";
 import { authorsIn, type Interval } from "./authors.js";
+import { rollbackCommand } from "./describe.js";
 import type { History } from "./history.js";
 import { netRefChanges } from "./refs.js";
-import { rollbackCommand } from "./rollback-command.js";
 import type { Step } from "./steps.js";
 
 const NAMED_FILES = 50;

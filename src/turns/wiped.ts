@@ -1,5 +1,5 @@
 // A turn can make work and destroy it again, and so end where it began. This finds the snapshot that has that work.
-import { objectId } from "../git/hash.js";
+import { blobId } from "../git/objects.js";
 import { isWithinAny } from "../os/paths.js";
 import { isSameFile } from "../snapshots/files/diff.js";
 import type { FileState } from "../snapshots/files/view.js";
@@ -16,7 +16,7 @@ export async function fullestSnapshot(
 ): Promise<{ id: SnapshotId; paths: string[] } | undefined> {
   const scratch = turn.calls.flatMap((call) => call.scratch ?? []);
   const scratchFiles = new Set<string>();
-  const emptyFile = objectId(history.repo.hash, "blob", Buffer.alloc(0));
+  const emptyFile = blobId(history.repo.hash);
   const original = new Map<string, FileState>();
   const differing = new Set<string>();
   let fullest: { id: SnapshotId; paths: string[] } | undefined;

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { overview } from "../actions/browse/overview.js";
-import { CheckpointError, explain, reasonOf, usageError } from "../errors.js";
+import { attempt, CheckpointError, explain, reasonOf, usageError } from "../errors.js";
 import { packageFile } from "../os/package-files.js";
 import { orStrayError } from "../stray-errors.js";
 import type { Options } from "../turns/conversation.js";
@@ -48,11 +48,9 @@ async function readJson(request: IncomingMessage): Promise<unknown> {
   for await (const chunk of request as AsyncIterable<Buffer>)
     if ((size += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
   if (size > MAX_BODY_BYTES) throw usageError("the request is too large", "tick fewer files");
-  try {
-    return JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    throw usageError("the request is not JSON", "reload the page");
-  }
+  const body = attempt((): unknown => JSON.parse(Buffer.concat(chunks).toString()));
+  if (body === undefined) throw usageError("the request is not JSON", "reload the page");
+  return body;
 }
 
 /** Serves the page on loopback. Port 0 takes any free one. */

@@ -21,12 +21,12 @@ test("a save, a mistake and an undo, as the user sees them", () => {
       restore   a
       restore   b
       remove    c
-    Would restore 2 files, remove 1 file to match <id>
+    Would restore 2 files, remove 1 file
     Took back edits outside any recorded turn (just now)
       restored  a
       restored  b
       removed   c
-    Restored 2 files, removed 1 file to match <id>
+    Restored 2 files, removed 1 file
     Your previous state is snapshot <id>
     To reverse this: git checkpoint redo
     <id>  just now  manual  0 files  before the agent"

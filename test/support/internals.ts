@@ -28,7 +28,7 @@ export { sessionAt } from "../../src/sessions/session.js";
 export { asData, summarize } from "../../src/sessions/reading/summary.js";
 export { toUpdate } from "../../src/sessions/saving/update.js";
 export { writeNotes } from "../../src/sessions/notes/write-notes.js";
-export { outdatedHooks } from "../../src/setup/health/outdated.js";
+export { outdatedHooks } from "../../src/setup/health/hook-status.js";
 export { installInWorktree } from "../../src/setup/worktree.js";
 export { withPreview, withRecorder } from "../../src/snapshots/recorder.js";
 export { unwatchedFolders } from "../../src/snapshots/watch/unwatched.js";

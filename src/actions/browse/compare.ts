@@ -4,14 +4,12 @@ import { changesBetween, stateBefore } from "../../snapshots/files/diff.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { isListed } from "../../snapshots/files/summary.js";
 import { publicSnapshot, type Snapshot } from "../../snapshots/format/snapshot.js";
-import { withPreview } from "../../snapshots/recorder.js";
 import { resolvePoint, type Point } from "../../snapshots/timeline/points.js";
 import { parentOfSnapshot, type Timeline } from "../../snapshots/timeline/timeline.js";
 import { authorOf } from "../../turns/authors.js";
 import { History } from "../../turns/history.js";
-import { action } from "../action.js";
-import { flag, text } from "../fields.js";
-import { POINT } from "../shared-fields.js";
+import { previewAction } from "../action.js";
+import { flag, POINT, text } from "../fields.js";
 import { FILE_PAGE_FIELDS, pageOfFiles, type FilePage } from "./files.js";
 
 export interface Comparison extends FilePage {
@@ -44,7 +42,7 @@ async function outsideIn(
 }
 
 /** What differs between two states, with both versions of one page of the files. */
-export const compare = action(
+export const compare = previewAction(
   {
     point: POINT,
     against: text(
@@ -54,34 +52,33 @@ export const compare = action(
     outsideOnly: flag("Of the snapshot's own changes, only those that no turn made"),
     ...FILE_PAGE_FIELDS,
   },
-  (real, input): Promise<Comparison> =>
-    withPreview(real, async (preview) => {
-      const { repo } = preview;
-      const { against } = input;
-      const timeline = await preview.timeline();
-      const isNow = against === "files";
-      let point = await resolvePoint(repo, timeline, input.point);
-      let from = isNow ? point : against ? await resolvePoint(repo, timeline, against) : undefined;
-      if (from && !isNow && input.olderFirst && (await isOlder(repo, point, from)))
-        [from, point] = [point, from];
-      const before = from ?? (await stateBefore(repo, point));
-      const after = isNow ? await preview.captureReadable() : point;
-      const isShown = input.outsideOnly && !from ? await outsideIn(repo, timeline, point) : () => true;
-      const changes = (await changesBetween(repo, before, after, isShown)).filter(isListed);
-      const start =
-        (from ?? (point.snapshot && (await parentOfSnapshot(repo, point.snapshot))))?.id ?? before.head;
-      return {
-        from: start,
-        to: isNow ? null : point.id,
-        snapshot: point.snapshot ? publicSnapshot(point.snapshot) : null,
-        summary: point.details.summary ?? null,
-        skipped: explainSkipped(after.details.skipped),
-        changed: changes.length,
-        ...(await pageOfFiles(
-          repo,
-          [{ patch: changes.map((change) => ({ ...change, since: start ?? undefined })) }],
-          input,
-        )),
-      };
-    }),
+  async (preview, input): Promise<Comparison> => {
+    const { repo } = preview;
+    const { against } = input;
+    const timeline = await preview.timeline();
+    const isNow = against === "files";
+    let point = await resolvePoint(repo, timeline, input.point);
+    let from = isNow ? point : against ? await resolvePoint(repo, timeline, against) : undefined;
+    if (from && !isNow && input.olderFirst && (await isOlder(repo, point, from)))
+      [from, point] = [point, from];
+    const before = from ?? (await stateBefore(repo, point));
+    const after = isNow ? await preview.captureReadable() : point;
+    const isShown = input.outsideOnly && !from ? await outsideIn(repo, timeline, point) : () => true;
+    const changes = (await changesBetween(repo, before, after, isShown)).filter(isListed);
+    const start =
+      (from ?? (point.snapshot && (await parentOfSnapshot(repo, point.snapshot))))?.id ?? before.head;
+    return {
+      from: start,
+      to: isNow ? null : point.id,
+      snapshot: point.snapshot ? publicSnapshot(point.snapshot) : null,
+      summary: point.details.summary ?? null,
+      skipped: explainSkipped(after.details.skipped),
+      changed: changes.length,
+      ...(await pageOfFiles(
+        repo,
+        [{ patch: changes.map((change) => ({ ...change, since: start ?? undefined })) }],
+        input,
+      )),
+    };
+  },
 );

@@ -1,5 +1,6 @@
 // One page of the files in a diff, with both versions of each.
 import type { Repo } from "../../git/repo.js";
+import { Disk } from "../../snapshots/capture/disk.js";
 import { versionsOf, type FileVersions } from "../../snapshots/files/content.js";
 import { databaseOf } from "../../snapshots/files/databases.js";
 import type { ShownChange } from "../../snapshots/files/render.js";
@@ -11,6 +12,7 @@ import {
   type ChangedFiles,
 } from "../../snapshots/files/summary.js";
 import { inRounds, netChanges, type Patch } from "../../snapshots/patch/patch.js";
+import { idOnDisk } from "../../snapshots/rollback/file-plan.js";
 import { amount, text, type Values } from "../fields.js";
 
 export const FILE_PAGE_FIELDS = {
@@ -89,12 +91,20 @@ export async function pageOfFiles(
   const count =
     new Set(all.flatMap(({ change, by }) => (by === null ? change.path : []))).size + namesOf(unshown).length;
   // A file that was lost twice is offered as it was the first time.
-  const copies = own.flatMap(({ path, before, since }) =>
-    before.is === "saved" && before.isIgnored && since
-      ? { path: databaseOf(path, () => false) ?? path, point: since }
-      : [],
+  const copies: LostFile[] = [];
+  const disk = new Disk(repo.root);
+  for (const { path, before, since } of own) {
+    if (before.is !== "saved" || !before.isIgnored || !since) continue;
+    const stats = disk.peek(path);
+    const isBack =
+      typeof stats === "object" &&
+      !stats.isDirectory() &&
+      (await idOnDisk(repo, disk, path, stats)) === before.oid;
+    copies.push({ path: databaseOf(path, () => false) ?? path, point: isBack ? "" : since });
+  }
+  const lost = [...new Map(copies.toReversed().map((file) => [file.path, file])).values()].filter(
+    ({ point }) => point,
   );
-  const lost = [...new Map(copies.toReversed().map((file) => [file.path, file])).values()];
   const isMatch = ({ path }: { path: string }): boolean => path.toLowerCase().includes(filter.toLowerCase());
   return {
     page,

@@ -2,17 +2,14 @@
 import { CheckpointError } from "../../errors.js";
 import { requireTrust } from "../../gates/trust/trust.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees } from "../../git/trees.js";
 import { resolveSession } from "../../sessions/catalog.js";
 import { checkOut, readNotes } from "../../sessions/checkout.js";
 import { parseRecord } from "../../sessions/record.js";
 import { commitsOf, type NotesSave } from "../../sessions/saves.js";
 import { kindOfFile, type Session } from "../../sessions/session.js";
 import { asContent, versionsOf, type Content, type FileVersions } from "../../snapshots/files/content.js";
-import { treeOfCommit } from "../../snapshots/files/state.js";
 import { action } from "../action.js";
-import { required, text } from "../fields.js";
-import { SESSION } from "../shared-fields.js";
+import { required, SESSION, text } from "../fields.js";
 
 export interface SessionNotes {
   notes: { path: string; text: string }[];
@@ -35,9 +32,7 @@ export const sessionNotes = action(
   async (repo, input): Promise<SessionNotes> => {
     const session = await trustedSession(repo, input.session);
     const { book } = await readNotes(repo, session);
-    const commits = await Promise.all(
-      (await commitsOf(repo, session)).map((oid) => repo.objects.commit(oid)),
-    );
+    const commits = await repo.objects.commits(await commitsOf(repo, session));
     return {
       notes: NOTE_KINDS.flatMap((kind) => {
         const document = book.open(kind);
@@ -84,9 +79,8 @@ export const notesChange = action(
         `${oid} is not a save of ${session.id}`,
         "pick one from its history",
       );
-    const changes = await diffTrees(
-      repo.objects,
-      await treeOfCommit(repo, commit.parents[0] ?? null),
+    const changes = await repo.objects.diff(
+      await repo.objects.treeOf(commit.parents[0] ?? null),
       commit.tree,
     );
     return Promise.all(changes.map((change) => versionsOf(repo, change)));

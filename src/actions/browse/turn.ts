@@ -14,8 +14,7 @@ import { summaryOf } from "../../turns/listing.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { findStep, stepAt } from "../../turns/steps.js";
 import { action } from "../action.js";
-import { text } from "../fields.js";
-import { POINT } from "../shared-fields.js";
+import { POINT, text } from "../fields.js";
 import { FILE_PAGE_FIELDS, pageOfFiles, type ChangeList, type FilePage } from "./files.js";
 
 export interface ShownCall {

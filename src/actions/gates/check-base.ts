@@ -1,18 +1,16 @@
 import { CheckpointError } from "../../errors.js";
-import { rulesAt, rulesFilesAt } from "../../gates/rules/committed-rules.js";
 import { coverageOf } from "../../gates/content/coverage.js";
+import { rulesAt, rulesFilesAt } from "../../gates/rules/committed-rules.js";
+import { exitOf, type GateStatus, type Verdict } from "../../gates/status.js";
 import { Exit } from "../../gates/storage/ledger.js";
 import { allRuns, gatesOf, requireIntactRuns } from "../../gates/storage/runs.js";
-import { exitOf, type GateStatus, type Verdict } from "../../gates/status.js";
-import { diffTrees } from "../../git/trees.js";
-import { treeOfCommit } from "../../snapshots/files/state.js";
+import { pathsOf } from "../../os/paths.js";
 import { signatureCheck } from "../../sync/approvers.js";
 import { fetchGates } from "../../sync/fetch-gates.js";
 import { fetchIfPartial } from "../../sync/partial.js";
 import { some } from "../../text/words.js";
 import { action } from "../action.js";
-import { flag, required, text } from "../fields.js";
-import { GATES_REMOTE } from "../shared-fields.js";
+import { flag, GATES_REMOTE, required, text } from "../fields.js";
 
 /** For CI: applies the rules as of `revision` to what HEAD adds to it. A gate that was never opened is pending. */
 export const checkAgainstBase = action(
@@ -27,7 +25,7 @@ export const checkAgainstBase = action(
   },
   async (repo, input): Promise<Verdict> => {
     const revision = input.base;
-    const base = (await repo.objects.commit(`${revision}^{commit}`))?.oid;
+    const base = await repo.objects.idOf(`${revision}^{commit}`);
     const [fork] = base ? await repo.git.lines(["merge-base", base, "HEAD"], { accept: [1] }) : [];
     if (!base || !fork)
       throw new CheckpointError(
@@ -46,8 +44,8 @@ export const checkAgainstBase = action(
       if (!(error instanceof CheckpointError) || error.code !== "no-remote" || input.remote !== undefined)
         throw error;
     });
-    const tree = await treeOfCommit(repo, "HEAD");
-    const changes = await diffTrees(repo.objects, await treeOfCommit(repo, fork), tree);
+    const tree = await repo.objects.treeOf("HEAD");
+    const changes = await repo.objects.diff(await repo.objects.treeOf(fork), tree);
     const counts =
       input.verify && rules.policy?.length
         ? await signatureCheck(repo, base, rules.trust?.approvers)
@@ -58,7 +56,7 @@ export const checkAgainstBase = action(
     for (const policy of rules.policy ?? []) {
       const coverage = await coverageOf(repo, policy, { changes, tree }, all, counts);
       gates.push(...coverage.gates);
-      const paths = coverage.uncovered.map(({ path }) => path);
+      const paths = pathsOf(coverage.uncovered);
       if (paths.length > 0)
         problems.push(
           `No ${input.verify ? "signed " : ""}approval for ${policy.reason} covers ${some(paths)}; ask with \`git checkpoint gate open <name> --reason ${policy.reason} --artifact <path>\``,

@@ -1,16 +1,16 @@
 // Enforcement reads gates and never changes them: `gate list`, `gate check` and `gate wait`.
 import { usageError } from "../../errors.js";
 import { heldSummary } from "../../gates/content/held-summary.js";
+import { statusesOf, type GateStatus, type Verdict } from "../../gates/status.js";
 import { Exit } from "../../gates/storage/ledger.js";
 import { allRuns, gatesOf } from "../../gates/storage/runs.js";
-import { statusesOf, type GateStatus, type Verdict } from "../../gates/status.js";
 import { verdictOn } from "../../gates/verdict.js";
+import { remotesOf } from "../../git/refs.js";
 import { pause } from "../../os/lock.js";
 import { fetchGates } from "../../sync/fetch-gates.js";
 import { parseAge } from "../../text/time.js";
 import { action } from "../action.js";
-import { internal, optional, text } from "../fields.js";
-import { GATE, GATES_REMOTE, RUN_AND_STAGE } from "../shared-fields.js";
+import { GATE, GATES_REMOTE, internal, optional, RUN_AND_STAGE, text } from "../fields.js";
 
 const LOCAL_POLL_MS = 250;
 const REMOTE_POLL_MS = 3000;
@@ -70,3 +70,6 @@ export const waitForGate = action(
     }
   },
 );
+
+/** Whether a hint to push or pull gates could be followed. */
+export const canShareGates = action({}, async (repo): Promise<boolean> => (await remotesOf(repo)).length > 0);

@@ -1,14 +1,13 @@
 import * as v from "valibot";
 import { CheckpointError } from "../../errors.js";
-import { deciderOf } from "../../gates/trust/deciders.js";
-import { ACTIONS, PHASE_AFTER, phaseAt, type Action as Decision } from "../../gates/storage/ledger.js";
 import { announce, withRun } from "../../gates/request.js";
-import { resolveGate } from "../../gates/storage/runs.js";
 import { nextStep, statusesOf, type GateStatus } from "../../gates/status.js";
+import { ACTIONS, PHASE_AFTER, phaseAt, type Action as Decision } from "../../gates/storage/ledger.js";
+import { resolveGate } from "../../gates/storage/runs.js";
 import { updateGate } from "../../gates/storage/store.js";
+import { deciderOf } from "../../gates/trust/deciders.js";
 import { action } from "../action.js";
-import { amount, flag, object, required, text } from "../fields.js";
-import { GATE } from "../shared-fields.js";
+import { amount, flag, GATE, object, required, text } from "../fields.js";
 
 const VERBS: Record<Decision, string> = {
   approve: "Approve",

@@ -1,19 +1,18 @@
 // `gate eval`: a check that fails becomes a question for a person.
 import { usageError } from "../../errors.js";
-import { projectFiles } from "../../gates/evals.js";
-import { Exit } from "../../gates/storage/ledger.js";
-import { checkName } from "../../gates/open.js";
 import { digestOf } from "../../gates/content/pins.js";
+import { projectFiles } from "../../gates/evals.js";
+import { checkName } from "../../gates/open.js";
 import { placeOf } from "../../gates/place.js";
 import { ensureGate, withRun } from "../../gates/request.js";
 import { runCheck, withoutSecrets } from "../../gates/run-check.js";
 import { DEFAULT, exitOf, statusOf, type Verdict } from "../../gates/status.js";
+import { Exit } from "../../gates/storage/ledger.js";
 import { closeGate } from "../../gates/storage/store.js";
 import type { Repo } from "../../git/repo.js";
 import { shellWord } from "../../text/words.js";
 import { action } from "../action.js";
-import { argument, internal, required, texts } from "../fields.js";
-import { RUN_AND_STAGE } from "../shared-fields.js";
+import { argument, internal, required, RUN_AND_STAGE, texts } from "../fields.js";
 
 /** Once the check passes, an approval of its failure is no longer needed, and so no longer holds work by going stale. */
 function closeApprovals(repo: Repo, runName: string, trigger: string): Promise<void> {

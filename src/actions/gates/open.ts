@@ -1,20 +1,19 @@
 // `gate open` and `gate reopen`.
 import { CheckpointError, usageError } from "../../errors.js";
-import { ACTIONS, asName, Exit, type Pin } from "../../gates/storage/ledger.js";
-import { CheckpointSchema, newCheckpoint, otherKeys, parseCheckpoint } from "../../gates/storage/objects.js";
-import { actionsOf, checkName, deadline, openNew, stamp, submitted } from "../../gates/open.js";
 import { isFolder, pinsOf, submitFiles } from "../../gates/content/pins.js";
+import { actionsOf, checkName, deadline, openNew, stamp, submitted } from "../../gates/open.js";
 import { placeOf } from "../../gates/place.js";
 import { announce, request, subjectOf, withRun } from "../../gates/request.js";
-import { resolveGate } from "../../gates/storage/runs.js";
 import { DEFAULT, exitOf, nextStep, statusesOf, type GateStatus } from "../../gates/status.js";
+import { ACTIONS, asName, Exit, type Pin } from "../../gates/storage/ledger.js";
+import { CheckpointSchema, newCheckpoint, otherKeys, parseCheckpoint } from "../../gates/storage/objects.js";
+import { resolveGate } from "../../gates/storage/runs.js";
 import { readCheckpoint } from "../../gates/storage/store.js";
 import { isWithinAny } from "../../os/paths.js";
 import { readData } from "../../text/read-data.js";
 import { some } from "../../text/words.js";
 import { action } from "../action.js";
-import { argument, internal, required, text, texts } from "../fields.js";
-import { GATE, RUN_AND_STAGE } from "../shared-fields.js";
+import { argument, GATE, internal, required, RUN_AND_STAGE, text, texts } from "../fields.js";
 
 const DEFAULT_REASON = "ReviewRequested";
 

@@ -1,10 +1,10 @@
-import { rulesAt } from "../../gates/rules/committed-rules.js";
 import { checkName } from "../../gates/open.js";
 import { placeOf } from "../../gates/place.js";
+import { rulesAt } from "../../gates/rules/committed-rules.js";
 import { checkRequirements } from "../../gates/stages.js";
 import { DEFAULT } from "../../gates/status.js";
 import { action } from "../action.js";
-import { RUN_AND_STAGE } from "../shared-fields.js";
+import { RUN_AND_STAGE } from "../fields.js";
 
 export const preflight = action(
   RUN_AND_STAGE,

@@ -1,7 +1,8 @@
 // `gate show` and `gate export`.
 import { resolve } from "node:path";
 import { CheckpointError } from "../../errors.js";
-import { screened } from "../../gates/trust/comments.js";
+import { heldDiff } from "../../gates/content/held-diff.js";
+import { addedFiles, changedPins } from "../../gates/content/pins.js";
 import {
   currentObject,
   exportedObject,
@@ -9,10 +10,9 @@ import {
   type GateDetails,
   type ShownArtifact,
 } from "../../gates/details.js";
-import { heldDiff } from "../../gates/content/held-diff.js";
+import { statusesOf } from "../../gates/status.js";
 import { phaseAt, type Pin } from "../../gates/storage/ledger.js";
 import { contentPath, toYaml } from "../../gates/storage/objects.js";
-import { addedFiles, changedPins } from "../../gates/content/pins.js";
 import {
   artifactObject,
   artifactPath,
@@ -20,12 +20,11 @@ import {
   runObject,
 } from "../../gates/storage/run-objects.js";
 import { allRuns, eventsOf, resolveGate, runAt } from "../../gates/storage/runs.js";
-import { statusesOf } from "../../gates/status.js";
+import { screened } from "../../gates/trust/comments.js";
 import { readIfPresent, replaceFile } from "../../os/files.js";
 import { escapesWorktree } from "../../os/paths.js";
 import { action } from "../action.js";
-import { argument, internal, required } from "../fields.js";
-import { GATE } from "../shared-fields.js";
+import { argument, GATE, internal, required } from "../fields.js";
 
 export const showGate = action(
   {

@@ -1,15 +1,14 @@
 import { CheckpointError } from "../../errors.js";
-import { agentIdentity, agentsMayDecide, refuseObserver } from "../../gates/trust/deciders.js";
-import { phaseAt } from "../../gates/storage/ledger.js";
 import { announce, withRun } from "../../gates/request.js";
 import { emailOf } from "../../gates/rules/rules.js";
-import { eventsOf, resolveGate } from "../../gates/storage/runs.js";
 import type { GateStatus } from "../../gates/status.js";
+import { phaseAt } from "../../gates/storage/ledger.js";
+import { eventsOf, resolveGate } from "../../gates/storage/runs.js";
 import { updateGate } from "../../gates/storage/store.js";
+import { agentIdentity, agentsMayDecide, refuseObserver } from "../../gates/trust/deciders.js";
 import { userIdentity } from "../../git/identity.js";
 import { action } from "../action.js";
-import { text } from "../fields.js";
-import { GATE } from "../shared-fields.js";
+import { GATE, text } from "../fields.js";
 
 /** Whoever asked takes back a request that is pending, or that expired undecided. */
 export const withdrawGate = action(

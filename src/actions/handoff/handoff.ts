@@ -20,13 +20,11 @@ import { captureWith, commitNotes, factsOf, withNotesLock } from "../../sessions
 import { toUpdate } from "../../sessions/saving/update.js";
 import { planWriteOut, savedFacts, writeOut } from "../../sessions/saving/write-out.js";
 import { kindOfFile, sessionRef, SESSIONS_HOME, withoutDate, type Session } from "../../sessions/session.js";
-import { treeOfCommit } from "../../snapshots/files/state.js";
 import { newId } from "../../snapshots/format/ids.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import { validate } from "../../text/validate.js";
 import { action, type Input } from "../action.js";
-import { argument, flag, internal, required, text, texts } from "../fields.js";
-import { DRY_RUN } from "../shared-fields.js";
+import { argument, DRY_RUN, flag, internal, required, text, texts } from "../fields.js";
 
 const FIELDS = {
   source: argument("source", "The session to hand off; default: the current one"),
@@ -122,7 +120,7 @@ async function handOff(recorder: Recorder, from: Session, input: HandoffInput): 
   );
   try {
     if (isWithin(to.folder, SESSIONS_HOME))
-      await excludeSessions(repo, await treeOfCommit(repo, working.head));
+      await excludeSessions(repo, await repo.objects.treeOf(working.head));
     await putInPlace(target, plan.folder, draft);
   } catch (error) {
     await moveRefs(

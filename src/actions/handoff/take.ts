@@ -3,7 +3,7 @@ import { CheckpointError, messageOf } from "../../errors.js";
 import { requireTrust } from "../../gates/trust/trust.js";
 import { userIdentity } from "../../git/identity.js";
 import { readHead } from "../../git/refs.js";
-import { withRepo, type Repo } from "../../git/repo.js";
+import type { Repo } from "../../git/repo.js";
 import { destinationOf, makeSubmoduleFolders, planArrival, type Destination } from "../../handoff/arrival.js";
 import { recordBeforeTake } from "../../handoff/before-take.js";
 import { setUpstream } from "../../handoff/branch.js";
@@ -18,13 +18,17 @@ import { checkOut, mergedRangesAfter, writeBookmark } from "../../sessions/check
 import { select } from "../../sessions/current.js";
 import { excludeSessions } from "../../sessions/saving/exclude.js";
 import { restate } from "../../sessions/saving/restate.js";
-import { SESSIONS_HOME, type Session } from "../../sessions/session.js";
 import { captureWith, withNotesLock } from "../../sessions/saving/transaction.js";
+import { SESSIONS_HOME, type Session } from "../../sessions/session.js";
 import { installInWorktree } from "../../setup/worktree.js";
-import { endOperation } from "../../snapshots/rollback/journal.js";
-import { isEmpty, refuseDuringGitOperation, runOperation } from "../../snapshots/rollback/operation.js";
-import { treeOfCommit } from "../../snapshots/files/state.js";
-import { warnOfIgnored } from "../../snapshots/worktree-at.js";
+import { unfinishedFile } from "../../snapshots/rollback/journal.js";
+import {
+  filesOf,
+  isEmpty,
+  refuseDuringGitOperation,
+  runOperation,
+} from "../../snapshots/rollback/operation.js";
+import { warnOfIgnored, withLinked } from "../../snapshots/worktree-at.js";
 import { fetchDifferences, isPartialClone } from "../../sync/partial.js";
 import { fetchFirst } from "../../sync/pull.js";
 import { fetchedBranchRef } from "../../sync/remote-refs.js";
@@ -68,10 +72,10 @@ async function takeHere(
     const [working, checkout] = await Promise.all([captureWith(recorder, session), checkOut(repo, session)]);
     const plan = await planArrival(recorder, working, destination, checkout, input.force ?? false);
     if (isWithin(session.folder, SESSIONS_HOME))
-      await excludeSessions(repo, await treeOfCommit(repo, destination.tip));
+      await excludeSessions(repo, await repo.objects.treeOf(destination.tip));
     const label = { kind: "take" as const, message: `Take ${session.id}`, session: session.id, conversation };
     const { handoff } = destination;
-    const step = {
+    const operation = {
       ...label,
       target: handoff.commit.oid,
       scope: ["code", "notes", "index", ...(plan.head ? (["head"] as const) : []), "session"] as const,
@@ -84,9 +88,9 @@ async function takeHere(
     };
     const safety = isEmpty(plan)
       ? (await recorder.ensureSaved(working, label)).id
-      : (await runOperation(recorder, working, plan, step, alsoDo)).safety;
+      : (await runOperation(recorder, working, plan, operation, alsoDo)).safety;
     // An earlier take may have been cut short with nothing left to do.
-    endOperation(repo);
+    unfinishedFile.remove(repo);
     writeBookmark(repo, session, {
       matched: checkout.record?.commit.oid,
       intakes: mergedRangesAfter(checkout),
@@ -104,9 +108,7 @@ async function takeHere(
       { session: session.folder, peek: true, conversation },
       await recorder.capture(),
     );
-    const [restored, removed] = [plan.files.writes, plan.files.removals].map((files) =>
-      files.map(({ path }) => path),
-    ) as [string[], string[]];
+    const { restored, removed } = filesOf(plan.files);
     return {
       session: session.id,
       folder: session.folder,
@@ -130,9 +132,8 @@ async function takeInWorktree(
   if (namesIn(cwd).length > 0)
     throw new CheckpointError("folder-in-use", `${cwd} is not empty`, "give a new folder to --worktree");
   repo.progress("Making the worktree");
-  await repo.git.run(["worktree", "add", "--quiet", "--detach", cwd, destination.tip]);
-  const env = { ...repo.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined };
-  return withRepo({ ...input, cwd, env }, async (linked) => {
+  await repo.git.run(["worktree add --quiet --detach", cwd, destination.tip]);
+  return withLinked(repo, cwd, async (linked) => {
     const result = await takeHere(linked, session, destination, input);
     await installInWorktree(linked);
     await warnOfIgnored(repo, linked.root);

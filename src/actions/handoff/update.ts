@@ -10,14 +10,13 @@ import { commitWork, treeWith, uncommittedWork } from "../../handoff/work.js";
 import { findSession } from "../../sessions/catalog.js";
 import { checkOut } from "../../sessions/checkout.js";
 import { requireSession } from "../../sessions/current.js";
-import type { Session } from "../../sessions/session.js";
 import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
+import type { Session } from "../../sessions/session.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import { versionsToKeep } from "../../sync/unpushed-versions.js";
 import { some } from "../../text/words.js";
 import { action, type Input } from "../action.js";
-import { without } from "../fields.js";
-import { SESSION } from "../shared-fields.js";
+import { SESSION, without } from "../fields.js";
 import { choicesOf, handoff } from "./handoff.js";
 
 const FIELDS = {
@@ -37,7 +36,7 @@ async function update(recorder: Recorder, session: Session, input: UpdateInput):
   const plan = await planCorrection(repo, source, target, choicesOf(input));
 
   const working = await (input.dryRun ? recorder.capture() : captureWith(recorder, session));
-  const head = (await repo.objects.commit(`refs/heads/${last.branch}`))?.oid ?? last.head;
+  const head = (await repo.objects.idOf(`refs/heads/${last.branch}`)) ?? last.head;
   if (working.head === null || !(await isAncestor(repo, head, working.head)))
     throw await notOnBranch(repo, session, last.branch);
   const work = input.work === false ? [] : await uncommittedWork(repo, working, head, session);

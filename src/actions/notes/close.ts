@@ -2,13 +2,12 @@ import { requireTrust } from "../../gates/trust/trust.js";
 import { checkOut, notebookOf } from "../../sessions/checkout.js";
 import { requireSession } from "../../sessions/current.js";
 import { ownsIndex } from "../../sessions/notes/pointers.js";
+import { writeNotes } from "../../sessions/notes/write-notes.js";
 import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
 import { toUpdate } from "../../sessions/saving/update.js";
-import { writeNotes } from "../../sessions/notes/write-notes.js";
 import { pointIndexAt } from "../../sessions/saving/write-out.js";
 import { action } from "../action.js";
-import { text } from "../fields.js";
-import { SESSION } from "../shared-fields.js";
+import { SESSION, text } from "../fields.js";
 
 export interface CloseResult {
   session: string;

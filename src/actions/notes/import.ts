@@ -7,7 +7,7 @@ import { commitCopies, importRef, newCopies, type Copy } from "../../sessions/im
 import { stateFolder } from "../../sessions/layout.js";
 import { STATE_HOME } from "../../sessions/session.js";
 import { action } from "../action.js";
-import { DRY_RUN } from "../shared-fields.js";
+import { DRY_RUN } from "../fields.js";
 
 export interface ImportResult {
   ref: string;
@@ -25,7 +25,7 @@ export const importCopies = action({ dryRun: DRY_RUN }, async (repo, input): Pro
     );
   }
   const ref = importRef(state);
-  const from = (await repo.objects.commit(ref))?.oid;
+  const from = await repo.objects.idOf(ref);
   const imported = await newCopies(repo, state);
   if (imported.length > 0 && !input.dryRun) {
     const writer = new ObjectWriter(repo);

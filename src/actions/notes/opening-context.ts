@@ -34,7 +34,7 @@ function suggestion({ changed }: Drift, savedAt: string | undefined): string[] {
 }
 
 /** Which turns a conversation is told of, and how. */
-async function tellingFor(
+async function turnsFor(
   preview: Recorder,
   reader: ConversationKey,
   opening: Opening | undefined,
@@ -91,23 +91,23 @@ export function contextFor(
     let scan: Promise<State> | undefined;
     const present = (): Promise<State> => (scan ??= preview.capture());
     const hasNotes = (await currentSession(repo, { conversation })) !== undefined;
-    const [telling] = await Promise.all([
-      tellingFor(preview, { agent: host.name, conversation }, opening, present),
+    const [additions] = await Promise.all([
+      turnsFor(preview, { agent: host.name, conversation }, opening, present),
       hasNotes && present(),
     ]);
     if (hasNotes) {
       const { readSession } = await import("./restore.js");
       const { textWithin } = await readSession(preview, { conversation }, await present(), {
-        ...telling,
+        ...additions,
         alerts: suggestion,
         isTerse: true,
       });
       return fitted(host, (budget) => INTRODUCTION + textWithin(budget - INTRODUCTION.length));
     }
     const [{ branch }, notes] = await Promise.all([readHead(repo), unselectedNotes(repo)]);
-    const recent = await telling.turns({ branch });
+    const recent = await additions.turns({ branch });
     return fitted(host, (budget) =>
-      [telling.text(recent, budget - notes.length - 2, BACKGROUND), notes].filter(Boolean).join("\n\n"),
+      [additions.text(recent, budget - notes.length - 2, BACKGROUND), notes].filter(Boolean).join("\n\n"),
     );
   });
 }

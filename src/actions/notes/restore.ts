@@ -16,7 +16,7 @@ import { indexAlone, notesAt, refuseToMix, sessionOfPoint } from "../../sessions
 import { asData, NO_SUMMARY, summarize, type Summary } from "../../sessions/reading/summary.js";
 import type { Session } from "../../sessions/session.js";
 import type { State } from "../../snapshots/files/state.js";
-import { withPreview, type Recorder } from "../../snapshots/recorder.js";
+import type { Recorder } from "../../snapshots/recorder.js";
 import { findPoint } from "../../snapshots/timeline/points.js";
 import { describeTurns } from "../../turns/briefing.js";
 import {
@@ -28,9 +28,8 @@ import {
   type RecentTurn,
   type Selection,
 } from "../../turns/recent.js";
-import { action, type Input } from "../action.js";
-import { amount, flag, text } from "../fields.js";
-import { SESSION } from "../shared-fields.js";
+import { previewAction, type Input } from "../action.js";
+import { amount, flag, SESSION, text } from "../fields.js";
 
 const FIELDS = {
   session: SESSION,
@@ -217,6 +216,6 @@ export async function restoreWith(
 }
 
 /** The context needed to carry on. Writes nothing. */
-export const restore = action(FIELDS, (repo, input): Promise<RestoreResult> =>
-  withPreview(repo, async (preview) => restoreWith(preview, input, await preview.capture())),
+export const restore = previewAction(FIELDS, async (preview, input): Promise<RestoreResult> =>
+  restoreWith(preview, input, await preview.capture()),
 );

@@ -1,9 +1,8 @@
 import { requireTrust } from "../../gates/trust/trust.js";
-import type { Artifact } from "../../sessions/notes/artifacts.js";
 import { checkOut, notebookOf, readNotes } from "../../sessions/checkout.js";
-import { TITLES } from "../../sessions/notes/context-file.js";
 import { requireSession } from "../../sessions/current.js";
-import { artifactsOf, firstKnown, projectChanges } from "../../sessions/reading/project-changes.js";
+import type { Artifact } from "../../sessions/notes/artifacts.js";
+import { TITLES } from "../../sessions/notes/context-file.js";
 import {
   checkReview,
   openFindings,
@@ -12,6 +11,7 @@ import {
   writeReview,
   type Finding,
 } from "../../sessions/notes/review-file.js";
+import { artifactsOf, firstKnown, projectChanges } from "../../sessions/reading/project-changes.js";
 import {
   asData,
   findingLine,
@@ -21,13 +21,11 @@ import {
 } from "../../sessions/reading/summary.js";
 import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
 import { renderPatch } from "../../snapshots/files/render.js";
-import { withPreview } from "../../snapshots/recorder.js";
 import { stateOfCommit } from "../../snapshots/files/state.js";
 import { localDay } from "../../text/time.js";
 import { inert, inertLine } from "../../text/words.js";
-import { action } from "../action.js";
-import { object, required } from "../fields.js";
-import { SESSION } from "../shared-fields.js";
+import { action, previewAction } from "../action.js";
+import { object, required, SESSION } from "../fields.js";
 
 export interface ReviewBrief {
   session: string;
@@ -47,8 +45,9 @@ export interface ReviewResult {
 }
 
 /** What a reviewer needs. Writes nothing. */
-export const reviewBrief = action({ session: SESSION }, (real, input): Promise<ReviewBrief> =>
-  withPreview(real, async (preview) => {
+export const reviewBrief = previewAction(
+  { session: SESSION },
+  async (preview, input): Promise<ReviewBrief> => {
     const { repo } = preview;
     const session = await requireSession(repo, input);
     await requireTrust(repo, session, "read");
@@ -92,7 +91,7 @@ export const reviewBrief = action({ session: SESSION }, (real, input): Promise<R
       findings: summary.findings,
       text: inert(sections.join("\n\n")),
     };
-  }),
+  },
 );
 
 /** Writes REVIEW.md, and no other file. */

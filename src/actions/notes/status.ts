@@ -3,6 +3,7 @@ import { backupState, describeBackup, type BackupState } from "../../backup/stat
 import { gateLines, waitingGates, type GateStatus } from "../../gates/status.js";
 import { requireTrust } from "../../gates/trust/trust.js";
 import { stateWhenSaved } from "../../handoff/saved-state.js";
+import { pathsOf } from "../../os/paths.js";
 import { allSessions } from "../../sessions/catalog.js";
 import { readNotes } from "../../sessions/checkout.js";
 import { currentSession } from "../../sessions/current.js";
@@ -15,18 +16,21 @@ import {
   summarize,
   type Summary,
 } from "../../sessions/reading/summary.js";
-import { lastHookFailure, type HookFailure } from "../../setup/health/hook-state.js";
-import { hookStatus, hookStatusLines, type HookStatus } from "../../setup/health/hook-status.js";
-import { outdatedHooks } from "../../setup/health/outdated.js";
+import { hookFailureFile, type HookFailure } from "../../setup/health/hook-state.js";
+import {
+  hookStatus,
+  hookStatusLines,
+  outdatedHooks,
+  type HookStatus,
+} from "../../setup/health/hook-status.js";
 import { stateOf, stateOfCommit } from "../../snapshots/files/state.js";
 import { describeChange, type FileChange } from "../../snapshots/files/summary.js";
 import { publicSnapshot, type Snapshot } from "../../snapshots/format/snapshot.js";
-import { withPreview } from "../../snapshots/recorder.js";
 import { settledRef } from "../../snapshots/timeline/timeline.js";
 import { describeAge } from "../../text/time.js";
 import { count, inert, inertLine, some } from "../../text/words.js";
-import { action } from "../action.js";
-import { SESSION } from "../shared-fields.js";
+import { previewAction } from "../action.js";
+import { SESSION } from "../fields.js";
 
 export interface StatusResult extends Summary {
   session: string | null;
@@ -49,66 +53,64 @@ export interface StatusResult extends Summary {
 }
 
 /** Where the work stands. Writes nothing. */
-export const status = action({ session: SESSION }, (real, input): Promise<StatusResult> =>
-  withPreview(real, async (preview) => {
-    const { repo } = preview;
-    const session = await currentSession(repo, input);
-    if (session) await requireTrust(repo, session, "read");
-    const [working, notes] = await Promise.all([preview.capture(), session && readNotes(repo, session)]);
-    const summary = notes ? summarize(notes.book) : NO_SUMMARY;
-    const problem = notes?.book.open("index")?.front.problem();
-    if (problem) repo.warn(problem);
+export const status = previewAction({ session: SESSION }, async (preview, input): Promise<StatusResult> => {
+  const { repo } = preview;
+  const session = await currentSession(repo, input);
+  if (session) await requireTrust(repo, session, "read");
+  const [working, notes] = await Promise.all([preview.capture(), session && readNotes(repo, session)]);
+  const summary = notes ? summarize(notes.book) : NO_SUMMARY;
+  const problem = notes?.book.open("index")?.front.problem();
+  if (problem) repo.warn(problem);
 
-    const timeline = await preview.timeline();
-    const [ref, tip] = [settledRef(repo, timeline), timeline.tip];
-    const facts = notes?.record?.facts;
-    const saved = session && (await stateWhenSaved(preview, session, facts));
-    const since = saved ?? (tip ? await stateOf(repo, tip) : await stateOfCommit(repo, working.head));
-    const changes = (await projectChanges(repo, since, working, session)).map(describeChange);
+  const timeline = await preview.timeline();
+  const [ref, tip] = [settledRef(repo, timeline), timeline.tip];
+  const facts = notes?.record?.facts;
+  const saved = session && (await stateWhenSaved(preview, session, facts));
+  const since = saved ?? (tip ? await stateOf(repo, tip) : await stateOfCommit(repo, working.head));
+  const changes = (await projectChanges(repo, since, working, session)).map(describeChange);
 
-    const others = session ? [] : (await allSessions(repo)).map(({ id }) => id).reverse();
-    const waiting = await waitingGates(repo, session);
-    const outdated = outdatedHooks(repo);
-    const backup = backupState(repo, await (await preview.previous())?.ignoredSet());
-    const lost = lostAt(repo.env, repo.root);
-    if (lost) repo.warn(describeLoss(lost));
-    const unsaved = working.details.skipped
-      .map(({ path }) => path)
-      .filter((path) => !working.details.nested.some((entry) => entry.path === path));
-    const hooks = await hookStatus(real);
-    const hookFailure = lastHookFailure(repo) ?? null;
-    const lines = [
-      session
-        ? `Session: ${session.id} (${notes?.fromRef ? "read from its ref; the folder is missing" : session.folder})`
-        : `Session: none${others.length > 0 ? `; there are ${some(others, 10)}` : ""}`,
-      summary.stage && `Stage: ${summary.stage}${summary.path ? ` (${summary.path})` : ""}`,
-      facts?.savedAt && `Notes saved: ${describeAge(facts.savedAt)}`,
-      `Timeline: ${ref ? `${ref}, ` : ""}${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
-      `Changed since ${saved ? "the notes" : tip ? "that snapshot" : "HEAD"}: ${changes.length === 0 ? "nothing" : `${count(changes.length, "file")}: ${some(changes.map(({ path }) => path))}`}`,
-      `Backup: ${describeBackup(repo, backup, unsaved, hooks.scopes.length > 0)}`,
-      hookFailure &&
-        `Hook failure: ${hookFailure.hook}, ${describeAge(hookFailure.time)}: ${hookFailure.message}; ${hookFailure.hint}`,
-      outdated.length > 0 &&
-        `Hooks: those for ${outdated.join(", ")} do not save each call yet; \`git checkpoint init\` upgrades them`,
-      ...hookStatusLines(hooks),
-      ...conflictLines(summary),
-      ...gateLines(waiting),
-    ];
-    const heading = lines.flatMap((line) => (line ? inertLine(line) : [])).join("\n");
-    return {
-      session: session?.id ?? null,
-      folder: session?.folder ?? null,
-      ...asData(summary),
-      savedAt: facts?.savedAt ?? null,
-      ref,
-      snapshot: tip ? publicSnapshot(tip) : null,
-      changes,
-      gates: waiting.gates,
-      hookFailure,
-      backup,
-      outdatedHooks: outdated,
-      hooks,
-      text: session ? `${heading}\n\n${inert(renderSummary(summary))}` : heading,
-    };
-  }),
-);
+  const others = session ? [] : (await allSessions(repo)).map(({ id }) => id).reverse();
+  const waiting = await waitingGates(repo, session);
+  const outdated = outdatedHooks(repo);
+  const backup = backupState(repo, await (await preview.previous())?.ignoredSet());
+  const lost = lostAt(repo.env, repo.root);
+  if (lost) repo.warn(describeLoss(lost));
+  const unsaved = working.details.skipped
+    .map(({ path }) => path)
+    .filter((path) => !working.details.nested.some((entry) => entry.path === path));
+  const hooks = await hookStatus(repo);
+  const hookFailure = hookFailureFile.read(repo) ?? null;
+  const lines = [
+    session
+      ? `Session: ${session.id} (${notes?.fromRef ? "read from its ref; the folder is missing" : session.folder})`
+      : `Session: none${others.length > 0 ? `; there are ${some(others, 10)}` : ""}`,
+    summary.stage && `Stage: ${summary.stage}${summary.path ? ` (${summary.path})` : ""}`,
+    facts?.savedAt && `Notes saved: ${describeAge(facts.savedAt)}`,
+    `Timeline: ${ref ? `${ref}, ` : ""}${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
+    `Changed since ${saved ? "the notes" : tip ? "that snapshot" : "HEAD"}: ${changes.length === 0 ? "nothing" : `${count(changes.length, "file")}: ${some(pathsOf(changes))}`}`,
+    `Backup: ${describeBackup(repo, backup, unsaved, hooks.scopes.length > 0)}`,
+    hookFailure &&
+      `Hook failure: ${hookFailure.hook}, ${describeAge(hookFailure.time)}: ${hookFailure.message}; ${hookFailure.hint}`,
+    outdated.length > 0 &&
+      `Hooks: those for ${outdated.join(", ")} do not save each call yet; \`git checkpoint init\` upgrades them`,
+    ...hookStatusLines(hooks),
+    ...conflictLines(summary),
+    ...gateLines(waiting),
+  ];
+  const heading = lines.flatMap((line) => (line ? inertLine(line) : [])).join("\n");
+  return {
+    session: session?.id ?? null,
+    folder: session?.folder ?? null,
+    ...asData(summary),
+    savedAt: facts?.savedAt ?? null,
+    ref,
+    snapshot: tip ? publicSnapshot(tip) : null,
+    changes,
+    gates: waiting.gates,
+    hookFailure,
+    backup,
+    outdatedHooks: outdated,
+    hooks,
+    text: session ? `${heading}\n\n${inert(renderSummary(summary))}` : heading,
+  };
+});

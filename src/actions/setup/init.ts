@@ -9,8 +9,7 @@ import { readRecord } from "../../setup/record.js";
 import { notesFor, planSetup, setUp } from "../../setup/set-up.js";
 import { globalSite } from "../../setup/site.js";
 import { refuseStrayHome } from "../../snapshots/stray-home.js";
-import { flag, texts } from "../fields.js";
-import { DRY_RUN } from "../shared-fields.js";
+import { DRY_RUN, flag, texts } from "../fields.js";
 import { siteAction } from "./site-action.js";
 
 export interface InitResult {

@@ -1,15 +1,14 @@
 import { allBackups } from "../../backup/record.js";
 import { usageError } from "../../errors.js";
-import { backupFolderOf, backupsFolder } from "../../snapshots/ignored/backup-folder.js";
 import type { Todo } from "../../setup/desired.js";
-import { forgetHookFailure, hooksAreOn } from "../../setup/health/hook-state.js";
+import { hookFailureFile, hooksAreOn } from "../../setup/health/hook-state.js";
 import { clearLeftovers } from "../../setup/leftovers.js";
 import { changesOf, type Change, type Plan } from "../../setup/plan.js";
 import { purge, refsToPurge, type Purged } from "../../setup/purge.js";
 import { readRecord, withSetupLock } from "../../setup/record.js";
 import { planUninstall, removeInstallation } from "../../setup/uninstall.js";
-import { flag, internal } from "../fields.js";
-import { DRY_RUN } from "../shared-fields.js";
+import { backupFolderOf, backupsFolder } from "../../snapshots/ignored/backup-folder.js";
+import { DRY_RUN, flag, internal } from "../fields.js";
 import { siteAction } from "./site-action.js";
 
 export interface UninstallResult {
@@ -39,11 +38,11 @@ export const uninstall = siteAction(
     const purged = input.purge && site.git ? await refsToPurge(site, input) : [];
     const reverse = async (): Promise<Plan> => {
       const record = readRecord(site);
-      if (!record) return { steps: [], todo: [] };
+      if (!record) return { changes: [], todo: [] };
       const plan = await planUninstall(site, record);
       if (dryRun) return plan;
       await removeInstallation(site, record, plan);
-      if (site.git) forgetHookFailure(site);
+      if (site.git) hookFailureFile.remove(site);
       return plan;
     };
     if (!dryRun) await clearLeftovers(site);

@@ -10,8 +10,7 @@ import { describeRefChange } from "../../turns/refs.js";
 import { findStep, limitedTo, noTurnError } from "../../turns/steps.js";
 import { checkTakeBack, leftAloneError, planTakeBack, planWithout } from "../../turns/undo-plan.js";
 import { action, type Input } from "../action.js";
-import { flag } from "../fields.js";
-import { POINT } from "../shared-fields.js";
+import { flag, POINT } from "../fields.js";
 import { changeFiles, STEP_FIELDS, TAKE_BACK_FIELDS, takeBackOptions, type StepResult } from "./step.js";
 
 const FIELDS = {

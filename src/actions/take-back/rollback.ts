@@ -1,6 +1,5 @@
 import { CheckpointError, usageError } from "../../errors.js";
 import { worktreePath, type Repo } from "../../git/repo.js";
-import { entryAt } from "../../git/trees.js";
 import { isWithin, isWithinAny } from "../../os/paths.js";
 import { relativePath } from "../../os/platform.js";
 import { latestRecord } from "../../sessions/catalog.js";
@@ -25,8 +24,7 @@ import { shortKey } from "../../snapshots/timeline/index-file.js";
 import type { Point } from "../../snapshots/timeline/points.js";
 import { shellWord, some } from "../../text/words.js";
 import { action, type Input } from "../action.js";
-import { choice, flag } from "../fields.js";
-import { DRY_RUN, PATHS_TO_CHANGE, POINT, SESSION } from "../shared-fields.js";
+import { choice, DRY_RUN, flag, PATHS_TO_CHANGE, POINT, SESSION } from "../fields.js";
 import { changeFiles } from "./step.js";
 
 const FIELDS = {
@@ -82,7 +80,7 @@ async function beganSince(
   target: Point,
 ): Promise<boolean> {
   const [now, then] = await Promise.all(
-    [working, target].map(({ tree }) => entryAt(repo.objects, tree, session.folder)),
+    [working, target].map(({ tree }) => repo.objects.entryAt(tree, session.folder)),
   );
   return now !== undefined && then === undefined;
 }
@@ -169,7 +167,7 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
     const [now, then] = [new View(repo, working), new View(repo, target)];
     const named: string[] = [];
     for (const path of paths)
-      if (!then.nested.has(path) && !(await entryAt(repo.objects, target.tree, path))) named.push(path);
+      if (!then.nested.has(path) && !(await repo.objects.entryAt(target.tree, path))) named.push(path);
     const since = await conversationsSince(repo, timeline, target);
     // Going back to before a session is no reason to lose all its notes, unless they are asked for.
     const isLaterSession =
@@ -186,7 +184,7 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
       entersNested: (path) =>
         Boolean(input.recurseSubmodules) ||
         named.some((place) => isWithin(path, place) && then.nestedAround(place)),
-      unscanned: force ? undefined : await unscannedPaths(recorder, timeline.tip, working, target.snapshot),
+      unscanned: force ? undefined : await unscannedPaths(recorder, working, target.snapshot),
     });
     const plan: OperationPlan = {
       files: await planFiles(wanted),

@@ -6,7 +6,7 @@ import { noteFolderOf, type Session } from "../../sessions/session.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { addNoteFolder } from "../../snapshots/capture/note-folders.js";
 import { withPreview, withRecorder, type Recorder } from "../../snapshots/recorder.js";
-import { endOperation } from "../../snapshots/rollback/journal.js";
+import { unfinishedFile } from "../../snapshots/rollback/journal.js";
 import {
   filesOf,
   isEmpty,
@@ -19,8 +19,7 @@ import {
 import type { StepInfo } from "../../turns/describe.js";
 import type { RefReport, TakeBackOptions } from "../../turns/undo-plan.js";
 import type { Input } from "../action.js";
-import { flag, internal, text, type Values } from "../fields.js";
-import { DRY_RUN, PATHS_TO_CHANGE } from "../shared-fields.js";
+import { DRY_RUN, flag, internal, PATHS_TO_CHANGE, text, type Values } from "../fields.js";
 
 export const STEP_FIELDS = {
   dryRun: DRY_RUN,
@@ -112,7 +111,7 @@ export function changeFiles(
       session: session?.id,
       conversation,
     });
-    endOperation(repo);
+    unfinishedFile.remove(repo);
     return { ...result, safety: id };
   });
 }

@@ -1,5 +1,6 @@
 import { CheckpointError, usageError } from "../../errors.js";
 import { planReturnTo } from "../../handoff/before-take.js";
+import { pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { newId } from "../../snapshots/format/ids.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
@@ -116,7 +117,7 @@ function takeOut(
     request.ofConversation && `--conversation ${shellWord(request.ofConversation)}`,
   ];
   checkTakeBack(plan, describeStepInfo(info), ["undo", ...flags.filter(Boolean)].join(" "));
-  const named = new Set(plan.files.skipped.map(({ path }) => path));
+  const named = new Set(pathsOf(plan.files.skipped));
   for (const path of search.databases)
     if (!named.has(path)) plan.files.skipped.push({ path, reason: "database" });
   // The safety snapshot is the one that will hold the edits which none holds yet.

@@ -1,7 +1,7 @@
 import { bisect, type BisectResult } from "../../actions/bisect.js";
 import type { Trial } from "../../snapshots/bisect/bisection.js";
 import { describeAge } from "../../text/time.js";
-import { firstLine, inert, inertLine, shorten } from "../../text/words.js";
+import { firstLine, indented, inertLine, shorten } from "../../text/words.js";
 import { command } from "../command.js";
 
 function describeTrial({ id, verdict, status }: Trial): string {
@@ -46,7 +46,7 @@ export default command({
       text: [
         `The command first fails at ${terminal.paint("yellow", id)} (${describeAge(time)})`,
         ...facts(result),
-        ...(output ? ["", inert(output).replace(/^(?=.)/gm, "    ")] : []),
+        ...(output ? ["", indented(output)] : []),
         "",
         patch,
         "",

@@ -1,6 +1,5 @@
 import { blame, type BlameLine } from "../../actions/blame.js";
-import { optional } from "../../actions/fields.js";
-import { PATHS } from "../../actions/shared-fields.js";
+import { optional, PATHS } from "../../actions/fields.js";
 import { usageError } from "../../errors.js";
 import { describeAge } from "../../text/time.js";
 import { count, firstLine, inert, inertLine, shorten } from "../../text/words.js";

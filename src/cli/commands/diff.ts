@@ -1,7 +1,7 @@
 import { diff } from "../../actions/diff.js";
+import { unshownFacts } from "../../snapshots/files/summary.js";
 import { inertLine } from "../../text/words.js";
 import { command } from "../command.js";
-import { unshownFacts } from "../reports/changes.js";
 
 export default command({
   summary: "Compare two points, or one with the files now",

@@ -1,13 +1,12 @@
 import { isUtf8 } from "node:buffer";
-import { optional } from "../../actions/fields.js";
-import { PATHS } from "../../actions/shared-fields.js";
+import { optional, PATHS } from "../../actions/fields.js";
 import { fileNamedBy, readFile, show, type ShowResult } from "../../actions/show.js";
 import { usageError } from "../../errors.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import { unshownFacts } from "../../snapshots/files/summary.js";
 import { describeAge } from "../../text/time.js";
-import { firstLine, inert, inertLine, shorten } from "../../text/words.js";
+import { firstLine, indented, inertLine, shorten } from "../../text/words.js";
 import { command } from "../command.js";
-import { unshownFacts } from "../reports/changes.js";
 import type { Terminal } from "../terminal.js";
 
 function heading(
@@ -36,7 +35,7 @@ function heading(
     ...unshownFacts(changed),
     ...explainSkipped(skipped).map((line) => ["Skipped", line] as const),
   ];
-  const indented = (text: string): string => inert(text).replace(/^(?=.)/gm, "    ");
+
   return [
     terminal.paint("yellow", `snapshot ${snapshot.id}`),
     ...facts.flatMap(([label, value]) =>

@@ -38,7 +38,7 @@ export async function pinCommand(command: string, folder: string): Promise<Submi
 
 /** Git gives no answer for a path in a submodule or behind a link, which then counts as ignored. */
 async function isAnyIgnored(repo: Repo, paths: readonly string[]): Promise<boolean> {
-  const { status } = await repo.git.run(["check-ignore", "--stdin", "-z"], {
+  const { status } = await repo.git.run(["check-ignore --stdin -z"], {
     input: paths.map((path) => `./${path}\0`).join(""),
     env: { GIT_LITERAL_PATHSPECS: undefined },
     accept: [1, 128],

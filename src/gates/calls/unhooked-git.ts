@@ -23,7 +23,7 @@ export interface CommandLine {
   conversation: string;
 }
 
-interface Step {
+interface Command {
   part: SimpleCommand;
   folder: string;
   git: GitCommand | undefined;
@@ -61,7 +61,7 @@ function argumentsOf({ name, args }: GitCommand): {
 const skipsHooks = (git: GitCommand): boolean =>
   argumentsOf(git).has("no-verify", "no-verif", "no-veri", ...(git.name === "commit" ? ["n"] : []));
 
-function stepsOf({ parts, folder: start }: CommandLine): Step[] {
+function commandsOf({ parts, folder: start }: CommandLine): Command[] {
   let current = start;
   return parts.map((part) => {
     const [program, ...args] = part.words;
@@ -74,7 +74,7 @@ function stepsOf({ parts, folder: start }: CommandLine): Step[] {
   });
 }
 
-/** Does to the copy of the index what this step would do to the real one. */
+/** Does to the copy of the index what this command would do to the real one. */
 async function stage(repo: Repo, index: string, folder: string, git: GitCommand): Promise<void> {
   const { has, operands } = argumentsOf(git);
   const run = (...args: string[]): Promise<unknown> =>
@@ -105,9 +105,7 @@ async function commitOf(repo: Repo, index: string): Promise<string> {
     config: ["core.splitIndex=false"],
   });
   const config = ["user.name=git checkpoint", "user.email=git-checkpoint@localhost"];
-  return (
-    await repo.git.lines(["commit-tree", "-p", "HEAD", "-m", "What would be pushed", tree!], { config })
-  )[0]!;
+  return (await repo.git.lines(["commit-tree -p HEAD -m", "What would be pushed", tree!], { config }))[0]!;
 }
 
 async function updatesOf(repo: Repo, git: GitCommand, newHead: string | undefined): Promise<RefUpdate[]> {
@@ -117,22 +115,25 @@ async function updatesOf(repo: Repo, git: GitCommand, newHead: string | undefine
     ...(has("all", "branches", "mirror") ? ["refs/heads"] : []),
     ...(has("tags", "mirror") ? ["refs/tags"] : []),
   ];
-  const listed =
-    kinds.length > 0 ? await repo.git.lines(["for-each-ref", "--format=%(refname)", ...kinds]) : [];
+  const listed = kinds.length > 0 ? await repo.git.lines(["for-each-ref --format=%(refname)", ...kinds]) : [];
   const named = operands.slice(1).map((refspec) => refspec.replace(/^\+|:.*/g, ""));
-  const head = (await repo.objects.commit("HEAD"))?.oid;
+  const head = await repo.objects.idOf("HEAD");
   const updates: RefUpdate[] = [];
   for (const name of named.length + listed.length > 0 ? [...named, ...listed].filter(Boolean) : ["HEAD"]) {
     // A name that is not known is a variable, or a branch that the line is yet to make.
-    const tip = (await repo.objects.commit(`${name}^{commit}`))?.oid ?? head;
+    const tip = (await repo.objects.idOf(`${name}^{commit}`)) ?? head;
     // Without the remote's value, a branch is compared with what any remote is known to have.
     if (tip) updates.push({ local: tip === head ? (newHead ?? tip) : tip, remote: "0".repeat(tip.length) });
   }
   return updates;
 }
 
-/** A file under a policy that this step names, and so may change after the check. */
-function namedFile(repo: Repo, { part, folder, git }: Step, rules: readonly CallRule[]): string | undefined {
+/** A file under a policy that this command names, and so may change after the check. */
+function namedFile(
+  repo: Repo,
+  { part, folder, git }: Command,
+  rules: readonly CallRule[],
+): string | undefined {
   if (
     /^(status|diff|log|show|checkpoint)$/.test(git?.name ?? "") ||
     /^(cd|pushd|ls|cat|echo|printf)$/.test(part.words[0] ?? "")
@@ -149,31 +150,31 @@ function namedFile(repo: Repo, { part, folder, git }: Step, rules: readonly Call
 
 async function check(
   repo: Repo,
-  steps: readonly Step[],
+  commands: readonly Command[],
   line: CommandLine,
   rules: readonly CallRule[],
 ): Promise<Verdict> {
-  const { git: last } = steps.at(-1)!;
+  const { git: last } = commands.at(-1)!;
   const on = last!.name as "commit" | "push";
-  const lastCommit = steps.findLastIndex(({ git }) => git?.name === "commit");
+  const lastCommit = commands.findLastIndex(({ git }) => git?.name === "commit");
   return withTemporaryFolder(async (temporary) => {
     const index = join(temporary, "index");
     // Git trusts an entry only if it is older than the index file.
     if (existsSync(join(repo.gitDir, "index")))
       cpSync(join(repo.gitDir, "index"), index, { preserveTimestamps: true });
-    for (const step of steps.slice(0, lastCommit + 1)) {
-      if (step.folder !== repo.root && escapesWorktree(relativePath(repo.root, step.folder))) continue;
-      const stages = step.git && /^(add|stage|rm|commit)$/.test(step.git.name);
+    for (const command of commands.slice(0, lastCommit + 1)) {
+      if (command.folder !== repo.root && escapesWorktree(relativePath(repo.root, command.folder))) continue;
+      const stages = command.git && /^(add|stage|rm|commit)$/.test(command.git.name);
       const file = stages
         ? undefined
         : namedFile(
             repo,
-            step,
+            command,
             rules.filter((rule) => rule.on === on),
           );
       const problem = `This ${on} would skip git's hooks, and the same line may change ${file}. Make the ${on} in a call of its own`;
       if (file !== undefined) return { exitCode: Exit.pending, gates: [], problems: [problem] };
-      if (stages) await stage(repo, index, step.folder, step.git!);
+      if (stages) await stage(repo, index, command.folder, command.git!);
     }
     const updates =
       on === "push"
@@ -189,13 +190,13 @@ export async function holdOnUnhookedGit(
   line: CommandLine,
   rules: readonly CallRule[],
 ): Promise<Verdict | undefined> {
-  const steps = stepsOf(line);
-  for (const [at, { git, folder }] of steps.entries()) {
+  const commands = commandsOf(line);
+  for (const [at, { git, folder }] of commands.entries()) {
     if (!git || (git.name !== "commit" && git.name !== "push") || !(line.hooksAreOff || skipsHooks(git)))
       continue;
     const verdict = await withRepo({ cwd: folder, env: home.env }, (repo) =>
       repo.commonDir === home.commonDir
-        ? check(repo, steps.slice(0, at + 1), line, rules)
+        ? check(repo, commands.slice(0, at + 1), line, rules)
         : Promise.resolve(undefined),
     ).catch((error: CheckpointError) =>
       error.code === "not-a-repository" ? undefined : Promise.reject(error),

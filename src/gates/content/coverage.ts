@@ -1,13 +1,13 @@
 // A policy asks for an approval of each changed file's exact content, in any run. This finds which
 // changed files have one. Git hooks and CI share it.
 import type { Repo } from "../../git/repo.js";
-import { fileAt, type TreeChange } from "../../git/trees.js";
-import type { Pin } from "../storage/ledger.js";
+import type { TreeChange } from "../../git/trees.js";
 import { policyMatcher } from "../rules/path-patterns.js";
-import { pinHolds } from "./pins.js";
 import type { Policy } from "../rules/rules.js";
-import type { Found } from "../storage/runs.js";
 import { statusOf, type GateStatus } from "../status.js";
+import type { Pin } from "../storage/ledger.js";
+import type { Found } from "../storage/runs.js";
+import { pinHolds } from "./pins.js";
 
 export interface Coverage {
   /** The gates that apply to the changed files, approved or not. */
@@ -45,7 +45,7 @@ export async function coverageOf(
   const isWhole = async ({ gate }: Found): Promise<boolean> => {
     for (const pin of gate.pins) {
       if (pin.path === undefined) continue;
-      if (!current.has(pin.path)) current.set(pin.path, (await fileAt(repo.objects, tree, pin.path))?.oid);
+      if (!current.has(pin.path)) current.set(pin.path, (await repo.objects.fileAt(tree, pin.path))?.oid);
       if (!pinHolds(pin, current.get(pin.path))) return false;
     }
     return true;

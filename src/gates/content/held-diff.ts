@@ -1,22 +1,21 @@
 // The diff of what a gate holds against what it replaces.
 import { Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { fileAt, type TreeChange } from "../../git/trees.js";
+import type { TreeChange } from "../../git/trees.js";
 import { escapesWorktree } from "../../os/paths.js";
 import { renderPatch } from "../../snapshots/files/render.js";
-import { treeOfCommit } from "../../snapshots/files/state.js";
 import { openerOf, type Gate, type Pin } from "../storage/ledger.js";
 import { isPlaceholder } from "./pinned-blobs.js";
 import { pinHolds } from "./pins.js";
 
 /** Gives each file's pin the id of that file in HEAD, unless it says already what it replaces. */
 export async function withReplaced(repo: Repo, pins: readonly Pin[]): Promise<Pin[]> {
-  const tree = await treeOfCommit(repo, "HEAD");
+  const tree = await repo.objects.treeOf("HEAD");
   return Promise.all(
     pins.map(async (pin) =>
       pin.path === undefined || pin.replaces !== undefined
         ? pin
-        : { ...pin, replaces: (await fileAt(repo.objects, tree, pin.path))?.oid ?? "" },
+        : { ...pin, replaces: (await repo.objects.fileAt(tree, pin.path))?.oid ?? "" },
     ),
   );
 }

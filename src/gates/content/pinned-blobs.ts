@@ -1,7 +1,6 @@
 // Converts between a committed file and the content that a gate shows its reviewer.
 import { createHash } from "node:crypto";
-import { objectId } from "../../git/hash.js";
-import { Mode, type Entry } from "../../git/objects.js";
+import { blobId, Mode, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { blobSizes } from "../../git/sizes.js";
 import type { TreeChange } from "../../git/trees.js";
@@ -66,6 +65,6 @@ export async function matchesReviewedContent(
     `version https://git-lfs.github.com/spec/v1\noid sha256:${hash}\nsize ${content.length}\n`,
   ];
   const [, commit, large] = PLACEHOLDER.exec(text) ?? [];
-  const ids = forms.map((form) => objectId(repo.hash, "blob", Buffer.from(form, "latin1")));
+  const ids = forms.map((form) => blobId(repo.hash, Buffer.from(form, "latin1")));
   return oid !== undefined && [commit, large, ...ids].includes(oid);
 }

@@ -2,10 +2,10 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { CheckpointError } from "../../errors.js";
-import { objectId } from "../../git/hash.js";
+import { blobId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { requireWithin } from "../../limits.js";
-import { osPath, quoteForGit, splitNul } from "../../os/bytes.js";
+import { osPath, quoteForGit } from "../../os/bytes.js";
 import { filesBelow, statIfPresent } from "../../os/files.js";
 import { readLink } from "../../os/links.js";
 import { ancestorsOf, coveredBy, escapesWorktree, joinPath, nameOf } from "../../os/paths.js";
@@ -33,7 +33,7 @@ export function pinsOf(repo: Repo, submissions: readonly Submission[]): Pin[] {
   return submissions.map(({ label, path, content, stored, replaces, type }) => {
     const name = taken.has(toName(label)) ? `${toName(label)}-${digestOf(label).slice(0, 6)}` : toName(label);
     taken.add(name);
-    const blob = content && objectId(repo.hash, "blob", content);
+    const blob = content && blobId(repo.hash, content);
     return {
       name,
       path,
@@ -63,8 +63,8 @@ async function storedIds(repo: Repo, paths: readonly string[]): Promise<Map<stri
   const oids =
     files.length === 0
       ? []
-      : await repo.git.lines(["hash-object", "--stdin-paths"], {
-          input: files.map((path) => `${quoteForGit(path)}\n`).join(""),
+      : await repo.git.lines(["hash-object --stdin-paths"], {
+          input: files.map((path) => quoteForGit(path)),
         });
   return new Map(files.map((path, at) => [path, oids[at]!]));
 }
@@ -82,8 +82,8 @@ const allFilesIn = (repo: Repo, folder: string): string[] =>
  * nothing else.
  */
 async function filesIn(repo: Repo, folder: string): Promise<string[]> {
-  const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder || "."];
-  const listed = new Set(splitNul((await repo.git.run(args)).stdout).map((path) => path.replace(/\/$/, "")));
+  const args = ["ls-files -z --cached --others --exclude-standard --", folder || "."];
+  const listed = new Set((await repo.git.fields(args)).map((path) => path.replace(/\/$/, "")));
   return allFilesIn(repo, folder).filter(
     (path) => listed.size === 0 || coveredBy(path, listed) !== undefined,
   );
@@ -146,7 +146,7 @@ export async function changedPins(repo: Repo, pins: readonly Pin[]): Promise<Set
     if (pin.path === undefined) return false;
     const content = now.has(pin.path) ? undefined : contentNow(repo, pin.path);
     if (!now.has(pin.path))
-      now.set(pin.path, typeof content === "object" ? objectId(repo.hash, "blob", content) : content);
+      now.set(pin.path, typeof content === "object" ? blobId(repo.hash, content) : content);
     return !pinHolds(pin, now.get(pin.path));
   });
   const stored = await storedIds(

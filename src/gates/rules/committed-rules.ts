@@ -50,7 +50,7 @@ export async function pushedRulesFiles(repo: Repo, commit: string): Promise<{ na
     for (const { oid } of files) await repo.objects.content(oid);
     return files;
   } catch (error) {
-    const args = ["config", "--get-regexp", "^remote\\..*\\.partialclonefilter$"];
+    const args = ["config --get-regexp", "^remote\\..*\\.partialclonefilter$"];
     if ((await repo.git.lines(args, { accept: [1] })).length > 0) return [];
     throw error;
   }

@@ -1,12 +1,12 @@
 // Turns the Huoban Flow and Policy documents of `.checkpoint.yaml` into rules, and lists what is left unenforced.
 import * as v from "valibot";
 import type { Data } from "../../text/read-data.js";
+import { isObject } from "../../text/schemas.js";
 import { respell, validate } from "../../text/validate.js";
 import { spelled } from "../../text/words.js";
-import { isRecord } from "../../text/yaml.js";
-import { SIDE_EFFECTS, type CallRule } from "./call-rules.js";
 import type { Follows } from "../storage/ledger.js";
 import { API_VERSION, named, otherKeys, word } from "../storage/objects.js";
+import { SIDE_EFFECTS, type CallRule } from "./call-rules.js";
 
 const EFFECTS = ["allow", "deny", "requireApproval"] as const;
 const DEFAULT_REASON = "HumanApprovalRequired";
@@ -107,7 +107,7 @@ function policyRules(spec: v.InferOutput<typeof PolicySpec>, name: string, note:
 }
 
 export const isHuobanObject = ({ value }: Data): boolean =>
-  isRecord(value) && ("kind" in value || "apiVersion" in value);
+  isObject(value) && ("kind" in value || "apiVersion" in value);
 
 export function rulesOfObjects(documents: readonly Data[]): HuobanRules {
   const objects = documents.map(({ value: written, source }) => {

@@ -1,6 +1,8 @@
 // `gates.json`: all that a check needs to know about a run's gates, in one small file. Pure functions.
-import { CheckpointError, newerFormatError } from "../../errors.js";
+import * as v from "valibot";
+import { attempt, CheckpointError, newerFormatError } from "../../errors.js";
 import { escapeRefName } from "../../git/ref-names.js";
+import { isObject, matching, textList } from "../../text/schemas.js";
 
 export const GATE_FORMAT = 1;
 export const GATE_REFS = "refs/checkpoint/gates/";
@@ -17,65 +19,70 @@ export const PHASE_AFTER: Record<Action, string> = {
   reject: "Rejected",
 };
 
-/**
- * An artifact's content as it was submitted to a gate. With neither `path` nor `blob`, it was named but its content
- * is not stored.
- */
-export interface Pin {
-  name: string;
+const maybeText = v.optional(v.string());
+const maybeId = v.optional(matching(/^[0-9a-f]*$/));
+
+/** An artifact's content as it was submitted to a gate. With neither `path` nor `blob`, it was only named. */
+const PinSchema = v.object({
+  name: matching(NAME),
   /** The project file that it stands for. Without `blob`, that file was absent. */
-  path?: string | undefined;
-  blob?: string | undefined;
+  path: maybeText,
+  blob: maybeId,
   /** What git stores for the file, where line endings or a filter make that differ. */
-  stored?: string | undefined;
-  hash?: string | undefined;
+  stored: maybeId,
+  hash: maybeText,
   /** The id of the committed file that it takes the place of, or "" if the file is new. That content is not stored. */
-  replaces?: string | undefined;
+  replaces: maybeId,
   /** What a text that is no project file holds, such as `diff` or `command`. */
-  type?: string | undefined;
-}
+  type: maybeText,
+});
 
-export interface Gate {
-  name: string;
-  stage: string;
-  reason: string;
-  phase: string;
-  actions: Action[];
-  expiresAt?: string | undefined;
-  round: number;
+const GateSchema = v.object({
+  name: matching(NAME),
+  stage: v.string(),
+  reason: v.string(),
+  phase: v.string(),
+  actions: v.array(matching<Action>(/^/)),
+  expiresAt: maybeText,
+  round: v.pipe(v.number(), v.integer()),
   /** The phase in which each earlier round ended. */
-  earlier?: string[] | undefined;
-  openedAt: string;
-  pins: Pin[];
+  earlier: v.optional(textList()),
+  openedAt: v.string(),
+  pins: v.array(PinSchema),
   /** The folders that were pinned whole. A file added to one is a change too. */
-  folders?: string[] | undefined;
+  folders: v.optional(textList()),
   /** For a gate that opened by itself: the rule, and a digest of the content that it was opened for. */
-  trigger?: string | undefined;
-  subject?: string | undefined;
+  trigger: maybeText,
+  subject: maybeText,
   /** For a failed eval: a digest of the project's files, whose change makes an approval stale. */
-  project?: string | undefined;
+  project: maybeText,
   /** Who opened this round, on which branch, and whether an agent did so in their name. */
-  asked?: { by: string; branch?: string | undefined; byAgent?: true | undefined } | undefined;
+  asked: v.optional(v.object({ by: v.string(), branch: maybeText, byAgent: v.optional(v.literal(true)) })),
   /** When an approval had served its purpose: the call went through, or the eval passed. */
-  closedAt?: string | undefined;
+  closedAt: maybeText,
   /** The `status` of a Checkpoint that came from a file as Approved. It is only ever exported, never believed. */
-  importedStatus?: Record<string, unknown> | undefined;
-  decision?: { by: string; at: string; comment: string } | undefined;
-}
+  importedStatus: v.optional(v.looseObject({})),
+  decision: v.optional(v.object({ by: v.string(), at: v.string(), comment: v.string() })),
+});
 
-export interface Follows {
-  flow?: { name: string; generation: number } | undefined;
-  policies: string[];
-}
-
-export interface Ledger {
-  run: string;
-  stage: string;
+const LedgerSchema = v.object({
+  run: v.string(),
+  stage: v.string(),
   /** The Huoban Flow and Policies that were in the rules at the latest request. */
-  follows?: Follows | undefined;
-  preflight?: { at: string; missing: string[] } | undefined;
-  gates: Gate[];
-}
+  follows: v.optional(
+    v.object({
+      flow: v.optional(v.object({ name: v.string(), generation: v.number() })),
+      policies: textList(),
+    }),
+  ),
+  preflight: v.optional(v.object({ at: v.string(), missing: textList() })),
+  gates: v.array(GateSchema),
+});
+
+export type Pin = v.InferOutput<typeof PinSchema>;
+export type Gate = v.InferOutput<typeof GateSchema>;
+export type Ledger = v.InferOutput<typeof LedgerSchema>;
+export type Follows = NonNullable<Ledger["follows"]>;
 
 /** The run, and the stage, of work that has no session or no stage. */
 export const DEFAULT = "default";
@@ -123,51 +130,10 @@ export function formatLedger({ gates, ...run }: Ledger): string {
   return `${JSON.stringify({ format: GATE_FORMAT, ...run }).slice(0, -1)},"gates":[\n${lines.join(",\n")}\n]}\n`;
 }
 
-const isText = (value: unknown): value is string => typeof value === "string";
-const isPin = ({ name, path = "", blob = "", stored = "", replaces = "" }: Pin): boolean =>
-  isText(name) && NAME.test(name) && isText(path) && /^[0-9a-f]*$/.test(blob + stored + replaces);
-
-function isGate(gate: Gate): boolean {
-  const { name, stage, reason, phase, openedAt, decision, expiresAt = "", trigger = "" } = gate;
-  const texts = [
-    name,
-    stage,
-    reason,
-    phase,
-    openedAt,
-    expiresAt,
-    trigger,
-    ...(gate.folders ?? []),
-    ...(gate.earlier ?? []),
-    ...(gate.asked ? [gate.asked.by, gate.asked.branch ?? ""] : []),
-    ...(decision ? [decision.by, decision.at, decision.comment] : []),
-  ];
-  return (
-    texts.every(isText) &&
-    NAME.test(name) &&
-    Number.isInteger(gate.round) &&
-    gate.actions.every(isText) &&
-    gate.pins.every(isPin)
-  );
-}
-
-export function parseLedger(text: string, where: string): Ledger {
-  let format: unknown;
-  try {
-    const { format: version, ...ledger } = JSON.parse(text) as Ledger & { format: unknown };
-    format = version;
-    if (
-      format === GATE_FORMAT &&
-      isText(ledger.run) &&
-      isText(ledger.stage) &&
-      (ledger.preflight?.missing.every(isText) ?? true) &&
-      (ledger.follows?.policies.every(isText) ?? true) &&
-      ledger.gates.every(isGate)
-    )
-      return ledger;
-  } catch {
-    // Reported below.
-  }
+export function parseLedger(json: string, where: string): Ledger {
+  const stored = attempt((): unknown => JSON.parse(json));
+  const { format, ...ledger } = isObject(stored) ? stored : {};
+  if (format === GATE_FORMAT && v.is(LedgerSchema, ledger)) return ledger;
   if (typeof format === "number" && format > GATE_FORMAT) throw newerFormatError(where, format);
   throw new CheckpointError(
     "not-a-run",

@@ -1,5 +1,4 @@
 // Merges two histories of a run. The result depends on the requests and decisions, not on the order of the pulls.
-import { TOOL_IDENTITY } from "../../git/identity.js";
 import type { Repo } from "../../git/repo.js";
 import { formatMessage, parseMessage } from "../../git/trailers.js";
 import type { ObjectWriter } from "../../git/writer.js";
@@ -12,15 +11,10 @@ import { checkRun, ledgerWith, readCheckpoint, treeOf, type Change } from "./sto
  * a tip holds only one of those requests.
  */
 async function openedTwice(repo: Repo, runs: readonly Run[]): Promise<Map<string, string[]>> {
-  const oids = await repo.git.lines([
-    "rev-list",
-    "--no-merges",
-    ...runs.map(({ commit }) => commit!.oid),
-    "--",
-  ]);
+  const oids = await repo.git.lines(["rev-list --no-merges", ...runs.map(({ commit }) => commit!.oid), "--"]);
   const commits = new Map<string, string[]>();
   const [rounds, twice] = [new Set<string>(), new Set<string>()];
-  for (const commit of await Promise.all(oids.map((oid) => repo.objects.commit(oid)))) {
+  for (const commit of await repo.objects.commits(oids)) {
     const { Gate: name, Kind: kind, Round: round } = parseMessage(commit!.message).trailers;
     if (name === undefined) continue;
     commits.set(name, [...(commits.get(name) ?? []), commit!.oid]);
@@ -33,7 +27,7 @@ async function openedTwice(repo: Repo, runs: readonly Run[]): Promise<Map<string
 
 /** The concurrent versions of a gate: one from each of these commits that is no ancestor of another. */
 async function latestVersions(repo: Repo, name: string, commits: readonly string[]): Promise<Found[]> {
-  const latest = await repo.git.lines(["merge-base", "--independent", ...commits]);
+  const latest = await repo.git.lines(["merge-base --independent", ...commits]);
   const runs = await Promise.all(latest.map(async (oid) => (await runAt(repo, oid))!));
   const versions = gatesOf(runs).filter(({ gate }) => gate.name === name);
   // Only the tip of what was fetched has been checked so far.
@@ -78,7 +72,6 @@ export async function mergeRuns(writer: ObjectWriter, ours: Run, theirs: Run): P
   return writer.addCommit({
     tree: await treeOf(writer, first, ledger, changes),
     parents: [first.commit!.oid, second.commit!.oid],
-    author: TOOL_IDENTITY,
     time: later.commit!.time,
     message: formatMessage(`Merge the gates of ${first.run}`, {
       Format: String(GATE_FORMAT),

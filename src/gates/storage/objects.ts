@@ -1,9 +1,9 @@
 // Parses and builds a Huoban v1alpha1 Checkpoint (huoban.dev), as pure functions.
 import * as v from "valibot";
 import { stringify } from "yaml";
+import { isObject } from "../../text/schemas.js";
 import { fieldError, respell, validate, type Source } from "../../text/validate.js";
 import { spelled } from "../../text/words.js";
-import { isRecord } from "../../text/yaml.js";
 import { ACTIONS, asName, DEFAULT, type Action, type Gate, type Pin } from "./ledger.js";
 
 export const API_VERSION = "huoban.dev/v1alpha1";
@@ -65,7 +65,7 @@ export const otherKeys = (value: object, schema: { entries: object }): string[] 
 
 export function parseCheckpoint(value: unknown, source: Source): Checkpoint {
   const kind =
-    isRecord(value) && typeof value.kind === "string" ? spelled(["Checkpoint"], value.kind) : undefined;
+    isObject(value) && typeof value.kind === "string" ? spelled(["Checkpoint"], value.kind) : undefined;
   if (kind !== undefined && kind !== "Checkpoint")
     throw fieldError(
       source,
@@ -76,8 +76,8 @@ export function parseCheckpoint(value: unknown, source: Source): Checkpoint {
         : "give a file with `kind: Checkpoint`",
     );
   for (const path of [[], ["metadata"], ["spec"], ["status"]]) {
-    const part = isRecord(value) && path[0] ? value[path[0]] : value;
-    const field = ["approvedBy", "decision", "comments"].find((key) => isRecord(part) && key in part);
+    const part = isObject(value) && path[0] ? value[path[0]] : value;
+    const field = ["approvedBy", "decision", "comments"].find((key) => isObject(part) && key in part);
     if (field)
       throw fieldError(
         source,
@@ -88,11 +88,11 @@ export function parseCheckpoint(value: unknown, source: Source): Checkpoint {
   }
   // Without quotes, YAML reads a condition's "True" as a boolean.
   const listed =
-    isRecord(value) && isRecord(value.status) && Array.isArray(value.status.conditions)
+    isObject(value) && isObject(value.status) && Array.isArray(value.status.conditions)
       ? (value.status.conditions as unknown[])
       : [];
   for (const condition of listed)
-    if (isRecord(condition) && typeof condition.status === "boolean")
+    if (isObject(condition) && typeof condition.status === "boolean")
       condition.status = condition.status ? "True" : "False";
   const object = validate(
     CheckpointSchema,

@@ -5,6 +5,7 @@ import { unescapeRefName } from "../../git/ref-names.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { hasKnownFormat, parseMessage } from "../../git/trailers.js";
+import { otherSpelling } from "../../os/names.js";
 import { some } from "../../text/words.js";
 import {
   GATE_FORMAT,
@@ -105,18 +106,32 @@ export interface GateEvent {
 /** Every request and decision of one gate, newest first, those that lost a race included. */
 export async function eventsOf(repo: Repo, { run, gate }: Found): Promise<GateEvent[]> {
   const oids = await repo.git.lines([
-    "rev-list",
-    "--topo-order",
-    "--fixed-strings",
+    "rev-list --topo-order --fixed-strings",
     `--grep=Checkpoint-Gate: ${gate.name}`,
     run.commit!.oid,
     "--",
   ]);
-  return (await Promise.all(oids.map((oid) => repo.objects.commit(oid)))).flatMap((commit) => {
+  return (await repo.objects.commits(oids)).flatMap((commit) => {
     const { text, trailers } = parseMessage(commit!.message);
     const comment = text.split("\n\n").slice(1).join("\n\n");
     return trailers.Gate === gate.name
       ? { commit: commit!, kind: trailers.Kind ?? "", round: Number(trailers.Round), comment }
       : [];
   });
+}
+
+export function refuseOtherSpelling(kind: "gate" | "run", name: string, names: readonly string[]): void {
+  const other = names.includes(name) ? undefined : otherSpelling(name, names);
+  if (other === undefined) return;
+  throw new CheckpointError(
+    `${kind}-exists`,
+    `${name} differs from ${kind} ${other} only by case or Unicode form, so some systems cannot keep them apart`,
+    `spell it ${other} if you mean that one; otherwise pick another name`,
+  );
+}
+
+export async function runNames(repo: Repo): Promise<string[]> {
+  return [...(await listRefs(repo, GATE_REFS)).keys()].map((ref) =>
+    unescapeRefName(ref.slice(GATE_REFS.length)),
+  );
 }

@@ -5,7 +5,7 @@ import { Mode } from "../../git/objects.js";
 import { moveRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { formatMessage, type Trailers } from "../../git/trailers.js";
-import { editTree, listTree, type TreeEdits } from "../../git/trees.js";
+import type { TreeEdits } from "../../git/trees.js";
 import { ObjectWriter } from "../../git/writer.js";
 import { readData } from "../../text/read-data.js";
 import { formatLedger, GATE_FORMAT, gateRef, LEDGER_FILE, type Gate, type Ledger } from "./ledger.js";
@@ -50,7 +50,7 @@ export async function treeOf(
   }
   put(LEDGER_FILE, formatLedger(ledger));
   put("run.yaml", toYaml(runObject(ledger)));
-  return editTree(writer, run.commit?.tree, edits);
+  return writer.editTree(run.commit?.tree, edits);
 }
 
 export function ledgerWith(
@@ -79,10 +79,10 @@ async function signedCommit(
   await writer.flush();
   try {
     return (
-      await writer.repo.git.lines(
-        ["commit-tree", "-S", ...parents.flatMap((parent) => ["-p", parent]), tree],
-        { env, input: message },
-      )
+      await writer.repo.git.lines(["commit-tree -S", ...parents.flatMap((parent) => ["-p", parent]), tree], {
+        env,
+        input: message,
+      })
     )[0]!;
   } catch (error) {
     throw new CheckpointError(
@@ -144,7 +144,7 @@ export function closeGate(repo: Repo, { run, gate }: Found, why: string): Promis
  */
 export async function checkRun(repo: Repo, run: Run, known: Run | undefined): Promise<void> {
   const same = new Set(known?.gates.map((gate) => JSON.stringify(gate)));
-  const files = await listTree(repo.objects, run.commit!.tree);
+  const files = await repo.objects.files(run.commit!.tree);
   for (const gate of run.gates.filter((fetched) => !same.has(JSON.stringify(fetched)))) {
     const object = await readCheckpoint(repo, { run, gate });
     const terms = termsOf(object);

@@ -45,8 +45,7 @@ export function hasSignedApproval(repo: Repo, found: Found, signers: Buffer): Pr
       const signed = (await runAt(repo, commit.oid))?.gates.find(({ name }) => name === found.gate.name);
       // A merge keeps only one of two concurrent approvals, but a signature on either will do.
       if (signed?.phase !== "Approved" || !isSameRequest(signed, found.gate)) continue;
-      if ((await repo.git.run(["verify-commit", commit.oid], { config, accept: [1, 128] })).status === 0)
-        return true;
+      if (await repo.git.succeeds(["verify-commit", commit.oid], { config, accept: [1, 128] })) return true;
     }
     return false;
   });
@@ -66,7 +65,7 @@ export async function signatureOf(
   const [headers] = (await repo.objects.content(commit)).toString().split("\n\n");
   if (!/^gpgsig(-sha256)? /m.test(headers!)) return null;
   const verify = async (config: string[]): Promise<Signature> => {
-    const args = ["log", "-n1", "--no-show-signature", "--format=%G?%GS", commit, "--"];
+    const args = ["log -n1 --no-show-signature --format=%G?%GS", commit, "--"];
     const [line = ""] = await repo.git.lines(args, { config, accept: [128] });
     return { signer: line.startsWith("G") ? line.slice(1) : null };
   };

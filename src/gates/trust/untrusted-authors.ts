@@ -3,21 +3,19 @@ import { GateHold } from "../../errors.js";
 import { TOOL_IDENTITY, userIdentity } from "../../git/identity.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees, listTree } from "../../git/trees.js";
 import { handoffRef } from "../../handoff/record.js";
 import { versionsHeld } from "../../handoff/versions-held.js";
 import { readHandoff } from "../../handoff/work.js";
 import { readBookmark } from "../../sessions/checkout.js";
 import { sessionRef, type Session } from "../../sessions/session.js";
 import { renderPatch } from "../../snapshots/files/render.js";
-import { treeOfCommit } from "../../snapshots/files/state.js";
 import { shellWord, some } from "../../text/words.js";
-import { Exit } from "../storage/ledger.js";
 import { digestOf, type Submission } from "../content/pins.js";
 import { ensureGate } from "../request.js";
 import { emailOf, isTrusted } from "../rules/rules.js";
-import { gatesOf, readRun, type Found } from "../storage/runs.js";
 import { DEFAULT, describeGate, exitOf, nextStep, runNameOf, statusOf } from "../status.js";
+import { Exit } from "../storage/ledger.js";
+import { gatesOf, readRun, type Found } from "../storage/runs.js";
 
 /** The commits of a ref that were fetched, and that this worktree has not had yet, with their authors. */
 async function fetchedCommits(
@@ -31,8 +29,7 @@ async function fetchedCommits(
   if (fetched.length === 0) return [];
   const range = (tips: string[]): Promise<string[]> =>
     repo.git.lines([
-      "rev-list",
-      "--ignore-missing",
+      "rev-list --ignore-missing",
       ...tips,
       ...had.flatMap((oid) => (oid ? `^${oid}` : [])),
       "--",
@@ -49,7 +46,7 @@ async function fetchedCommits(
 }
 
 async function submissionsOf(repo: Repo, session: Session): Promise<Submission[]> {
-  const files = await listTree(repo.objects, await treeOfCommit(repo, sessionRef(session.id)));
+  const files = await repo.objects.files(await repo.objects.treeOf(sessionRef(session.id)));
   const notes = await Promise.all(
     [...files].map(async ([label, { oid }]) => ({ label, content: await repo.objects.content(oid) })),
   );
@@ -58,7 +55,7 @@ async function submissionsOf(repo: Repo, session: Session): Promise<Submission[]
     handoff &&
     (await renderPatch(
       repo,
-      await diffTrees(repo.objects, await treeOfCommit(repo, handoff.head), handoff.commit.tree),
+      await repo.objects.diff(await repo.objects.treeOf(handoff.head), handoff.commit.tree),
     ));
   return work?.length ? [...notes, { label: "uncommitted work", content: work }] : notes;
 }

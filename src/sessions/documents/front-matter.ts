@@ -3,7 +3,8 @@ import matter from "gray-matter";
 import { isMap, isScalar, parseDocument } from "yaml";
 import { CheckpointError } from "../../errors.js";
 import { isBlank, type Lines } from "../../text/lines.js";
-import { isRecord, parseYaml, type ParsedYaml } from "../../text/yaml.js";
+import { isObject, isText } from "../../text/schemas.js";
+import { parseYaml, type ParsedYaml } from "../../text/yaml.js";
 import { CLOSERS, closingColumn, isComment, keyBlocks, type KeyBlock } from "./key-blocks.js";
 import {
   flowItems,
@@ -129,8 +130,8 @@ export class FrontMatter {
   get(key: string, child?: string): string | undefined {
     const [block] = this.find(key);
     const data = this.whole?.value;
-    const outer = block && (isRecord(data) ? data[block.key] : parseValue(this.valueOf(block).source));
-    const valid = child === undefined ? outer : isRecord(outer) ? outer[child] : undefined;
+    const outer = block && (isObject(data) ? data[block.key] : parseValue(this.valueOf(block).source));
+    const valid = child === undefined ? outer : isObject(outer) ? outer[child] : undefined;
     if (typeof valid === "string" || valid === null) return valid ?? "";
     const [own] = block && child !== undefined ? this.find(child, block) : [block];
     return own && (child === undefined ? salvageText : readText)(this.valueOf(own).source.trim());
@@ -146,10 +147,10 @@ export class FrontMatter {
       return value === undefined ? [...source.matchAll(/"([^"\n]+)"/g)].map((match) => match[1]) : value;
     };
     const whole = read(parent);
-    const entries = isRecord(whole)
+    const entries = isObject(whole)
       ? Object.entries(whole)
       : this.blocks(parent).map((block) => [block.key, read(block)] as const);
-    const isText = (value: unknown): value is string => typeof value === "string";
+
     return entries.map(([child, value]) => [
       child,
       isText(value) ? value : Array.isArray(value) ? [...new Set(value.filter(isText))] : [],

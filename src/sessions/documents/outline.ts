@@ -1,5 +1,5 @@
 // Where a Markdown file's headings and list items are. A history can have thousands of entries, so the
-// parser is only given the stretches that are asked about, or in which a line might not be what it seems.
+// parser is only given the parts that are asked about, or in which a line might not be what it seems.
 import MarkdownIt from "markdown-it";
 
 export interface Range {
@@ -39,7 +39,12 @@ function nextHeading(lines: readonly string[], from: number): number {
 }
 
 /** Parses from `start` up to a heading that proves to be one, and returns that line. */
-function parseStretch(lines: readonly string[], start: number, firstGuess: number, outline: Outline): number {
+function parseUpToHeading(
+  lines: readonly string[],
+  start: number,
+  firstGuess: number,
+  outline: Outline,
+): number {
   for (let end = firstGuess; ; end = nextHeading(lines, end + (end - start))) {
     const tokens = parse(lines, { start, end: end + 1 });
     const last = tokens.findLast((token) => token.level === 0 && token.map);
@@ -78,7 +83,7 @@ export function outlineOf(lines: readonly string[], bodyStart: number): Outline 
         body: start + 1,
         end: lines.length,
       });
-    start = doubtful ? parseStretch(lines, start, end, outline) : end;
+    start = doubtful ? parseUpToHeading(lines, start, end, outline) : end;
   }
   const open: Section[] = [];
   for (const section of outline.sections) {

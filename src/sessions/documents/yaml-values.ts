@@ -1,5 +1,6 @@
 // One YAML value at a time: reading it although it may be damaged, and writing it in a given style.
-import { isRecord, parseYaml } from "../../text/yaml.js";
+import { isObject } from "../../text/schemas.js";
+import { parseYaml } from "../../text/yaml.js";
 
 export type Quote = '"' | "'" | "";
 
@@ -10,7 +11,7 @@ export function quoteOf(source: string): Quote {
 /** Parses one value. `source` is all that follows its key's colon. */
 export function parseValue(source: string, scalars?: "typed"): unknown {
   const { value } = parseYaml("front matter", `key: ${source}`, scalars);
-  return isRecord(value) && Object.keys(value).length === 1 ? value.key : undefined;
+  return isObject(value) && Object.keys(value).length === 1 ? value.key : undefined;
 }
 
 /** What a person would take an invalid value to say: the text between its outer quotes. */

@@ -1,8 +1,6 @@
 // Joins two commits that have diverged. The result depends only on the two, so every clone makes the same one.
-import { TOOL_IDENTITY } from "../../git/identity.js";
 import type { Commit } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { listTree } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { compareText } from "../../os/paths.js";
 import { readRecord } from "../catalog.js";
@@ -11,7 +9,7 @@ import { recordMessage, type SessionFacts, type SessionRecord } from "../record.
 import { mergeFolders, type FolderKind } from "./folders.js";
 
 export const filesOf = async ({ objects }: Repo, commit: string): Promise<Folder> =>
-  listTree(objects, (await objects.commit(commit))?.tree);
+  objects.files((await objects.commit(commit))?.tree);
 
 /** Merges the files of some commits. Where they have several latest ancestors in common, those are merged first. */
 export async function mergeFiles(
@@ -23,7 +21,7 @@ export async function mergeFiles(
   let merged: Folder = new Map();
   for (const [at, commit] of commits.entries()) {
     const files = await filesOf(repo, commit);
-    const args = ["merge-base", "--all", commit, ...commits.slice(0, at)];
+    const args = ["merge-base --all", commit, ...commits.slice(0, at)];
     const bases = at === 0 ? [] : (await repo.git.lines(args, { accept: [1] })).sort();
     merged =
       at === 0
@@ -64,12 +62,11 @@ export async function mergeSessions(
   const [older, newer] = inOrder(a, b);
   const contents = new Contents(writer.repo);
   const parents = [a.commit.oid, b.commit.oid].sort();
-  const [common] = (await writer.repo.git.lines(["merge-base", "--all", ...parents], { accept: [1] })).sort();
+  const [common] = (await writer.repo.git.lines(["merge-base --all", ...parents], { accept: [1] })).sort();
   const base = common === undefined ? undefined : await readRecord(writer.repo, common);
   return writer.addCommit({
     tree: await contents.store(writer, await mergeFiles(contents, parents, "notes"), new Map()),
     parents,
-    author: TOOL_IDENTITY,
     time: newer.commit.time,
     message: recordMessage(
       "merge",

@@ -1,10 +1,11 @@
 // REVIEW.md: the latest review.
 import * as v from "valibot";
 import { CheckpointError } from "../../errors.js";
+import { textList } from "../../text/schemas.js";
 import { respell, validate, type Source } from "../../text/validate.js";
 import { spelled } from "../../text/words.js";
 import { CONTENTS } from "../documents/contents.js";
-import { escapeLines, comparisonKey, itemLines, oneLine } from "../documents/escape.js";
+import { comparisonKey, escapeLines, itemLines, oneLine } from "../documents/escape.js";
 import type { Markdown } from "../documents/markdown.js";
 import type { Section } from "../documents/outline.js";
 
@@ -24,7 +25,7 @@ const ORDER = [
 const CARRIED = "- **Closed In:** the previous review";
 
 const words = v.optional(v.string());
-const lines = v.optional(v.union([v.string(), v.array(v.string())]));
+const lines = v.optional(v.union([v.string(), textList()]));
 
 export const ReviewSchema = v.strictObject({
   goalCompletion: v.picklist(COMPLETIONS),

@@ -1,6 +1,5 @@
 // What has happened to the project since notes were written.
 import type { Repo } from "../../git/repo.js";
-import { entryAt } from "../../git/trees.js";
 import { statIfPresent } from "../../os/files.js";
 import { escapesWorktree, isWithin } from "../../os/paths.js";
 import { findRenames } from "../../snapshots/files/render.js";
@@ -52,11 +51,11 @@ async function missingFiles(
       continue;
     if (
       !folderIsHere &&
-      (isWithin(path, folder) || (await entryAt(repo.objects, then?.tree, `${folder}/${path}`)))
+      (isWithin(path, folder) || (await repo.objects.entryAt(then?.tree, `${folder}/${path}`)))
     )
       continue;
     // Anything can stand in backticks, so outside the two lists only what was a file counts.
-    if ((named.has(path) && !path.includes(" ")) || (await entryAt(repo.objects, then?.tree, path)))
+    if ((named.has(path) && !path.includes(" ")) || (await repo.objects.entryAt(then?.tree, path)))
       missing.push(path);
   }
   return missing;
@@ -74,7 +73,7 @@ export async function driftSince(
       ? [working.head, ...(then.head ? [`^${then.head}`] : [])]
       : undefined;
   const [commits] = range
-    ? await repo.git.lines(["rev-list", "--count", ...range, "--"], { accept: [128] })
+    ? await repo.git.lines(["rev-list --count", ...range, "--"], { accept: [128] })
     : [then && "0"];
   return {
     commits: commits === undefined ? null : Number(commits),
@@ -121,7 +120,7 @@ export async function verifyFindings(
     for (const path of citedPaths(
       [finding.evidence, finding.title, finding.impact, finding.recommendedFix].join("\n"),
     )) {
-      if (await entryAt(repo.objects, reviewed?.tree, path)) files.push(path);
+      if (await repo.objects.entryAt(reviewed?.tree, path)) files.push(path);
     }
     if (files.length === 0)
       return [

@@ -2,10 +2,9 @@
 import { CheckpointError } from "../../errors.js";
 import { isRegular } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { entryAt, fileAt, listTree } from "../../git/trees.js";
 import { parentOf } from "../../os/paths.js";
-import type { Point } from "../../snapshots/timeline/points.js";
 import type { State } from "../../snapshots/files/state.js";
+import type { Point } from "../../snapshots/timeline/points.js";
 import { shellWord } from "../../text/words.js";
 import { findSession } from "../catalog.js";
 import { readNotes } from "../checkout.js";
@@ -31,13 +30,13 @@ export interface Source {
 }
 
 export async function notesAt(repo: Repo, session: Session, point: Point): Promise<Source> {
-  const folder = await entryAt(repo.objects, point.tree, session.folder);
-  const paths = [...(await listTree(repo.objects, folder?.oid)).keys()]
+  const folder = await repo.objects.entryAt(point.tree, session.folder);
+  const paths = [...(await repo.objects.files(folder?.oid)).keys()]
     .filter(kindOfFile)
     .map((name) => `${session.folder}/${name}`);
   const files = new Map<string, Buffer>();
   for (const path of [...paths, ...(session.index === undefined ? [] : [session.index])]) {
-    const file = await fileAt(repo.objects, point.tree, path);
+    const file = await repo.objects.fileAt(point.tree, path);
     if (file && isRegular(file.mode)) files.set(path, await repo.objects.content(file.oid));
   }
   if (files.size === 0) {

@@ -1,13 +1,13 @@
 // Finds the project as it was when notes were written, and what has changed in it since.
 import { isRegular, sameEntry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { entryAt, fileAt, type TreeChange } from "../../git/trees.js";
+import type { TreeChange } from "../../git/trees.js";
 import { readIfPresent, statIfPresent } from "../../os/files.js";
 import { escapesWorktree, isWithinAny } from "../../os/paths.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
 import { changesBetween } from "../../snapshots/files/diff.js";
 import { findRenames, type ShownChange } from "../../snapshots/files/render.js";
-import { stateOf, stateOfCommit, treeOfCommit, type State } from "../../snapshots/files/state.js";
+import { stateOf, stateOfCommit, type State } from "../../snapshots/files/state.js";
 import { shownChanges } from "../../snapshots/files/summary.js";
 import { ID_LENGTH } from "../../snapshots/format/ids.js";
 import { parseSnapshot } from "../../snapshots/format/snapshot.js";
@@ -30,8 +30,7 @@ export async function stateWhenWritten(
 ): Promise<State | undefined> {
   if (time === undefined || working.head === null) return undefined;
   const [head] = await repo.git.lines([
-    "rev-list",
-    "-n1",
+    "rev-list -n1",
     `--min-age=${Math.floor(time / 1000)}`,
     working.head,
     "--",
@@ -48,9 +47,9 @@ export async function whenCommitted(
   working: State,
   path: string,
 ): Promise<{ time: number | undefined; state: State | undefined } | undefined> {
-  const committed = await fileAt(repo.objects, await treeOfCommit(repo, working.head), path);
-  if (!committed || !sameEntry(committed, await fileAt(repo.objects, working.tree, path))) return undefined;
-  const args = ["rev-list", "-n1", working.head!, "--", path];
+  const committed = await repo.objects.fileAt(await repo.objects.treeOf(working.head), path);
+  if (!committed || !sameEntry(committed, await repo.objects.fileAt(working.tree, path))) return undefined;
+  const args = ["rev-list -n1", working.head!, "--", path];
   const [[line = ""], shallow] = [await repo.git.lines(args), readIfPresent(`${repo.commonDir}/shallow`)];
   const commit = await repo.objects.commit(line);
   if (!commit || shallow?.includes(commit.oid)) return { time: undefined, state: undefined };
@@ -111,7 +110,7 @@ export async function deletedAgain(recorder: Recorder, book: Notebook): Promise<
   const deleted = new Set<string>();
   for (const id of absent.length > 0 ? Object.keys(readBookmark(repo, book.session).snapshots ?? {}) : []) {
     const then = await firstKnown(recorder, book.session, id);
-    for (const path of absent) if (await entryAt(repo.objects, then?.tree, path)) deleted.add(path);
+    for (const path of absent) if (await repo.objects.entryAt(then?.tree, path)) deleted.add(path);
   }
   return [...deleted].map((path) => ({ tag: "Deleted", path }));
 }
@@ -130,9 +129,8 @@ export async function recoverIndex(
   if (session.index === undefined || book.has("index") || !record) return;
   const { tip } = await recorder.timeline();
   const file =
-    (tip && (await fileAt(repo.objects, (await stateOf(repo, tip)).tree, session.index))) ??
-    (await fileAt(
-      repo.objects,
+    (tip && (await repo.objects.fileAt((await stateOf(repo, tip)).tree, session.index))) ??
+    (await repo.objects.fileAt(
       (await firstKnown(recorder, session, record.facts.saved))?.tree,
       session.index,
     ));

@@ -1,7 +1,6 @@
 // What `save --amend` corrects: the latest save, unless that is somebody else's.
 import { CheckpointError } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
-import { fileAt } from "../../git/trees.js";
 import { readRecord } from "../catalog.js";
 import { readBookmark, writeBookmark, type Checkout } from "../checkout.js";
 import { Markdown } from "../documents/markdown.js";
@@ -59,7 +58,7 @@ export async function contextBeforeLatestSave(
       break;
     record = await parentOfSnapshot(repo, record);
   }
-  const entry = await fileAt(repo.objects, record?.commit.tree, name);
+  const entry = await repo.objects.fileAt(record?.commit.tree, name);
   const byHand = !sameFolder(checkout.merged, checkout.recorded);
   // After an edit by hand there is no telling which items are that save's, so none is taken out.
   const source = byHand ? checkout.merged.get(name) : entry;

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import type { Repo } from "../../git/repo.js";
-import { entryAt } from "../../git/trees.js";
 import { readIfPresent, replaceFile } from "../../os/files.js";
 import { SESSIONS_HOME } from "../session.js";
 
@@ -8,9 +7,9 @@ import { SESSIONS_HOME } from "../session.js";
 export async function excludeSessions(repo: Repo, headTree: string): Promise<void> {
   const file = join(repo.commonDir, "info", "exclude");
   const text = readIfPresent(file)?.toString("latin1") ?? "";
-  if (/^\/?\.agent-sessions\/?\s*$/m.test(text) || (await entryAt(repo.objects, headTree, SESSIONS_HOME)))
+  if (/^\/?\.agent-sessions\/?\s*$/m.test(text) || (await repo.objects.entryAt(headTree, SESSIONS_HOME)))
     return;
-  if ((await repo.git.lines(["ls-files", "--", SESSIONS_HOME])).length > 0) return;
+  if ((await repo.git.lines(["ls-files --", SESSIONS_HOME])).length > 0) return;
   replaceFile(file, Buffer.from(`${text}${/(^|\n)$/.test(text) ? "" : "\n"}/${SESSIONS_HOME}/\n`, "latin1"), {
     durable: true,
   });

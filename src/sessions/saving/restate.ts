@@ -24,7 +24,6 @@ export async function restate(
     tree: record.commit.tree,
     parents: [from],
     author: userIdentity(repo),
-    time: Math.floor(Date.now() / 1000),
     message: recordMessage(kind, MESSAGES[kind], { ...record.facts, ...facts }),
   });
   await moveRefs(writer, [{ ref: sessionRef(session.id), from, to }]);

@@ -3,7 +3,6 @@
 import { sameEntry } from "../../git/objects.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { listTree } from "../../git/trees.js";
 import { readRecord } from "../catalog.js";
 import { sameFolder, type Contents, type Folder } from "../folder.js";
 import type { SessionRecord } from "../record.js";
@@ -37,7 +36,7 @@ export async function findVersion(
   for (const oid of commits) {
     const record = await readRecord(repo, oid);
     if (!record) continue;
-    if (isVersion(folder, await listTree(repo.objects, record.commit.tree))) return record;
+    if (isVersion(folder, await repo.objects.files(record.commit.tree))) return record;
     if (commits.size < SEARCHED_COMMITS) for (const parent of record.commit.parents) commits.add(parent);
   }
   return undefined;
@@ -54,7 +53,7 @@ export async function findLaterVersion(
   const range = ["--topo-order", "--ancestry-path", `-n${SEARCHED_COMMITS}`, `${known}..${latest}`];
   for (const oid of await repo.git.lines(["rev-list", ...range, "--"])) {
     const record = await readRecord(repo, oid);
-    if (record && sameFolder(folder, await listTree(repo.objects, record.commit.tree))) return record;
+    if (record && sameFolder(folder, await repo.objects.files(record.commit.tree))) return record;
   }
   return undefined;
 }
@@ -71,7 +70,7 @@ export async function withMergedRanges(
 ): Promise<Folder> {
   const { repo } = contents;
   const filesOf = async (oid: string): Promise<Folder> =>
-    listTree(repo.objects, (await readRecord(repo, oid))?.commit.tree);
+    repo.objects.files((await readRecord(repo, oid))?.commit.tree);
   const version = mergedRanges.length > 0 && (await findVersion(repo, base.commit.oid, folder))?.commit.oid;
   if (!version || version === base.commit.oid) return folder;
   const { mergeFolders } = await import("../merge/folders.js");

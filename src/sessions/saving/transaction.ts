@@ -7,10 +7,9 @@ import { notesLock, workFolder } from "../../git/side-paths.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { statIfPresent } from "../../os/files.js";
 import { withLock } from "../../os/lock.js";
-import { coveredBy, isWithin } from "../../os/paths.js";
+import { coveredBy, isWithin, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { addNoteFolder } from "../../snapshots/capture/note-folders.js";
-import { treeOfCommit } from "../../snapshots/files/state.js";
 import { newId } from "../../snapshots/format/ids.js";
 import type { Label, SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { withRecorder, type Recorder } from "../../snapshots/recorder.js";
@@ -79,7 +78,6 @@ export async function commitNotes(
     tree,
     parents: parent ? [parent] : [],
     author: userIdentity(writer.repo),
-    time: Math.floor(Date.now() / 1000),
     message,
   });
 }
@@ -99,7 +97,7 @@ function plannedFiles(repo: Repo, { checkout, files }: NotesChange): { folder: F
 }
 
 export function checkEdits(repo: Repo, working: WorkingTree, edits: readonly FileEdit[]): void {
-  const skipped = new Set(working.details.skipped.map(({ path }) => path));
+  const skipped = new Set(pathsOf(working.details.skipped));
   for (const { path, from } of edits) {
     checkWritable(repo, path);
     if (from && coveredBy(path, skipped)) {
@@ -150,7 +148,7 @@ export async function changeNotes(
     message: `Before: ${label.message}`,
   });
   if (isWithin(session.folder, SESSIONS_HOME))
-    await excludeSessions(repo, await treeOfCommit(repo, working.head));
+    await excludeSessions(repo, await repo.objects.treeOf(working.head));
   await writeFiles(checkout.contents, edits, workFolder(repo));
 
   const id = newId();
@@ -180,8 +178,7 @@ export async function changeNotes(
   }
   const moves: RefMove[] =
     tip === record?.commit.oid ? [] : [{ ref: sessionRef(session.id), from: record?.commit.oid, to: tip }];
-  const removesFiles = edits.some(({ to }) => !to);
-  const result = await (removesFiles ? recorder.capture() : recorder.recaptureNotes(working));
+  const result = await recorder.capture({ paths: pathsOf(edits), others: "unchanged" });
   const after = await recorder.publish(result, { ...label, id }, moves);
 
   const known = { ...readBookmark(repo, session).snapshots, [id]: after.commit };
@@ -191,5 +188,5 @@ export async function changeNotes(
     ),
   );
   writeBookmark(repo, session, { matched: tip, snapshots, intakes: mergedRangesAfter(checkout) });
-  return { before, after, working: result, updated: edits.map(({ path }) => path).sort() };
+  return { before, after, working: result, updated: pathsOf(edits).sort() };
 }

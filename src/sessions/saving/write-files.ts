@@ -1,8 +1,7 @@
 // The only code that changes note files on disk. Their old bytes are in a published snapshot by then.
 import { rmdirSync, rmSync } from "node:fs";
 import { CheckpointError } from "../../errors.js";
-import { objectId } from "../../git/hash.js";
-import { Mode, sameEntry, type Entry } from "../../git/objects.js";
+import { blobId, Mode, sameEntry, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { osPath } from "../../os/bytes.js";
 import { readIfPresent, replaceFile, statIfPresent } from "../../os/files.js";
@@ -47,7 +46,7 @@ export function checkWritable(repo: Repo, path: string): void {
 function checkUnchanged(repo: Repo, { path, from }: FileEdit): void {
   const file = `${repo.root}/${path}`;
   const bytes = statIfPresent(file)?.isDirectory() ? undefined : readIfPresent(file);
-  if ((bytes && objectId(repo.hash, "blob", bytes)) === from?.oid) return;
+  if ((bytes && blobId(repo.hash, bytes)) === from?.oid) return;
   throw new CheckpointError(
     "notes-changing",
     `${path} changed while it was being saved, or is too large to be saved`,

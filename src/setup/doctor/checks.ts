@@ -15,7 +15,7 @@ import { describeUnfinished } from "../../snapshots/rollback/journal.js";
 import { findTimeline, nameClash } from "../../snapshots/timeline/timeline.js";
 import { describeAge } from "../../text/time.js";
 import { count, describeSize, some } from "../../text/words.js";
-import { forgetHookFailure, hooksAreOn, lastHookFailure } from "../health/hook-state.js";
+import { hookFailureFile, hooksAreOn } from "../health/hook-state.js";
 import { lastUpkeep, upkeepDisabledBy } from "../upkeep.js";
 import { damagedRefs, emptyObjectFiles, withLostDetails } from "./damage.js";
 import { ok, problem, warning, type Check, type Finding } from "./finding.js";
@@ -54,7 +54,7 @@ const sideFiles: Check = {
 const lastFailure: Check = {
   name: "last hook",
   look(repo) {
-    const failure = lastHookFailure(repo);
+    const failure = hookFailureFile.read(repo);
     if (!failure) return [ok("no failure on record")];
     const { hook, time, message, hint } = failure;
     return [
@@ -62,8 +62,8 @@ const lastFailure: Check = {
     ];
   },
   fix(repo) {
-    const failure = lastHookFailure(repo);
-    forgetHookFailure(repo);
+    const failure = hookFailureFile.read(repo);
+    hookFailureFile.remove(repo);
     return failure ? [`forgot that ${failure.hook} failed: ${failure.message}`] : [];
   },
 };
@@ -103,8 +103,8 @@ const name: Check = {
 const rollback: Check = {
   name: "rollback",
   look(repo) {
-    const [message, hint = ""] = describeUnfinished(repo)?.split("\n") ?? [];
-    return [message ? problem(message, hint) : ok("none is unfinished")];
+    const unfinished = describeUnfinished(repo);
+    return [unfinished ? problem(...unfinished) : ok("none is unfinished")];
   },
 };
 
@@ -135,14 +135,7 @@ const disk: Check = {
   async look(repo) {
     const input = [...(await ourRefs(repo)).values()].map((oid) => (oid ? `${oid}\n` : "")).join("");
     // Lost objects are for the check of the refs to report.
-    const measure = [
-      "rev-list",
-      "--objects",
-      "--disk-usage",
-      "--missing=allow-any",
-      "--ignore-missing",
-      "--stdin",
-    ];
+    const measure = ["rev-list --objects --disk-usage --missing=allow-any --ignore-missing --stdin"];
     const [stored = "0"] = await repo.git.lines([...measure, "--not", "--branches", "--tags", "--remotes"], {
       input,
     });

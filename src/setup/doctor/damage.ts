@@ -37,7 +37,7 @@ export async function isComplete(
     ...revisions,
     "--",
   ];
-  return (await repo.git.run(args, { accept: [1, 128] })).status === 0;
+  return await repo.git.succeeds(args, { accept: [1, 128] });
 }
 
 async function faultOf(repo: Repo, ref: string, value: string | undefined): Promise<string | undefined> {

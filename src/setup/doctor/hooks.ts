@@ -76,7 +76,7 @@ export const hooks: Check = {
   async fix(repo) {
     const done: string[] = [];
     for (const site of hooksAreOn(repo) ? sitesOf(repo) : [])
-      done.push(...(await setUp(site, [])).steps.map(({ target, purpose }) => `${target} (${purpose})`));
+      done.push(...(await setUp(site, [])).changes.map(({ target, purpose }) => `${target} (${purpose})`));
     return done;
   },
 };

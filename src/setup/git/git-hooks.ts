@@ -2,11 +2,12 @@
 import { basename, dirname, join, resolve } from "node:path";
 import type { Repo } from "../../git/repo.js";
 import { isAtLeast } from "../../git/version.js";
-import { statIfPresent } from "../../os/files.js";
+import { realPath, statIfPresent } from "../../os/files.js";
 import { packageFile } from "../../os/package-files.js";
 import { isProgram } from "../../os/programs.js";
 import { readText, type DesiredFile, type DesiredSetting, type DesiredSetup } from "../desired.js";
 import { hasBlock, withBlock } from "../edits/block.js";
+import { inWorktree, isInside, shownPath } from "../paths.js";
 import { callLine, callLines, GIT_EVENTS, scriptPath, uploadsForLfs, wrapperScript } from "./hook-text.js";
 import {
   isHuskyFolder,
@@ -16,7 +17,6 @@ import {
   lefthookLocalFile,
   simpleGitHooksTodo,
 } from "./managers.js";
-import { inWorktree, isInside, realPath, shownPath } from "../paths.js";
 import { userGit } from "./user-git.js";
 
 const SHELL_SCRIPT = /^#!\s*(\S*\/env\s+)?(\S*\/)?(ba|da|k|z)?sh\b/;
@@ -38,7 +38,7 @@ export const configHookName = (event: string): string => `checkpoint-${event}`;
 const hookText = (file: string): string => (isProgram(file) && readText(file)) || "";
 
 export async function findRoutes(repo: Repo): Promise<HookRoute[]> {
-  const [path = ""] = await userGit(repo).lines(["rev-parse", "--git-path", "hooks"]);
+  const [path = ""] = await userGit(repo).lines(["rev-parse --git-path hooks"]);
   const folder = realPath(resolve(repo.root, path));
   return GIT_EVENTS.map((event): HookRoute => {
     const entry = join(folder, event);

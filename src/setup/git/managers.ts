@@ -2,8 +2,10 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { parseDocument } from "yaml";
+import { attempt } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { namesIn } from "../../os/files.js";
+import { isObject } from "../../text/schemas.js";
 import { LeftAlone, readText, type DesiredFile, type Todo } from "../desired.js";
 import { withBlock } from "../edits/block.js";
 import { callLine, callLines, GIT_EVENTS, scriptPath } from "./hook-text.js";
@@ -65,12 +67,8 @@ export function lefthookFile(repo: Repo, events: readonly string[]): DesiredFile
 }
 
 function manifestHas(root: string, key: string): boolean {
-  try {
-    const manifest: unknown = JSON.parse(readText(join(root, "package.json")) ?? "");
-    return manifest instanceof Object && Boolean(Reflect.get(manifest, key));
-  } catch {
-    return false;
-  }
+  const manifest = attempt((): unknown => JSON.parse(readText(join(root, "package.json"))!));
+  return isObject(manifest) && Boolean(manifest[key]);
 }
 
 /** simple-git-hooks has no way in but its own configuration, and rewrites every hook when it runs. */

@@ -33,7 +33,7 @@ export async function findDisplaced(site: Site): Promise<Displaced> {
   );
   const routes = site.git ? await findRoutes(site) : [];
   return {
-    // Whoever takes out the hook of one event means it.
+    // If the user removed only some of an agent's hooks, they are not put back.
     agents: agents.filter((host) => hookedEvents(site, host).length === 0),
     routes: routes.filter(
       (route) =>

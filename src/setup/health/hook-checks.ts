@@ -1,23 +1,26 @@
 // Whether each hook would really run in this worktree. Only our own command is ever started, as a probe.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseToml } from "smol-toml";
+import { attempt } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { HOSTS, type HostName } from "../../hosts/index.js";
 import { runInSh } from "../../os/processes.js";
 import { isProgram } from "../../os/programs.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
+import { isObject } from "../../text/schemas.js";
 import { desiredHooks, hookCommand } from "../agents.js";
-import { permanentPath } from "../git/alias.js";
-import { bytesOf, LeftAlone, readText } from "../desired.js";
+import { LeftAlone, readText } from "../desired.js";
 import { findHook, findStaleMatcher } from "../edits/agent-settings.js";
 import { valueAt } from "../edits/json.js";
+import { permanentPath } from "../git/alias.js";
 import { callsUs, configHookName, findRoutes, hasConfigHooks, type HookRoute } from "../git/git-hooks.js";
-import { HOOK_TIME_LIMIT_MS } from "./hook-state.js";
 import { callLine } from "../git/hook-text.js";
+import { userGit } from "../git/user-git.js";
 import { effectiveHooksFile, hookedEvents } from "../hooks-file.js";
 import { shownPath } from "../paths.js";
 import type { Site } from "../site.js";
-import { userGit } from "../git/user-git.js";
+import { HOOK_TIME_LIMIT_MS } from "./hook-state.js";
 
 const UNREACHED =
   "its command does not reach `git checkpoint`; check that node and git-checkpoint are on PATH";
@@ -96,16 +99,12 @@ export async function agentHookFault(repo: Repo, site: Site, host: HostName): Pr
 
 /** A file that cannot be read or parsed sets nothing. */
 function settingIn(file: string, key: string[]): unknown {
-  try {
-    const text = readText(file);
-    if (text === undefined) return undefined;
-    if (!file.endsWith(".toml")) return valueAt(text, key);
-    const inner = (table: unknown, name: string): unknown =>
-      (table as Record<string, unknown> | undefined)?.[name];
-    return key.reduce(inner, parseToml(new TextDecoder().decode(bytesOf(text))));
-  } catch {
-    return undefined;
-  }
+  const inner = (table: unknown, name: string): unknown => (isObject(table) ? table[name] : undefined);
+  return attempt(() =>
+    file.endsWith(".toml")
+      ? key.reduce(inner, parseToml(new TextDecoder().decode(readFileSync(file))))
+      : valueAt(readText(file)!, key),
+  );
 }
 
 /** Names the project's or the user's setting that keeps an agent from running any hook. */

@@ -1,9 +1,11 @@
 // What hooks need to know quickly, and what they leave behind for `status` and `doctor`.
 import { resolve } from "node:path";
 import * as v from "valibot";
+import { gitFolderOf } from "../../git/discovery.js";
 import type { Repo } from "../../git/repo.js";
 import { sideFile, type ContentOf } from "../../git/side-file.js";
-import { gitFolderOf, isInside, realPath } from "../paths.js";
+import { realPath } from "../../os/files.js";
+import { isInside } from "../paths.js";
 import { globalSite, isSetUp } from "../site.js";
 
 export const hookFailureFile = sideFile({
@@ -44,13 +46,3 @@ export function hooksAreOn(repo: Repo): boolean {
 }
 
 export type HookFailure = ContentOf<typeof hookFailureFile>;
-
-export const lastHookFailure = (repo: Repo): HookFailure | undefined => hookFailureFile.read(repo);
-
-export function recordHookFailure(repo: Repo, failure: HookFailure): void {
-  hookFailureFile.write(repo, failure);
-}
-
-export function forgetHookFailure(repo: Repo): void {
-  hookFailureFile.remove(repo);
-}

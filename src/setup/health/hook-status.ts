@@ -1,9 +1,9 @@
 // What `status` says about the hooks.
 import type { Repo } from "../../git/repo.js";
-import { HOST_NAMES, type HostName } from "../../hosts/index.js";
-import { hooksAreOn } from "./hook-state.js";
+import { HOST_NAMES, HOSTS, type HostName } from "../../hosts/index.js";
 import { hookedEvents } from "../hooks-file.js";
 import { sitesOf } from "../site.js";
+import { hooksAreOn } from "./hook-state.js";
 
 export interface HookStatus {
   /** Which kinds of `init` act here. */
@@ -33,4 +33,12 @@ export function hookStatusLines({ scopes, globalAgents, displaced }: HookStatus)
       ? "set up for every repository"
       : "no agent is set up for every repository; name yours with `git checkpoint init --global --agent <name>`";
   return [...(scopes.includes("global") ? [global] : []), ...displaced].map((line) => `Hooks: ${line}`);
+}
+
+/** The agents that have some of our hooks in this worktree, but not all that `init` installs. */
+export function outdatedHooks(repo: Repo): HostName[] {
+  return HOST_NAMES.filter((host) => {
+    const hooked = hookedEvents(repo, host);
+    return hooked.length > 0 && Object.keys(HOSTS[host].events).some((event) => !hooked.includes(event));
+  });
 }

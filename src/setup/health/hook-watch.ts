@@ -1,12 +1,12 @@
-// Each hook looks whether the others are still in place. That costs a few stats, until one of the files changes.
-import { statSync } from "node:fs";
+// Each hook checks whether the others are still in place. That costs a few stats, until one of the files changes.
 import * as v from "valibot";
 import { messageOf } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
-import { sideFile } from "../../git/side-file.js";
+import { sideFile, type ContentOf } from "../../git/side-file.js";
 import { setupLock } from "../../git/side-paths.js";
-import { signatureOf } from "../../os/files.js";
 import { isHeld } from "../../os/lock.js";
+import { areUnchanged, asSources, sourcesSchema } from "../../os/stat-cache.js";
+import { textList } from "../../text/schemas.js";
 import { inertLine, some } from "../../text/words.js";
 import { sitesOf, type Site } from "../site.js";
 
@@ -17,27 +17,15 @@ export const hookWatchFile = sideFile({
   ifDamaged: "rebuild",
   schema: () =>
     v.object({
-      signatures: v.array(v.tuple([v.string(), v.string()])),
-      faults: v.array(v.string()),
-      untold: v.array(v.string()),
+      signatures: sourcesSchema(),
+      /** What could not be put back. Each new conversation is told. */
+      faults: textList(),
+      /** News that no hook has been able to pass on yet. */
+      untold: textList(),
     }),
 });
 
-interface Watch {
-  signatures: [file: string, signature: string][];
-  /** What could not be put back. Each new conversation is told. */
-  faults: string[];
-  /** News that no hook has been able to pass on yet. */
-  untold: string[];
-}
-
-function signature(file: string): string {
-  try {
-    return signatureOf(statSync(file, { throwIfNoEntry: false }));
-  } catch {
-    return "unreachable";
-  }
-}
+type Watch = ContentOf<typeof hookWatchFile>;
 
 async function inspect(site: Site, last: Watch | undefined): Promise<Watch> {
   const { describeDisplaced, findDisplaced } = await import("./displaced.js");
@@ -55,29 +43,29 @@ async function inspect(site: Site, last: Watch | undefined): Promise<Watch> {
   const faults = describeDisplaced(site, displaced);
   const stillDue = last?.untold.filter((line) => faults.includes(line) || !last.faults.includes(line)) ?? [];
   return {
-    signatures: displaced.basis.map((file) => [file, signature(file)]),
+    signatures: asSources(displaced.basis),
     faults,
     untold: [...new Set([...stillDue, ...news, ...faults.filter((fault) => !last?.faults.includes(fault))])],
   };
 }
 
 /** What a hook can pass on: nothing, what is new, or also what was said before and is still so. */
-export type Telling = "nothing" | "news" | "all";
+export type Report = "nothing" | "news" | "all";
 
-async function watch(site: Site, telling: Telling): Promise<string[]> {
+async function watch(site: Site, report: Report): Promise<string[]> {
   const last = hookWatchFile.read(site);
-  const isCurrent = last?.signatures.every(([file, known]) => signature(file) === known);
+  const isCurrent = last && areUnchanged(last.signatures);
   if (!isCurrent && isHeld(setupLock(site))) return [];
   const now = last && isCurrent ? last : await inspect(site, last);
-  const told = telling === "nothing" ? [] : now.untold;
+  const told = report === "nothing" ? [] : now.untold;
   if (!isCurrent || told.length > 0)
     hookWatchFile.write(site, told.length > 0 ? { ...now, untold: [] } : now);
-  return telling === "all" ? [...new Set([...told, ...now.faults])] : told;
+  return report === "all" ? [...new Set([...told, ...now.faults])] : told;
 }
 
 /** Puts back displaced hooks, and resolves to what the user should be told. Never fails. */
-export async function keepHooksAlive(repo: Repo, telling: Telling): Promise<string[]> {
+export async function keepHooksAlive(repo: Repo, report: Report): Promise<string[]> {
   const lines: string[] = [];
-  for (const site of sitesOf(repo)) lines.push(...(await watch(site, telling).catch(() => [])));
+  for (const site of sitesOf(repo)) lines.push(...(await watch(site, report).catch(() => [])));
   return lines.map((line) => `git checkpoint: ${inertLine(line)}`);
 }

@@ -1,19 +1,21 @@
 // Puts back displaced hooks without being asked, so it keeps to files that are ours to write.
+import { realPath } from "../../os/files.js";
 import { agentFiles } from "../agents.js";
 import type { DesiredFile } from "../desired.js";
-import type { Displaced } from "./displaced.js";
 import { gitHookSetup } from "../git/git-hooks.js";
+import { effectiveHooksFile } from "../hooks-file.js";
 import { install, planInstall } from "../install.js";
-import { inWorktree, isInside, realPath, recordedPath, shownPath } from "../paths.js";
+import { inWorktree, isInside, recordedPath, shownPath } from "../paths.js";
 import { readRecord, withSetupLock } from "../record.js";
 import type { Site } from "../site.js";
+import type { Displaced } from "./displaced.js";
 
 /** Leaves out the files that git tracks, since an edit to one would end up in a commit. */
 export async function untracked(site: Site, files: readonly DesiredFile[]): Promise<DesiredFile[]> {
   const pathOf = ({ file }: DesiredFile): string => shownPath(site, realPath(file));
   const paths = files.filter(({ file }) => inWorktree(site, realPath(file))).map(pathOf);
   if (!site.git || paths.length === 0) return [...files];
-  const tracked = (await site.git.run(["ls-files", "-z", "--", ...paths])).stdout.toString().split("\0");
+  const tracked = (await site.git.run(["ls-files -z --", ...paths])).stdout.toString().split("\0");
   return files.filter((file) => !tracked.includes(pathOf(file)));
 }
 
@@ -35,7 +37,11 @@ export function putBack(site: Site, { agents, routes }: Displaced): Promise<stri
       ...agentFiles(site, record).filter(({ file }) => forAgents.has(file)),
     ]);
     const plan = await planInstall(site, record, { files, settings: [], todo: [] });
-    if (plan.steps.length > 0) await install(site, plan);
-    return plan.steps.filter(({ purpose }) => /hook|plugin/.test(purpose)).map(({ target }) => target);
+    if (plan.changes.length > 0) await install(site, plan);
+    const hookFiles = [
+      ...routes.map(({ file }) => file),
+      ...agents.map((host) => effectiveHooksFile(site, host)),
+    ].map((file) => shownPath(site, realPath(file)));
+    return plan.changes.map(({ target }) => target).filter((target) => hookFiles.includes(target));
   });
 }

@@ -1,10 +1,10 @@
 // A worktree in a temporary folder, which can be made to hold one point after another.
 import { cpSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { attempt } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { osPath } from "../../os/bytes.js";
 import { makeFolder, namesIn, removeAll, statIfPresent } from "../../os/files.js";
-import { attempt } from "../../os/owner.js";
 import { ancestorsOf } from "../../os/paths.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
 import { Disk } from "../capture/disk.js";
@@ -32,7 +32,7 @@ export class ScratchWorktree {
    */
   async create(commit: string): Promise<void> {
     const { repo, root } = this;
-    await repo.git.run(["worktree", "add", "--quiet", "--detach", "--no-checkout", root, commit]);
+    await repo.git.run(["worktree add --quiet --detach --no-checkout", root, commit]);
     const record = await withLinked(repo, root, ({ gitDir }) => Promise.resolve(gitDir));
     const moved = join(this.folder, "git");
     cpSync(record, moved, { recursive: true });
@@ -55,8 +55,8 @@ export class ScratchWorktree {
 
     const commit = await commitUnder(repo, target);
     await withLinked({ ...repo, progress: () => {} }, root, async (linked) => {
-      await linked.git.run(["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit]);
-      await linked.git.run(["clean", "--quiet", "-ffdx"]);
+      await linked.git.run(["checkout --quiet --force --detach --no-recurse-submodules", commit]);
+      await linked.git.run(["clean --quiet -ffdx"]);
       await addUncommittedWork(linked, target);
     });
 

@@ -1,11 +1,9 @@
 // Builds the state of the working tree: the tree of HEAD, edited wherever the files differ from it, and beside it
 // the nested repositories and the ignored files.
 import { worktreeTime } from "../../git/file-clock.js";
-import { loadCrypto } from "../../git/hash.js";
-import type { CommitId } from "../../git/objects.js";
+import { loadCrypto, type CommitId } from "../../git/objects.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { editTree } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { byPath, isWithinAny } from "../../os/paths.js";
 import { StatCache } from "../../os/stat-cache.js";
@@ -175,8 +173,7 @@ class Capture {
       onTopOf ? [] : notes,
     );
     const trees = onTopOf ? (cached?.trees ?? []) : [];
-    const tree = await editTree(
-      writer,
+    const tree = await writer.editTree(
       onTopOf?.state.tree ?? found.head.tree,
       edits,
       onTopOf ? undefined : (oid) => trees.push(oid),
@@ -262,32 +259,4 @@ export async function capture(
     if (changed.length === 0) return working;
     if (attempt >= DATABASE_ATTEMPTS) for (const main of changed) restless.add(main);
   }
-}
-
-/** The state after this process has written notes, without asking git to scan the project again. */
-export async function recaptureNotes(writer: ObjectWriter, earlier: WorkingTree): Promise<WorkingTree> {
-  const { repo } = writer;
-  const notes = noteFolders(repo);
-  const isNote = ({ path }: { path: string }): boolean => isWithinAny(path, notes);
-  const candidates = new Map([...earlier.scan.candidates].filter(([path]) => isNote({ path })));
-  const found = { ...earlier.scan, candidates, staged: earlier.scan.staged.filter(isNote), skipped: [] };
-  const databases = new Databases(repo, { mayWait: () => false, restless: new Set() });
-  const reading = {
-    writer,
-    settings: readSettings(repo),
-    previous: undefined,
-    hashes: earlier.hashes,
-    databases,
-  };
-  const { edits, details } = await readCandidates(reading, found, notes);
-  const merged = mergeDetails(earlier.details, details, found, [...edits.keys()]);
-  const skipped = [
-    ...earlier.details.skipped.filter((entry) => !isNote(entry)),
-    ...details.skipped.filter(isNote),
-  ].sort(byPath);
-  return {
-    ...earlier,
-    tree: await editTree(writer, earlier.tree, edits),
-    details: { ...merged, skipped, ignored: earlier.details.ignored },
-  };
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Config } from "../../git/config.js";
 import type { Repo } from "../../git/repo.js";
 import { emptyIndexFile } from "../../git/side-paths.js";
-import { joinNul, splitNul } from "../../os/bytes.js";
+import { joinNul } from "../../os/bytes.js";
 import { foldersAbove, joinPath } from "../../os/paths.js";
 import { NATIVE_LINE_ENDING } from "../../os/platform.js";
 import type { Disk } from "./disk.js";
@@ -78,11 +78,10 @@ export const mayConvert = (repo: Repo, disk: Disk, paths: readonly string[]): bo
 async function attributesOf(repo: Repo, paths: readonly string[]): Promise<Map<string, Attributes>> {
   // Git would load the whole index only to look for attributes that are not on disk.
   const env = { GIT_INDEX_FILE: emptyIndexFile(repo), GIT_FLUSH: "0" };
-  const { stdout } = await repo.git.run(["check-attr", "--all", "--stdin", "-z"], {
+  const fields = await repo.git.fields(["check-attr --all --stdin -z"], {
     env,
     input: joinNul(paths),
   });
-  const fields = splitNul(stdout);
   const attributes = new Map<string, Attributes>();
   for (let at = 0; at < fields.length; at += 3) {
     attributes.set(fields[at]!, { ...attributes.get(fields[at]!), [fields[at + 1]!]: fields[at + 2] });

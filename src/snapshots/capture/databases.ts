@@ -1,9 +1,9 @@
 // Decides during one capture which databases are copied, and finds those that changed while they were.
 import type { Stats } from "node:fs";
+import { attempt } from "../../errors.js";
 import { worktreeClock } from "../../git/file-clock.js";
 import type { Repo } from "../../git/repo.js";
 import { signatureOf } from "../../os/files.js";
-import { attempt } from "../../os/owner.js";
 import { databaseOf, filesOfDatabase, isLogIndex, mainFileOf } from "../files/databases.js";
 import type { View } from "../files/view.js";
 import type { Details } from "../format/details.js";

@@ -2,8 +2,7 @@
 // own checks still pass.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { objectId } from "../../git/hash.js";
-import { Mode, Tree } from "../../git/objects.js";
+import { blobId, Mode, Tree } from "../../git/objects.js";
 import { buildPack, packEntry } from "../../git/pack.js";
 import type { Repo } from "../../git/repo.js";
 import { foldName, looksLikeDotGit, nameOf } from "../../os/paths.js";
@@ -17,7 +16,7 @@ const isChecked = (name: string): boolean =>
   /git|gi7/i.test(name) && name.split("\\").some((part) => CHECKED.test(foldName(part)));
 
 async function contentFails(repo: Repo, name: string, content: Buffer): Promise<boolean> {
-  const entry = { mode: Mode.file, oid: objectId(repo.hash, "blob", content) };
+  const entry = { mode: Mode.file, oid: blobId(repo.hash, content) };
   const tree = new Tree(repo.hash).serialize(new Map([[name, entry]]));
   const input = buildPack(repo.hash, [
     packEntry({ type: "blob", content }),
@@ -26,7 +25,7 @@ async function contentFails(repo: Repo, name: string, content: Buffer): Promise<
   return withTemporaryFolder(async (store) => {
     mkdirSync(join(store, "pack"));
     const options = { input, env: { GIT_OBJECT_DIRECTORY: store }, accept: [128] };
-    return (await repo.git.run(["index-pack", "--strict", "--stdin"], options)).status !== 0;
+    return !(await repo.git.succeeds(["index-pack --strict --stdin"], options));
   });
 }
 

@@ -1,14 +1,14 @@
 // Turns changed files into blobs, and remembers the result for as long as a file stays as it is.
 import { createReadStream } from "node:fs";
 import * as v from "valibot";
-import { newHash, objectId } from "../../git/hash.js";
-import type { Entry } from "../../git/objects.js";
+import { blobId, newHash, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
 import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { osPath, quoteForGit } from "../../os/bytes.js";
 import { isAbsence, isLink, type BriefStats } from "../../os/files.js";
+import { pathsOf } from "../../os/paths.js";
 import { cacheEntries, type StatCache } from "../../os/stat-cache.js";
 import { isObject, isText, longList, objectIdSchema } from "../../text/schemas.js";
 import { some } from "../../text/words.js";
@@ -87,7 +87,7 @@ async function addEach(
 
 /** The id that a file would get, without storing it. */
 export async function idOfLargeFile(repo: Repo, path: string): Promise<string> {
-  const [oid] = await repo.git.lines(["hash-object", "--no-filters", "--stdin-paths"], {
+  const [oid] = await repo.git.lines(["hash-object --no-filters --stdin-paths"], {
     input: `${quoteForGit(path)}\n`,
   });
   return oid!;
@@ -110,7 +110,7 @@ async function matchesLfsPointer(repo: Repo, { path, stats }: FileToHash, pointe
 async function hashOversized(repo: Repo, file: FileToHash): Promise<Outcome> {
   const { path, stats, tracked, conversion, committed } = file;
   if (!tracked) return "too-large";
-  const [size] = await repo.git.lines(["cat-file", "-s", tracked.oid], { accept: [128] });
+  const [size] = await repo.git.lines(["cat-file -s", tracked.oid], { accept: [128] });
   // A pointer that is only staged will not do: a rollback would take its text for the file's exact bytes.
   const mayBePointer =
     conversion?.filter === "lfs" && committed === tracked.oid && Number(size) < LFS_POINTER_LIMIT;
@@ -166,18 +166,14 @@ async function hashAfresh(
         outcomes.set(file.path, disk.peek(file.path) ? "unreadable" : "gone");
         continue;
       }
-      const raw = objectId(repo.hash, "blob", content);
+      const raw = blobId(repo.hash, content);
       if (raw !== file.tracked?.oid) writer.add("blob", content, raw);
       await record(file, raw, content);
       await writer.flushIfLarge();
     }
   }
 
-  const largeIds = await addEach(
-    writer,
-    large.map((file) => file.path),
-    "as-is",
-  );
+  const largeIds = await addEach(writer, pathsOf(large), "as-is");
   for (const [at, file] of large.entries()) {
     const raw = largeIds[at];
     if (raw) await record(file, raw);

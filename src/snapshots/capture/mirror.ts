@@ -14,7 +14,7 @@ import { cacheFolder } from "../../git/side-paths.js";
 import { osPath } from "../../os/bytes.js";
 import { signatureOf, statIfPresent } from "../../os/files.js";
 import { renamePath } from "../../os/held-files.js";
-import { byPath, nameOf } from "../../os/paths.js";
+import { byPath, nameOf, pathsOf } from "../../os/paths.js";
 import { hasPath, isObject, isText, longList } from "../../text/schemas.js";
 import type { PathEntry, Staged } from "../format/details.js";
 import { Disk } from "./disk.js";
@@ -154,8 +154,7 @@ export async function buildMirror(repo: Repo, settings: Settings, old: Mirror | 
   const samePaths =
     earlier?.index.count === user.index.count &&
     !settings.sparse &&
-    JSON.stringify(old?.submodules.map(({ path }) => path)) ===
-      JSON.stringify(found.submodules.map(({ path }) => path)) &&
+    JSON.stringify(old?.submodules.map(({ path }) => path)) === JSON.stringify(pathsOf(found.submodules)) &&
     user.index.paths.every((path, entry) => path === earlier.index.paths[entry]);
   const listing =
     old && samePaths
@@ -171,21 +170,12 @@ export async function buildMirror(repo: Repo, settings: Settings, old: Mirror | 
 /** Where the index differs from the tree of HEAD. */
 export async function stagedEntries(repo: Repo, mirror: Mirror, headTree: string): Promise<Staged[]> {
   if (mirror.staged?.against === headTree) return mirror.staged.entries;
-  const args = [
-    "diff-index",
-    "--cached",
-    "--raw",
-    "-z",
-    "--no-renames",
-    "--ignore-submodules=none",
-    headTree,
-    "--",
-  ];
+  const args = ["diff-index --cached --raw -z --no-renames --ignore-submodules=none", headTree, "--"];
   const { stdout } = await repo.git.run(args, {
     env: { GIT_INDEX_FILE: mirror.tracked.file },
     config: PRIVATE_INDEX,
   });
-  const unusual = new Set(mirror.unusual.map(({ path }) => path));
+  const unusual = new Set(pathsOf(mirror.unusual));
   const plain = parseRawDiff(stdout)
     .filter(({ path }) => !unusual.has(path))
     .map(({ path, status, after }): Staged => (status === "D" ? { path } : { path, ...after }));

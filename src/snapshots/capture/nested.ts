@@ -3,7 +3,6 @@
 import { join } from "node:path";
 import type { Repo } from "../../git/repo.js";
 import { Git } from "../../git/run.js";
-import { splitNul } from "../../os/bytes.js";
 import { statIfPresent } from "../../os/files.js";
 import { byPath } from "../../os/paths.js";
 import type { State } from "../files/state.js";
@@ -42,7 +41,7 @@ async function statusOf(repo: Repo, path: string): Promise<string[]> {
     "--untracked-files=normal",
     "--ignore-submodules=all",
   ];
-  return splitNul((await git.run(["status", "--porcelain=v2", "-z", ...flags, "--ignored=matching"])).stdout);
+  return await git.fields(["status --porcelain=v2 -z", ...flags, "--ignored=matching"]);
 }
 
 export async function captureNested(

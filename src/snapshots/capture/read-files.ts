@@ -2,7 +2,7 @@
 import { worktreeTime } from "../../git/file-clock.js";
 import { isRegular, Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { fileAt, type TreeEdits } from "../../git/trees.js";
+import type { TreeEdits } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { isLink, isSettled, signatureOf } from "../../os/files.js";
 import { byPath, coveredBy, foldersAbove, parentOf } from "../../os/paths.js";
@@ -91,7 +91,7 @@ export async function readCandidates(
   );
   const committed = new Map<string, string | undefined>();
   for (const path of conversions.keys())
-    committed.set(path, (await fileAt(repo.objects, found.head.tree, path))?.oid);
+    committed.set(path, (await repo.objects.fileAt(found.head.tree, path))?.oid);
   const toHash = changed.map(({ path, stats, tracked, oversized }) => ({
     path,
     stats,

@@ -3,7 +3,6 @@
 import { Mode } from "../../git/objects.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { entryAt } from "../../git/trees.js";
 import { ancestorsOf, byPath, coveredBy, isWithinAny } from "../../os/paths.js";
 import { databaseOf } from "../files/databases.js";
 import type { View } from "../files/view.js";
@@ -57,8 +56,8 @@ export async function scanPaths(
   for (const path of paths) {
     const staged = stagedAt.get(path);
     const [committed, saved] = await Promise.all([
-      entryAt(repo.objects, head.tree, path),
-      entryAt(repo.objects, state.tree, path),
+      repo.objects.entryAt(head.tree, path),
+      repo.objects.entryAt(state.tree, path),
     ]);
     if (staged?.stage || staged?.intentToAdd || [committed, saved].some((entry) => entry?.mode === Mode.tree))
       return undefined;

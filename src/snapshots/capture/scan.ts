@@ -6,9 +6,8 @@ import { Mode, type Entry } from "../../git/objects.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
-import { entryAt } from "../../git/trees.js";
 import { isSettled, signatureOf } from "../../os/files.js";
-import { foldersAbove, coveredBy, isWithin, isWithinAny, parentOf } from "../../os/paths.js";
+import { coveredBy, foldersAbove, isWithin, isWithinAny, parentOf } from "../../os/paths.js";
 import type { Skipped, Staged } from "../format/details.js";
 import { crowdedFolders } from "./bulk.js";
 import { Disk } from "./disk.js";
@@ -91,7 +90,7 @@ async function scanWith(
   pendingHead: Promise<Head>,
 ): Promise<Scan | undefined> {
   const firstListing = mirror.listedAt === 0;
-  const diffFiles = ["diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=all"];
+  const diffFiles = ["diff-files --raw -z --no-renames --ignore-submodules=all"];
   const pending = [
     repo.git.run(diffFiles, {
       env: { GIT_INDEX_FILE: mirror.tracked.file },
@@ -112,7 +111,7 @@ async function scanWith(
   const notes = noteFolders(repo);
   const isTracked = async (folder: string): Promise<boolean> =>
     staged.some(({ path }) => isWithin(path, folder)) ||
-    (await entryAt(repo.objects, head.tree, folder)) !== undefined;
+    (await repo.objects.entryAt(head.tree, folder)) !== undefined;
   const limited = listing.paths.filter((path) => !include(path) && !isWithinAny(path, notes));
   const crowded = await crowdedFolders(limited, settings, isTracked);
   const untracked =

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { attempt } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { toByteText } from "../../os/bytes.js";
 import { ancestorsOf } from "../../os/paths.js";
@@ -58,16 +59,12 @@ export function isPrivate(mode: number, umask: number): boolean {
   return (usual & ~mode) !== 0;
 }
 
-function patternsIn(file: string): string[] {
-  try {
-    const lines = readFileSync(file, "utf8")
-      .replace(/^\ufeff/, "")
-      .split(/\r?\n/);
-    return lines.filter((line) => line !== "" && !line.startsWith("#"));
-  } catch {
-    return []; // Git, too, goes on without a file that it cannot read.
-  }
-}
+/** Git, too, goes on without a file that it cannot read. */
+const patternsIn = (file: string): string[] =>
+  new TextDecoder()
+    .decode(attempt(() => readFileSync(file)))
+    .split(/\r?\n/)
+    .filter((line) => line !== "" && !line.startsWith("#"));
 
 /** The file that a setting names, or its default in the user's configuration folder. */
 export function personalFile(repo: Repo, setting: string, name: string): string {

@@ -1,10 +1,10 @@
 // On the usual volumes of macOS and Windows, `Button.tsx` and `button.tsx` are one file, and on macOS so are two
 // Unicode forms of a name. Only a folder's listing tells how a file is really spelt.
 import type { Stats } from "node:fs";
+import { attempt } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { namesIn, statIfPresent } from "../../os/files.js";
 import { precompose, spellingKey } from "../../os/names.js";
-import { attempt } from "../../os/owner.js";
 import { joinPath, nameOf, parentOf } from "../../os/paths.js";
 import { Disk } from "./disk.js";
 

@@ -4,7 +4,7 @@ import type { IndexFile } from "../../git/index-file.js";
 import { isRegular, Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { isSettled, signatureOf } from "../../os/files.js";
-import { ancestorsOf, parentOf } from "../../os/paths.js";
+import { ancestorsOf, parentOf, pathsOf } from "../../os/paths.js";
 import type { PathEntry, Staged } from "../format/details.js";
 import { Disk } from "./disk.js";
 import { isPrivate, matcherFor, type Settings } from "./settings.js";
@@ -41,7 +41,7 @@ export interface EarlierSurvey {
 
 function earlierVerdicts(index: IndexFile, earlier: EarlierSurvey | undefined): (entry: number) => boolean {
   if (!earlier) return () => false;
-  const watched = new Set(earlier.watched.map(({ path }) => path));
+  const watched = new Set(pathsOf(earlier.watched));
   let next = 0;
   return (entry) => {
     const path = index.paths[entry]!;

@@ -24,15 +24,7 @@ export async function listUntracked(repo: Repo, mirror: Mirror): Promise<Listing
   const store = !repo.scratch && Math.abs(startedAt - mirror.listedAt) > STORE_EVERY_MS;
   const fileTime = store ? worktreeTime(repo) : 0;
   const { stdout, stderr } = await repo.git.run(
-    [
-      "status",
-      "--porcelain=v1",
-      "-z",
-      "--no-branch",
-      "--no-renames",
-      "--ignore-submodules=all",
-      "--untracked-files=all",
-    ],
+    ["status --porcelain=v1 -z --no-branch --no-renames --ignore-submodules=all --untracked-files=all"],
     {
       env: { GIT_INDEX_FILE: file, GIT_OPTIONAL_LOCKS: store ? "1" : "0" },
       config: [
@@ -77,14 +69,11 @@ export async function withChangedTypes(
   const files = listing.unreadable.filter((path) => isFolder(path) === false);
   const changed = [...files, ...deleted.filter(isFolder)].map((path) => spellings.of(path));
   if (changed.length === 0) return listing;
-  const { stdout } = await repo.git.run(
-    ["ls-files", "-z", "--others", "--exclude-standard", "--", ...changed],
-    {
-      env: { GIT_INDEX_FILE: emptyIndexFile(repo) },
-    },
-  );
+  const fields = await repo.git.fields(["ls-files -z --others --exclude-standard --", ...changed], {
+    env: { GIT_INDEX_FILE: emptyIndexFile(repo) },
+  });
   return {
-    paths: [...new Set([...listing.paths, ...splitNul(stdout)])],
+    paths: [...new Set([...listing.paths, ...fields])],
     unreadable: listing.unreadable.filter((path) => !files.includes(path)),
   };
 }
@@ -93,7 +82,7 @@ export async function withChangedTypes(
 export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
   // This command refuses literal pathspecs. The `./` keeps a leading colon from meaning anything.
-  const { stdout } = await repo.git.run(["check-ignore", "--no-index", "-z", "--stdin"], {
+  const { stdout } = await repo.git.run(["check-ignore --no-index -z --stdin"], {
     env: { GIT_LITERAL_PATHSPECS: "0", GIT_FLUSH: "0" },
     input: joinNul(paths.map((path) => `./${path}`)),
     accept: [1],
@@ -108,23 +97,11 @@ export async function listIncluded(
   patterns: readonly string[],
 ): Promise<string[]> {
   if (patterns.length === 0) return [];
-  const args = [
-    "ls-files",
-    "-z",
-    "--others",
-    "--ignored",
-    ...patterns.map((pattern) => `--exclude=${pattern}`),
-  ];
-  return splitNul(
-    (await repo.git.run(args, { env: { GIT_INDEX_FILE: mirror.tracked.file }, config: PRIVATE_INDEX }))
-      .stdout,
-  );
+  const args = ["ls-files -z --others --ignored", ...patterns.map((pattern) => `--exclude=${pattern}`)];
+  return await repo.git.fields(args, { env: { GIT_INDEX_FILE: mirror.tracked.file }, config: PRIVATE_INDEX });
 }
 
 /** The ignored files, and the ignored folders with a `/` at the end. It walks the whole tree. */
 export async function listIgnored(repo: Repo): Promise<string[]> {
-  return splitNul(
-    (await repo.git.run(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]))
-      .stdout,
-  );
+  return await repo.git.fields(["ls-files -z --others --ignored --exclude-standard --directory"]);
 }

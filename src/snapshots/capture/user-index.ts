@@ -80,7 +80,7 @@ async function makeWhole(repo: Repo, bytes: Buffer, writtenAtMs: number, copy: s
   writeFileSync(copy, bytes);
   utimesSync(copy, writtenAtMs / 1000, writtenAtMs / 1000);
   const options = { env: { GIT_INDEX_FILE: copy }, config: PRIVATE_INDEX };
-  await repo.git.run(["update-index", "--no-split-index", "--force-write-index"], options);
+  await repo.git.run(["update-index --no-split-index --force-write-index"], options);
   const whole = parse(repo, readFileSync(copy));
   rmSync(copy);
   return whole;

@@ -1,8 +1,7 @@
 // The bytes of a saved version, as they were on disk.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { objectId } from "../../git/hash.js";
-import { isRegular } from "../../git/objects.js";
+import { blobId, isRegular } from "../../git/objects.js";
 import { osPath } from "../../os/bytes.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
 import { Disk } from "../capture/disk.js";
@@ -49,7 +48,7 @@ export function madeExact(versions: ReadonlyMap<string, Version>, now?: View): P
 }
 
 export function withBytes(version: Version, bytes: Buffer): Version {
-  return { ...version, bytes, oid: objectId(version.store.hash, "blob", bytes), isExact: true };
+  return { ...version, bytes, oid: blobId(version.store.hash, bytes), isExact: true };
 }
 
 /** The blob, without any conversion. A preview has not copied the ignored files, so it reads one that is unchanged from the disk. */

@@ -5,7 +5,6 @@ import { isRegular, Mode, sameEntry, type Entry } from "../../git/objects.js";
 import { missingObject } from "../../git/reader.js";
 import type { Repo } from "../../git/repo.js";
 import { failureOf } from "../../git/run.js";
-import { fileAt } from "../../git/trees.js";
 import { joinNul, osPath } from "../../os/bytes.js";
 import { makeFolder } from "../../os/files.js";
 import { escapesWorktree, foldersAbove, joinPath, parentOf } from "../../os/paths.js";
@@ -70,9 +69,9 @@ export async function checkOutAside(
   let sameAttributes = true;
   for (const folder of ["", ...foldersAbove(files.keys())]) {
     const path = joinPath(folder, ".gitattributes");
-    const attributes = await fileAt(repo.objects, tree, path);
+    const attributes = await repo.objects.fileAt(tree, path);
     if (attributes) entries.set(path, attributes);
-    sameAttributes &&= sameEntry(attributes, await fileAt(repo.objects, workingTree, path));
+    sameAttributes &&= sameEntry(attributes, await repo.objects.fileAt(workingTree, path));
   }
   const needsGit =
     entries.size > files.size ||
@@ -87,7 +86,7 @@ export async function checkOutAside(
     config: [...PRIVATE_INDEX, "core.fsync=none"],
   });
   const rows = [...entries].map(([path, { mode, oid }]) => `${mode.toString(8)} ${oid}\t${path}`);
-  await git.run(["update-index", "-z", "--index-info"], { input: joinNul(rows) });
+  await git.run(["update-index -z --index-info"], { input: joinNul(rows) });
   // Git prefers the attributes on disk, so it must not see them if they differ. Otherwise it stays in the
   // real worktree, where a filter that is a script of the project can be found.
   const place = sameAttributes ? [] : ["-C", into, `--work-tree=${into}`];

@@ -1,7 +1,6 @@
 // What differs between two views. Every command that says what changed, or takes it back, starts from here.
 import { sameEntry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees } from "../../git/trees.js";
 import { byPath, isWithin, joinPath } from "../../os/paths.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import type { Point } from "../timeline/points.js";
@@ -65,7 +64,7 @@ export async function mayDiffer(from: View, to: View): Promise<string[]> {
       ]),
     ),
   );
-  const inTrees = (await diffTrees(to.repo.objects, from.state.tree, to.state.tree)).map(({ path }) => path);
+  const inTrees = (await to.repo.objects.diff(from.state.tree, to.state.tree)).map(({ path }) => path);
   const paths = [...inTrees, ...inDetails].map((path) => joinPath(to.folder, path));
   for (const folder of changedNested(from, to)) {
     const [before, after] = await Promise.all([from.inner(folder), to.inner(folder)]);

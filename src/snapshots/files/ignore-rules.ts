@@ -2,7 +2,6 @@
 import type { Ignore } from "ignore";
 import { isRegular } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { fileAt } from "../../git/trees.js";
 import { toByteText } from "../../os/bytes.js";
 import { joinPath, parentOf } from "../../os/paths.js";
 import type { Details } from "../format/details.js";
@@ -50,7 +49,7 @@ export class IgnoreRules {
         ? ignore(options).add(details.excludes.map(toByteText))
         : await this.rulesIn(parentOf(folder));
     const path = joinPath(folder, ".gitignore");
-    const file = await fileAt(repo.objects, this.tree, path);
+    const file = await repo.objects.fileAt(this.tree, path);
     const lines =
       file && isRegular(file.mode)
         ? ruleLines(await repo.objects.content(file.oid))

@@ -2,7 +2,7 @@ import { systemCode } from "../../errors.js";
 import type { Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { withScratch } from "../../git/scratch.js";
-import { editTree, type TreeChange } from "../../git/trees.js";
+import type { TreeChange } from "../../git/trees.js";
 import { ObjectWriter } from "../../git/writer.js";
 import { splitNul } from "../../os/bytes.js";
 
@@ -31,7 +31,7 @@ export async function treesOf(
       changes.flatMap(({ path, [name]: entry }) => (entry ? [[path, entry] as const] : [])),
     );
     for (const { read, oid } of files.values()) if (read) writer.add("blob", await read(), oid);
-    return editTree(writer, undefined, files);
+    return writer.editTree(undefined, files);
   };
   return [await side("before"), await side("after")];
 }

@@ -1,4 +1,6 @@
+import { CheckpointError } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
+import { pathsOf } from "../../os/paths.js";
 import { some } from "../../text/words.js";
 import type { Skipped } from "../format/details.js";
 import { isPrecious } from "../ignored/names.js";
@@ -63,7 +65,7 @@ export async function warnOfNewSkips(
   { details, ignoredSet }: State,
   previous: View | undefined,
 ): Promise<void> {
-  const known = new Set(details.nested.map(({ path }) => path));
+  const known = new Set(pathsOf(details.nested));
   const fresh = [
     ...details.skipped.filter(
       ({ path, reason }) => !known.has(path) && previous?.skipped.get(path)?.reason !== reason,
@@ -71,4 +73,21 @@ export async function warnOfNewSkips(
     ...unsavedIgnored(ignoredSet, await previous?.ignoredSet()),
   ].filter(({ reason }) => reason !== "excluded" && reason !== "database-changing");
   for (const line of explainSkipped(fresh)) repo.warn(`not saved: ${line}`);
+}
+
+/** The error for a path at which a point has no saved file. `name` stands for the point. */
+export async function noSuchFile(view: View, name: string, path: string): Promise<CheckpointError> {
+  const file = await view.at(path);
+  const isFolder = file.is === "saved" || (await view.repo.objects.entryAt(view.state.tree, path));
+  const message =
+    file.is === "unknown"
+      ? `${name} skipped ${explainSkipped([file]).join()}`
+      : isFolder
+        ? `${path || "."} is a folder`
+        : `${name} has no file ${path}`;
+  return new CheckpointError(
+    "unknown-path",
+    message,
+    "see which snapshots changed it with `git checkpoint log -- <path>`",
+  );
 }

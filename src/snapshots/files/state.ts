@@ -1,8 +1,7 @@
 import { CheckpointError } from "../../errors.js";
-import { emptyTree } from "../../git/hash.js";
 import { Mode, type CommitId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { editTree, fileAt, type TreeEdits } from "../../git/trees.js";
+import type { TreeEdits } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import {
   blobsOf,
@@ -55,7 +54,7 @@ export async function readDetails(repo: Repo, tree: string | undefined): Promise
     warnedOfLoss.add(repo);
     return noDetails();
   }
-  const file = await fileAt(repo.objects, tree, DETAILS_FILE);
+  const file = await repo.objects.fileAt(tree, DETAILS_FILE);
   return file ? parseDetails((await repo.objects.content(file.oid)).toString()) : noDetails();
 }
 
@@ -66,7 +65,7 @@ export async function writeDetails(writer: ObjectWriter, details: Details): Prom
     [...blobsOf(details)].map((oid) => [`blobs/${oid}`, { mode: Mode.file, oid }]),
   );
   files.set(DETAILS_FILE, { mode: Mode.file, oid: writer.add("blob", Buffer.from(text)) });
-  return editTree(writer, undefined, files);
+  return writer.editTree(undefined, files);
 }
 
 export async function stateOf(repo: Repo, record: SnapshotRecord): Promise<State> {
@@ -79,10 +78,6 @@ export async function stateOf(repo: Repo, record: SnapshotRecord): Promise<State
   };
 }
 
-export async function treeOfCommit(repo: Repo, commit: CommitId | null): Promise<string> {
-  return (commit === null ? undefined : (await repo.objects.commit(commit))?.tree) ?? emptyTree(repo.hash);
-}
-
 /** Equal for two states that say the same about the files, outside their trees. */
 export function fingerprint({ details }: State): string {
   const { ignored = EMPTY_SET, raw, aside, skipped, stamps, nested, ignoredRules } = details;
@@ -90,5 +85,5 @@ export function fingerprint({ details }: State): string {
 }
 
 export async function stateOfCommit(repo: Repo, head: CommitId | null): Promise<State> {
-  return { tree: await treeOfCommit(repo, head), details: noDetails(), head, branch: null, isCommit: true };
+  return { tree: await repo.objects.treeOf(head), details: noDetails(), head, branch: null, isCommit: true };
 }

@@ -3,6 +3,7 @@ import { Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import type { TreeChange } from "../../git/trees.js";
 import { ObjectWriter } from "../../git/writer.js";
+import { pathsOf } from "../../os/paths.js";
 import type { Skipped } from "../format/details.js";
 import { blobOf } from "./bytes.js";
 import { databaseOf } from "./databases.js";
@@ -87,7 +88,7 @@ export async function describeWithRenames(
 /** The changes that no patch shows. A change to a database's log is listed as one to the database. */
 export function unshownChanges(changes: readonly Change[]): Omit<ChangedFiles, "changes"> {
   const [ignored, unsaved] = [new Map<string, FileChange>(), new Map<string, UnsavedChange>()];
-  const paths = new Set(changes.map(({ path }) => path));
+  const paths = new Set(pathsOf(changes));
   for (const change of changes) {
     const { before, after } = change;
     const path = databaseOf(change.path, (log) => paths.has(log)) ?? change.path;
@@ -121,3 +122,12 @@ export const namesOf = ({ changes = [], ignored = [], unsaved = [] }: Partial<Ch
 /** Such as `.env (deleted)`. */
 export const withStatus = ({ path, status }: Pick<UnsavedChange, "path" | "status">): string =>
   `${path} (${status === "unknown" ? "deleted, or no longer saved" : status})`;
+
+/** A label and a line for each change that no patch shows. */
+export const unshownFacts = ({
+  ignored,
+  unsaved,
+}: Omit<ChangedFiles, "changes">): (readonly [string, string])[] => [
+  ...ignored.map((file) => ["Ignored", withStatus(file)] as const),
+  ...unsaved.map((file) => ["Unsaved", withStatus(file)] as const),
+];

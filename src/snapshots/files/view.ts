@@ -2,7 +2,6 @@
 // snapshot's tree or its details, in the backup, or on a nested repository's timeline. Only this file knows which.
 import type { Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { fileAt } from "../../git/trees.js";
 import { coveredBy, isWithinAny, parentOf } from "../../os/paths.js";
 import { DEFAULT_NOTE_FOLDERS } from "../capture/note-folders.js";
 import type { Details, Nested, Skipped, Touched } from "../format/details.js";
@@ -11,7 +10,7 @@ import { ignoredSetOf, looksAt, type IgnoredSet } from "../ignored/store.js";
 import { nestedState, openNested } from "../nested.js";
 import { mainFileOf } from "./databases.js";
 import { IgnoreRules } from "./ignore-rules.js";
-import { stateOf, treeOfCommit, type State } from "./state.js";
+import { stateOf, type State } from "./state.js";
 
 export interface Version extends Entry {
   is: "saved";
@@ -169,15 +168,13 @@ export class View {
 
   private async saved(path: string): Promise<Version | undefined> {
     const { repo, state } = this;
-    const entry = await fileAt(repo.objects, state.tree, this.local(path));
+    const entry = await repo.objects.fileAt(state.tree, this.local(path));
     const apart = this.outsideTree.get(path);
     const [mode, oid] = [apart?.mode ?? entry?.mode, apart?.oid ?? this.raw.get(path)?.oid ?? entry?.oid];
     if (mode === undefined || oid === undefined) return undefined;
-    this.headTree ??= treeOfCommit(repo, state.head);
-    const isExact =
-      apart !== undefined ||
-      this.raw.has(path) ||
-      oid !== (await fileAt(repo.objects, await this.headTree, this.local(path)))?.oid;
+    const committed = async (): Promise<Entry | undefined> =>
+      repo.objects.fileAt(await (this.headTree ??= repo.objects.treeOf(state.head)), this.local(path));
+    const isExact = apart !== undefined || this.raw.has(path) || oid !== (await committed())?.oid;
     const permissions = this.private.get(path)?.permissions;
     return {
       is: "saved",

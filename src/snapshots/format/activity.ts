@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import type { CommitId } from "../../git/objects.js";
 import type { Trailers } from "../../git/trailers.js";
-import { once, parseStored, pathMap } from "../../text/schemas.js";
+import { once, parseStored, pathMap, textList } from "../../text/schemas.js";
 import type { CallId, SnapshotId, TurnId } from "./ids.js";
 
 /** One use of a tool. */
@@ -62,8 +62,6 @@ export interface Activity {
   refs?: RefChange[] | undefined;
 }
 
-const texts = (): v.GenericSchema<string[]> => v.array(v.string());
-
 export const callSchema = (): v.GenericSchema<Call> =>
   v.looseObject({
     id: v.string(),
@@ -71,7 +69,7 @@ export const callSchema = (): v.GenericSchema<Call> =>
     command: v.optional(v.string()),
     failed: v.optional(v.literal(true)),
     discarded: v.optional(v.literal(true)),
-    scratch: v.optional(texts()),
+    scratch: v.optional(textList()),
   });
 
 function refChanges(): v.GenericSchema<RefChange[]> {
@@ -97,19 +95,28 @@ export function jsonTrailer<T>(key: string, build: () => v.GenericSchema<unknown
 export const TRAILERS = {
   call: jsonTrailer("Call", callSchema),
   earlierCalls: jsonTrailer("Earlier-Calls", () => v.array(callSchema())),
-  writers: jsonTrailer<Writers>("Writers", () => pathMap(texts())),
-  unconfirmed: jsonTrailer("Unconfirmed", texts),
+  writers: jsonTrailer<Writers>("Writers", () => pathMap(textList())),
+  unconfirmed: jsonTrailer("Unconfirmed", textList),
   reportsCalls: jsonTrailer("Reports-Calls", () => v.literal(true)),
-  partial: jsonTrailer("Partial", texts),
+  partial: jsonTrailer("Partial", textList),
   confirmsPrevious: jsonTrailer("Confirms-Previous", () => v.literal(true)),
   refs: jsonTrailer("Refs", refChanges),
   plannedRefs: jsonTrailer("Planned-Refs", refChanges),
   takenBack: jsonTrailer<Omit<TakenBack, "edits"> & Partial<TakenBack>>("Taken-Back", () =>
     v.object({
-      steps: texts(),
-      edits: v.optional(texts()),
-      paths: v.optional(texts()),
-      hunks: v.optional(texts()),
+      steps: textList(),
+      edits: v.optional(textList()),
+      paths: v.optional(textList()),
+      hunks: v.optional(textList()),
     }),
   ),
 };
+
+type JsonFields = { [Field in keyof typeof TRAILERS]?: ReturnType<(typeof TRAILERS)[Field]["read"]> };
+const FIELDS = Object.entries(TRAILERS) as [keyof JsonFields, JsonTrailer<unknown>][];
+
+export const readJsonTrailers = (trailers: Trailers): JsonFields =>
+  Object.fromEntries(FIELDS.map(([field, trailer]) => [field, trailer.read(trailers)]));
+
+export const writeJsonTrailers = (record: JsonFields): Trailers =>
+  Object.fromEntries(FIELDS.flatMap(([field, trailer]) => Object.entries(trailer.write(record[field]))));

@@ -20,4 +20,6 @@ export const turnBegunAt = (prompt: SnapshotId): TurnId => prompt as string;
 export const promptIdOf = (turn: TurnId): SnapshotId => turn as string;
 export const turnOfCall = (call: CallId): TurnId => call.split("/")[0]!;
 
-export const snapshotIdSchema = (): v.GenericSchema<string> => matching(/^[k-z]{8}$/);
+export const callIdSchema = (): v.GenericSchema<CallId> => matching(/./s);
+export const snapshotIdSchema = <T extends string = SnapshotId>(): v.GenericSchema<T> =>
+  matching(/^[k-z]{8}$/);

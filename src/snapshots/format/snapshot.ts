@@ -1,7 +1,15 @@
 // What a snapshot commit says, as pure functions. docs/storage.md describes the format.
 import type { Commit, CommitId } from "../../git/objects.js";
 import { formatMessage, hasKnownFormat, parseMessage, type Trailers } from "../../git/trailers.js";
-import { TRAILERS, type Activity, type Call, type RefChange, type TakenBack } from "./activity.js";
+import {
+  readJsonTrailers,
+  TRAILERS,
+  writeJsonTrailers,
+  type Activity,
+  type Call,
+  type RefChange,
+  type TakenBack,
+} from "./activity.js";
 import { turnBegunAt, type SnapshotId, type TurnId } from "./ids.js";
 import { formatScope, parseScope, type Kind, type Scope } from "./kinds.js";
 
@@ -116,16 +124,7 @@ export function snapshotMessage(record: Described): string {
     Safety: record.safety,
     Scope: record.scope && formatScope(record.scope),
     Ending: record.ending,
-    ...TRAILERS.call.write(record.call),
-    ...TRAILERS.earlierCalls.write(record.earlierCalls),
-    ...TRAILERS.writers.write(record.writers),
-    ...TRAILERS.unconfirmed.write(record.unconfirmed),
-    ...TRAILERS.reportsCalls.write(record.reportsCalls),
-    ...TRAILERS.partial.write(record.partial),
-    ...TRAILERS.confirmsPrevious.write(record.confirmsPrevious),
-    ...TRAILERS.refs.write(record.refs),
-    ...TRAILERS.plannedRefs.write(record.plannedRefs),
-    ...TRAILERS.takenBack.write(record.takenBack),
+    ...writeJsonTrailers(record),
     "Ignore-Rules": "all",
     Details: record.details,
   });
@@ -175,15 +174,7 @@ export function parseSnapshot(commit: Commit): SnapshotRecord | undefined {
     details: trailers.Details,
     unsureBeforeMs: trailers["Ignore-Rules"] ? undefined : fileTime,
     ending: (["error", "interrupt"] as const).find((ending) => ending === trailers.Ending),
-    call: TRAILERS.call.read(trailers),
-    earlierCalls: TRAILERS.earlierCalls.read(trailers),
-    writers: TRAILERS.writers.read(trailers),
-    unconfirmed: TRAILERS.unconfirmed.read(trailers),
-    reportsCalls: TRAILERS.reportsCalls.read(trailers),
-    partial: TRAILERS.partial.read(trailers),
-    confirmsPrevious: TRAILERS.confirmsPrevious.read(trailers),
-    refs: TRAILERS.refs.read(trailers),
-    plannedRefs: TRAILERS.plannedRefs.read(trailers),
+    ...readJsonTrailers(trailers),
     takenBack: takenBackIn(trailers),
   };
 }

@@ -1,13 +1,11 @@
 // Where a repository's backup is. backup/ makes and fills it; snapshots put the ignored files there.
 import { join } from "node:path";
 import * as v from "valibot";
-import { messageOf } from "../../errors.js";
+import { attempt, messageOf } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { sideFile, stateDirOf } from "../../git/side-file.js";
-import type { Environment } from "../../os/environment.js";
 import { statIfPresent } from "../../os/files.js";
-import { attempt } from "../../os/owner.js";
-import { isBelow, stateFolder } from "../../os/platform.js";
+import { isBelow, stateFolder, type Environment } from "../../os/platform.js";
 import { matching } from "../../text/schemas.js";
 
 export const backupFile = sideFile({

@@ -1,9 +1,9 @@
 // Copies the covered ignored files to the backup whenever one has changed. Most of the time that is a `stat` of each.
 import type { Stats } from "node:fs";
-import { objectId } from "../../git/hash.js";
+import { attempt } from "../../errors.js";
+import { blobId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { ObjectWriter } from "../../git/writer.js";
-import { attempt } from "../../os/owner.js";
 import { parentOf } from "../../os/paths.js";
 import type { Databases } from "../capture/databases.js";
 import { Disk, modeOnDisk, stampOf } from "../capture/disk.js";
@@ -73,7 +73,7 @@ export class IgnoredCopier {
     if (held && typeof cached === "object" && cached.raw === held.oid) return held;
     const bytes = attempt(() => this.disk.read(path, stats));
     if (!bytes) return undefined;
-    const oid = objectId(this.repo.hash, "blob", bytes);
+    const oid = blobId(this.repo.hash, bytes);
     if (oid !== held?.oid && !this.repo.scratch) this.writer.add("blob", bytes, oid);
     await this.writer.flushIfLarge();
     this.hashes.set(path, stats, { raw: oid, blob: oid });

@@ -1,8 +1,8 @@
 // Chooses the ignored files that the backup covers: what exists nowhere else, and not what a build or an install
 // makes again. docs/backup.md states the rules.
+import { attempt } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
-import { attempt } from "../../os/owner.js";
-import { byPath, coveredBy, nameOf, parentOf } from "../../os/paths.js";
+import { byPath, coveredBy, nameOf, parentOf, pathsOf } from "../../os/paths.js";
 import { isSecret } from "../../secrets/names.js";
 import { Disk } from "../capture/disk.js";
 import { ruleLines } from "../files/ignore-rules.js";
@@ -69,5 +69,5 @@ export function chooseCoverage(
     .filter((path) => !isBuilt(path, false))
     .map((path) => ({ path, rank: rankOf(path), depth: path.split("/").length }));
   ranked.sort((a, b) => a.rank - b.rank || a.depth - b.depth || byPath(a, b));
-  return { files: ranked.map(({ path }) => path), passedOver };
+  return { files: pathsOf(ranked), passedOver };
 }

@@ -2,15 +2,14 @@
 // it or its part of the tree has changed, and git is asked only about names that are new.
 import { readdirSync, type Stats } from "node:fs";
 import * as v from "valibot";
+import { attempt } from "../../errors.js";
 import { worktreeTime } from "../../git/file-clock.js";
 import { Mode } from "../../git/objects.js";
 import { asGitSpells, type Repo } from "../../git/repo.js";
 import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
-import { diffTrees, entryAt } from "../../git/trees.js";
 import { fromBytes, osPath } from "../../os/bytes.js";
 import { statIfPresent } from "../../os/files.js";
-import { attempt } from "../../os/owner.js";
-import { foldersAbove, joinPath, nameOf } from "../../os/paths.js";
+import { foldersAbove, joinPath, nameOf, pathsOf } from "../../os/paths.js";
 import { cacheEntries, StatCache } from "../../os/stat-cache.js";
 import { isObject, objectIdSchema } from "../../text/schemas.js";
 import { ignoredAmong } from "../capture/untracked.js";
@@ -61,7 +60,7 @@ export class Folders {
     private readonly cache: StatCache<Listing>,
     private readonly statsOf: (folder: string) => Stats | undefined,
   ) {
-    this.skipped = new Set(state.details.skipped.map(({ path }) => path));
+    this.skipped = new Set(pathsOf(state.details.skipped));
   }
 
   /** Call while git scans the files, and the function that this returns once they are captured. */
@@ -79,7 +78,7 @@ export class Folders {
       ]);
       const changes =
         stored?.basis === basis
-          ? await diffTrees(repo.objects, stored.tree, state.tree).catch(() => undefined)
+          ? await repo.objects.diff(stored.tree, state.tree).catch(() => undefined)
           : undefined;
       const isUsable = changes?.every(({ path }) => nameOf(path) !== ".gitignore");
       const cache = new StatCache(isUsable ? stored!.folders : [], now);
@@ -109,7 +108,7 @@ export class Folders {
   /** Sorts a folder's names by what the tree has. Those that it lacks, and that git has not called ignored, are `unsure`. */
   private async compare(folder: string): Promise<{ listing: Listing; unsure: string[] }> {
     const { objects } = this.repo;
-    const entry = await entryAt(objects, this.state.tree, folder);
+    const entry = await objects.entryAt(this.state.tree, folder);
     const tree = await objects.tree(entry?.mode === Mode.tree ? entry.oid : undefined);
     const [saved, known] = [new Set(tree.names()), new Set(this.cache.outdated(folder)?.ignored)];
     const [folders, ignored, unsure] = [[], [], []] as [string[], string[], string[]];

@@ -1,19 +1,17 @@
 // The copies of ignored files. They are in the backup alone: each set is a commit there, under a ref that is named
 // by a random id, and a snapshot records only that id.
 import * as v from "valibot";
-import { TOOL_IDENTITY } from "../../git/identity.js";
+import { attempt } from "../../errors.js";
 import type { CommitId, Entry } from "../../git/objects.js";
 import { moveRefs } from "../../git/refs.js";
 import { openBareRepo, relatedRepo, type Repo } from "../../git/repo.js";
 import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import { formatMessage, parseMessage } from "../../git/trailers.js";
-import { editTree, listTree } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { readIfPresent } from "../../os/files.js";
 import { withLock } from "../../os/lock.js";
-import { attempt } from "../../os/owner.js";
 import { coveredBy } from "../../os/paths.js";
-import { isObject, isPair, longList, objectIdSchema, pathMap } from "../../text/schemas.js";
+import { isObject, isPair, longList, objectIdSchema, pathMap, textList } from "../../text/schemas.js";
 import { jsonTrailer } from "../format/activity.js";
 import type { Details } from "../format/details.js";
 import { newId } from "../format/ids.js";
@@ -47,7 +45,7 @@ export function looksAt({ passedOver }: IgnoredSet, path: string): boolean {
 
 const PERMISSIONS = jsonTrailer("Permissions", () => pathMap(v.string()));
 const PASSED_OVER = jsonTrailer<ReadonlyMap<string, string>>("Passed-Over", () => pathMap(v.string()));
-const NAMED = jsonTrailer<readonly string[]>("Named", () => v.array(v.string()));
+const NAMED = jsonTrailer<readonly string[]>("Named", () => textList());
 
 /** The latest set, which spares each hook a git process in the backup. */
 export const ignoredCache = sideFile({
@@ -88,8 +86,8 @@ export async function commitIgnored(
   set: IgnoredSet,
   time = Math.floor(Date.now() / 1000),
 ): Promise<CommitId> {
-  const tree = await editTree(writer, undefined, new Map(set.files));
-  return writer.addCommit({ tree, parents: [], author: TOOL_IDENTITY, time, message: messageOfSet(set) });
+  const tree = await writer.editTree(undefined, new Map(set.files));
+  return writer.addCommit({ tree, time, message: messageOfSet(set) });
 }
 
 /** Stores a set under a new id. `writer` is the backup's. */
@@ -110,7 +108,7 @@ export async function storeIgnored(repo: Repo, writer: ObjectWriter, set: Ignore
 export async function readIgnored(backup: Repo, id: string | undefined): Promise<IgnoredSet | undefined> {
   if (id === EMPTY_SET) return { backup, files: new Map(), passedOver: new Map(), named: [] };
   const commit = id === undefined ? undefined : await backup.objects.commit(IGNORED_REFS + id);
-  return commit && setFrom(backup, commit.message, await listTree(backup.objects, commit.tree));
+  return commit && setFrom(backup, commit.message, await backup.objects.files(commit.tree));
 }
 
 /** Nothing where there is no backup. */

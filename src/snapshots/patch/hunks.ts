@@ -1,6 +1,5 @@
 // Splits a patch into hunks, so that part of a file's change can be taken back.
-import { newHash } from "../../git/hash.js";
-import { isRegular } from "../../git/objects.js";
+import { isRegular, newHash } from "../../git/objects.js";
 import { bytesOf, isBinary, withBytes } from "../files/bytes.js";
 import type { Change } from "../files/diff.js";
 import { isIgnoredChange } from "../files/summary.js";

@@ -22,7 +22,7 @@ export async function mergeBytes(
     files.forEach((file, at) => writeFileSync(file, sides[at]!, { mode: 0o600 }));
     // The exit code counts the conflicts, up to 127.
     const accept = Array.from({ length: 127 }, (_, at) => at + 1);
-    const { status, stdout } = await repo.git.run(["merge-file", "--stdout", ...files], { accept });
+    const { status, stdout } = await repo.git.run(["merge-file --stdout", ...files], { accept });
     return status === 0 ? stdout : undefined;
   });
 }

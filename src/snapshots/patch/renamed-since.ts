@@ -1,6 +1,5 @@
 // Finds where edited files are now, so that a patch can follow a file that has been renamed.
-import { objectId } from "../../git/hash.js";
-import { isRegular } from "../../git/objects.js";
+import { blobId, isRegular } from "../../git/objects.js";
 import { ObjectWriter } from "../../git/writer.js";
 import { Spellings } from "../capture/spellings.js";
 import { diffViews } from "../files/diff.js";
@@ -29,7 +28,7 @@ export async function renamedSince(
   }
   if (gone.size === 0) return new Map();
   // All empty files are alike, so one says nothing about where another went.
-  const empty = objectId(repo.hash, "blob", Buffer.alloc(0));
+  const empty = blobId(repo.hash);
   const later = shownChanges(await diffViews(since, now)).filter(({ before }) => before?.oid !== empty);
   const renames = await findRenames(new ObjectWriter(repo), later);
   return new Map(

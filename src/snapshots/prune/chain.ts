@@ -26,9 +26,7 @@ export async function readChain(repo: Repo, tip: string, since?: string): Promis
   };
   const range = since === undefined ? tip : `${since}..${tip}`;
   const chain: ChainEntry[] = [];
-  for (const batch of batchesOf(
-    await repo.git.lines(["rev-list", "--first-parent", "--reverse", range, "--"]),
-  ))
+  for (const batch of batchesOf(await repo.git.lines(["rev-list --first-parent --reverse", range, "--"])))
     chain.push(...(await Promise.all(batch.map(read))));
   return chain;
 }

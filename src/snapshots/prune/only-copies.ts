@@ -1,8 +1,6 @@
 // Finds the snapshots that hold the only copy of an ignored or oversized file, so that a prune keeps them.
-import { emptyTree } from "../../git/hash.js";
+import { emptyTree } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { fileAt } from "../../git/trees.js";
-import { splitNul } from "../../os/bytes.js";
 import { ignoredBy } from "../files/ignore-rules.js";
 import { viewOf } from "../files/view.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
@@ -20,7 +18,7 @@ export class OnlyCopies {
     const view = await viewOf(this.repo, record);
     const { touched, touchedIgnored } = view.state.details;
     for (const { path, oid } of touched)
-      if (oid && !view.nestedAround(path) && !(await fileAt(this.repo.objects, record.tree, path)))
+      if (oid && !view.nestedAround(path) && !(await this.repo.objects.fileAt(record.tree, path)))
         this.held.add(`${oid} ${path}`);
     for (const path of touchedIgnored) {
       const copy = (await view.ignoredSet())?.files.get(path);
@@ -37,13 +35,12 @@ export async function lastCopiesOfIncluded(
 ): Promise<string[]> {
   const patterns = repo.config.all("checkpoint.include");
   if (patterns.length === 0) return [];
-  const { stdout } = await repo.git.run(
-    ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=D", "--name-status"],
-    { input: records.map(({ commit }) => `${commit}\n`).join("") },
+  const fields = await repo.git.fields(
+    ["diff-tree --stdin -r -z --no-renames --diff-filter=D --name-status"],
+    { input: records.map(({ commit }) => commit) },
   );
   const before = new Map(records.map(({ commit }, at) => [commit, records[at - 1]?.id]));
   const copies = new Map<string, string | undefined>();
-  const fields = splitNul(stdout);
   for (let at = 0, commit = ""; at < fields.length; at++) {
     if (fields[at] === "D") copies.set(fields[++at]!, before.get(commit));
     else commit = fields[at]!;

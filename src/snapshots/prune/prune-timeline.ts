@@ -1,6 +1,5 @@
 // Prunes one timeline. The long part needs no lock; the lock is taken only to catch up and move the refs.
 import { CheckpointError } from "../../errors.js";
-import { TOOL_IDENTITY } from "../../git/identity.js";
 import { moveRefs, type RefMove } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { cacheFolder, timelineLock } from "../../git/side-paths.js";
@@ -15,7 +14,6 @@ import { readTimeline, type Timeline } from "../timeline/timeline.js";
 import { ownerOf } from "../timeline/worktrees.js";
 import { batchesOf, readChain, type ChainEntry } from "./chain.js";
 import { abandonedWith, heldHeads } from "./heads.js";
-import { clearReflogs } from "./reflogs.js";
 import { chooseDropped, neededBy, type Policy } from "./retention.js";
 import { Rewrite } from "./rewrite.js";
 import type { Stripper } from "./strip.js";
@@ -54,8 +52,7 @@ async function checkStored(repo: Repo, old: Timeline, rewrite: Rewrite): Promise
   const tips = [rewrite.tip, rewrite.keep?.oid].flatMap((oid) => oid ?? []);
   const known = [old.tip?.commit, old.keep?.oid].flatMap((oid) => oid ?? []);
   const depth = rewrite.stripped > 0 ? ["--objects", "--missing=allow-promisor"] : [];
-  if (tips.length > 0)
-    await repo.git.run(["rev-list", "--quiet", ...depth, ...tips, "--not", ...known, "--"]);
+  if (tips.length > 0) await repo.git.run(["rev-list --quiet", ...depth, ...tips, "--not", ...known, "--"]);
 }
 
 /**
@@ -73,8 +70,6 @@ async function publish({ ref, tip, keep }: Timeline, rewrite: Rewrite): Promise<
       ? writer.addCommit({
           tree: writer.add("tree", Buffer.alloc(0)),
           parents: [keep.oid, next.oid],
-          author: TOOL_IDENTITY,
-          time: Math.floor(Date.now() / 1000),
           message: "Keep both sides of a prune\n",
         })
       : next.oid;
@@ -84,7 +79,7 @@ async function publish({ ref, tip, keep }: Timeline, rewrite: Rewrite): Promise<
 function policyFor(ref: string, owner: Repo | undefined, policy: Policy | undefined): Policy | undefined {
   if (!policy || !owner) return policy;
   if (!describeUnfinished(owner)) return { ...policy, newest: Math.max(policy.newest, 1) };
-  owner.warn(`no snapshot was dropped from ${ref}, because a step in its worktree is unfinished`);
+  owner.warn(`no snapshot was dropped from ${ref}, because an operation in its worktree is unfinished`);
   return undefined;
 }
 
@@ -173,4 +168,15 @@ export async function pruneTimeline(repo: Repo, ref: string, job: PruneJob): Pro
     return pruned;
   }
   throw new CheckpointError("busy", `${ref} kept changing, so it was not pruned`, "try again in a moment");
+}
+
+/**
+ * Empties the reflogs that our refs have under `core.logAllRefUpdates=always`, which would keep what a prune
+ * dropped.
+ */
+export async function clearReflogs(repo: Repo, refs: readonly string[]): Promise<void> {
+  for (const ref of refs) {
+    if (await repo.git.succeeds(["reflog exists", ref]))
+      await repo.git.run(["reflog expire --expire=all", ref], { shielded: true });
+  }
 }

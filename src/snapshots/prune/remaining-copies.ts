@@ -1,13 +1,12 @@
 // Names whatever still has a pruned path or its content, so that nobody takes a secret for gone when it is not.
 import { join } from "node:path";
-import { objectId } from "../../git/hash.js";
+import { blobId } from "../../git/objects.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { entryAt } from "../../git/trees.js";
 import { statIfPresent } from "../../os/files.js";
 import { allTimelines } from "../timeline/timeline.js";
-import { batchesOf } from "./chain.js";
 import { allWorktrees } from "../timeline/worktrees.js";
+import { batchesOf } from "./chain.js";
 
 export interface RemainingCopy {
   /** `ref` is a branch, a tag, or a ref of a session, handoff or gate. `latest` is the version that `--session` leaves. */
@@ -26,7 +25,6 @@ export interface Search {
 }
 
 const USERS_REFS = ["--exclude=refs/checkpoint*", "--exclude=refs/stash", "--all"];
-const asInput = (oids: readonly string[]): string => oids.map((oid) => `${oid}\n`).join("");
 
 /** The commits that gave the path some content. */
 async function commitsWith(
@@ -35,10 +33,10 @@ async function commitsWith(
   range: readonly string[],
   tips: string[] = [],
 ): Promise<string[]> {
-  const args = ["rev-list", "--full-history", "--stdin", ...range, "--", path];
-  const oids = await repo.git.lines(args, { input: asInput(tips) });
+  const args = ["rev-list --full-history --stdin", ...range, "--", path];
+  const oids = await repo.git.lines(args, { input: tips });
   const entries = await Promise.all(
-    oids.map(async (oid) => entryAt(repo.objects, (await repo.objects.commit(oid))?.tree, path)),
+    oids.map(async (oid) => repo.objects.entryAt((await repo.objects.commit(oid))?.tree, path)),
   );
   return oids.filter((_, at) => entries[at]);
 }
@@ -48,13 +46,13 @@ async function usersHistory(repo: Repo, path: string, ours: string[]): Promise<R
   const committed = await commitsWith(repo, path, USERS_REFS);
   for (const batch of batchesOf(committed)) {
     const contains = batch.map((oid) => `--contains=${oid}`);
-    for (const ref of await repo.git.lines(["for-each-ref", "--format=%(refname)", ...contains]))
+    for (const ref of await repo.git.lines(["for-each-ref --format=%(refname)", ...contains]))
       if (!/^refs\/(checkpoint|stash$)/.test(ref)) refs.add(ref);
   }
   if (committed.length > 0 && refs.size === 0) refs.add("HEAD");
   const copies = [...refs].map((name): RemainingCopy => ({ kind: "ref", name }));
   const stashes = (await repo.objects.commit("refs/stash"))
-    ? await repo.git.lines(["rev-list", "--walk-reflogs", "refs/stash", "--"])
+    ? await repo.git.lines(["rev-list --walk-reflogs refs/stash --"])
     : [];
   for (const [at, oid] of stashes.entries())
     if ((await commitsWith(repo, path, [oid, "--not", ...USERS_REFS])).length > 0)
@@ -65,10 +63,14 @@ async function usersHistory(repo: Repo, path: string, ours: string[]): Promise<R
 }
 
 /** The paths under which these commits have one of the blobs, apart from what the user's refs hold. */
-async function pathsOf(repo: Repo, tips: readonly string[], blobs: ReadonlySet<string>): Promise<string[]> {
+async function pathsWithBlobs(
+  repo: Repo,
+  tips: readonly string[],
+  blobs: ReadonlySet<string>,
+): Promise<string[]> {
   if (tips.length === 0 || blobs.size === 0) return [];
-  const args = ["rev-list", "--objects", "--missing=allow-any", "--stdin", "--not", ...USERS_REFS];
-  const paths = (await repo.git.lines(args, { input: asInput(tips) })).flatMap((line) => {
+  const args = ["rev-list --objects --missing=allow-any --stdin --not", ...USERS_REFS];
+  const paths = (await repo.git.lines(args, { input: tips })).flatMap((line) => {
     const split = line.indexOf(" ");
     return split !== -1 && blobs.has(line.slice(0, split)) ? line.slice(split + 1) : [];
   });
@@ -85,7 +87,7 @@ async function refsWith(
   const tips = refs.map(([, oid]) => oid);
   const holds =
     tips.length > 0 &&
-    ((await pathsOf(repo, tips, blobs)).length > 0 ||
+    ((await pathsWithBlobs(repo, tips, blobs)).length > 0 ||
       (await commitsWith(repo, path, ["--not", ...USERS_REFS], tips)).length > 0);
   if (!holds) return [];
   if (refs.length === 1) return [refs[0]![0]];
@@ -103,7 +105,7 @@ async function onDisk(repo: Repo, path: string): Promise<RemainingCopy[]> {
     const env = { GIT_DIR: gitDir };
     if (
       statIfPresent(join(gitDir, "index")) &&
-      (await repo.git.lines(["ls-files", "--", path], { env })).length > 0
+      (await repo.git.lines(["ls-files --", path], { env })).length > 0
     )
       copies.push({ kind: "index", name });
     if (root !== undefined && statIfPresent(join(root, path))) copies.push({ kind: "file", name });
@@ -117,14 +119,17 @@ export async function findRemainingCopies(
 ): Promise<RemainingCopy[]> {
   repo.progress("Looking for other copies");
   const blobs = new Set(search.blobs);
-  blobs.delete(objectId(repo.hash, "blob", Buffer.alloc(0)));
+  blobs.delete(blobId(repo.hash));
   const stored = await listRefs(repo, "refs/checkpoint/", "refs/checkpoint-rescued-*");
   const ours = await refsWith(repo, [...new Map([...stored, ...moved])], path, blobs);
   const snapshots = (await allTimelines(repo)).map(({ tip }) => tip!.commit);
   return [
     ...(await usersHistory(repo, path, [...stored.values(), ...snapshots])),
     ...ours.map((name): RemainingCopy => ({ kind: "ref", name })),
-    ...(await pathsOf(repo, timelines, blobs)).map((name): RemainingCopy => ({ kind: "snapshots", name })),
+    ...(await pathsWithBlobs(repo, timelines, blobs)).map((name): RemainingCopy => ({
+      kind: "snapshots",
+      name,
+    })),
     ...(await onDisk(repo, path)),
   ];
 }

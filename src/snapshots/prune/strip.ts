@@ -1,12 +1,11 @@
 // Takes one path out of trees and details, and remembers what content went with it.
 import { Mode, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees, entryAt } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { byPath, coveredBy, isWithin } from "../../os/paths.js";
+import { byPath, coveredBy, isWithin, pathsOf } from "../../os/paths.js";
+import { readDetails, writeDetails } from "../files/state.js";
 import type { Details } from "../format/details.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
-import { readDetails, writeDetails } from "../files/state.js";
 
 /** Unlike `editTree`, this replaces or removes a whole folder without listing it. `path` has to exist. */
 export async function replaceEntry(
@@ -37,8 +36,7 @@ export class Removed {
     if (mode !== Mode.tree) return void this.blobs.add(oid);
     const known = this.lastFolder;
     this.lastFolder = oid;
-    for (const { after } of await diffTrees(this.repo.objects, known, oid))
-      if (after) this.blobs.add(after.oid);
+    for (const { after } of await this.repo.objects.diff(known, oid)) if (after) this.blobs.add(after.oid);
   }
 }
 
@@ -54,7 +52,7 @@ export class Stripper {
   ) {}
 
   async strip(writer: ObjectWriter, { tree, details }: Content): Promise<Content> {
-    const entry = await entryAt(this.repo.objects, tree, this.path);
+    const entry = await this.repo.objects.entryAt(tree, this.path);
     if (entry) await this.removed.add(entry);
     const key = `${details} ${entry !== undefined}`;
     if (!this.details.has(key))
@@ -79,8 +77,7 @@ export class Stripper {
     for (const blob of blobs) this.removed.blobs.add(blob);
     const without = <T extends { path: string }>(list: T[]): T[] => list.filter((entry) => !isInside(entry));
     const skipped = without(old.skipped);
-    if (!coveredBy(this.path, new Set(skipped.map(({ path }) => path))))
-      skipped.push({ path: this.path, reason: "pruned" });
+    if (!coveredBy(this.path, new Set(pathsOf(skipped)))) skipped.push({ path: this.path, reason: "pruned" });
     const details: Details = {
       ...old,
       skipped: skipped.sort(byPath),

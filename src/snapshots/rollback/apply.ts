@@ -1,14 +1,13 @@
 // The only code that overwrites or removes project files. The safety snapshot is published before it runs.
 import { chmodSync, constants, copyFileSync, lstatSync, mkdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { reasonOf, systemCode } from "../../errors.js";
+import { attempt, reasonOf, systemCode } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { osPath } from "../../os/bytes.js";
 import { namesIn, removeAll, signatureOf } from "../../os/files.js";
 import { removeFile, renamePath } from "../../os/held-files.js";
 import { makeLink, readLink } from "../../os/links.js";
-import { attempt } from "../../os/owner.js";
-import { ancestorsOf, foldersAbove, isWithin, joinPath, nameOf, parentOf } from "../../os/paths.js";
+import { ancestorsOf, foldersAbove, isWithin, joinPath, nameOf, parentOf, pathsOf } from "../../os/paths.js";
 import { count, some } from "../../text/words.js";
 import { Disk } from "../capture/disk.js";
 import { Spellings } from "../capture/spellings.js";
@@ -36,13 +35,12 @@ function removeEmptyFolders(repo: Repo, removed: readonly string[], written: rea
   const disk = new Disk(repo.root);
   const needed = new Set(foldersAbove(written));
   const folders = foldersAbove(removed).filter((folder) => !needed.has(folder));
-  for (const folder of folders.sort((a, b) => b.length - a.length)) {
-    try {
-      if (disk.folder(folder) && !isWithin(repo.cwd, disk.file(folder))) rmdirSync(osPath(disk.file(folder)));
-    } catch {
-      // It still holds something, and stays.
-    }
-  }
+  // One that still holds something stays.
+  for (const folder of folders.sort((a, b) => b.length - a.length))
+    attempt(
+      () =>
+        disk.folder(folder) && !isWithin(repo.cwd, disk.file(folder)) && rmdirSync(osPath(disk.file(folder))),
+    );
 }
 
 /** Removes a folder that holds nothing but other empty folders, and fails on any other. */
@@ -117,15 +115,8 @@ export async function applyFiles(
     await checkUnchanged(repo, path, existing);
     if (new Disk(repo.root).stat(path)) removeFile(`${repo.root}/${path}`);
   });
-  removeEmptyFolders(
-    repo,
-    plan.removals.map(({ path }) => path),
-    prepared.map(({ path }) => path),
-  );
-  respellFolders(
-    repo,
-    prepared.map(({ path }) => path),
-  );
+  removeEmptyFolders(repo, pathsOf(plan.removals), pathsOf(prepared));
+  respellFolders(repo, pathsOf(prepared));
   await each("Restoring files", prepared, async (write) => {
     makeFolders(repo, write.path, plan.target.details);
     await checkUnchanged(repo, write.path, write.existing);

@@ -1,7 +1,6 @@
 // What a rollback checks about its target before it plans any file.
 import { CheckpointError, usageError } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
-import { entryAt } from "../../git/trees.js";
 import { coveredBy, isWithin } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { View } from "../files/view.js";
@@ -32,7 +31,7 @@ export async function checkPaths(
       );
       known ||=
         coveredBy(path, new Set(listed)) !== undefined ||
-        (await entryAt(repo.objects, tree, path)) !== undefined;
+        (await repo.objects.entryAt(tree, path)) !== undefined;
     }
     if (known) continue;
     const hint =

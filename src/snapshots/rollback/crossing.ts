@@ -10,10 +10,7 @@ export const describeBranch = (branch: string | null): string => branch ?? "a de
 /** The reflog's subjects since HEAD was last at `commit`, or nothing if it does not reach that far. */
 async function movesSince(repo: Repo, commit: string | null): Promise<string[] | undefined> {
   const args = [
-    "log",
-    "--walk-reflogs",
-    "--no-show-signature",
-    "--no-color",
+    "log --walk-reflogs --no-show-signature --no-color",
     "--format=%H %gs",
     "-n1000",
     "HEAD",
@@ -26,7 +23,7 @@ async function movesSince(repo: Repo, commit: string | null): Promise<string[] |
 
 async function gainedRemoteCommits(repo: Repo, from: string, to: string): Promise<boolean> {
   const counted = (...more: string[]): Promise<string[]> =>
-    repo.git.lines(["rev-list", "--count", to, "--not", from, ...more, "--"]);
+    repo.git.lines(["rev-list --count", to, "--not", from, ...more, "--"]);
   return (await counted())[0] !== (await counted("--remotes"))[0];
 }
 

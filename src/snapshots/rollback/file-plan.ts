@@ -1,11 +1,9 @@
 // The second half of a plan: compares the target with the disk, and lists the writes and removals.
 import type { Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { objectId } from "../../git/hash.js";
-import { Mode } from "../../git/objects.js";
+import { blobId, Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
-import { entryAt } from "../../git/trees.js";
 import { filesBelow, statIfPresent } from "../../os/files.js";
 import { ancestorsOf, byPath, joinPath } from "../../os/paths.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
@@ -50,7 +48,7 @@ export interface FilePlan {
 export async function idOnDisk(repo: Repo, disk: Disk, path: string, stats: Stats): Promise<string> {
   return stats.size > IN_MEMORY_LIMIT
     ? idOfLargeFile(repo, disk.file(path))
-    : objectId(repo.hash, "blob", disk.read(path, stats));
+    : blobId(repo.hash, disk.read(path, stats));
 }
 
 export const idOfFile = (repo: Repo, file: string): Promise<string> =>
@@ -114,7 +112,7 @@ class Planner {
     for (const folder of ancestorsOf(path).filter((above) => above.length > owner.folder.length)) {
       const foreign =
         this.disk.isRepository(folder) &&
-        (await entryAt(owner.repo.objects, owner.state.tree, owner.local(folder)))?.mode !== Mode.tree;
+        (await owner.repo.objects.entryAt(owner.state.tree, owner.local(folder)))?.mode !== Mode.tree;
       if (foreign || this.isGitFolder(folder, owner.folder)) return "nested-repository";
     }
     const existing = await this.examine(path);

@@ -28,14 +28,6 @@ export const unfinishedFile = sideFile({
 
 export type Unfinished = ContentOf<typeof unfinishedFile>;
 
-export function beginOperation(repo: Repo, operation: Unfinished): void {
-  unfinishedFile.write(repo, operation);
-}
-
-export function endOperation(repo: Repo): void {
-  unfinishedFile.remove(repo);
-}
-
 /** Nothing if the record is damaged, so that no command acts on it. `describeUnfinished` reports that. */
 export function unfinishedOperation(repo: Repo): Unfinished | undefined {
   const record = unfinishedFile.load(repo);
@@ -50,12 +42,18 @@ export function waysOut(operation: Unfinished): string {
 }
 
 /** Says nothing while the operation's own process is still at work. */
-export function describeUnfinished(repo: Repo): string | undefined {
+export function describeUnfinished(repo: Repo): [problem: string, hint: string] | undefined {
   if (!hasUnfinishedOperation(repo) || isHeld(timelineLock(repo))) return undefined;
   const record = unfinishedFile.load(repo);
   if (record.state === "absent") return undefined;
   if (record.state !== "valid")
-    return `${describeDamage(unfinishedFile, repo)}, and files may be half changed\nfind the safety snapshot with \`git checkpoint log\` and roll back to it, or accept the files as they are with \`git checkpoint save -m <text>\``;
+    return [
+      `${describeDamage(unfinishedFile, repo)}, and files may be half changed`,
+      `find the safety snapshot with \`git checkpoint log\` and roll back to it, or accept the files as they are with \`git checkpoint save -m <text>\``,
+    ];
   const operation = record.value;
-  return `an earlier ${operation.kind} is unfinished; the files from before it are in snapshot ${operation.safety}\n${waysOut(operation)}`;
+  return [
+    `an earlier ${operation.kind} is unfinished; the files from before it are in snapshot ${operation.safety}`,
+    waysOut(operation),
+  ];
 }

@@ -1,7 +1,6 @@
 // A snapshot without the trailer `Ignore-Rules` does not record a `.gitignore` that ignored itself. A file that such a
 // rule hid looks new once the rule is gone, and only its age gives it away.
 import { worktreeTime } from "../../git/file-clock.js";
-import { diffTrees } from "../../git/trees.js";
 import { spellingKey } from "../../os/names.js";
 import { nameOf } from "../../os/paths.js";
 import { Disk } from "../capture/disk.js";
@@ -27,9 +26,9 @@ export async function mayHaveBeenHidden(
   if (!movable.has(then))
     movable.set(
       then,
-      diffTrees(repo.objects, now.state.tree, state.tree).then(
-        (changes) => new Set(changes.map((change) => keyOf(change.after?.oid, change.path))),
-      ),
+      repo.objects
+        .diff(now.state.tree, state.tree)
+        .then((changes) => new Set(changes.map((change) => keyOf(change.after?.oid, change.path)))),
     );
   return !(file.is === "saved" && (await movable.get(then)!).has(keyOf(file.inTree, path)));
 }

@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { CheckpointError, messageOf } from "../../errors.js";
 import { Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees } from "../../git/trees.js";
 import { statIfPresent } from "../../os/files.js";
-import { coveredBy } from "../../os/paths.js";
+import { coveredBy, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { privateFolders } from "../capture/read-files.js";
@@ -17,7 +16,7 @@ import type { OperationLabel } from "../format/snapshot.js";
 import type { Recorder } from "../recorder.js";
 import { applyFiles } from "./apply.js";
 import type { FilePlan } from "./file-plan.js";
-import { beginOperation, endOperation, waysOut, type Unfinished } from "./journal.js";
+import { unfinishedFile, waysOut, type Unfinished } from "./journal.js";
 import { prepareWrites, storeTouched } from "./prepare.js";
 import { applyRefs, seenRefsFile } from "./ref-changes.js";
 import { applyHead, applyIndex, checkIndexIsFree, type HeadPlan, type IndexPlan } from "./staging.js";
@@ -51,8 +50,8 @@ export const filesOf = ({
   removals,
   skipped,
 }: FilePlan): Pick<RollbackResult, "restored" | "removed" | "skipped"> => ({
-  restored: writes.map(({ path }) => path),
-  removed: removals.map(({ path }) => path),
+  restored: pathsOf(writes),
+  removed: pathsOf(removals),
   skipped,
 });
 
@@ -81,12 +80,8 @@ async function publishSafety(
   label: OperationLabel,
 ): Promise<SnapshotId> {
   const stored = await storeTouched(recorder.writer, plan.files);
-  const known = new Set(working.details.private.map(({ path }) => path));
-  const folders = privateFolders(
-    new Disk(recorder.repo.root),
-    stored.touched.map(({ path }) => path),
-    process.umask(),
-  );
+  const known = new Set(pathsOf(working.details.private));
+  const folders = privateFolders(new Disk(recorder.repo.root), pathsOf(stored.touched), process.umask());
   const details = {
     ...working.details,
     ...stored,
@@ -127,7 +122,7 @@ export async function runOperation(
   const safety = await publishSafety(recorder, working, plan, label);
 
   const unfinished = { kind: label.kind, safety, scope: formatScope(label.scope), finish };
-  beginOperation(repo, unfinished);
+  unfinishedFile.write(repo, unfinished);
   let result: WorkingTree;
   try {
     const failure = await applyFiles(repo, plan.files, prepared);
@@ -152,11 +147,11 @@ export async function runOperation(
   } catch (error) {
     throw cutShort(unfinished, messageOf(error));
   }
-  endOperation(repo);
+  unfinishedFile.remove(repo);
 
-  const written = new Set(plan.files.writes.map(({ path }) => path));
-  const skipped = new Set(working.details.skipped.map(({ path }) => path));
-  const appeared = (await diffTrees(repo.objects, working.tree, result.tree)).filter(
+  const written = new Set(pathsOf(plan.files.writes));
+  const skipped = new Set(pathsOf(working.details.skipped));
+  const appeared = (await repo.objects.diff(working.tree, result.tree)).filter(
     ({ path, before, after }) =>
       !before && after?.mode !== Mode.submodule && !written.has(path) && !coveredBy(path, skipped),
   );

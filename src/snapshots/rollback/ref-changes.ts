@@ -27,10 +27,7 @@ export const STASH = "refs/stash";
 export async function stashEntries(repo: Repo): Promise<[oid: string, message: string][]> {
   if (!(await repo.objects.commit(STASH))) return [];
   const lines = await repo.git.lines([
-    "log",
-    "--walk-reflogs",
-    "--no-show-signature",
-    "--no-color",
+    "log --walk-reflogs --no-show-signature --no-color",
     "--format=%H %gs",
     STASH,
     "--",
@@ -42,7 +39,7 @@ export const inverse = ({ from, to, ...change }: RefChange): RefChange => ({ ...
 
 /** Whether the ref is as the change found it. */
 export async function canApply(repo: Repo, { ref, from, to }: RefChange): Promise<boolean> {
-  if (ref !== STASH) return (await repo.objects.commit(ref))?.oid === from;
+  if (ref !== STASH) return (await repo.objects.idOf(ref)) === from;
   return (await stashEntries(repo)).some(([oid]) => oid === (from ?? to)) === (from !== undefined);
 }
 

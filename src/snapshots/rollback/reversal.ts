@@ -97,7 +97,7 @@ export async function planHeadBack(
   if (to.head === working.head && to.branch === working.branch) return undefined;
   const ref = `refs/heads/${to.branch}`;
   const moved = refs.find((change) => change.ref === ref);
-  const branchWas = to.branch === null ? undefined : moved ? moved.to : (await repo.objects.commit(ref))?.oid;
+  const branchWas = to.branch === null ? undefined : moved ? moved.to : await repo.objects.idOf(ref);
   if (to.branch !== working.branch && branchWas !== undefined && branchWas !== to.head) {
     const hint = `switch to it yourself, then get the files with \`git checkpoint rollback ${to.id}\``;
     throw new CheckpointError("branch-moved", `branch ${to.branch} has moved since it was left`, hint);
@@ -154,7 +154,7 @@ export async function planReversal(
 ): Promise<OperationPlan> {
   if (await areDetailsLost(repo, safety.details)) {
     const hint = `\`git checkpoint rollback ${safety.id}\` brings back the files from before it`;
-    throw new CheckpointError("missing-object", "the record of what that step changed is lost", hint);
+    throw new CheckpointError("missing-object", "the record of what that operation changed is lost", hint);
   }
   const before = await viewOf(repo, safety);
   const restaged = new Set(before.state.details.restaged);

@@ -6,8 +6,9 @@ import { outsideExcludes } from "../capture/settings.js";
 import { changesBetween, stateBefore } from "../files/diff.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import type { Patch } from "../patch/patch.js";
+import { TimelineIndex } from "../timeline/index-file.js";
 import type { Point } from "../timeline/points.js";
-import { parentOfSnapshot, walkBack, type Timeline } from "../timeline/timeline.js";
+import { parentOfSnapshot, type Timeline } from "../timeline/timeline.js";
 
 /** Refuses a snapshot whose own change is no longer known. */
 export function checkPredecessor(end: SnapshotRecord, before: SnapshotRecord | undefined): void {
@@ -51,7 +52,7 @@ export async function nothingToRevert(
       "see what each snapshot changed with `git checkpoint log`",
     );
   const message = `${point.id} is the start of a turn, and has no changes of its own`;
-  for await (const { id, kind, turn } of walkBack(repo, timeline.tip)) {
+  for (const { id, kind, turn } of (await TimelineIndex.read(repo, timeline)).back()) {
     if (id === point.id) break;
     if (kind === "turn" && turn === point.id)
       return refusal(message, `take out that turn with \`git checkpoint revert ${id}\``);

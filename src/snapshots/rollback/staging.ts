@@ -3,15 +3,14 @@ import { join } from "node:path";
 import { CheckpointError } from "../../errors.js";
 import { moveRefs, type Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees, fileAt } from "../../git/trees.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { joinNul, splitNul } from "../../os/bytes.js";
+import { joinNul } from "../../os/bytes.js";
 import { statIfPresent } from "../../os/files.js";
-import { ancestorsOf, coveredBy } from "../../os/paths.js";
+import { ancestorsOf, coveredBy, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
+import type { State } from "../files/state.js";
 import type { Staged } from "../format/details.js";
-import { treeOfCommit, type State } from "../files/state.js";
 
 /** For each path that changes, its new index entries. */
 export type IndexPlan = Map<string, Staged[]>;
@@ -27,14 +26,12 @@ async function indexReader(
   repo: Repo,
   state: State,
 ): Promise<{ tree: string; at(path: string): Promise<Staged[]> }> {
-  const tree = await treeOfCommit(repo, state.head);
+  const tree = await repo.objects.treeOf(state.head);
   const staged = new Map<string, Staged[]>();
   for (const entry of state.details.staged)
     staged.set(entry.path, [...(staged.get(entry.path) ?? []), entry]);
   const at = async (path: string): Promise<Staged[]> =>
-    (staged.get(path) ?? [{ path, ...(await fileAt(repo.objects, tree, path)) }]).filter(
-      (entry) => entry.oid,
-    );
+    (staged.get(path) ?? [{ path, ...(await repo.objects.fileAt(tree, path)) }]).filter((entry) => entry.oid);
   return { tree, at };
 }
 
@@ -49,14 +46,14 @@ export async function planIndex(
 ): Promise<IndexPlan> {
   const [now, then] = await Promise.all([indexReader(repo, working), indexReader(repo, target)]);
   const suspects = [
-    ...(await diffTrees(repo.objects, now.tree, then.tree)),
+    ...(await repo.objects.diff(now.tree, then.tree)),
     ...working.details.staged,
     ...target.details.staged,
   ];
   const describe = (entries: Staged[]): string =>
     entries.map((entry) => `${row(entry)} ${entry.intentToAdd}`).join();
   const plan: IndexPlan = new Map();
-  for (const path of new Set(suspects.map((suspect) => suspect.path).filter(covers))) {
+  for (const path of new Set(pathsOf(suspects).filter(covers))) {
     const entries = await then.at(path);
     if (describe(entries) !== describe(await now.at(path))) plan.set(path, entries);
   }
@@ -80,9 +77,7 @@ async function marksOn(
   repo: Repo,
   paths: ReadonlySet<string>,
 ): Promise<Record<"assumed" | "skipped", string[]>> {
-  const rows = splitNul((await repo.git.run(["ls-files", "-v", "-z"])).stdout).filter((listed) =>
-    paths.has(listed.slice(2)),
-  );
+  const rows = (await repo.git.fields(["ls-files -v -z"])).filter((listed) => paths.has(listed.slice(2)));
   const tagged = (tag: RegExp): string[] =>
     rows.filter((listed) => tag.test(listed)).map((listed) => listed.slice(2));
   // In a sparse checkout, that mark is git's own and follows the disk.
@@ -103,23 +98,20 @@ export async function applyIndex(repo: Repo, working: WorkingTree, plan: IndexPl
   const none = working.tree.replace(/./g, "0");
   const removals = [...plan.keys()].map((path) => `0 ${none}\t${path}`);
   await feed(
-    ["update-index", "-z", "--index-info"],
+    ["update-index -z --index-info"],
     [...removals, ...entries.filter((entry) => !entry.intentToAdd).map(row)],
   );
   const disk = new Disk(repo.root);
   // Given a folder, `git add` would take all that is in it, ignored files included.
   const isFile = (path: string): boolean => disk.stat(path)?.isDirectory() === false;
   const intended = entries.filter((entry) => entry.intentToAdd && isFile(entry.path)).map(({ path }) => path);
-  await feed(
-    ["add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"],
-    intended,
-  );
+  await feed(["add --intent-to-add --force --pathspec-from-file=- --pathspec-file-nul"], intended);
   const sparse = new Set(working.scan.mirror.sparseAbsent);
   const leftOut = plain.filter((path) => coveredBy(path, sparse) && !disk.peek(path));
-  await feed(["update-index", "-z", "--skip-worktree", "--stdin"], [...leftOut, ...marks.skipped]);
-  await feed(["update-index", "-z", "--assume-unchanged", "--stdin"], marks.assumed);
+  await feed(["update-index -z --skip-worktree --stdin"], [...leftOut, ...marks.skipped]);
+  await feed(["update-index -z --assume-unchanged --stdin"], marks.assumed);
   // Without file times in the new entries, plumbing such as `git diff-files` would call them modified.
-  await repo.git.run(["update-index", "-q", "--unmerged", "--refresh"], { accept: [1], shielded: true });
+  await repo.git.run(["update-index -q --unmerged --refresh"], { accept: [1], shielded: true });
 }
 
 export async function applyHead(writer: ObjectWriter, { from, to, branchWas }: HeadPlan): Promise<void> {
@@ -127,7 +119,7 @@ export async function applyHead(writer: ObjectWriter, { from, to, branchWas }: H
   const options = { shielded: true };
   if (to.branch === null) {
     await git.run(
-      ["update-ref", "-m", "git checkpoint", "--no-deref", "HEAD", to.commit!, from.commit ?? ""],
+      ["update-ref -m", "git checkpoint", "--no-deref", "HEAD", to.commit!, from.commit ?? ""],
       options,
     );
     return;
@@ -136,5 +128,5 @@ export async function applyHead(writer: ObjectWriter, { from, to, branchWas }: H
   if ((to.commit ?? undefined) !== branchWas)
     await moveRefs(writer, [{ ref, from: branchWas, to: to.commit ?? undefined }]);
   const reason = `checkout: moving from ${from.branch ?? from.commit} to ${to.branch}`;
-  if (to.branch !== from.branch) await git.run(["symbolic-ref", "-m", reason, "HEAD", ref], options);
+  if (to.branch !== from.branch) await git.run(["symbolic-ref -m", reason, "HEAD", ref], options);
 }

@@ -1,7 +1,6 @@
 // Fits a rollback's files to a volume on which two spellings are one name. A file or folder has a single spelling
 // there, although the target may come from a system that allowed several.
 import { Mode } from "../../git/objects.js";
-import { diffTrees, entryAt, fileAt } from "../../git/trees.js";
 import { spellingKey } from "../../os/names.js";
 import { compareText, joinPath, nameOf, parentOf } from "../../os/paths.js";
 import { foldsCase, foldsNames, Spellings } from "../capture/spellings.js";
@@ -16,10 +15,10 @@ export async function fitSpellings(planned: Target): Promise<void> {
 
   /** A folder keeps its spelling if a saved file stays in it, and a file if the target has that spelling too. */
   const keepsSpelling = async (onDisk: string): Promise<boolean> => {
-    const entry = await entryAt(repo.objects, working.tree, onDisk);
+    const entry = await repo.objects.entryAt(working.tree, onDisk);
     if (entry?.mode !== Mode.tree)
-      return !isRemoved(onDisk) && (await fileAt(repo.objects, planned.state.tree, onDisk)) !== undefined;
-    const inside = await diffTrees(repo.objects, undefined, entry.oid);
+      return !isRemoved(onDisk) && (await repo.objects.fileAt(planned.state.tree, onDisk)) !== undefined;
+    const inside = await repo.objects.diff(undefined, entry.oid);
     return inside.some(({ path }) => !isRemoved(`${onDisk}/${path}`));
   };
 
@@ -42,9 +41,7 @@ export async function fitSpellings(planned: Target): Promise<void> {
     const isOwnName = nameOf(spelt) === nameOf(path) || spellings.agrees(path);
     const isTaken =
       files.get(spelt) !== undefined ||
-      (spelt !== path &&
-        !planned.files.has(spelt) &&
-        (await fileAt(repo.objects, planned.state.tree, spelt)));
+      (spelt !== path && !planned.files.has(spelt) && (await repo.objects.fileAt(planned.state.tree, spelt)));
     if (isOwnName && !isTaken) files.set(spelt, wanted);
     else skipped.set(path, "same-name");
   }

@@ -1,13 +1,12 @@
 // The first half of a plan: what each path should become, and which paths have to be left alone.
 import { Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { diffTrees, fileAt } from "../../git/trees.js";
-import { coveredBy, escapesWorktree, looksLikeDotGit } from "../../os/paths.js";
+import { coveredBy, escapesWorktree, looksLikeDotGit, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { filesOfDatabase, isDatabase, isLogIndex, mainFileOf } from "../files/databases.js";
 import { changedNested, isSameContent, isSameFile, mayDiffer } from "../files/diff.js";
-import { treeOfCommit, type State } from "../files/state.js";
+import type { State } from "../files/state.js";
 import { ABSENT, View, wasThere, type FileState, type Version } from "../files/view.js";
 import { mayHaveBeenHidden } from "./older-snapshots.js";
 
@@ -66,7 +65,7 @@ export class Target {
     const { head, details } = owner.state;
     const isTracked =
       details.staged.some((entry) => entry.path === owner.local(main)) ||
-      (await fileAt(owner.repo.objects, await treeOfCommit(owner.repo, head), owner.local(main)));
+      (await owner.repo.objects.fileAt(await owner.repo.objects.treeOf(head), owner.local(main)));
     return isTracked ? undefined : main;
   }
 
@@ -155,8 +154,8 @@ export class Target {
 async function inOtherForm(now: View, then: View): Promise<string[]> {
   const { repo } = now;
   const uncommitted = async ({ head, tree }: State): Promise<Set<string>> =>
-    new Set((await diffTrees(repo.objects, await treeOfCommit(repo, head), tree)).map(({ path }) => path));
-  const touched = then.state.details.touched.map(({ path }) => path);
+    new Set((await repo.objects.diff(await repo.objects.treeOf(head), tree)).map(({ path }) => path));
+  const touched = pathsOf(then.state.details.touched);
   if (now.state.head === then.state.head) return touched;
   const [one, other] = await Promise.all([uncommitted(now.state), uncommitted(then.state)]);
   return [...touched, ...[...one, ...other].filter((path) => one.has(path) !== other.has(path))];

@@ -2,11 +2,12 @@
 // without reading their commits. It is derived, and never the truth: a reader works out in memory whatever the file
 // lacks, and a snapshot that is taken adds it. Each line ends with a checksum of the whole file up to there.
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { attempt } from "../../errors.js";
 import type { CommitId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { sidePath } from "../../git/side-file.js";
+import { crc32 } from "../../os/bytes.js";
 import { readIfPresent, replaceFile } from "../../os/files.js";
-import { attempt } from "../../os/owner.js";
 import { allWriters } from "../format/activity.js";
 import { turnOfCall, type CallId, type SnapshotId, type TurnId } from "../format/ids.js";
 import { meaningOf } from "../format/kinds.js";
@@ -43,9 +44,6 @@ export interface Row {
   branch: string;
   name: string;
 }
-
-const crc32 = (data: string | Buffer, before?: number): number =>
-  process.getBuiltinModule("node:zlib").crc32(data, before);
 
 /** Stands for a text of any length that is only ever compared. */
 export const shortKey = (text: string | null | undefined): string => (text ? crc32(text).toString(36) : "");
@@ -187,21 +185,6 @@ export async function indexSnapshot(repo: Repo, record: SnapshotRecord): Promise
   else if (meaningOf(record).prune !== "calls") await completeIndex(repo, record.commit);
 }
 
-/** The commits with this name, or with an id that starts so, newest first. Nothing if the file cannot tell. */
-export function lookUp(repo: Repo, tip: CommitId, text: string): CommitId[] | undefined {
-  const list = readIfPresent(indexFile(repo))?.toString("latin1") ?? "";
-  if (lastLine(list).commit !== tip) return undefined;
-  const commits = new Set<CommitId>();
-  for (let at = list.indexOf(`\t${text}`); at !== -1; at = list.indexOf(`\t${text}`, at + 1)) {
-    const { commit, id, name } = rowFrom(
-      list.slice(list.lastIndexOf("\n", at) + 1, list.indexOf("\n", at)).split("\t"),
-      0,
-    );
-    if (id.startsWith(text) || name === text) commits.add(commit);
-  }
-  return [...commits].reverse();
-}
-
 /** Lines are parsed from the end, and only as far back as a question needs. */
 export class TimelineIndex {
   /** Newest first. */
@@ -246,6 +229,18 @@ export class TimelineIndex {
     while (id !== undefined && !this.byId.has(id) && this.at(0 - this.rows.length))
       if (this.rows.length === 1000 && !this.text.includes(`\t${id}\t`)) break;
     return id === undefined ? undefined : this.byId.get(id);
+  }
+
+  /** The commits with this name, or with an id that starts so, newest first. It parses no other line. */
+  named(text: string): CommitId[] {
+    const commits = new Set<CommitId>();
+    const list = this.text;
+    for (let at = list.indexOf(`\t${text}`); at !== -1; at = list.indexOf(`\t${text}`, at + 1)) {
+      const line = list.slice(list.lastIndexOf("\n", at) + 1, list.indexOf("\n", at));
+      const { commit, id, name } = rowFrom(line.split("\t"), 0);
+      if (id.startsWith(text) || name === text) commits.add(commit);
+    }
+    return [...commits].reverse();
   }
 
   /** Oldest first. */

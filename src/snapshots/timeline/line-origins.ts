@@ -6,13 +6,12 @@
 import { blameLines, type FileVersion, type Origin } from "../../git/blame.js";
 import type { Commit } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { fileAt } from "../../git/trees.js";
 import { promptIdOf } from "../format/ids.js";
 import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
 import { findById } from "./points.js";
 import type { Timeline } from "./timeline.js";
 
-/** How many of a file's versions since a step's target are searched for the lines that the step brought back. */
+/** How many of a file's versions since an operation's target are searched for the lines that it brought back. */
 const VERSIONS_SEARCHED = 20;
 
 export interface Written {
@@ -90,9 +89,9 @@ export class LineOrigins {
     const { snapshot } = await this.read(version.commit);
     if (!snapshot) return unmoved(version, lines);
     const before = snapshot.parent === undefined ? undefined : (await this.read(snapshot.parent)).snapshot;
-    const isStep = snapshot.safety !== undefined;
-    const sources = await (isStep
-      ? this.sourcesOfStep(snapshot, version.path)
+    const isOperation = snapshot.safety !== undefined;
+    const sources = await (isOperation
+      ? this.sourcesOfOperation(snapshot, version.path)
       : this.newHead(snapshot, before));
     if (sources.length === 0) return unmoved(version, lines);
 
@@ -104,7 +103,7 @@ export class LineOrigins {
       const saved = before && (await this.snapshotWith(commit, found.path, before));
       return saved ? this.trace({ commit: saved, path: found.path }, its) : unmoved(found, its);
     });
-    if (isStep || !before) return refined;
+    if (isOperation || !before) return refined;
     // A commit that was made between the two snapshots holds the work of whoever was at work then.
     return Promise.all(
       refined.map(async (origin, at) => {
@@ -129,7 +128,10 @@ export class LineOrigins {
   }
 
   /** What a rollback or the like went back to, and the file's versions since then. */
-  private async sourcesOfStep({ kind, target, commit }: SnapshotRecord, path: string): Promise<string[]> {
+  private async sourcesOfOperation(
+    { kind, target, commit }: SnapshotRecord,
+    path: string,
+  ): Promise<string[]> {
     const { repo, timeline } = this;
     if (target === undefined) return [];
     const isCommit = /^[0-9a-f]+$/.test(target);
@@ -141,7 +143,7 @@ export class LineOrigins {
     // A revert names what it took out, so its lines are from just before that.
     const before = kind === "revert" ? (found.parents[0] ?? start?.head ?? []) : [];
     const range = start ? [`${start.commit}..${commit}^`, "--", path] : undefined;
-    const since = range ? await repo.git.lines(["rev-list", "--reverse", ...range]) : [];
+    const since = range ? await repo.git.lines(["rev-list --reverse", ...range]) : [];
     const isTakenOut = kind === "revert" && !start;
     return [before, isTakenOut ? [] : found.oid, since.slice(0, VERSIONS_SEARCHED)].flat();
   }
@@ -154,7 +156,7 @@ export class LineOrigins {
   ): Promise<string | undefined> {
     const key = last.commit + path;
     if (!this.versions.has(key)) this.versions.set(key, this.versionsOf(path, last));
-    const file = await fileAt(this.repo.objects, commit.tree, path);
+    const file = await this.repo.objects.fileAt(commit.tree, path);
     return (await this.versions.get(key)!).get(file?.oid ?? "");
   }
 
@@ -162,7 +164,7 @@ export class LineOrigins {
     const { git, objects } = this.repo;
     const changing = await git.lines(["rev-list", last.commit, "--", path]);
     const blobOf = async (oid: string): Promise<[string, string]> => {
-      const file = await fileAt(objects, (await objects.commit(oid))!.tree, path);
+      const file = await objects.fileAt((await objects.commit(oid))!.tree, path);
       return [file?.oid ?? oid, oid];
     };
     return new Map(await Promise.all(changing.map(blobOf)));

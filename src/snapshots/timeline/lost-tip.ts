@@ -14,7 +14,7 @@ export interface LostTip {
 
 /** Nothing if there is no such ref at all. `keep` is the commit of its keep ref. */
 export async function findLostTip(repo: Repo, ref: string, keep: Commit): Promise<LostTip | undefined> {
-  const [lostTip] = await repo.git.lines(["rev-parse", "--verify", "--quiet", ref], { accept: [1, 128] });
+  const [lostTip] = await repo.git.lines(["rev-parse --verify --quiet", ref], { accept: [1, 128] });
   if (lostTip === undefined) return undefined;
   const others: string[] = [];
   for (const [other, oid] of await listRefs(repo, "refs/checkpoint*"))

@@ -42,12 +42,12 @@ export function sizesOf(repo: Repo, lists: readonly Change[][]): Promise<Size[]>
     for (const changes of lists) {
       const counted = changes.length <= COUNTED_FILES ? shownChanges(changes) : [];
       const [before, after] = await treesOf(writer, counted);
-      pairs.push({ before, after, paths: new Set(counted.map(({ path }) => path)) });
+      pairs.push({ before, after });
     }
     await writer.flush();
     const linesOf = await countLines(
       scratch,
-      pairs.filter(({ paths }) => paths.size > 0),
+      pairs.filter(({ before, after }) => before !== after),
     );
     return lists.map((changes, at) => {
       const { renames, ...lines } = linesOf(pairs[at]!);

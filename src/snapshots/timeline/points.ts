@@ -3,13 +3,12 @@ import { resolve } from "node:path";
 import { CheckpointError, usageError } from "../../errors.js";
 import type { CommitId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { trailerLine } from "../../git/trailers.js";
 import { describeAge, parseTime } from "../../text/time.js";
 import { firstLine, some } from "../../text/words.js";
 import { stateOf, stateOfCommit, type State } from "../files/state.js";
 import { ID_LENGTH, type SnapshotId } from "../format/ids.js";
 import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
-import { lookUp } from "./index-file.js";
+import { TimelineIndex } from "./index-file.js";
 import { allTimelines, readSnapshot, type Timeline } from "./timeline.js";
 
 /** Something to look at or return to: a snapshot, or an ordinary commit. */
@@ -38,34 +37,10 @@ export function checkName(name: string): void {
   );
 }
 
-function literally(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-}
-
-async function search(
-  repo: Repo,
-  tips: readonly string[],
-  filters: readonly string[],
-): Promise<SnapshotRecord[]> {
-  if (tips.length === 0) return [];
-  const found = await repo.git.lines(["rev-list", "--extended-regexp", ...filters, "--stdin"], {
-    input: tips.join("\n") + "\n",
-  });
-  return Promise.all(found.map((oid) => readSnapshot(repo, oid)));
-}
-
-const tipsOf = (...timelines: Timeline[]): string[] =>
-  timelines.flatMap((timeline) => timeline.tip?.commit ?? []);
-
-/** Looks up an id or a name in the timeline's index. Nothing if that is out of date or damaged. */
-async function indexed(repo: Repo, { tip }: Timeline, text: string): Promise<SnapshotRecord[] | undefined> {
-  const commits = tip && lookUp(repo, tip.commit, text);
-  const records =
-    commits && (await Promise.all(commits.map((oid) => readSnapshot(repo, oid))).catch(() => undefined));
-  // A miss may be a damaged line, so git has the last word on it.
-  return records?.length && records.every(({ id, name }) => id.startsWith(text) || name === text)
-    ? records
-    : undefined;
+/** The snapshots with this name, or with an id that starts so, newest first. */
+async function named(repo: Repo, timeline: Timeline, text: string): Promise<SnapshotRecord[]> {
+  const commits = (await TimelineIndex.read(repo, timeline)).named(text);
+  return Promise.all(commits.map((oid) => readSnapshot(repo, oid)));
 }
 
 /** Looks in this worktree's timeline first, and then in every other. */
@@ -75,13 +50,12 @@ export async function findById(
   id: SnapshotId,
 ): Promise<SnapshotRecord | undefined> {
   if (timeline.tip?.id === id) return timeline.tip;
-  const filters = ["-n1", `--grep=^${literally(trailerLine("Id", id))}$`];
-  const own = ((await indexed(repo, timeline, id)) ?? (await search(repo, tipsOf(timeline), filters))).find(
-    (record) => record.id === id,
-  );
-  if (own) return own;
-  const others = (await allTimelines(repo)).filter((other) => other.ref !== timeline.ref);
-  return (await search(repo, tipsOf(...others), filters))[0];
+  const findIn = async (other: Timeline): Promise<SnapshotRecord | undefined> =>
+    (await named(repo, other, id)).find((record) => record.id === id);
+  let found = await findIn(timeline);
+  for (const other of found ? [] : await allTimelines(repo))
+    if (other.ref !== timeline.ref) found ??= await findIn(other);
+  return found;
 }
 
 async function findByNameOrPrefix(
@@ -89,11 +63,9 @@ async function findByNameOrPrefix(
   timeline: Timeline,
   text: string,
 ): Promise<SnapshotRecord | undefined> {
-  const filters = [`--grep=^${literally(trailerLine("Name", text))}$`];
-  filters.push(ID_PREFIX.test(text) ? `--grep=^${trailerLine("Id", text)}` : "-n1");
-  const found = (await indexed(repo, timeline, text)) ?? (await search(repo, tipsOf(timeline), filters));
-  const named = found.find((record) => record.name === text);
-  if (named || found.length < 2) return named ?? found[0];
+  const found = await named(repo, timeline, text);
+  const exact = found.find((record) => record.name === text);
+  if (exact || found.length < 2) return exact ?? found[0];
   const candidates = found.map(
     (record) => `${record.id} (${firstLine(record.message) || record.kind}, ${describeAge(record.time)})`,
   );
@@ -110,9 +82,8 @@ async function findByTime(
   text: string,
   time: number,
 ): Promise<SnapshotRecord> {
-  const [found] =
-    time < 0 ? [] : await search(repo, tipsOf(timeline), ["-n1", `--min-age=${Math.floor(time / 1000)}`]);
-  if (found) return found;
+  for (const row of (await TimelineIndex.read(repo, timeline)).back())
+    if (row.time * 1000 <= time) return readSnapshot(repo, row.commit);
   throw new CheckpointError(
     "unknown-point",
     `no snapshot is as old as "${text}"`,
@@ -122,7 +93,7 @@ async function findByTime(
 
 async function findRevision(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
   const revision = text.replace(/^checkpoints(?=$|[~^])/, timeline.ref);
-  const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
+  const args = ["rev-parse --verify --quiet --end-of-options", `${revision}^{commit}`];
   // For a range, git prints both ends and then fails.
   const { status, stdout } = await repo.git.run(args, { accept: [1, 128] });
   const commit = status === 0 ? await repo.objects.commit(stdout.toString().trim()) : undefined;

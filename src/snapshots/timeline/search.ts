@@ -1,14 +1,12 @@
 // Finds the snapshots that match a search.
 import { sameEntry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { entryAt } from "../../git/trees.js";
 import { isWithinAny } from "../../os/paths.js";
 import { isAmong } from "../files/databases.js";
 import { changesOf } from "../files/diff.js";
-import { readDetails, treeOfCommit } from "../files/state.js";
+import { readDetails } from "../files/state.js";
 import { isListed } from "../files/summary.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
-import { pickaxe } from "./pickaxe.js";
 import { parentOfSnapshot, walkBack, type Timeline } from "./timeline.js";
 
 export interface SnapshotFilter {
@@ -27,12 +25,12 @@ export interface SnapshotFilter {
 
 /** The trees and the id of the details rule out most snapshots, without a diff. */
 async function touches(repo: Repo, record: SnapshotRecord, paths: readonly string[]): Promise<boolean> {
-  const before = await treeOfCommit(repo, record.parent ?? record.head);
+  const before = await repo.objects.treeOf(record.parent ?? record.head);
   let mayTouch = record.details !== (await parentOfSnapshot(repo, record))?.details;
   for (const path of paths)
     mayTouch ||= !sameEntry(
-      await entryAt(repo.objects, before, path),
-      await entryAt(repo.objects, record.tree, path),
+      await repo.objects.entryAt(before, path),
+      await repo.objects.entryAt(record.tree, path),
     );
   return mayTouch && (await changesOf(repo, record, (path) => isAmong(path, paths))).some(isListed);
 }
@@ -110,4 +108,26 @@ export async function* searchTimelines(
       if (picked?.length) yield [record, ref, picked];
     }
   }
+}
+
+/** For each snapshot's commit, the files in which it changed how often `text` occurs. A rename changes nothing. */
+export async function pickaxe(
+  repo: Repo,
+  records: readonly SnapshotRecord[],
+  text: string,
+): Promise<Map<string, string[]>> {
+  // A first snapshot has no parent, and is compared with its HEAD.
+  const pairs = records.map(({ commit, parent, head }) => `${commit} ${parent ?? head ?? ""}`.trim());
+  const fields = await repo.git.fields(
+    ["diff-tree --stdin --root -r -z --raw --find-renames --no-textconv", `-S${text}`],
+    { input: pairs },
+  );
+  const found = new Map<string, string[]>();
+  let paths: string[] = [];
+  for (let at = 0; at < fields.length; at++) {
+    const field = fields[at]!;
+    if (!field.startsWith(":")) found.set(field, (paths = []));
+    else for (let names = / R\d*$/.test(field) ? 2 : 1; names > 0; names--) paths.push(fields[++at]!);
+  }
+  return found;
 }

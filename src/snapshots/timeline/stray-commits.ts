@@ -18,15 +18,10 @@ export function readableCommit(repo: Repo, oid: string | undefined): Promise<Com
 export async function strayCommits(repo: Repo, sound: readonly string[]): Promise<Commit[]> {
   const lenient = { accept: [1, 128] };
   const [objects, reachable] = await Promise.all([
-    repo.git.lines([
-      "cat-file",
-      "--batch-all-objects",
-      "--unordered",
-      "--batch-check=%(objecttype) %(objectname)",
-    ]),
+    repo.git.lines(["cat-file --batch-all-objects --unordered", "--batch-check=%(objecttype) %(objectname)"]),
     Promise.all([
-      repo.git.lines(["rev-list", "--branches", "--remotes"], lenient),
-      repo.git.lines(["rev-list", "--stdin"], { input: sound.map((oid) => `${oid}\n`).join("") }),
+      repo.git.lines(["rev-list --branches --remotes"], lenient),
+      repo.git.lines(["rev-list --stdin"], { input: sound }),
     ]),
   ]);
   const known = new Set(reachable.flat());

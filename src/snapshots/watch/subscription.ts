@@ -1,9 +1,10 @@
 // Each subscription to @parcel/watcher lives in a process of its own. The library cannot end one after a
 // folder was moved and then deleted, and every later one in that process would inherit its list of folders.
-import type { Event, Options } from "@parcel/watcher";
 import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
+import type { Event, Options } from "@parcel/watcher";
 import { CheckpointError, messageOf } from "../../errors.js";
+import { pathsOf } from "../../os/paths.js";
 import { WATCHER_BACKEND } from "../../os/platform.js";
 
 type Report = { events: Event[] } | { problem: string } | { ready: true };
@@ -57,7 +58,7 @@ export function subscribe(
     child.on("error", (error) => fail(error.message));
     child.on("exit", () => fail("its process ended"));
     child.on("message", (report: Report) => {
-      if ("events" in report) listener.onPaths(report.events.map(({ path }) => path));
+      if ("events" in report) listener.onPaths(pathsOf(report.events));
       else if ("problem" in report) fail(report.problem);
       else resolve(end);
     });

@@ -16,8 +16,8 @@ import type { Recorder } from "../../snapshots/recorder.js";
 import { lastCopyOf } from "../../snapshots/timeline/earlier-version.js";
 import { walkBack } from "../../snapshots/timeline/timeline.js";
 import { count, inertLine, some } from "../../text/words.js";
+import { rollbackCommand } from "../describe.js";
 import { History, madeBy } from "../history.js";
-import { rollbackCommand } from "../rollback-command.js";
 import { findLosses, findStagedLosses, findUnsavedLosses } from "./losses.js";
 
 const NAMED_FILES = 20;

@@ -1,15 +1,12 @@
 // Finds the uncommitted content that a call has thrown away, so that the agent and the user can be told at once.
-import { objectId } from "../../git/hash.js";
-import { Mode } from "../../git/objects.js";
+import { blobId, Mode } from "../../git/objects.js";
 import { isAncestor } from "../../git/refs.js";
-import { entryAt, fileAt } from "../../git/trees.js";
 import { linesOf } from "../../os/bytes.js";
 import { isSecret } from "../../secrets/names.js";
 import { Disk } from "../../snapshots/capture/disk.js";
 import { blobOf } from "../../snapshots/files/bytes.js";
 import { databaseOf, mainFileOf } from "../../snapshots/files/databases.js";
 import type { Change } from "../../snapshots/files/diff.js";
-import { treeOfCommit } from "../../snapshots/files/state.js";
 import type { FileState, Version, View } from "../../snapshots/files/view.js";
 import type { RefChange } from "../../snapshots/format/activity.js";
 import { isPrecious } from "../../snapshots/ignored/names.js";
@@ -45,9 +42,7 @@ function safePlaces(after: View, refs: readonly RefChange[]): Promise<string[]> 
   const find = async (): Promise<string[]> => {
     const stashes = (await stashEntries(repo)).flatMap(([oid]) => [oid, `${oid}^2`, `${oid}^3`]);
     const names = [state.head ?? [], refs.flatMap(({ to }) => to ?? []), stashes].flat();
-    return (await Promise.all(names.map((name) => repo.objects.commit(name)))).flatMap(
-      (commit) => commit?.tree ?? [],
-    );
+    return (await repo.objects.commits(names)).flatMap((commit) => commit?.tree ?? []);
   };
   if (!placesOf.has(after)) placesOf.set(after, find());
   return placesOf.get(after)!;
@@ -56,13 +51,13 @@ function safePlaces(after: View, refs: readonly RefChange[]): Promise<string[]> 
 /** What those places have at a path. */
 async function copiesPutAway(after: View, refs: readonly RefChange[], path: string): Promise<string[]> {
   const entries = (await safePlaces(after, refs)).map((tree) =>
-    entryAt(after.repo.objects, tree, after.local(path)),
+    after.repo.objects.entryAt(tree, after.local(path)),
   );
   return (await Promise.all(entries)).flatMap((entry) => entry?.oid ?? []);
 }
 
 const committedAt = async (view: View, path: string): Promise<string | undefined> =>
-  (await entryAt(view.repo.objects, await treeOfCommit(view.repo, view.state.head), view.local(path)))?.oid;
+  (await view.repo.objects.entryAt(await view.repo.objects.treeOf(view.state.head), view.local(path)))?.oid;
 
 export interface LossSearch {
   before: View;
@@ -105,7 +100,7 @@ export async function findLosses(search: LossSearch): Promise<{ path: string; is
       file.is === "saved" ? [file.oid, file.inTree ?? []].flat() : [],
     ),
     ...after.state.details.staged.flatMap(({ oid }) => oid ?? []),
-    objectId(after.repo.hash, "blob", Buffer.alloc(0)),
+    blobId(after.repo.hash),
   ]);
   const losses: { path: string; isRemoved: boolean }[] = [];
   for (const change of changes) {
@@ -162,11 +157,11 @@ export async function findStagedLosses(search: LossSearch): Promise<string[]> {
       stage ||
       intentToAdd ||
       kept.has(oid) ||
-      (await fileAt(repo.objects, before.tree, path))?.oid === oid
+      (await repo.objects.fileAt(before.tree, path))?.oid === oid
     )
       continue;
     // Staging or committing a file's newer content is the usual way to move on from what was staged.
-    const now = (await fileAt(repo.objects, after.tree, path))?.oid;
+    const now = (await repo.objects.fileAt(after.tree, path))?.oid;
     if (
       after.head !== before.head ||
       after.details.staged.some((entry) => entry.path === path && entry.oid === now) ||

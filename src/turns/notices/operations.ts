@@ -2,7 +2,7 @@
 import type { Repo } from "../../git/repo.js";
 import { compareText } from "../../os/paths.js";
 import { isSameContent } from "../../snapshots/files/diff.js";
-import { treeOfCommit, type State } from "../../snapshots/files/state.js";
+import type { State } from "../../snapshots/files/state.js";
 import { View, type FileState } from "../../snapshots/files/view.js";
 import type { SnapshotId } from "../../snapshots/format/ids.js";
 import type { Recorder } from "../../snapshots/recorder.js";
@@ -56,6 +56,6 @@ export async function removedWorktreeNotice(
     ({ ref, tip }) => !ownerOf(repo, ref) && tip!.conversation === conversation,
   );
   const last = orphans.map(({ tip }) => tip!).sort((a, b) => compareText(b.time, a.time))[0];
-  if (!last || last.tree === (await treeOfCommit(repo, last.head))) return undefined;
+  if (!last || last.tree === (await repo.objects.treeOf(last.head))) return undefined;
   return `The worktree ${inertLine(root)} is gone, and it had uncommitted work. That is in snapshot ${last.id}: \`git checkpoint log --all\` lists its snapshots, and \`git checkpoint rollback ${last.id} -- <path>\` brings a file here.`;
 }

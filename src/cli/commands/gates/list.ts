@@ -1,5 +1,4 @@
-import { listGatesWithHeld } from "../../../actions/gates/check.js";
-import { canShareGates } from "../../../actions/gates/sharing.js";
+import { canShareGates, listGatesWithHeld } from "../../../actions/gates/check.js";
 import { inertLine } from "../../../text/words.js";
 import { padded, widest } from "../../columns.js";
 import { command } from "../../command.js";
