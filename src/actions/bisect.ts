@@ -54,7 +54,7 @@ export const bisect = action(FIELDS, async (repo, input): Promise<BisectResult> 
     throw usageError("bisect needs a command after --", "for example: git checkpoint bisect -- npm test");
   const named = (input.copy ?? []).map((typed) => pathToCopy(repo, typed));
   const good =
-    input.good === undefined ? undefined : await resolvePoint(repo, await findTimeline(repo), input.good);
+    input.good === undefined ? undefined : await resolvePoint(await findTimeline(repo), input.good);
   const bad = await pointOrPresent(repo, input.bad, "Before bisect", input);
   const candidates = await candidatesBetween(repo, good, bad);
   if (candidates.length < 2)
@@ -81,7 +81,7 @@ export const bisect = action(FIELDS, async (repo, input): Promise<BisectResult> 
     id,
     time,
     message,
-    ...(await authorOfChange(repo, await findTimeline(repo), snapshot, paths, found.good)),
+    ...(await authorOfChange(await findTimeline(repo), snapshot, paths, found.good)),
     changes: await describeWithRenames(repo, changes),
     patch: await renderPatch(repo, changes, input),
     output,

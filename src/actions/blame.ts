@@ -74,18 +74,18 @@ async function textLinesOf(repo: Repo, state: State, name: string, path: string)
 
 /** Without an id, `point` is the files now. */
 async function blameAt(
-  repo: Repo,
   timeline: Timeline,
   point: State & { id?: string; commit: CommitId },
   path: string,
   input: BlameInput,
 ): Promise<BlameResult> {
+  const { repo } = timeline;
   const texts = await textLinesOf(repo, point, point.id ?? "the working tree", path);
   const numbers = numbersIn(input.lines, path, texts.length);
   repo.progress("Following the lines back");
   const [written, history] = await Promise.all([
-    new LineOrigins(repo, timeline, input.ignoreWhitespace).find({ commit: point.commit, path }, numbers),
-    History.read(repo, timeline, { conversation: input.conversation }),
+    new LineOrigins(timeline, input.ignoreWhitespace).find({ commit: point.commit, path }, numbers),
+    History.read(timeline, { conversation: input.conversation }),
   ]);
   const authors = await authorsOfLines(history, timeline, written, point.id ? undefined : point.commit);
   return { path, lines: numbers.map((line, at) => ({ line, text: texts[line - 1]!, ...authors[at]! })) };
@@ -105,15 +105,14 @@ export const blame = action(FIELDS, async (real, input): Promise<BlameResult> =>
   const { tip } = timeline;
   if (input.point !== undefined) {
     const point = await resolvePoint(
-      real,
       timeline,
       input.point,
       "one path comes first: `git checkpoint blame <path> [<point>]`",
     );
-    return blameAt(real, timeline, point, path, input);
+    return blameAt(timeline, point, path, input);
   }
   if (tip && (await isAsSaved(real, tip.tree, path)))
-    return blameAt(real, timeline, await pointOf(real, tip), path, input);
+    return blameAt(timeline, await pointOf(real, tip), path, input);
   // Git blames commits, so the files become a snapshot that exists only in a temporary folder.
   return withPreview(real, async (preview) => {
     const { repo, writer } = preview;
@@ -121,18 +120,19 @@ export const blame = action(FIELDS, async (real, input): Promise<BlameResult> =>
     const { tree, head, branch } = working;
     const label = {
       id: newId(),
-      kind: "manual" as const,
+      kind: "manual",
       message: "",
       name: null,
       session: null,
-      details: undefined,
-    };
+      head,
+      branch,
+    } as const;
     const commit = writer.addCommit({
       tree,
       parents: tip ? [tip.commit] : [],
-      message: snapshotMessage({ ...label, head, branch, previous: tip?.id }),
+      message: snapshotMessage({ ...label, previous: tip?.id, details: undefined }),
     });
     await writer.flush();
-    return blameAt(repo, timeline, { ...working, commit }, path, input);
+    return blameAt({ ...timeline, repo }, { ...working, commit }, path, input);
   });
 });

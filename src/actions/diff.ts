@@ -32,8 +32,8 @@ export const diff = previewAction(FIELDS, async (preview, input): Promise<DiffRe
   if (input.from === undefined && !timeline.tip) throw noSnapshots();
   const from = await (input.from === undefined
     ? pointOf(repo, timeline.tip!)
-    : resolvePoint(repo, timeline, input.from));
-  const to = input.to === undefined ? undefined : await resolvePoint(repo, timeline, input.to);
+    : resolvePoint(timeline, input.from));
+  const to = input.to === undefined ? undefined : await resolvePoint(timeline, input.to);
   const changes = await changesBetween(
     repo,
     from,

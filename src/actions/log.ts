@@ -81,7 +81,7 @@ export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogE
   };
   const isInPaths = paths && ((path: string): boolean => isAmong(path, paths));
   const snapshots: LogEntry[] = [];
-  const folders = new Map(timelines.map((timeline) => [timeline.ref, new TurnFolder(repo, timeline)]));
+  const folders = new Map(timelines.map((timeline) => [timeline.ref, new TurnFolder(timeline)]));
   for await (const [record, ref, picked] of count === 0 ? [] : searchTimelines(repo, timelines, filter)) {
     repo.progress(`Reading snapshots (${snapshots.length})`);
     const found = picked && new Set(picked);

@@ -13,7 +13,7 @@ export async function pointOrPresent(
   message: string,
   { conversation }: Options,
 ): Promise<Point> {
-  if (typed !== undefined) return resolvePoint(repo, await findTimeline(repo), typed);
+  if (typed !== undefined) return resolvePoint(await findTimeline(repo), typed);
   const caller = await callerOf(repo, { conversation });
   const { snapshot } = await withRecorder(repo, (recorder) =>
     takeSnapshot(recorder, { caller, label: { kind: "manual", message }, unlessSame: "everything" }),

@@ -88,12 +88,12 @@ async function plan(preview: Recorder, input: ResumeInput): Promise<Plan> {
   const { repo } = preview;
   const asked = input.agent === undefined ? undefined : hostNamed(input.agent);
   const timeline = await preview.timeline();
-  const point = input.point === undefined ? undefined : await resolvePoint(repo, timeline, input.point);
+  const point = input.point === undefined ? undefined : await resolvePoint(timeline, input.point);
   const end = point?.snapshot && (await endOfTurnAt(preview, point.snapshot));
   const target = end ? await pointOf(repo, end) : point;
   const state = target ?? (await preview.capture());
   const history = await (point
-    ? History.read(repo, { ...timeline, tip: end }, null)
+    ? History.read({ ...timeline, tip: end }, null)
     : recentHistory(preview, () => Promise.resolve(state)));
   const recent = await recentTurns(history, { branch: state.branch, through: end?.id }, COMMAND_DEPTH);
   const turn = recent.turns.findLast(({ takenBack }) => !takenBack) ?? recent.turns.at(-1);

@@ -51,12 +51,12 @@ type Shown = Pick<ShowResult, "agent" | "prompt" | "reply" | "calls" | "callsPru
 
 /** For a call or the end of a turn, or with `wholeTurn` for any snapshot of one. */
 async function ofTurn(
-  repo: Repo,
   timeline: Timeline,
   record: SnapshotRecord | undefined,
   wholeTurn: boolean,
 ): Promise<Shown | undefined> {
-  const found = await findStep(repo, timeline, record, wholeTurn);
+  const { repo } = timeline;
+  const found = await findStep(timeline, record, wholeTurn);
   if (!found) return undefined;
   const { history, turn, step } = found;
   const isCall = step.info.kind === "call";
@@ -99,9 +99,10 @@ async function describe(
   };
 }
 
-async function showLatest(repo: Repo, timeline: Timeline, input: Input<typeof FIELDS>): Promise<ShowResult> {
+async function showLatest(timeline: Timeline, input: Input<typeof FIELDS>): Promise<ShowResult> {
+  const { repo } = timeline;
   if (!timeline.tip) throw noSnapshots();
-  const line = await (input.turn ? latestOfTurn : latestLine)(repo, timeline);
+  const line = await (input.turn ? latestOfTurn : latestLine)(timeline);
   if (!line)
     throw new CheckpointError("no-turn", "no agent's turn has been recorded here", "leave out --turn");
   const { record, kind, message = "", patch } = line;
@@ -111,15 +112,15 @@ async function showLatest(repo: Repo, timeline: Timeline, input: Input<typeof FI
     return { ...shown, snapshot: { ...publicSnapshot(record), kind, message } };
   }
   const isTurn = input.turn || kind === "turn" || record.kind !== "prompt";
-  return describe(repo, found, (await ofTurn(repo, timeline, record, isTurn)) ?? {}, input);
+  return describe(repo, found, (await ofTurn(timeline, record, isTurn)) ?? {}, input);
 }
 
 /** What a snapshot says, and what it changed. The end of a turn stands for the whole turn. */
 export const show = action(FIELDS, async (repo, input): Promise<ShowResult> => {
   const timeline = await findTimeline(repo);
-  if (input.point === undefined) return showLatest(repo, timeline, input);
-  const found = await resolvePoint(repo, timeline, input.point);
-  const shown = await ofTurn(repo, timeline, found.snapshot, input.turn ?? false);
+  if (input.point === undefined) return showLatest(timeline, input);
+  const found = await resolvePoint(timeline, input.point);
+  const shown = await ofTurn(timeline, found.snapshot, input.turn ?? false);
   if (input.turn && !shown) throw noTurnError(found.id);
   return describe(repo, found, shown ?? { prompt: found.details.prompt }, input);
 });
@@ -129,9 +130,9 @@ export const fileNamedBy = action(
   { point: POINT },
   async (repo, input): Promise<{ point: string; path: string } | undefined> => {
     const timeline = await findTimeline(repo);
-    const parts = (await findPoint(repo, timeline, input.point))
+    const parts = (await findPoint(timeline, input.point))
       ? undefined
-      : await splitAtPath(repo, timeline, input.point);
+      : await splitAtPath(timeline, input.point);
     if (!parts || /^\.\.?\//.test(parts.path)) return parts;
     return { ...parts, path: relativePath(repo.cwd, `${repo.root}/${parts.path}`) || "." };
   },
@@ -142,7 +143,7 @@ export const readFile = action(
   { point: POINT, path: required(argument("path", "The file to show")) },
   async (repo, input): Promise<Buffer> => {
     const path = worktreePath(repo, input.path);
-    const found = await resolvePoint(repo, await findTimeline(repo), input.point);
+    const found = await resolvePoint(await findTimeline(repo), input.point);
     const view = new View(repo, found);
     const file = await view.at(path);
     if (file.is !== "saved" || file.mode === Mode.submodule) throw await noSuchFile(view, found.id, path);

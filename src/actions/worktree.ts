@@ -22,7 +22,7 @@ export interface WorktreeResult extends NewWorktree {
 /** `worktree <id>` would copy the files now into a folder of that name. */
 async function refuseIdAsFolder(repo: Repo, typed: string): Promise<void> {
   const id = typed.replace(/[~^][~^\d]*$/, "");
-  if (id.length === ID_LENGTH && ID_PREFIX.test(id) && (await findById(repo, await findTimeline(repo), id)))
+  if (id.length === ID_LENGTH && ID_PREFIX.test(id) && (await findById(await findTimeline(repo), id)))
     throw usageError(
       `${typed} is a snapshot, and the folder comes first`,
       `type \`git checkpoint worktree <dir> ${typed}\`, or ./${typed} for a folder of that name`,

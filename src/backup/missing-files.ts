@@ -8,7 +8,7 @@ import { isWithin, pathsOf } from "../os/paths.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { databaseOf } from "../snapshots/files/databases.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import { readDetails, stateOf, stateOfCommit, type State } from "../snapshots/files/state.js";
+import { readDetails, type State } from "../snapshots/files/state.js";
 import { View } from "../snapshots/files/view.js";
 import { parseSnapshot } from "../snapshots/format/snapshot.js";
 import { readIgnored, type IgnoredSet } from "../snapshots/ignored/store.js";
@@ -18,6 +18,7 @@ import { planFiles } from "../snapshots/rollback/file-plan.js";
 import { prepareWrites } from "../snapshots/rollback/prepare.js";
 import { applyIndex, planIndex } from "../snapshots/rollback/staging.js";
 import { filesToMatch } from "../snapshots/rollback/target.js";
+import { pointAt } from "../snapshots/timeline/points.js";
 import { walkBack } from "../snapshots/timeline/timeline.js";
 import { recoveringFile } from "./record.js";
 
@@ -35,7 +36,7 @@ async function latestIgnored(backup: Repo, commit: CommitId): Promise<IgnoredSet
 
 /** The paths that `restoreMissing` would write, from the backup alone. */
 export async function listMissing(backup: Repo, root: string, commit: string): Promise<string[]> {
-  const state = await stateAtCommit(backup, commit);
+  const state = await pointAt(backup, commit);
   const disk = new Disk(root);
   const files = [...(await backup.objects.files(state.tree))].filter(
     ([, { mode }]) => mode !== Mode.submodule,
@@ -44,13 +45,6 @@ export async function listMissing(backup: Repo, root: string, commit: string): P
     ...files.map(([path]) => path),
     ...((await latestIgnored(backup, commit))?.files.keys() ?? []),
   ].filter((path) => !disk.peek(path));
-}
-
-/** `commit` is a snapshot's, or an ordinary one. */
-async function stateAtCommit(repo: Repo, commit: string): Promise<State> {
-  const found = await repo.objects.commit(commit);
-  const snapshot = found && parseSnapshot(found);
-  return snapshot ? stateOf(repo, snapshot) : stateOfCommit(repo, commit);
 }
 
 /** A rebuilt repository has no index. It gets that of HEAD, and then what the snapshot had staged. */
@@ -73,7 +67,7 @@ async function isNothingStaged({ git }: Repo): Promise<boolean> {
 /** Call with the timeline's lock held. Resolves to the paths that were written. */
 export async function restoreMissing(recorder: Recorder, backup: Repo, commit: string): Promise<string[]> {
   const { repo } = recorder;
-  const target = await stateAtCommit(repo, commit);
+  const target = await pointAt(repo, commit);
   const isNewIndex =
     !statIfPresent(`${repo.gitDir}/index`) ||
     (recoveringFile.read(repo) !== undefined && (await isNothingStaged(repo)));

@@ -65,7 +65,7 @@ export function backupFault(repo: Repo, path: string): Promise<string | undefine
   return withBareRepo(repo, path, async ({ git }) => {
     const { status, stdout, stderr } = await git.run(
       ["fsck --connectivity-only --no-dangling --no-progress"],
-      { accept: Array.from({ length: 128 }, (_, at) => at + 1) },
+      { accept: "any" },
     );
     return status === 0 ? undefined : firstLine(stdout.toString() || stderr);
   });

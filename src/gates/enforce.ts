@@ -10,7 +10,7 @@ import { parseRawDiff } from "../snapshots/capture/user-index.js";
 import { some } from "../text/words.js";
 import { coverageOf, type Proposal } from "./content/coverage.js";
 import { submitCommitted } from "./content/pinned-blobs.js";
-import { placeOf, type PlaceOptions } from "./place.js";
+import { DEFAULT_PLACE, placeOf, type PlaceOptions } from "./place.js";
 import { ensureGate } from "./request.js";
 import { isRulesFile, pushedRulesFiles, readRules, rulesAt, rulesFilesAt } from "./rules/committed-rules.js";
 import { policyMatcher } from "./rules/path-patterns.js";
@@ -94,10 +94,7 @@ async function openFor(
   changes: readonly TreeChange[],
   options: PlaceOptions,
 ): Promise<GateStatus> {
-  const { run, stage = DEFAULT } = await placeOf(repo, options).catch(() => ({
-    run: DEFAULT,
-    stage: DEFAULT,
-  }));
+  const { run, stage = DEFAULT } = await placeOf(repo, options).catch(() => DEFAULT_PLACE);
   const submissions = await submitCommitted(repo, changes);
   const { reason } = policy;
   return statusOf(

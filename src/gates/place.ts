@@ -4,6 +4,9 @@ import { allSessions } from "../sessions/catalog.js";
 import { currentSession } from "../sessions/current.js";
 import type { Session } from "../sessions/session.js";
 import { runNameOf } from "./status.js";
+import { DEFAULT } from "./storage/ledger.js";
+
+export const DEFAULT_PLACE = { run: DEFAULT, stage: DEFAULT };
 
 export interface PlaceOptions {
   conversation?: string | undefined;

@@ -216,3 +216,10 @@ export async function ensureGate(
   if (isNew) await announce(repo, "requested", found);
   return found;
 }
+
+/** Takes the gates lock, and reads the gate again. */
+export function withGate<T>(repo: Repo, seen: Found, job: (found: Found) => Promise<T>): Promise<T> {
+  return withRun(repo, seen.run.run, (run) =>
+    job({ run, gate: run.gates.find(({ name }) => name === seen.gate.name)! }),
+  );
+}

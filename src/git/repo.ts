@@ -5,6 +5,7 @@ import { realPath } from "../os/files.js";
 import { precompose } from "../os/names.js";
 import { devNull } from "../os/null-device.js";
 import { CAN_PRECOMPOSE, relativePath, type Environment } from "../os/platform.js";
+import { remembered } from "../text/maps.js";
 import { Config } from "./config.js";
 import { discover, type Discovery } from "./discovery.js";
 import type { HashName } from "./objects.js";
@@ -129,8 +130,7 @@ export function closeRepo({ objects, related }: Repo): void {
 
 /** Opens the repository in `folder` once, for as long as `repo` is open. */
 export function relatedRepo(repo: Repo, folder: string, open: () => Promise<Repo>): Promise<Repo> {
-  if (!repo.related.has(folder)) repo.related.set(folder, open());
-  return repo.related.get(folder)!;
+  return remembered(repo.related, folder, () => open());
 }
 
 /** Finds the repository, runs `job`, and turns any failure into a `CheckpointError`. */

@@ -12,7 +12,7 @@ export interface GitOptions {
   /** `key=value` settings for this call. */
   config?: readonly string[];
   /** Exit codes besides 0 that are answers, not failures. */
-  accept?: readonly number[];
+  accept?: readonly number[] | "any";
   /** Runs outside our process group, so that Ctrl-C cannot leave git's own lock files behind. */
   shielded?: boolean;
 }
@@ -113,7 +113,7 @@ export class Git {
         child.stdin.end(input);
         const status = await exit;
         const stderr = Buffer.concat(err).toString();
-        if (status !== 0 && !options.accept?.includes(status))
+        if (status !== 0 && options.accept !== "any" && !options.accept?.includes(status))
           throw failureOf(args[0]!.split(" ")[0]!, stderr);
         return { stdout: Buffer.concat(out), stderr, status };
       },

@@ -64,7 +64,7 @@ async function readConversation(
       subject: known.turn?.subject,
     };
   }
-  const turn = kind === "prompt" ? undefined : await latestTurnIn(repo, await recorder.timeline(), key);
+  const turn = kind === "prompt" ? undefined : await latestTurnIn(await recorder.timeline(), key);
   return { conversation: { ...newConversation(), turn } };
 }
 

@@ -14,18 +14,13 @@ export interface Tool {
 }
 
 // Nothing here reaches outside the repository. A tool that only adds snapshots destroys nothing.
-export const READS = {
-  readOnlyHint: true,
-  destructiveHint: false,
-  idempotentHint: true,
-  openWorldHint: false,
-};
 export const ADDS = {
   readOnlyHint: false,
   destructiveHint: false,
   idempotentHint: false,
   openWorldHint: false,
 };
+export const READS = { ...ADDS, readOnlyHint: true, idempotentHint: true };
 export const OVERWRITES = { ...ADDS, destructiveHint: true };
 
 const cwd = text("The folder to work in, if not the project's top: another worktree, say");

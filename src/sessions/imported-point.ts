@@ -43,7 +43,7 @@ export async function resolveNotesPoint(recorder: Recorder, text: string): Promi
   const state = (): string => stateFolder(repo) ?? STATE_HOME;
   let commit: Commit | undefined;
   try {
-    const point = await resolvePoint(repo, await recorder.timeline(), text);
+    const point = await resolvePoint(await recorder.timeline(), text);
     commit = point.snapshot ? undefined : await repo.objects.commit(point.commit);
     if (fileOf(commit) === undefined) return point;
   } catch (error) {

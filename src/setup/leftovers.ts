@@ -3,11 +3,12 @@ import { rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt } from "../errors.js";
 import { placeAt, type Place } from "../git/side-file.js";
-import { cacheFolder, timelineLock, workFolder } from "../git/side-paths.js";
-import { filesBelow, namesIn, ownerOfDraft, removeAll, statIfPresent } from "../os/files.js";
+import { timelineLock } from "../git/side-paths.js";
+import { filesBelow, namesIn, ownerOfDraft, removeAll } from "../os/files.js";
 import { isHeld, stateOfOwner, withLock, withoutHeartbeat } from "../os/lock.js";
 import { removeAbandonedFolders } from "../os/temporary.js";
 import { backupFolderOf } from "../snapshots/ignored/backup-folder.js";
+import { unfinishedWork } from "../snapshots/recorder.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { installFile } from "./install-file.js";
 import { recordedFile } from "./paths.js";
@@ -34,13 +35,6 @@ function foldersOfInit(site: Site): string[] {
   const found = installFile.load(site);
   const files = found.state === "valid" ? found.value.files : [];
   return [...new Set(files.map(({ path }) => dirname(recordedFile(site, path))))];
-}
-
-/** Files that bear no owner's name, because only the holder of the timeline lock writes them. */
-function unfinishedWork(place: Place): string[] {
-  const caches = namesIn(cacheFolder(place)).filter((name) => /^[^.].*\.(tmp|lock)$/.test(name));
-  const work = statIfPresent(workFolder(place)) ? [workFolder(place)] : [];
-  return [...work, ...caches.map((name) => join(cacheFolder(place), name))];
 }
 
 /** Files that are named after the process that made them. */

@@ -1,6 +1,6 @@
-import { basename, isAbsolute, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { realPath } from "../os/files.js";
-import { relativePath } from "../os/platform.js";
+import { isBelow, relativePath } from "../os/platform.js";
 import { worktreesIn } from "../snapshots/timeline/worktrees.js";
 
 /** A repository, or the user's home and state folders, which have no `git`. */
@@ -10,10 +10,7 @@ interface Site {
   readonly git?: object | undefined;
 }
 
-export function isInside(folder: string, file: string): boolean {
-  const path = relativePath(folder, file);
-  return !/^\.\.(\/|$)/.test(path) && !isAbsolute(path);
-}
+export const isInside = (folder: string, file: string): boolean => file === folder || isBelow(folder, file);
 
 export const inWorktree = (site: Site, file: string): boolean =>
   site.git !== undefined && isInside(site.root, file) && !isInside(site.commonDir, file);

@@ -52,6 +52,6 @@ export async function nestedState(inner: Repo, { id, head }: Nested): Promise<St
     const details = { ...noDetails(), excludes: outsideExcludes(inner) };
     return { tree: await inner.objects.treeOf(head), details, head, branch: null };
   }
-  const record = await findById(inner, await findTimeline(inner), id);
+  const record = await findById(await findTimeline(inner), id);
   return record && stateOf(inner, record);
 }

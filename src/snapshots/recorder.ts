@@ -6,10 +6,11 @@ import type { Commit, CommitId } from "../git/objects.js";
 import { moveRefs, readHead, type RefMove } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
+import type { Place } from "../git/side-file.js";
 import { cacheFolder, timelineLock, workFolder } from "../git/side-paths.js";
 import { formatMessage, parseMessage } from "../git/trailers.js";
 import { ObjectWriter } from "../git/writer.js";
-import { namesIn, removeAll } from "../os/files.js";
+import { namesIn, removeAll, statIfPresent } from "../os/files.js";
 import { withLock } from "../os/lock.js";
 import {
   capture,
@@ -167,7 +168,7 @@ export class Recorder {
     const message = snapshotMessage(described);
     const commit = writer.addCommit({ tree: working.tree, parents: tip ? [tip.commit] : [], time, message });
     const kept = await extendKeep(writer, keep, described, time, releasedCommits(described));
-    if (!tip) claimTimeline(repo, timeline);
+    if (!tip) claimTimeline(timeline);
     // The keep ref moves first, so that no published snapshot ever lacks its details.
     const keepMove = kept === keep ? [] : [{ ref: ref + KEEP_SUFFIX, from: keep?.oid, to: kept.oid }];
     await moveRefs(writer, keepMove, [
@@ -211,12 +212,6 @@ const saveNested: SaveNested = (inner, request) =>
     return { id: (await recorder.unchangedSince(working, "everything"))?.id ?? newId(), working };
   });
 
-function clearLeftovers(repo: Repo): void {
-  removeAll(workFolder(repo));
-  for (const name of namesIn(cacheFolder(repo)))
-    if (/\.(tmp|lock)$/.test(name)) removeAll(join(cacheFolder(repo), name));
-}
-
 export function withRecorder<T>(
   repo: Repo,
   job: (recorder: Recorder) => Promise<T>,
@@ -224,7 +219,7 @@ export function withRecorder<T>(
 ): Promise<T> {
   const onWait = (): void => repo.progress("Waiting for another git checkpoint");
   return withLock(timelineLock(repo), { patienceMs, onWait }, async () => {
-    clearLeftovers(repo);
+    unfinishedWork(repo).forEach(removeAll);
     rememberDiscovery(repo.discovery);
     try {
       const recorder = new Recorder(repo);
@@ -240,4 +235,11 @@ export function withRecorder<T>(
 /** A recorder for looking at the files without a lock or a write. It must not publish. */
 export function withPreview<T>(repo: Repo, job: (recorder: Recorder) => Promise<T>): Promise<T> {
   return withScratch(repo, (scratch) => job(new Recorder(scratch)));
+}
+
+/** What only the holder of the timeline lock writes, and so leaves behind if it is killed. */
+export function unfinishedWork(place: Place): string[] {
+  const caches = namesIn(cacheFolder(place)).filter((name) => /^[^.].*\.(tmp|lock)$/.test(name));
+  const work = statIfPresent(workFolder(place)) ? [workFolder(place)] : [];
+  return [...work, ...caches.map((name) => join(cacheFolder(place), name))];
 }

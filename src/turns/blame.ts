@@ -3,6 +3,7 @@ import type { CommitId } from "../git/objects.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import type { Written } from "../snapshots/timeline/line-origins.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
+import { remembered } from "../text/maps.js";
 import { firstLine } from "../text/words.js";
 import { authorOf } from "./authors.js";
 import { promptOf } from "./describe.js";
@@ -57,7 +58,7 @@ export function authorsOfLines(
   present: CommitId | undefined,
 ): Promise<LineAuthor[]> {
   const historyOf = async ({ id, commit }: SnapshotRecord): Promise<History | undefined> =>
-    commit === present || own.index.find(id) ? own : History.around(own.repo, timeline, id);
+    commit === present || own.index.find(id) ? own : History.around(timeline, id);
   const known = new Map<string, Promise<LineAuthor>>();
   const describe = async ({ commit, snapshot, path }: Written): Promise<LineAuthor> =>
     snapshot
@@ -71,10 +72,6 @@ export function authorsOfLines(
           commit: { name: commit.author.replace(/ *<.*/, ""), subject: firstLine(commit.message) },
         };
   return Promise.all(
-    lines.map((line) => {
-      const key = line.commit.oid + line.path;
-      if (!known.has(key)) known.set(key, describe(line));
-      return known.get(key)!;
-    }),
+    lines.map((line) => remembered(known, line.commit.oid + line.path, () => describe(line))),
   );
 }

@@ -95,13 +95,9 @@ export const inIndex = ({ agent, conversation }: ConversationKey): Pick<Row, "ag
 });
 
 /** For a conversation whose file is missing or damaged. */
-export async function latestTurnIn(
-  repo: Repo,
-  timeline: Timeline,
-  key: ConversationKey,
-): Promise<Conversation["turn"]> {
+export async function latestTurnIn(timeline: Timeline, key: ConversationKey): Promise<Conversation["turn"]> {
   let hasEnded = false;
-  for (const { kind, turn } of rowsOfConversation(await TimelineIndex.read(repo, timeline), inIndex(key))) {
+  for (const { kind, turn } of rowsOfConversation(await TimelineIndex.read(timeline), inIndex(key))) {
     if (kind === "prompt" && turn) return { id: turn, hasEnded };
     if (kind === "turn") hasEnded = true;
   }

@@ -1,5 +1,4 @@
 // Who made the change in one snapshot, and the command that takes it out.
-import type { Repo } from "../git/repo.js";
 import { writersOf } from "../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
@@ -24,13 +23,13 @@ export interface ChangeAuthor {
 
 /** `paths` are those that the snapshot changed, and `before` is the id of the state from before. */
 export async function authorOfChange(
-  repo: Repo,
   timeline: Timeline,
   record: SnapshotRecord,
   paths: readonly string[],
   before: string,
 ): Promise<ChangeAuthor> {
-  const history = await History.around(repo, timeline, record.id);
+  const { repo } = timeline;
+  const history = await History.around(timeline, record.id);
   const interval = await history?.intervalOf(record.id);
   const authors = interval ? paths.map((path) => authorOf(interval, path)) : [];
   const [type = "outside", ...otherTypes] = new Set(authors.map((author) => author.type));

@@ -19,6 +19,7 @@ import { joined, type Patch, type PatchChange } from "../snapshots/patch/patch.j
 import { TimelineIndex, type Row } from "../snapshots/timeline/index-file.js";
 import { allTimelines, readSnapshot, type Timeline } from "../snapshots/timeline/timeline.js";
 import { ownerOf } from "../snapshots/timeline/worktrees.js";
+import { remembered } from "../text/maps.js";
 import {
   authorOf,
   authorsBetween,
@@ -96,11 +97,6 @@ function presentAfter(
   };
 }
 
-function remembered<Key, Value>(known: Map<Key, Value>, key: Key, work: () => Value): Value {
-  if (!known.has(key)) known.set(key, work());
-  return known.get(key)!;
-}
-
 export class History {
   private readonly snapshots = new Map<number, Promise<SnapshotRecord>>();
   private readonly intervals = new Map<number, Promise<Interval | undefined>>();
@@ -124,28 +120,20 @@ export class History {
   }
 
   /** With `now` null, it ends at the timeline's tip, as if nothing had happened since. */
-  static async read(
-    repo: Repo,
-    timeline: Pick<Timeline, "ref" | "tip">,
-    now: Now | null = {},
-  ): Promise<History> {
+  static async read(timeline: Omit<Timeline, "keep">, now: Now | null = {}): Promise<History> {
+    const { repo } = timeline;
     const owner = ownerOf(repo, timeline.ref);
     const present =
       now && timeline.tip && presentAfter(timeline.tip, now.calls ?? (owner && new OpenCalls(owner)), now);
-    return new History(repo, await TimelineIndex.read(repo, timeline), present ?? undefined, now?.working);
+    return new History(repo, await TimelineIndex.read(timeline), present ?? undefined, now?.working);
   }
 
   /** That of whichever worktree's timeline has this snapshot. `now` is of this worktree. */
-  static async around(
-    repo: Repo,
-    own: Timeline,
-    id: SnapshotId,
-    now: Now = {},
-  ): Promise<History | undefined> {
-    const history = await History.read(repo, own, now);
+  static async around(own: Timeline, id: SnapshotId, now: Now = {}): Promise<History | undefined> {
+    const history = await History.read(own, now);
     if (history.index.find(id)) return history;
-    for (const timeline of (await allTimelines(repo)).filter(({ ref }) => ref !== own.ref)) {
-      const other = await History.read(repo, timeline);
+    for (const timeline of (await allTimelines(own.repo)).filter(({ ref }) => ref !== own.ref)) {
+      const other = await History.read(timeline);
       if (other.index.find(id)) return other;
     }
     return undefined;

@@ -60,7 +60,6 @@ export class TurnFolder {
   private readonly listed = new Set<TurnId>();
 
   constructor(
-    private readonly repo: Repo,
     private readonly timeline: Timeline,
     /** Also folds the turns whose calls were not recorded. */
     private readonly everyTurn = false,
@@ -69,13 +68,13 @@ export class TurnFolder {
   /** The lines that stand for a snapshot. With `isSought`, only those of the authors who changed such a path in it. */
   async linesFor(record: SnapshotRecord, isSought?: (path: string) => boolean): Promise<LogLine[]> {
     const id = turnIdOf(record);
-    const history =
-      id === undefined ? undefined : (this.history ??= await History.read(this.repo, this.timeline));
+    const history = id === undefined ? undefined : (this.history ??= await History.read(this.timeline));
     if (!history || !(this.everyTurn || (await history.turn(id))?.hasCalls))
-      return [await plainLine(this.repo, record)];
+      return [await plainLine(this.timeline.repo, record)];
     const interval = await history.intervalOf(record.id);
     const mayBeOutside = !interval || (soleAuthor(interval)?.type ?? "outside") === "outside";
-    const changes = isSought || mayBeOutside ? (await changesOf(this.repo, record)).filter(isListed) : [];
+    const changes =
+      isSought || mayBeOutside ? (await changesOf(this.timeline.repo, record)).filter(isListed) : [];
     const sought = changes.filter(({ path }) => isSought?.(path) ?? true);
 
     const lines: LogLine[] = [];
@@ -100,7 +99,12 @@ export class TurnFolder {
     const patch = changes.filter(isOutside);
     return [
       ...lines,
-      { record, kind: "outside", message: some(namesOf(await listChanges(this.repo, patch)), 3), patch },
+      {
+        record,
+        kind: "outside",
+        message: some(namesOf(await listChanges(this.timeline.repo, patch)), 3),
+        patch,
+      },
     ];
   }
 }
@@ -111,8 +115,9 @@ export const plainLine = async (repo: Repo, record: SnapshotRecord): Promise<Log
 });
 
 /** The latest turn or other change that touched a file; failing that, the latest snapshot. */
-export async function latestLine(repo: Repo, timeline: Timeline): Promise<LogLine | undefined> {
-  const folder = new TurnFolder(repo, timeline);
+export async function latestLine(timeline: Timeline): Promise<LogLine | undefined> {
+  const { repo } = timeline;
+  const folder = new TurnFolder(timeline);
   const turns = new Map<TurnId | undefined, LogLine>();
   for await (const record of walkBack(repo, timeline.tip)) {
     for (const line of await folder.linesFor(record)) {
@@ -127,8 +132,9 @@ export async function latestLine(repo: Repo, timeline: Timeline): Promise<LogLin
 }
 
 /** The latest snapshot that was taken for a turn. */
-export async function latestOfTurn(repo: Repo, timeline: Timeline): Promise<LogLine | undefined> {
-  for (const { turn, commit } of (await TimelineIndex.read(repo, timeline)).back())
+export async function latestOfTurn(timeline: Timeline): Promise<LogLine | undefined> {
+  const { repo } = timeline;
+  for (const { turn, commit } of (await TimelineIndex.read(timeline)).back())
     if (turn !== undefined) return plainLine(repo, await readSnapshot(repo, commit));
   return undefined;
 }

@@ -158,7 +158,7 @@ function standingFailures(turns: readonly Turn[]): Set<Call> {
 
 /** This worktree's history. Only a turn without an end can have changes that no snapshot holds, so `scan` is seldom called. */
 export async function recentHistory(preview: Recorder, scan: () => Promise<State>): Promise<History> {
-  const history = await History.read(preview.repo, await preview.timeline());
+  const history = await History.read(await preview.timeline());
   for (const { turn, kind } of history.index.back(0, "prompt"))
     if (turn !== undefined) return kind === "turn" ? history : history.withFiles(await scan());
   return history;

@@ -12,7 +12,7 @@ async function turnAt(
   preview: Recorder,
   record: SnapshotRecord,
 ): Promise<{ turn?: Turn | undefined; nextTime?: number | undefined }> {
-  const history = await History.around(preview.repo, await preview.timeline(), record.id);
+  const history = await History.around(await preview.timeline(), record.id);
   const turn = await history?.turn(turnIdOf(record));
   const start = history?.index.find(turn?.first.id);
   const next =
@@ -34,7 +34,7 @@ export async function endOfTurnAt(preview: Recorder, record: SnapshotRecord): Pr
 
 /** `id` is any snapshot of a turn. Nothing if the agent gave its conversation no id. */
 export async function forkPointOf(preview: Recorder, id: string): Promise<ForkPoint | undefined> {
-  const record = await findById(preview.repo, await preview.timeline(), id);
+  const record = await findById(await preview.timeline(), id);
   const { turn, nextTime } = record ? await turnAt(preview, record) : {};
   const { agent, conversation } = record ?? {};
   if (!turn || agent === undefined || conversation === undefined) return undefined;

@@ -1,6 +1,5 @@
 // A step is one author's work: a turn, a call, or edits outside any recorded turn.
 import { CheckpointError } from "../errors.js";
-import type { Repo } from "../git/repo.js";
 import { isAmong } from "../snapshots/files/databases.js";
 import { allWriters, writersOf } from "../snapshots/format/activity.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
@@ -49,14 +48,13 @@ export async function stepAt(
 
 /** Like `stepAt`, for a snapshot of any worktree. */
 export async function findStep(
-  repo: Repo,
   timeline: Timeline,
   record: SnapshotRecord | undefined,
   wholeTurn: boolean,
   now?: Now,
 ): Promise<{ history: History; turn: Turn; step: Step } | undefined> {
   const mayBeStep = record && (wholeTurn || record.kind === "call" || record.kind === "turn");
-  const history = mayBeStep ? await History.around(repo, timeline, record.id, now) : undefined;
+  const history = mayBeStep ? await History.around(timeline, record.id, now) : undefined;
   const found = history && (await stepAt(history, record!, wholeTurn));
   return found && { history, ...found };
 }

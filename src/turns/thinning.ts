@@ -52,7 +52,7 @@ export async function keepTurnsWhole(
   dropped: Set<SnapshotId>,
 ): Promise<void> {
   if (dropped.size === 0 || !records.some((record) => record.reportsCalls ?? record.call)) return;
-  const history = await History.read(repo, { ref, tip: records.at(-1) }, null);
+  const history = await History.read({ repo, ref, tip: records.at(-1) }, null);
   for (const { from, to, turns } of await rangesOf(history, records)) {
     const range = records.slice(records.length - 1 + from, records.length + to);
     if (range.every(({ id }) => dropped.has(id))) continue;

@@ -32,12 +32,8 @@ async function isOlder(repo: Repo, one: Point, other: Point): Promise<boolean> {
   return time !== undefined && otherTime !== undefined && time < otherTime;
 }
 
-async function outsideIn(
-  repo: Repo,
-  timeline: Timeline,
-  { snapshot, id }: Point,
-): Promise<(path: string) => boolean> {
-  const interval = await (snapshot && (await History.around(repo, timeline, snapshot.id)))?.intervalOf(id);
+async function outsideIn(timeline: Timeline, { snapshot, id }: Point): Promise<(path: string) => boolean> {
+  const interval = await (snapshot && (await History.around(timeline, snapshot.id)))?.intervalOf(id);
   return (path) => !interval || authorOf(interval, path).type === "outside";
 }
 
@@ -57,13 +53,13 @@ export const compare = previewAction(
     const { against } = input;
     const timeline = await preview.timeline();
     const isNow = against === "files";
-    let point = await resolvePoint(repo, timeline, input.point);
-    let from = isNow ? point : against ? await resolvePoint(repo, timeline, against) : undefined;
+    let point = await resolvePoint(timeline, input.point);
+    let from = isNow ? point : against ? await resolvePoint(timeline, against) : undefined;
     if (from && !isNow && input.olderFirst && (await isOlder(repo, point, from)))
       [from, point] = [point, from];
     const before = from ?? (await stateBefore(repo, point));
     const after = isNow ? await preview.captureReadable() : point;
-    const isShown = input.outsideOnly && !from ? await outsideIn(repo, timeline, point) : () => true;
+    const isShown = input.outsideOnly && !from ? await outsideIn(timeline, point) : () => true;
     const changes = (await changesBetween(repo, before, after, isShown)).filter(isListed);
     const start =
       (from ?? (point.snapshot && (await parentOfSnapshot(repo, point.snapshot))))?.id ?? before.head;

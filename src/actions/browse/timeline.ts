@@ -39,6 +39,7 @@ async function startingPoints(repo: Repo, { worktree, cursor }: TimelineQuery): 
   if (cursor) {
     return Promise.all(
       Object.entries(cursor).map(async ([ref, commit]) => ({
+        repo,
         ref,
         tip: await readSnapshot(repo, commit),
         keep: undefined,
@@ -84,7 +85,7 @@ export const timelinePage = action(FIELDS, async (repo, input): Promise<Timeline
   const next = new Map(timelines.flatMap(({ ref, tip }) => (tip ? [[ref, tip.commit] as const] : [])));
   // Only later snapshots tell how a turn went on, so turns are read from the timeline's end and not from the cursor.
   const whole = !input.foldTurns ? [] : input.cursor ? await allTimelines(repo) : timelines;
-  const folders = new Map(whole.map((timeline) => [timeline.ref, new TurnFolder(repo, timeline, true)]));
+  const folders = new Map(whole.map((timeline) => [timeline.ref, new TurnFolder(timeline, true)]));
   const found: { entry: Omit<TimelineEntry, keyof Size>; changes: Change[] }[] = [];
   for await (const [record, ref] of searchTimelines(repo, timelines, { session: input.session })) {
     if (record.parent === undefined) next.delete(ref);

@@ -105,8 +105,8 @@ export const turnView = action(
   (real, input): Promise<TurnView> =>
     withScratch(real, async (repo) => {
       const timeline = await findTimeline(repo);
-      const { id, snapshot } = await resolvePoint(repo, timeline, input.point);
-      const found = await findStep(repo, timeline, snapshot, true);
+      const { id, snapshot } = await resolvePoint(timeline, input.point);
+      const found = await findStep(timeline, snapshot, true);
       if (!found)
         throw new CheckpointError("no-turn", `${id} belongs to no agent's turn`, "pick one from the list");
       const { history, turn, step: whole } = found;

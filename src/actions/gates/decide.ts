@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { CheckpointError } from "../../errors.js";
-import { announce, withRun } from "../../gates/request.js";
+import { announce, withGate } from "../../gates/request.js";
 import { nextStep, statusesOf, type GateStatus } from "../../gates/status.js";
 import { ACTIONS, PHASE_AFTER, phaseAt, type Action as Decision } from "../../gates/storage/ledger.js";
 import { resolveGate } from "../../gates/storage/runs.js";
@@ -30,8 +30,7 @@ export const decide = action(
     const by = deciderOf(repo, input);
     const seen = await resolveGate(repo, name);
     const addsSignature = seen.gate.phase === "Approved" && verb === "approve" && input.sign === true;
-    const found = await withRun(repo, seen.run.run, async (run) => {
-      const open = run.gates.find((gate) => gate.name === seen.gate.name)!;
+    const found = await withGate(repo, seen, async ({ run, gate: open }) => {
       const phase = phaseAt(open, Date.now());
       if (phase !== (addsSignature ? "Approved" : "Pending")) {
         const [status] = (await statusesOf(repo, [{ run, gate: open }])) as [GateStatus];

@@ -3,7 +3,7 @@ import { CheckpointError, usageError } from "../../errors.js";
 import { isFolder, pinsOf, submitFiles } from "../../gates/content/pins.js";
 import { actionsOf, checkName, deadline, openNew, stamp, submitted } from "../../gates/open.js";
 import { placeOf } from "../../gates/place.js";
-import { announce, request, subjectOf, withRun } from "../../gates/request.js";
+import { announce, request, subjectOf, withGate } from "../../gates/request.js";
 import { DEFAULT, exitOf, nextStep, statusesOf, type GateStatus } from "../../gates/status.js";
 import { ACTIONS, asName, Exit, type Pin } from "../../gates/storage/ledger.js";
 import { CheckpointSchema, newCheckpoint, otherKeys, parseCheckpoint } from "../../gates/storage/objects.js";
@@ -83,8 +83,7 @@ export const openGateFrom = action(
 /** Starts another round after requested changes, expiry or a stale approval, with the content as it is now. */
 export const reopenGate = action({ gate: GATE, ...ROUND }, async (repo, input): Promise<GateStatus> => {
   const named = await resolveGate(repo, input.gate);
-  const found = await withRun(repo, named.run.run, async (run) => {
-    const gate = run.gates.find((own) => own.name === named.gate.name)!;
+  const found = await withGate(repo, named, async ({ run, gate }) => {
     const [status] = (await statusesOf(repo, [{ run, gate }])) as [GateStatus];
     const { phase } = status;
     // A call, or a check's output, cannot be pinned again from the files.

@@ -1,5 +1,5 @@
 import { CheckpointError } from "../../errors.js";
-import { announce, withRun } from "../../gates/request.js";
+import { announce, withGate } from "../../gates/request.js";
 import { emailOf } from "../../gates/rules/rules.js";
 import type { GateStatus } from "../../gates/status.js";
 import { phaseAt } from "../../gates/storage/ledger.js";
@@ -17,8 +17,7 @@ export const withdrawGate = action(
     refuseObserver(repo);
     const named = await resolveGate(repo, input.gate);
     const agent = agentIdentity(repo, input.conversation);
-    const found = await withRun(repo, named.run.run, async (run) => {
-      const open = run.gates.find(({ name }) => name === named.gate.name)!;
+    const found = await withGate(repo, named, async ({ run, gate: open }) => {
       if (open.phase !== "Pending")
         throw new CheckpointError(
           "gate-not-pending",

@@ -113,7 +113,7 @@ async function targetOf(
     session !== undefined &&
     at === undefined &&
     !(await findSession(repo, session)) &&
-    (await findPoint(repo, await preview.timeline(), session));
+    (await findPoint(await preview.timeline(), session));
   if (isPoint) return { point: await resolveNotesPoint(preview, session) };
   return {
     named: session === undefined ? undefined : await resolveSession(repo, session, NOT_FOR_FILES),

@@ -63,7 +63,7 @@ export const status = previewAction({ session: SESSION }, async (preview, input)
   if (problem) repo.warn(problem);
 
   const timeline = await preview.timeline();
-  const [ref, tip] = [settledRef(repo, timeline), timeline.tip];
+  const [ref, tip] = [settledRef(timeline), timeline.tip];
   const facts = notes?.record?.facts;
   const saved = session && (await stateWhenSaved(preview, session, facts));
   const since = saved ?? (tip ? await stateOf(repo, tip) : await stateOfCommit(repo, working.head));

@@ -31,7 +31,7 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
   return changeFiles(real, input, async (recorder, working) => {
     const { repo, calls } = recorder;
     const timeline = await recorder.timeline();
-    const target = await resolvePoint(repo, timeline, input.point);
+    const target = await resolvePoint(timeline, input.point);
     const { id, snapshot } = target;
     const command = `revert ${id}${input.turn ? " --turn" : ""}`;
     const limits = options.paths ? ["-C", repo.root, "--", ...options.paths.map((path) => path || ".")] : [];
@@ -45,7 +45,7 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
       finish: [command, ...flags, ...limits.map(shellWord)].join(" "),
     };
 
-    const found = await findStep(repo, timeline, snapshot, input.turn ?? false, {
+    const found = await findStep(timeline, snapshot, input.turn ?? false, {
       calls,
       working,
       conversation: input.conversation,
@@ -78,7 +78,7 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
         "change the rest by hand",
       );
       if (leftAlone) throw leftAlone;
-      if (patch.length === 0 && !step) throw await nothingToRevert(repo, timeline, target);
+      if (patch.length === 0 && !step) throw await nothingToRevert(timeline, target);
       if (patch.length === 0)
         throw new CheckpointError(
           "nothing-to-revert",

@@ -168,7 +168,7 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
     const named: string[] = [];
     for (const path of paths)
       if (!then.nested.has(path) && !(await repo.objects.entryAt(target.tree, path))) named.push(path);
-    const since = await conversationsSince(repo, timeline, target);
+    const since = await conversationsSince(timeline, target);
     // Going back to before a session is no reason to lose all its notes, unless they are asked for.
     const isLaterSession =
       session && !copy && input.only !== "code" && (await beganSince(repo, session, working, target));

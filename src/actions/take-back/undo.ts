@@ -171,11 +171,11 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
   return changeFiles(real, input, async (recorder, working) => {
     const { repo, calls } = recorder;
     const timeline = await recorder.timeline();
-    const unfinished = await findUnfinished(repo, timeline);
+    const unfinished = await findUnfinished(timeline);
     if (unfinished) return reverse(recorder, working, "undo", unfinished, input.force);
     if (!timeline.tip) throw nothingToUndo(request, false);
 
-    const history = await History.read(repo, timeline, { calls, working, conversation: input.conversation });
+    const history = await History.read(timeline, { calls, working, conversation: input.conversation });
     const search = new UndoSearch(history, working, request);
     const found = await search.find().finally(() => search.remarks.forEach((remark) => repo.warn(remark)));
     if (!found) throw search.databasesError() ?? nothingToUndo(request, true);
@@ -187,7 +187,7 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
       return { ...planned, report: { ...planned.report, passedOver, latestTurn } };
     }
     const step = snapshotInfo(found.operation, found.operation.kind);
-    const operation = await operationEndingAt(repo, timeline, found.operation);
+    const operation = await operationEndingAt(timeline, found.operation);
     if (!operation) throw nothingToUndo(request, true);
     if (request.paths)
       throw usageError(
@@ -204,8 +204,7 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
 /** Reverses the latest undo, unless project files have changed since. */
 export const redo = action({ ...STEP_FIELDS, force: FORCE }, (real, input): Promise<StepResult> =>
   changeFiles(real, input, async (recorder, working) => {
-    const { repo } = recorder;
-    const operation = await findRedo(repo, await recorder.timeline(), working);
+    const operation = await findRedo(await recorder.timeline(), working);
     if (operation) return reverse(recorder, working, "redo", operation, input.force);
     throw new CheckpointError(
       "nothing-to-redo",

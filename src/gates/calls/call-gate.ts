@@ -1,12 +1,12 @@
 // The gate of one held call. An approval lets that call through once; after any other outcome, it is asked anew.
 import type { Repo } from "../../git/repo.js";
+import type { Submission } from "../content/pins.js";
+import { DEFAULT_PLACE, placeOf } from "../place.js";
+import { announce, freeName, request, withRun } from "../request.js";
+import { statusOf, type GateStatus } from "../status.js";
 import { ACTIONS, DEFAULT, toName } from "../storage/ledger.js";
 import { newCheckpoint } from "../storage/objects.js";
-import type { Submission } from "../content/pins.js";
-import { placeOf } from "../place.js";
-import { announce, freeName, request, withRun } from "../request.js";
 import { requireIntactRuns, type Found } from "../storage/runs.js";
-import { statusOf, type GateStatus } from "../status.js";
 import { closeGate } from "../storage/store.js";
 
 export interface CallRequest {
@@ -25,7 +25,7 @@ export async function askForCall(repo: Repo, asked: CallRequest): Promise<GateSt
   const { reason, subject, conversation } = asked;
   const trigger = `call ${reason}`;
   await requireIntactRuns(repo);
-  const place = await placeOf(repo, { conversation }).catch(() => ({ run: DEFAULT, stage: DEFAULT }));
+  const place = await placeOf(repo, { conversation }).catch(() => DEFAULT_PLACE);
   let opened: Found | undefined;
   const holding = await withRun(repo, place.run, async (run): Promise<Found[]> => {
     const same = run.gates

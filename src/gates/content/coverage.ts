@@ -2,6 +2,7 @@
 // changed files have one. Git hooks and CI share it.
 import type { Repo } from "../../git/repo.js";
 import type { TreeChange } from "../../git/trees.js";
+import { remembered } from "../../text/maps.js";
 import { policyMatcher } from "../rules/path-patterns.js";
 import type { Policy } from "../rules/rules.js";
 import { statusOf, type GateStatus } from "../status.js";
@@ -37,8 +38,7 @@ export async function coverageOf(
   const asked = all.filter(({ gate }) => gate.reason === policy.reason && gate.phase !== "Withdrawn");
   for (const found of asked) {
     for (const pin of found.gate.pins) {
-      if (!byPath.has(pin.path)) byPath.set(pin.path, []);
-      byPath.get(pin.path)!.push({ found, pin });
+      remembered(byPath, pin.path, () => []).push({ found, pin });
     }
   }
   const current = new Map(changes.map(({ path, after }) => [path, after?.oid]));

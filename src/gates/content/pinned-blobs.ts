@@ -5,6 +5,7 @@ import type { Repo } from "../../git/repo.js";
 import { blobSizes } from "../../git/sizes.js";
 import type { TreeChange } from "../../git/trees.js";
 import { requireWithin } from "../../limits.js";
+import { remembered } from "../../text/maps.js";
 import type { Pin } from "../storage/ledger.js";
 import { MAX_ARTIFACT_BYTES, type Submission } from "./pins.js";
 
@@ -33,8 +34,7 @@ export async function submitCommitted(repo: Repo, changes: readonly TreeChange[]
     const size = sizes.get(oid)!;
     if (size > MAX_ARTIFACT_BYTES)
       return Buffer.from(`Blob ${oid}, ${size} bytes: too large to store with the gate\n`);
-    if (!contents.has(oid)) contents.set(oid, repo.objects.content(oid));
-    return contents.get(oid)!;
+    return remembered(contents, oid, () => repo.objects.content(oid));
   };
   return Promise.all(
     changes.map(async ({ path, before, after }) => ({

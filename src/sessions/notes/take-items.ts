@@ -1,6 +1,7 @@
 // Finds the list items that `--done` and `--remove` name, and takes them out of a note.
 // An item that is nested, or named by only a part, costs a pass over its list.
 import { CheckpointError } from "../../errors.js";
+import { remembered } from "../../text/maps.js";
 import { firstLine, shorten, some } from "../../text/words.js";
 import { comparisonKey } from "../documents/escape.js";
 import type { Item, Markdown } from "../documents/markdown.js";
@@ -25,8 +26,7 @@ class ItemList {
       .map((item) => ({ ...item, key: comparisonKey(item.text), isNested: !outermost.has(item.start) }));
     for (const item of this.all) {
       for (const key of new Set([item.key, comparisonKey(firstLine(item.text))])) {
-        if (!this.byKey.has(key)) this.byKey.set(key, []);
-        this.byKey.get(key)!.push(item);
+        remembered(this.byKey, key, () => []).push(item);
       }
     }
   }

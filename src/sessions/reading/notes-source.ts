@@ -24,8 +24,8 @@ export interface Source {
   savedIn?: string | undefined;
   /** Set if only the commit is known, and not the uncommitted work on top of it. */
   isCommitOnly?: boolean | undefined;
-  then: State | undefined;
-  reviewed: State | undefined;
+  then?: State | undefined;
+  reviewed?: State | undefined;
   folderIsHere: boolean;
 }
 
@@ -93,8 +93,7 @@ export async function indexAlone(repo: Repo, point: NotesPoint | undefined): Pro
       ? `${point.copy.file}, as imported. No file was changed; \`git checkpoint rollback ${point.id.slice(0, 12)} --notes\` would bring it back`
       : path,
     savedAt: point?.copy?.time,
-    then: undefined,
-    reviewed: undefined,
+
     folderIsHere: false,
   };
 }

@@ -70,8 +70,7 @@ export async function firstKnown(
     if (name?.length === ID_LENGTH) {
       const hinted = await repo.objects.commit(readBookmark(repo, session).snapshots?.[name] ?? "");
       const isWhole = hinted && (await repo.objects.read(hinted.tree));
-      const record =
-        (isWhole && parseSnapshot(hinted)) || (await findById(repo, await recorder.timeline(), name));
+      const record = (isWhole && parseSnapshot(hinted)) || (await findById(await recorder.timeline(), name));
       if (record) return stateOf(repo, record);
     } else if (name && /^[0-9a-f]+$/.test(name) && (await repo.objects.commit(name)))
       return stateOfCommit(repo, name);

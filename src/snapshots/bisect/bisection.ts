@@ -9,7 +9,8 @@ import { relativePath } from "../../os/platform.js";
 import { runLogged } from "../../os/run-logged.js";
 import { some } from "../../text/words.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
-import { idOf, pointFor, type Candidate } from "./candidates.js";
+import { pointAt } from "../timeline/points.js";
+import { idOf, type Candidate } from "./candidates.js";
 import type { ScratchWorktree } from "./scratch-worktree.js";
 import { findGood, narrow, type Range, type Verdict } from "./search.js";
 
@@ -51,7 +52,9 @@ export class Bisection {
     const { repo, scratch } = this;
     const id = idOf(candidate);
     repo.progress(`Checking out ${id.slice(0, 8)}`);
-    await scratch.moveTo(await pointFor(repo, candidate));
+    await scratch.moveTo(
+      await pointAt(repo, typeof candidate.source === "string" ? candidate.source : candidate.source.commit),
+    );
     const cwd = join(scratch.root, relativePath(repo.root, repo.cwd));
     if (!statIfPresent(cwd)?.isDirectory())
       return { id, verdict: "skip", status: null, output: "it lacks the current folder" };

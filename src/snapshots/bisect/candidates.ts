@@ -2,9 +2,8 @@
 import { usageError } from "../../errors.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { stateOfCommit } from "../files/state.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
-import { pointOf, type Point } from "../timeline/points.js";
+import type { Point } from "../timeline/points.js";
 import { skimBack } from "../timeline/skim.js";
 
 const MID_TURN = ["before-call", "call", "message", "compact", "watch"];
@@ -17,11 +16,6 @@ export interface Candidate {
 }
 
 export const idOf = ({ source }: Candidate): string => (typeof source === "string" ? source : source.id);
-
-export async function pointFor(repo: Repo, { source }: Candidate): Promise<Point> {
-  if (typeof source !== "string") return pointOf(repo, source);
-  return { ...(await stateOfCommit(repo, source)), id: source, commit: source, snapshot: undefined };
-}
 
 /** Oldest first, and each with other files than the one before. Without `good`, from the HEAD of the first snapshot. */
 export async function candidatesBetween(

@@ -6,6 +6,7 @@ import type { Repo } from "../../git/repo.js";
 import { namesIn, statIfPresent } from "../../os/files.js";
 import { precompose, spellingKey } from "../../os/names.js";
 import { joinPath, nameOf, parentOf } from "../../os/paths.js";
+import { remembered } from "../../text/maps.js";
 import { Disk } from "./disk.js";
 
 export function foldsCase({ root }: Repo): boolean {
@@ -71,14 +72,9 @@ export class Spellings {
   }
 
   private listingOf(folder: string): Listing {
-    let listing = this.listings.get(folder);
-    if (!listing) {
-      const names = attempt(() =>
-        folder === "" || this.disk.folder(folder) ? namesIn(this.disk.file(folder)) : [],
-      );
-      this.listings.set(folder, (listing = { names: new Set(names) }));
-    }
-    return listing;
+    const list = (): string[] =>
+      folder === "" || this.disk.folder(folder) ? namesIn(this.disk.file(folder)) : [];
+    return remembered(this.listings, folder, () => ({ names: new Set(attempt(list)) }));
   }
 }
 

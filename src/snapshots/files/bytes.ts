@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { blobId, isRegular } from "../../git/objects.js";
 import { osPath } from "../../os/bytes.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
+import { groupBy } from "../../text/maps.js";
 import { Disk } from "../capture/disk.js";
 import { checkOutAside } from "./checkout.js";
 import type { Version, View } from "./view.js";
@@ -18,8 +19,7 @@ export async function checkOutVersions(
   now?: View,
 ): Promise<Map<string, string>> {
   const written = new Map<string, string>();
-  for (const [at, owner] of [...new Set([...versions.values()].map((version) => version.owner))].entries()) {
-    const own = [...versions].filter(([, version]) => version.owner === owner);
+  for (const [at, [owner, own]] of [...groupBy(versions, ([, version]) => version.owner)].entries()) {
     const folder = `${into}-${at}`;
     await checkOutAside(owner.repo, {
       files: new Map(own.map(([path, version]) => [owner.local(path), version])),

@@ -2,6 +2,7 @@
 import { sameEntry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { byPath, isWithin, joinPath } from "../../os/paths.js";
+import { groupBy } from "../../text/maps.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import type { Point } from "../timeline/points.js";
 import { parentOfSnapshot } from "../timeline/timeline.js";
@@ -56,13 +57,10 @@ export const changedNested = (from: View, to: View): string[] =>
 /** The paths that may differ. Some may be folders, and some may prove to be the same. */
 export async function mayDiffer(from: View, to: View): Promise<string[]> {
   const [was, is] = [from.state.details, to.state.details];
+  const byPathIn = (list: readonly { path: string }[]): Map<string, object> =>
+    groupBy(list, ({ path }) => path);
   const inDetails = (["raw", "aside", "private", "skipped", "stamps"] as const).flatMap((list) =>
-    differingKeys(
-      ...([was, is].map((details) => new Map(details[list].map((entry) => [entry.path, entry]))) as [
-        Map<string, object>,
-        Map<string, object>,
-      ]),
-    ),
+    differingKeys(byPathIn(was[list]), byPathIn(is[list])),
   );
   const inTrees = (await to.repo.objects.diff(from.state.tree, to.state.tree)).map(({ path }) => path);
   const paths = [...inTrees, ...inDetails].map((path) => joinPath(to.folder, path));

@@ -4,6 +4,7 @@ import { isRegular } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { toByteText } from "../../os/bytes.js";
 import { joinPath, parentOf } from "../../os/paths.js";
+import { remembered } from "../../text/maps.js";
 import type { Details } from "../format/details.js";
 
 /** Rewrites a line of `<folder>/.gitignore` to mean the same from the top of the worktree. */
@@ -36,8 +37,7 @@ export class IgnoreRules {
   }
 
   private rulesIn(folder: string): Promise<Ignore> {
-    if (!this.byFolder.has(folder)) this.byFolder.set(folder, this.read(folder));
-    return this.byFolder.get(folder)!;
+    return remembered(this.byFolder, folder, () => this.read(folder));
   }
 
   private async read(folder: string): Promise<Ignore> {

@@ -1,6 +1,7 @@
 import { CheckpointError } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { pathsOf } from "../../os/paths.js";
+import { groupBy } from "../../text/maps.js";
 import { some } from "../../text/words.js";
 import type { Skipped } from "../format/details.js";
 import { isPrecious } from "../ignored/names.js";
@@ -45,10 +46,9 @@ const EXPLANATIONS = new Map(
 
 /** One line for each reason. */
 export function explainSkipped(skipped: readonly Skipped[]): string[] {
-  return [...new Set(skipped.map(({ reason }) => reason))].map((reason) => {
-    const paths = skipped.filter((entry) => entry.reason === reason).map(({ path }) => path);
-    return `${some(paths)} (${EXPLANATIONS.get(reason) ?? reason})`;
-  });
+  return [...groupBy(skipped, ({ reason }) => reason)].map(
+    ([reason, files]) => `${some(pathsOf(files))} (${EXPLANATIONS.get(reason) ?? reason})`,
+  );
 }
 
 /** The ignored files that are worth a warning when they are not saved: those that were, and likely secrets and databases. */

@@ -3,6 +3,7 @@
 import type { Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { coveredBy, isWithinAny, parentOf } from "../../os/paths.js";
+import { remembered } from "../../text/maps.js";
 import { DEFAULT_NOTE_FOLDERS } from "../capture/note-folders.js";
 import type { Details, Nested, Skipped, Touched } from "../format/details.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
@@ -110,8 +111,7 @@ export class View {
         repo && (this.state.nestedStates?.get(this.local(folder)) ?? (await nestedState(repo, entry)));
       return state && new View(repo, state, folder);
     };
-    if (!this.innerViews.has(folder)) this.innerViews.set(folder, open());
-    return this.innerViews.get(folder)!;
+    return remembered(this.innerViews, folder, () => open());
   }
 
   /** The submodule or nested repository that a path is inside of. */

@@ -5,6 +5,7 @@ import { blobId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { ObjectWriter } from "../../git/writer.js";
 import { parentOf } from "../../os/paths.js";
+import { groupBy } from "../../text/maps.js";
 import type { Databases } from "../capture/databases.js";
 import { Disk, modeOnDisk, stampOf } from "../capture/disk.js";
 import type { HashCache } from "../capture/hashing.js";
@@ -43,10 +44,9 @@ const isSameSet = (one: IgnoredSet, other: IgnoredSet): boolean =>
 
 /** Lists a folder in place of its files, where very many are beyond the limits. */
 function collapse(passedOver: Map<string, string>, beyond: readonly string[]): void {
-  const counts = new Map<string, number>();
-  for (const path of beyond) counts.set(parentOf(path), (counts.get(parentOf(path)) ?? 0) + 1);
-  for (const path of beyond)
-    passedOver.set(counts.get(parentOf(path))! > SMALL_FOLDER_FILES ? parentOf(path) : path, "beyond-backup");
+  for (const [folder, paths] of groupBy(beyond, parentOf))
+    for (const path of paths.length > SMALL_FOLDER_FILES ? [folder] : paths)
+      passedOver.set(path, "beyond-backup");
 }
 
 export class IgnoredCopier {

@@ -1,6 +1,7 @@
 // A patch is a list of changes, oldest first. It can be narrowed, inverted, and applied to other files by merging.
 import type { Repo } from "../../git/repo.js";
 import { byPath } from "../../os/paths.js";
+import { groupBy } from "../../text/maps.js";
 import { isSameFile, type Change } from "../files/diff.js";
 import { renderPatch, type PatchStyle } from "../files/render.js";
 import { isKnownChange, shownChanges } from "../files/summary.js";
@@ -16,11 +17,7 @@ export interface PatchChange extends Change {
 
 export type Patch = readonly PatchChange[];
 
-export function changesByPath(patch: Patch): Map<string, PatchChange[]> {
-  const lists = new Map<string, PatchChange[]>();
-  for (const change of patch) if (!lists.get(change.path)?.push(change)) lists.set(change.path, [change]);
-  return lists;
-}
+export const changesByPath = (patch: Patch): Map<string, PatchChange[]> => groupBy(patch, ({ path }) => path);
 
 /**
  * Whether two changes of a file have nobody else's between them, and the version between them is not worth keeping. It

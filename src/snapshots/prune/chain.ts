@@ -18,15 +18,13 @@ export function* batchesOf<T>(items: readonly T[]): Generator<T[]> {
 
 /** Oldest first, from just after `since` or else from the start. */
 export async function readChain(repo: Repo, tip: string, since?: string): Promise<ChainEntry[]> {
-  const read = async (oid: string): Promise<ChainEntry> => {
-    const commit = await repo.objects.commit(oid);
-    const record = commit && parseSnapshot(commit);
-    if (!record) throw missingObject(`the snapshot in commit ${oid}`);
-    return { record, commit };
-  };
   const range = since === undefined ? tip : `${since}..${tip}`;
   const chain: ChainEntry[] = [];
   for (const batch of batchesOf(await repo.git.lines(["rev-list --first-parent --reverse", range, "--"])))
-    chain.push(...(await Promise.all(batch.map(read))));
+    for (const commit of await repo.objects.commits(batch)) {
+      const record = parseSnapshot(commit);
+      if (!record) throw missingObject(`the snapshot in commit ${commit.oid}`);
+      chain.push({ record, commit });
+    }
   return chain;
 }

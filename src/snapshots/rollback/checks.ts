@@ -66,11 +66,10 @@ export function planHead(working: WorkingTree, target: Point, force: boolean): H
 
 /** Who has saved since the target, as the index has them; nothing if the target is not on this timeline. */
 export async function conversationsSince(
-  repo: Repo,
   timeline: Timeline,
   target: Point,
 ): Promise<Set<string> | undefined> {
-  const index = target.snapshot && (await TimelineIndex.read(repo, timeline));
+  const index = target.snapshot && (await TimelineIndex.read(timeline));
   const start = index?.find(target.id);
   if (!index || !start) return undefined;
   return new Set(index.after(start).flatMap(({ conversation }) => conversation || []));

@@ -3,6 +3,7 @@
 import { worktreeTime } from "../../git/file-clock.js";
 import { spellingKey } from "../../os/names.js";
 import { nameOf } from "../../os/paths.js";
+import { remembered } from "../../text/maps.js";
 import { Disk } from "../capture/disk.js";
 import type { FileState, View } from "../files/view.js";
 
@@ -23,12 +24,11 @@ export async function mayHaveBeenHidden(
   if (typeof stats !== "object" || stats.ctimeMs >= unsureBeforeMs) return false;
   // A file in a renamed folder is old too.
   const keyOf = (oid: string | undefined, at: string): string => `${oid} ${spellingKey(nameOf(at))}`;
-  if (!movable.has(then))
-    movable.set(
-      then,
-      repo.objects
-        .diff(now.state.tree, state.tree)
-        .then((changes) => new Set(changes.map((change) => keyOf(change.after?.oid, change.path)))),
+  const find = async (): Promise<Set<string>> =>
+    new Set(
+      (await repo.objects.diff(now.state.tree, state.tree)).map(({ path: at, after }) =>
+        keyOf(after?.oid, at),
+      ),
     );
-  return !(file.is === "saved" && (await movable.get(then)!).has(keyOf(file.inTree, path)));
+  return !(file.is === "saved" && (await remembered(movable, then, find)).has(keyOf(file.inTree, path)));
 }

@@ -10,7 +10,6 @@ import { areDetailsLost, readDetails, stateOf, type State } from "../files/state
 import { isKnownChange, shownChanges } from "../files/summary.js";
 import { viewOf, type View } from "../files/view.js";
 import type { RefChange } from "../format/activity.js";
-import type { SnapshotId } from "../format/ids.js";
 import { parseScope, type Scope } from "../format/kinds.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import { findById } from "../timeline/points.js";
@@ -30,29 +29,19 @@ export interface PastOperation {
   scope: readonly Scope[];
 }
 
-async function lookUp(
-  repo: Repo,
-  timeline: Timeline,
-  from: SnapshotRecord,
-  id: SnapshotId | undefined,
-): Promise<SnapshotRecord | undefined> {
-  const parent = await parentOfSnapshot(repo, from);
-  return id === undefined ? undefined : parent?.id === id ? parent : findById(repo, timeline, id);
-}
-
 export async function operationEndingAt(
-  repo: Repo,
   timeline: Timeline,
   result: SnapshotRecord,
 ): Promise<PastOperation | undefined> {
-  const safety = await lookUp(repo, timeline, result, result.safety);
-  return safety && { safety, result, scope: result.scope ?? ["code"] };
+  const safety = result.safety && (await findById(timeline, result.safety));
+  return safety ? { safety, result, scope: result.scope ?? ["code"] } : undefined;
 }
 
 /** An operation that was cut short has no result snapshot, so it is read from the journal. */
-export async function findUnfinished(repo: Repo, timeline: Timeline): Promise<PastOperation | undefined> {
+export async function findUnfinished(timeline: Timeline): Promise<PastOperation | undefined> {
+  const { repo } = timeline;
   const unfinished = unfinishedOperation(repo);
-  const safety = unfinished && (await findById(repo, timeline, unfinished.safety));
+  const safety = unfinished && (await findById(timeline, unfinished.safety));
   return safety && { safety, result: undefined, scope: parseScope(unfinished.scope) };
 }
 
@@ -61,11 +50,8 @@ export async function findUnfinished(repo: Repo, timeline: Timeline): Promise<Pa
  * to, and the search carries on from there. Running programs change ignored files and databases all the time, so
  * those count only if the undo changed them too.
  */
-export async function findRedo(
-  repo: Repo,
-  timeline: Timeline,
-  working: State,
-): Promise<PastOperation | undefined> {
+export async function findRedo(timeline: Timeline, working: State): Promise<PastOperation | undefined> {
+  const { repo } = timeline;
   const since: Change[] = [];
   let newer: State | undefined = working;
   for (let record = timeline.tip; record;) {
@@ -74,13 +60,12 @@ export async function findRedo(
     if (shownChanges(changes).some(({ path }) => !isDatabase(mainFileOf(path)))) return undefined;
     for (const change of changes.filter(isKnownChange)) since.push(change);
     if (record.kind === "undo") {
-      const undo = await operationEndingAt(repo, timeline, record);
+      const undo = await operationEndingAt(timeline, record);
       const { touched, touchedIgnored } = await readDetails(repo, undo?.safety.details);
       const changed = new Set([...touched.map(({ path }) => path), ...touchedIgnored].map(mainFileOf));
       return since.some(({ path }) => changed.has(mainFileOf(path))) ? undefined : undo;
     }
-    if (record.kind === "redo")
-      [record, newer] = [await lookUp(repo, timeline, record, record.target), undefined];
+    if (record.kind === "redo") [record, newer] = [await findById(timeline, record.target ?? ""), undefined];
     else if (record.safety !== undefined) return undefined;
     else [record, newer] = [await parentOfSnapshot(repo, record), state];
   }

@@ -39,11 +39,7 @@ export async function patchOfPoint(repo: Repo, point: Point): Promise<Patch> {
   return changesBetween(repo, before, point, isProjectFile(repo));
 }
 
-export async function nothingToRevert(
-  repo: Repo,
-  timeline: Timeline,
-  point: Point,
-): Promise<CheckpointError> {
+export async function nothingToRevert(timeline: Timeline, point: Point): Promise<CheckpointError> {
   const refusal = (message: string, hint: string): CheckpointError =>
     new CheckpointError("nothing-to-revert", message, hint);
   if (point.snapshot?.kind !== "prompt")
@@ -52,7 +48,7 @@ export async function nothingToRevert(
       "see what each snapshot changed with `git checkpoint log`",
     );
   const message = `${point.id} is the start of a turn, and has no changes of its own`;
-  for (const { id, kind, turn } of (await TimelineIndex.read(repo, timeline)).back()) {
+  for (const { id, kind, turn } of (await TimelineIndex.read(timeline)).back()) {
     if (id === point.id) break;
     if (kind === "turn" && turn === point.id)
       return refusal(message, `take out that turn with \`git checkpoint revert ${id}\``);

@@ -7,6 +7,7 @@ import type { ObjectWriter } from "../../git/writer.js";
 import { joinNul } from "../../os/bytes.js";
 import { statIfPresent } from "../../os/files.js";
 import { ancestorsOf, coveredBy, pathsOf } from "../../os/paths.js";
+import { groupBy } from "../../text/maps.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import type { State } from "../files/state.js";
@@ -27,9 +28,7 @@ async function indexReader(
   state: State,
 ): Promise<{ tree: string; at(path: string): Promise<Staged[]> }> {
   const tree = await repo.objects.treeOf(state.head);
-  const staged = new Map<string, Staged[]>();
-  for (const entry of state.details.staged)
-    staged.set(entry.path, [...(staged.get(entry.path) ?? []), entry]);
+  const staged = groupBy(state.details.staged, ({ path }) => path);
   const at = async (path: string): Promise<Staged[]> =>
     (staged.get(path) ?? [{ path, ...(await repo.objects.fileAt(tree, path)) }]).filter((entry) => entry.oid);
   return { tree, at };

@@ -15,7 +15,7 @@ export async function unscannedPaths(
   const { repo, calls } = recorder;
   const doubtful = new Set<string>();
   if (!target?.partial) return doubtful;
-  const index = await TimelineIndex.read(repo, await recorder.timeline());
+  const index = await TimelineIndex.read(await recorder.timeline());
   const start = index.find(target.id);
   const add = (changes: readonly Change[]): void => {
     for (const { path } of changes) if (!target.partial!.includes(path)) doubtful.add(path);

@@ -197,7 +197,7 @@ export class TimelineIndex {
     this.end = text.length;
   }
 
-  static async read(repo: Repo, { ref, tip }: Pick<Timeline, "ref" | "tip">): Promise<TimelineIndex> {
+  static async read({ repo, ref, tip }: Omit<Timeline, "keep">): Promise<TimelineIndex> {
     return new TimelineIndex(tip ? (await completeText(repo, ownerOf(repo, ref), tip.commit)).text : "");
   }
 

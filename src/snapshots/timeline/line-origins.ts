@@ -6,6 +6,7 @@
 import { blameLines, type FileVersion, type Origin } from "../../git/blame.js";
 import type { Commit } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
+import { groupBy, remembered } from "../../text/maps.js";
 import { promptIdOf } from "../format/ids.js";
 import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
 import { findById } from "./points.js";
@@ -26,9 +27,7 @@ export interface Written {
 type Refine = (version: FileVersion, lines: number[]) => Promise<Origin[]>;
 
 async function refineEach(origins: readonly Origin[], refine: Refine): Promise<Origin[]> {
-  const groups = new Map<string, number[]>();
-  for (const [at, { commit, path }] of origins.entries())
-    if (!groups.get(commit + path)?.push(at)) groups.set(commit + path, [at]);
+  const groups = groupBy(origins.keys(), (at) => origins[at]!.commit + origins[at]!.path);
   const refined = [...origins];
   for (const members of groups.values()) {
     const lines = members.map((at) => origins[at]!.line);
@@ -45,11 +44,14 @@ export class LineOrigins {
   private readonly commits = new Map<string, Promise<Omit<Written, "path">>>();
   private readonly versions = new Map<string, Promise<Map<string, string>>>();
 
+  private readonly repo: Repo;
+
   constructor(
-    private readonly repo: Repo,
     private readonly timeline: Timeline,
     private readonly ignoreWhitespace: boolean | undefined,
-  ) {}
+  ) {
+    this.repo = timeline.repo;
+  }
 
   async find(version: FileVersion, lines: number[]): Promise<Written[]> {
     const origins = await this.trace(version, lines);
@@ -57,14 +59,10 @@ export class LineOrigins {
   }
 
   private read(oid: string): Promise<Omit<Written, "path">> {
-    if (!this.commits.has(oid)) {
-      const commit = this.repo.objects.commit(oid);
-      this.commits.set(
-        oid,
-        commit.then((found) => ({ commit: found!, snapshot: parseSnapshot(found!) })),
-      );
-    }
-    return this.commits.get(oid)!;
+    return remembered(this.commits, oid, async () => {
+      const commit = (await this.repo.objects.commit(oid))!;
+      return { commit, snapshot: parseSnapshot(commit) };
+    });
   }
 
   private async blame(version: FileVersion, lines: number[], parents?: string[]): Promise<Origin[]> {
@@ -135,9 +133,9 @@ export class LineOrigins {
     const { repo, timeline } = this;
     if (target === undefined) return [];
     const isCommit = /^[0-9a-f]+$/.test(target);
-    let start = isCommit ? undefined : await findById(repo, timeline, target);
+    let start = isCommit ? undefined : await findById(timeline, target);
     if (kind === "revert" && start?.turn !== undefined)
-      start = (await findById(repo, timeline, promptIdOf(start.turn))) ?? start;
+      start = (await findById(timeline, promptIdOf(start.turn))) ?? start;
     const found = await repo.objects.commit(start?.commit ?? (isCommit ? target : ""));
     if (!found) return [];
     // A revert names what it took out, so its lines are from just before that.
@@ -154,10 +152,9 @@ export class LineOrigins {
     path: string,
     last: SnapshotRecord,
   ): Promise<string | undefined> {
-    const key = last.commit + path;
-    if (!this.versions.has(key)) this.versions.set(key, this.versionsOf(path, last));
+    const versions = await remembered(this.versions, last.commit + path, () => this.versionsOf(path, last));
     const file = await this.repo.objects.fileAt(commit.tree, path);
-    return (await this.versions.get(key)!).get(file?.oid ?? "");
+    return versions.get(file?.oid ?? "");
   }
 
   private async versionsOf(path: string, last: SnapshotRecord): Promise<Map<string, string>> {

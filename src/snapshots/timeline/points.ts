@@ -38,32 +38,26 @@ export function checkName(name: string): void {
 }
 
 /** The snapshots with this name, or with an id that starts so, newest first. */
-async function named(repo: Repo, timeline: Timeline, text: string): Promise<SnapshotRecord[]> {
-  const commits = (await TimelineIndex.read(repo, timeline)).named(text);
+async function named(timeline: Timeline, text: string): Promise<SnapshotRecord[]> {
+  const { repo } = timeline;
+  const commits = (await TimelineIndex.read(timeline)).named(text);
   return Promise.all(commits.map((oid) => readSnapshot(repo, oid)));
 }
 
 /** Looks in this worktree's timeline first, and then in every other. */
-export async function findById(
-  repo: Repo,
-  timeline: Timeline,
-  id: SnapshotId,
-): Promise<SnapshotRecord | undefined> {
-  if (timeline.tip?.id === id) return timeline.tip;
+export async function findById(timeline: Timeline, id: SnapshotId): Promise<SnapshotRecord | undefined> {
+  const { repo } = timeline;
+  if (timeline.tip?.id === id || id === "") return id ? timeline.tip : undefined;
   const findIn = async (other: Timeline): Promise<SnapshotRecord | undefined> =>
-    (await named(repo, other, id)).find((record) => record.id === id);
+    (await named(other, id)).find((record) => record.id === id);
   let found = await findIn(timeline);
   for (const other of found ? [] : await allTimelines(repo))
     if (other.ref !== timeline.ref) found ??= await findIn(other);
   return found;
 }
 
-async function findByNameOrPrefix(
-  repo: Repo,
-  timeline: Timeline,
-  text: string,
-): Promise<SnapshotRecord | undefined> {
-  const found = await named(repo, timeline, text);
+async function findByNameOrPrefix(timeline: Timeline, text: string): Promise<SnapshotRecord | undefined> {
+  const found = await named(timeline, text);
   const exact = found.find((record) => record.name === text);
   if (exact || found.length < 2) return exact ?? found[0];
   const candidates = found.map(
@@ -76,13 +70,9 @@ async function findByNameOrPrefix(
   );
 }
 
-async function findByTime(
-  repo: Repo,
-  timeline: Timeline,
-  text: string,
-  time: number,
-): Promise<SnapshotRecord> {
-  for (const row of (await TimelineIndex.read(repo, timeline)).back())
+async function findByTime(timeline: Timeline, text: string, time: number): Promise<SnapshotRecord> {
+  const { repo } = timeline;
+  for (const row of (await TimelineIndex.read(timeline)).back())
     if (row.time * 1000 <= time) return readSnapshot(repo, row.commit);
   throw new CheckpointError(
     "unknown-point",
@@ -91,28 +81,25 @@ async function findByTime(
   );
 }
 
-async function findRevision(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
+async function findRevision(timeline: Timeline, text: string): Promise<Point | undefined> {
+  const { repo } = timeline;
   const revision = text.replace(/^checkpoints(?=$|[~^])/, timeline.ref);
   const args = ["rev-parse --verify --quiet --end-of-options", `${revision}^{commit}`];
   // For a range, git prints both ends and then fails.
   const { status, stdout } = await repo.git.run(args, { accept: [1, 128] });
-  const commit = status === 0 ? await repo.objects.commit(stdout.toString().trim()) : undefined;
-  if (!commit) return undefined;
-  const snapshot = parseSnapshot(commit);
-  if (snapshot) return pointOf(repo, snapshot);
-  return { ...(await stateOfCommit(repo, commit.oid)), id: commit.oid, commit: commit.oid, snapshot };
+  return status === 0 ? pointAt(repo, stdout.toString().trim()) : undefined;
 }
 
-export async function findPoint(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
+export async function findPoint(timeline: Timeline, text: string): Promise<Point | undefined> {
+  const { repo } = timeline;
   const time = parseTime(text, Date.now());
-  if (time !== undefined) return pointOf(repo, await findByTime(repo, timeline, text, time));
+  if (time !== undefined) return pointOf(repo, await findByTime(timeline, text, time));
   if (text === "" || /\p{Cc}/u.test(text)) return undefined;
   if (!REVISION_SYNTAX.test(text)) {
     const isId = text.length === ID_LENGTH && ID_PREFIX.test(text);
     const record =
-      (isId ? await findById(repo, timeline, text) : undefined) ??
-      (await findByNameOrPrefix(repo, timeline, text));
-    if (record && !isId && record.name !== text && (await findRevision(repo, timeline, text))) {
+      (isId ? await findById(timeline, text) : undefined) ?? (await findByNameOrPrefix(timeline, text));
+    if (record && !isId && record.name !== text && (await findRevision(timeline, text))) {
       const message = `"${text}" is both a git revision and the start of snapshot ${record.id}`;
       throw new CheckpointError(
         "ambiguous-point",
@@ -122,14 +109,15 @@ export async function findPoint(repo: Repo, timeline: Timeline, text: string): P
     }
     if (record) return pointOf(repo, record);
   }
-  return (await findRevision(repo, timeline, text)) ?? findAncestor(repo, timeline, text);
+  return (await findRevision(timeline, text)) ?? findAncestor(timeline, text);
 }
 
 /** Git's `~<n>` and `^` after what git does not know: a snapshot's id or name, or a time. */
-async function findAncestor(repo: Repo, timeline: Timeline, text: string): Promise<Point | undefined> {
+async function findAncestor(timeline: Timeline, text: string): Promise<Point | undefined> {
+  const { repo } = timeline;
   const [, start, steps] = /^([^~^]+)([~^][~^\d]*)$/.exec(text) ?? [];
-  const from = start === undefined ? undefined : await findPoint(repo, timeline, start);
-  const point = from && (await findRevision(repo, timeline, from.commit + steps!));
+  const from = start === undefined ? undefined : await findPoint(timeline, start);
+  const point = from && (await findRevision(timeline, from.commit + steps!));
   // `log` shows a turn as one line, so one step back from its end looks as if it led to before the turn.
   const turn = from?.snapshot?.kind === "turn" ? from.snapshot.turn : undefined;
   if (turn !== undefined && point?.snapshot?.kind === "call" && point.snapshot.turn === turn)
@@ -139,13 +127,12 @@ async function findAncestor(repo: Repo, timeline: Timeline, text: string): Promi
 
 /** Splits `<point>:<path>` after the first part that is a point, since a time or a name can hold a colon too. */
 export async function splitAtPath(
-  repo: Repo,
   timeline: Timeline,
   text: string,
 ): Promise<{ point: string; path: string } | undefined> {
   for (const { index } of text.matchAll(/:/g)) {
     const [point, path] = [text.slice(0, index), text.slice(index + 1)];
-    if (await findPoint(repo, timeline, point)) return { point, path };
+    if (await findPoint(timeline, point)) return { point, path };
   }
   return undefined;
 }
@@ -159,14 +146,14 @@ export function noSnapshots(): CheckpointError {
 }
 
 export async function resolvePoint(
-  repo: Repo,
   timeline: Timeline,
   text: string,
   ifPath = "paths go after --",
 ): Promise<Point> {
-  const point = await findPoint(repo, timeline, text);
+  const { repo } = timeline;
+  const point = await findPoint(timeline, text);
   if (point) return point;
-  const parts = await splitAtPath(repo, timeline, text);
+  const parts = await splitAtPath(timeline, text);
   const hint = parts
     ? `give the point ${parts.point} and the path ${parts.path} separately; ${ifPath}`
     : text.includes("..")
@@ -177,4 +164,13 @@ export async function resolvePoint(
           ? "see the saved ones with `git checkpoint log`"
           : "there are none yet; take one with `git checkpoint`";
   throw new CheckpointError("unknown-point", `no snapshot matches "${text}"`, hint);
+}
+
+/** The commit may be a snapshot's, or an ordinary one. */
+export async function pointAt(repo: Repo, oid: CommitId): Promise<Point> {
+  const commit = await repo.objects.commit(oid);
+  const snapshot = commit && parseSnapshot(commit);
+  return snapshot
+    ? pointOf(repo, snapshot)
+    : { ...(await stateOfCommit(repo, oid)), id: oid, commit: oid, snapshot };
 }

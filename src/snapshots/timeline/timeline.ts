@@ -31,6 +31,7 @@ export const timelineNameFile = sideFile({
 
 /** One worktree's chain of snapshots. */
 export interface Timeline {
+  repo: Repo;
   ref: string;
   tip: SnapshotRecord | undefined;
   keep: Commit | undefined;
@@ -50,7 +51,7 @@ export async function readTimeline(repo: Repo, ref: string): Promise<Timeline> {
     const hint = "repair it with `git checkpoint doctor --fix`";
     throw new CheckpointError("damaged-ref", `${ref} points to a commit that is not a snapshot`, hint);
   }
-  return { ref, tip, keep, ...(!commit && keep ? await findLostTip(repo, ref, keep) : {}) };
+  return { repo, ref, tip, keep, ...(!commit && keep ? await findLostTip(repo, ref, keep) : {}) };
 }
 
 /** What else git would find under the name `checkpoints`, if anything. */
@@ -79,7 +80,7 @@ export async function findTimeline(repo: Repo): Promise<Timeline> {
     const name = basename(repo.gitDir)
       .replace(/[^\p{L}\p{N}_-]+/gu, "-")
       .slice(0, 40);
-    return { ref: `${WORKTREE_TIMELINE}${name}-${newId()}`, tip: undefined, keep: undefined };
+    return { repo, ref: `${WORKTREE_TIMELINE}${name}-${newId()}`, tip: undefined, keep: undefined };
   }
   const [fallback, main] = await Promise.all([
     readTimeline(repo, FALLBACK_TIMELINE),
@@ -90,11 +91,11 @@ export async function findTimeline(repo: Repo): Promise<Timeline> {
 }
 
 /** A linked worktree's timeline gets its name with its first snapshot. */
-export const settledRef = (repo: Repo, { ref, tip }: Timeline): string | null =>
+export const settledRef = ({ repo, ref, tip }: Timeline): string | null =>
   tip || !isLinked(repo) ? ref : null;
 
 /** Records which timeline belongs to this worktree. Call before the first snapshot is published. */
-export function claimTimeline(repo: Repo, { ref }: Timeline): void {
+export function claimTimeline({ repo, ref }: Timeline): void {
   if (isLinked(repo)) timelineNameFile.write(repo, ref);
   if (ref === FALLBACK_TIMELINE) repo.warn(`the name "checkpoints" is taken here, so the timeline is ${ref}`);
 }

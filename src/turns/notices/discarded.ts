@@ -30,7 +30,7 @@ export interface Discarded {
 
 /** The files that a turn has made, and that did not exist when it began. */
 async function madeInTurn(recorder: Recorder, id: TurnId): Promise<Set<string>> {
-  const history = await History.read(recorder.repo, await recorder.timeline(), { calls: recorder.calls });
+  const history = await History.read(await recorder.timeline(), { calls: recorder.calls });
   const turn = await history.turn(id);
   const made = new Set<string>();
   for (const interval of turn?.intervals ?? [])

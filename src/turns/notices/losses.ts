@@ -11,6 +11,7 @@ import type { FileState, Version, View } from "../../snapshots/files/view.js";
 import type { RefChange } from "../../snapshots/format/activity.js";
 import { isPrecious } from "../../snapshots/ignored/names.js";
 import { stashEntries } from "../../snapshots/rollback/ref-changes.js";
+import { remembered } from "../../text/maps.js";
 
 /** A file with fewer lines than this counts as edited, not overwritten, when none of them is left. */
 const FEWEST_LINES = 3;
@@ -44,8 +45,7 @@ function safePlaces(after: View, refs: readonly RefChange[]): Promise<string[]> 
     const names = [state.head ?? [], refs.flatMap(({ to }) => to ?? []), stashes].flat();
     return (await repo.objects.commits(names)).flatMap((commit) => commit?.tree ?? []);
   };
-  if (!placesOf.has(after)) placesOf.set(after, find());
-  return placesOf.get(after)!;
+  return remembered(placesOf, after, () => find());
 }
 
 /** What those places have at a path. */

@@ -20,7 +20,7 @@ export async function operationsNotice(
   working: State,
 ): Promise<string | undefined> {
   const { repo } = recorder;
-  const history = await History.read(repo, await recorder.timeline(), null);
+  const history = await History.read(await recorder.timeline(), null);
   const [earlier, later] = [new Map<string, FileState>(), new Map<string, FileState>()];
   const kinds = new Set<string>();
   for (const { id, kind, position, isResult } of history.index.back()) {
