@@ -160,10 +160,8 @@ function signatureOfRepo(repo: Repo, timelines: Iterable<string>): string | unde
     join(gitDir, "HEAD"),
     ...[...refFiles(commonDir), ...settingsIn(commonDir), "worktrees"].map((file) => join(commonDir, file)),
   ];
-  const signature = signatureOfAll(
-    files.map((file) => statIfPresent(file)),
-    now,
-  );
+  const stats = files.map((file) => statIfPresent(file));
+  const signature = signatureOfAll(stats, now);
   return signature && shortKey([root, ...timelines, signature].join());
 }
 

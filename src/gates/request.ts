@@ -70,11 +70,8 @@ async function refuseSecrets(
 /** Commits a request to the run. Call within `withRun`, and `announce` the result afterwards. */
 export async function request(repo: Repo, run: Run, asked: Request): Promise<Found> {
   const { object, submissions, trigger, subject, phase = "Pending" } = asked;
-  refuseOtherSpelling(
-    "gate",
-    object.metadata.name,
-    run.gates.map(({ name }) => name),
-  );
+  const taken = run.gates.map(({ name }) => name);
+  refuseOtherSpelling("gate", object.metadata.name, taken);
   if (!run.commit || run.run !== object.spec.runRef.name)
     refuseOtherSpelling("run", object.spec.runRef.name, await runNames(repo));
   const fresh = pinsOf(repo, submissions);

@@ -78,13 +78,8 @@ export async function statusesOf(
   const found = currentOnly ? all.filter(({ gate }) => !isFinished(gate)) : all;
   const isPolicy = (gate: Gate): boolean => gate.trigger?.startsWith("policy") ?? false;
   const bound = found.map(({ gate }) => gate).filter((gate) => gate.phase === "Approved" || isPolicy(gate));
-  const [changed, added] = await Promise.all([
-    changedPins(
-      repo,
-      bound.flatMap(({ pins }) => pins),
-    ),
-    addedFiles(repo, bound),
-  ]);
+  const boundPins = bound.flatMap(({ pins }) => pins);
+  const [changed, added] = await Promise.all([changedPins(repo, boundPins), addedFiles(repo, bound)]);
   const project = bound.some((gate) => gate.project)
     ? digestOf(await (await import("./evals.js")).projectFiles(repo))
     : undefined;

@@ -53,10 +53,8 @@ export async function resolveNotesPoint(recorder: Recorder, text: string): Promi
   }
   const { oid, tree: own, time } = commit!;
   const index = `${state()}/_index.md`;
-  const tree = await writer.editTree(
-    undefined,
-    new Map([[index, await repo.objects.fileAt(own, "_index.md")]]),
-  );
+  const withIndex = new Map([[index, await repo.objects.fileAt(own, "_index.md")]]);
+  const tree = await writer.editTree(undefined, withIndex);
   await writer.flush();
   const copy = { index, file: fileOf(commit)!, time: new Date(time * 1000).toISOString() };
   return {

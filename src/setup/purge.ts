@@ -49,10 +49,8 @@ export async function refsToPurge(
 
 export function purge(repo: Repo, refs: Purged[]): Promise<void> {
   return withRecorder(repo, async ({ writer }) => {
-    await moveRefs(
-      writer,
-      refs.map(({ ref, commit }) => ({ ref, from: commit, to: undefined })),
-    );
+    const deletions = refs.map(({ ref, commit }) => ({ ref, from: commit, to: undefined }));
+    await moveRefs(writer, deletions);
     removeAll(cacheFolder(repo));
     deleteBackup(repo);
   });

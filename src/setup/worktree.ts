@@ -17,10 +17,8 @@ export async function installInWorktree(repo: Repo): Promise<string[]> {
     const record = readRecord(repo);
     if (!record) return [];
     const files = [...(await gitHookSetup(repo)).files, ...agentFiles(repo, record)];
-    const personal = await untracked(
-      repo,
-      files.filter(({ file }) => inWorktree(repo, realPath(file))),
-    );
+    const inside = files.filter(({ file }) => inWorktree(repo, realPath(file)));
+    const personal = await untracked(repo, inside);
     if (personal.length === 0) return [];
     const paths = personal.map(({ file }) => shownPath(repo, realPath(file)));
     const plan = await planInstall(repo, record, { files: personal, settings: [], todo: [] });

@@ -54,10 +54,8 @@ export class Fetcher {
       const isPartial = await isPartialClone(repo, remote);
       await this.download(stale, isPartial ? [OPEN_FILTER] : []);
       if (isPartial) {
-        const missing = await missingFrom(
-          repo,
-          stale.map((ref) => offered.get(ref)!),
-        );
+        const wantedTips = stale.map((ref) => offered.get(ref)!);
+        const missing = await missingFrom(repo, wantedTips);
         await this.download(missing, [OPEN_FILTER], ["fetch.negotiationAlgorithm=noop"]);
       }
       await this.record(stale, isPartial);

@@ -40,9 +40,7 @@ export async function newFiles(
     const path = fields[at + 1]!;
     if (mode !== "160000" && isNew.has(blob)) files.set(`${blob} ${path}`, { path, blob });
   }
-  const sizes = await blobSizes(
-    repo,
-    [...files.values()].map(({ blob }) => blob),
-  );
+  const blobs = [...files.values()].map(({ blob }) => blob);
+  const sizes = await blobSizes(repo, blobs);
   return [...files.values()].map((file) => ({ ...file, size: sizes.get(file.blob)! }));
 }

@@ -203,10 +203,8 @@ export async function recentTurns(history: History, selection: Selection, depth:
       turns.length - at <= depth.compared || isGone() ? history.changesOf(turn) : [],
     ]);
     const changes = netChanges(patch);
-    const left = await undone.withoutHunks(
-      { turn: turn.id },
-      patch.filter(({ path }) => !isGone(path)),
-    );
+    const remaining = patch.filter(({ path }) => !isGone(path));
+    const left = await undone.withoutHunks({ turn: turn.id }, remaining);
     return {
       id: (end ?? last).id,
       agent: last.agent ?? "an agent",

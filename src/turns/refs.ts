@@ -19,10 +19,8 @@ function signatureOfRefs(repo: Repo): string | undefined {
   const now = gitFolderTime(repo);
   const branches = filesBelow(join(commonDir, "refs/heads")).map((name) => `refs/heads/${name}`);
   const files = ["packed-refs", "reftable/tables.list", STASH, `logs/${STASH}`, ...branches];
-  const signature = signatureOfAll(
-    files.map((file) => statIfPresent(join(commonDir, file))),
-    now,
-  );
+  const stats = files.map((file) => statIfPresent(join(commonDir, file)));
+  const signature = signatureOfAll(stats, now);
   return signature && branches.join() + signature;
 }
 

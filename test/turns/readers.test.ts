@@ -56,7 +56,7 @@ describe("a turn's hunks", () => {
     await agent.turn("Edit", { a: numbered({ 2: "first", 10: "second" }), x: "x" });
     const hunks = await withRepo(repo.options, async (open) => {
       const timeline = await findTimeline(open);
-      const { history, step } = await findStep(open, timeline, timeline.tip, true);
+      const { history, step } = await findStep(timeline, timeline.tip, true);
       return hunksOf(await history.patchOf(step));
     });
     return { repo, hunks, drop: ({ id }) => undo({ ...repo.options, turn: true, hunks: [id] }) };

@@ -48,12 +48,12 @@ test("on a long timeline, the pages list every turn, and the oldest is found by 
   const { call } = await startUi(repo);
   const listed = new Set();
   for (let cursor; cursor !== null;) {
-    const { entries, next } = (await call("timeline", { foldTurns: true, cursor })).result;
+    const { entries, next } = (await call("timeline", { cursor })).result;
     for (const { turn } of entries) if (turn) listed.add(turn);
     cursor = next;
   }
   expect([...listed]).toEqual(turns.toReversed());
-  expect((await call("timeline", { foldTurns: true, path: "été/[0]" })).result.entries).toMatchObject([
+  expect((await call("timeline", { path: "été/[0]" })).result.entries).toMatchObject([
     { turn: turns[0], files: 1, added: 1 },
   ]);
   expect((await call("turn", { point: turns[0] })).result).toMatchObject({

@@ -241,7 +241,7 @@ describe.skipIf(!hasChromium)("the page, in Chromium", () => {
     const page = await open(repo);
     await page.getByText("2 files changed").waitFor();
     for (const key of ["h", "Tab", "PageDown"]) await page.keyboard.press(key);
-    await page.waitForFunction('document.querySelector("main").scrollTop > 0');
+    await expect.poll(() => page.locator("main").evaluate((main) => main.scrollTop)).toBeGreaterThan(0);
     for (const key of ["J", "J", "Space", "b"]) await page.keyboard.press(key);
     expect(await page.locator(".plan .path").textContent()).toBe("b");
   });

@@ -42,9 +42,9 @@ export const compare = previewAction(
   {
     point: POINT,
     against: text(
-      "An earlier point, or `files` to go from the point to the files now. Default: what came just before",
+      "Another point, or `files` to go from the point to the files now. Default: what came just before",
     ),
-    olderFirst: flag("Swap the two points if `against` is the later one"),
+
     outsideOnly: flag("Of the snapshot's own changes, only those that no turn made"),
     ...FILE_PAGE_FIELDS,
   },
@@ -55,8 +55,7 @@ export const compare = previewAction(
     const isNow = against === "files";
     let point = await resolvePoint(timeline, input.point);
     let from = isNow ? point : against ? await resolvePoint(timeline, against) : undefined;
-    if (from && !isNow && input.olderFirst && (await isOlder(repo, point, from)))
-      [from, point] = [point, from];
+    if (from && !isNow && (await isOlder(repo, point, from))) [from, point] = [point, from];
     const before = from ?? (await stateBefore(repo, point));
     const after = isNow ? await preview.captureReadable() : point;
     const isShown = input.outsideOnly && !from ? await outsideIn(timeline, point) : () => true;

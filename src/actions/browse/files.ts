@@ -43,7 +43,7 @@ export interface FilePage extends Omit<ChangedFiles, "changes"> {
   lost: LostFile[];
   page: number;
   pages: number;
-  /** A renamed file is followed by an entry for its old path, and is compared with the content that it had there. */
+  /** A renamed file is compared with the content that it had under its old name. */
   files: ShownFile[];
   /** How many files the author changed, with a renamed one counted once. */
   count: number;
@@ -73,17 +73,9 @@ export async function pageOfFiles(
   const files = await Promise.all(
     matching
       .slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE)
-      .map(async ({ change, old, by }): Promise<ShownFile[]> => {
-        if (!old) return [{ ...(await versionsOf(repo, change)), by }];
-        const isSame = old.before!.oid === change.after!.oid;
-        const [added, deleted] = await Promise.all([
-          versionsOf(repo, { ...change, before: old.before }),
-          versionsOf(repo, old),
-        ]);
-        return [
-          { ...added, by, status: "added", renamedFrom: old.path, move: isSame ? old.path : undefined },
-          { ...deleted, by, renamedTo: change.path, move: isSame ? change.path : undefined },
-        ];
+      .map(async ({ change, old, by }): Promise<ShownFile> => {
+        const versions = await versionsOf(repo, { ...change, before: (old ?? change).before });
+        return { ...versions, by, ...(old && { status: "added", renamedFrom: old.path }) };
       }),
   );
   const own = lists.flatMap(({ patch, by }) => (by === undefined ? patch : []));
@@ -109,7 +101,7 @@ export async function pageOfFiles(
   return {
     page,
     pages,
-    files: files.flat(),
+    files,
     count,
     lost,
     ignored: unshown.ignored.filter(isMatch),

@@ -22,14 +22,14 @@ import {
 } from "../../snapshots/timeline/timeline.js";
 import { plainLine, TurnFolder } from "../../turns/listing.js";
 import { action, type Input } from "../action.js";
-import { flag, object, text } from "../fields.js";
+import { object, text } from "../fields.js";
 
 const FIELDS = {
   worktree: text("A timeline's ref, or `all`. Default: this worktree's"),
   session: text("Only those taken in this session"),
   text: text("Only those with this text"),
   path: text("Only those that changed a file with this in its path"),
-  foldTurns: flag("One entry for each turn, and one for the edits that no turn made"),
+
   cursor: object<Cursor>("Where the page before left off", v.record(v.string(), v.string())),
 };
 
@@ -76,7 +76,7 @@ async function mayChange(
     record.details !== (await parentOfSnapshot(repo, record))?.details;
 }
 
-/** One page of snapshots, newest first, with the size of each change. */
+/** One page of the timeline, newest first, with one entry for each turn and the size of each change. */
 export const timelinePage = action(FIELDS, async (repo, input): Promise<TimelinePage> => {
   const timelines = await startingPoints(repo, input);
   const part = input.path ? worktreePath(repo, `${repo.root}/${input.path}`).toLowerCase() : "";
@@ -84,7 +84,7 @@ export const timelinePage = action(FIELDS, async (repo, input): Promise<Timeline
   const mayMatch = part ? await mayChange(repo, timelines, part) : undefined;
   const next = new Map(timelines.flatMap(({ ref, tip }) => (tip ? [[ref, tip.commit] as const] : [])));
   // Only later snapshots tell how a turn went on, so turns are read from the timeline's end and not from the cursor.
-  const whole = !input.foldTurns ? [] : input.cursor ? await allTimelines(repo) : timelines;
+  const whole = input.cursor ? await allTimelines(repo) : timelines;
   const folders = new Map(whole.map((timeline) => [timeline.ref, new TurnFolder(timeline, true)]));
   const found: { entry: Omit<TimelineEntry, keyof Size>; changes: Change[] }[] = [];
   for await (const [record, ref] of searchTimelines(repo, timelines, { session: input.session })) {
@@ -103,10 +103,8 @@ export const timelinePage = action(FIELDS, async (repo, input): Promise<Timeline
     }
     if (found.length >= PAGE_SIZE) break;
   }
-  const sizes = await sizesOf(
-    repo,
-    found.map(({ changes }) => changes),
-  );
+  const lists = found.map(({ changes }) => changes);
+  const sizes = await sizesOf(repo, lists);
   return {
     entries: found.map(({ entry }, at) => ({ ...entry, ...sizes[at]! })),
     next: found.length >= PAGE_SIZE && next.size > 0 ? Object.fromEntries(next) : null,

@@ -92,13 +92,8 @@ async function handOff(recorder: Recorder, from: Session, input: HandoffInput): 
   };
   const message = `Handoff from ${from.id} to ${to.id}`;
   const parent = target.record?.commit.oid;
-  const notes = await commitNotes(
-    writer,
-    target,
-    plan.folder,
-    parent,
-    recordMessage("handoff", message, facts),
-  );
+  const text = recordMessage("handoff", message, facts);
+  const notes = await commitNotes(writer, target, plan.folder, parent, text);
   const handed = commitWork(
     recorder,
     await treeWith(recorder, working.head, work),
@@ -123,10 +118,8 @@ async function handOff(recorder: Recorder, from: Session, input: HandoffInput): 
       await excludeSessions(repo, await repo.objects.treeOf(working.head));
     await putInPlace(target, plan.folder, draft);
   } catch (error) {
-    await moveRefs(
-      writer,
-      moves.map(({ ref, from: was, to: is }) => ({ ref, from: is, to: was })),
-    );
+    const back = moves.map(({ ref, from: was, to: is }) => ({ ref, from: is, to: was }));
+    await moveRefs(writer, back);
     throw error;
   }
   writeBookmark(repo, to, { matched: notes, snapshots: { [id]: commit } });

@@ -129,10 +129,8 @@ export async function submitFiles(repo: Repo, paths: readonly string[]): Promise
       );
     return { label: path, path, content };
   });
-  const stored = await storedIds(
-    repo,
-    submissions.filter(({ content }) => content).map(({ path }) => path),
-  );
+  const withContent = submissions.filter(({ content }) => content).map(({ path }) => path);
+  const stored = await storedIds(repo, withContent);
   return submissions.map((submission) => ({ ...submission, stored: stored.get(submission.path) }));
 }
 

@@ -18,13 +18,11 @@ const isSameRequest = (a: Gate, b: Gate): boolean =>
 function withSigners<T>(signers: Buffer, job: (config: string[]) => Promise<T>): Promise<T> {
   return withTemporaryFolder(async (folder) => {
     const file = join(folder, "allowed_signers");
-    writeFileSync(
-      file,
-      signers
-        .toString()
-        .replace(/^\ufeff/, "")
-        .replaceAll("\r\n", "\n"),
-    );
+    const list = signers
+      .toString()
+      .replace(/^\ufeff/, "")
+      .replaceAll("\r\n", "\n");
+    writeFileSync(file, list);
     const config = [
       `gpg.ssh.allowedSignersFile=${file}`,
       "gpg.minTrustLevel=fully",

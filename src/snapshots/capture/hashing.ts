@@ -180,11 +180,8 @@ async function hashAfresh(
     else outcomes.set(file.path, disk.peek(file.path) ? "unreadable" : "gone");
   }
 
-  const converted = await addEach(
-    writer,
-    toConvert.map(([path]) => path),
-    "converted",
-  );
+  const names = toConvert.map(([path]) => path);
+  const converted = await addEach(writer, names, "converted");
   toConvert.forEach(([, hashed], at) => {
     hashed.blob = converted[at] ?? hashed.raw;
     if (!converted[at]) hashed.filterFailed = true;
@@ -204,11 +201,8 @@ export async function hashFiles(
   const basisOf = (file: FileToHash): string =>
     ["", file.tracked?.oid, file.conversion?.key, file.committed, file.oversized].join();
   const cached = (file: FileToHash): Outcome | undefined => cache.get(file.path, file.stats, basisOf(file));
-  const outcomes = await hashAfresh(
-    writer,
-    disk,
-    files.filter((file) => !cached(file)),
-  );
+  const uncached = files.filter((file) => !cached(file));
+  const outcomes = await hashAfresh(writer, disk, uncached);
   for (const file of files) {
     const outcome = outcomes.get(file.path);
     if (!outcome) outcomes.set(file.path, cached(file)!);

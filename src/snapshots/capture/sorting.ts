@@ -116,10 +116,8 @@ export async function sortCandidates(
   const untracked = present.filter(
     ({ path, tracked }) => !tracked && !include(path) && !isWithinAny(path, notes),
   );
-  const limit = untrackedSizeLimit(
-    untracked.map(({ stats }) => stats.size),
-    settings,
-  );
+  const sizes = untracked.map(({ stats }) => stats.size);
+  const limit = untrackedSizeLimit(sizes, settings);
   for (const file of untracked) file.oversized = file.stats.size > limit;
   return { edits, skipped, present };
 }

@@ -12,8 +12,6 @@ export interface FileVersions extends FileChange {
   after: Content;
   /** Such as `100644 → 100755`. */
   modeChange: string | null;
-  /** The other path of a file that was moved unchanged. */
-  move?: string | undefined;
 }
 
 const MAX_SHOWN_BYTES = 1_000_000;

@@ -149,10 +149,8 @@ export class IgnoredCopier {
           state.details.stamps.push({ path, stamp: stampOf(stats) });
       }
     }
-    collapse(
-      passedOver,
-      beyond.filter((path) => !files.has(path)),
-    );
+    const notCopied = beyond.filter((path) => !files.has(path));
+    collapse(passedOver, notCopied);
     return {
       backup: this.backup,
       files,

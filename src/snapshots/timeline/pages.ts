@@ -45,10 +45,8 @@ export function sizesOf(repo: Repo, lists: readonly Change[][]): Promise<Size[]>
       pairs.push({ before, after });
     }
     await writer.flush();
-    const linesOf = await countLines(
-      scratch,
-      pairs.filter(({ before, after }) => before !== after),
-    );
+    const differing = pairs.filter(({ before, after }) => before !== after);
+    const linesOf = await countLines(scratch, differing);
     return lists.map((changes, at) => {
       const { renames, ...lines } = linesOf(pairs[at]!);
       return {

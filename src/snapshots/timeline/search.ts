@@ -98,11 +98,8 @@ export async function* searchTimelines(
     const batch: Match[] = [];
     for (let next; batch.length < size && (next = (await candidates.next()).value);) batch.push(next);
     if (batch.length === 0) return;
-    const found = await pickaxe(
-      repo,
-      batch.map(([record]) => record),
-      filter.pickaxe,
-    );
+    const records = batch.map(([record]) => record);
+    const found = await pickaxe(repo, records, filter.pickaxe);
     for (const [record, ref] of batch) {
       const picked = found.get(record.commit)?.filter(isWanted);
       if (picked?.length) yield [record, ref, picked];

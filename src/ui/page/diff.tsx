@@ -70,8 +70,7 @@ function Hunks({ path, hunks }: { path: string; hunks: Hunk[] }): VNode {
 }
 
 /** The hunks, or why there are none. */
-function hunksOf({ before, after, move }: FileVersions): Hunk[] | string {
-  if (move) return "Its content is unchanged.";
+function hunksOf({ before, after, renamedFrom }: FileVersions): Hunk[] | string {
   if ("omitted" in after) return `This file is ${after.omitted}.`;
   if ("omitted" in before) return `The earlier version is ${before.omitted}.`;
   const patch = structuredPatch("", "", before.text, after.text, "", "", {
@@ -79,7 +78,8 @@ function hunksOf({ before, after, move }: FileVersions): Hunk[] | string {
     timeout: PATIENCE_MS,
   });
   if (!patch) return "Too much has changed to show here. Use git checkpoint diff.";
-  return patch.hunks.length > 0 ? patch.hunks : "No lines to show.";
+  if (patch.hunks.length > 0) return patch.hunks;
+  return renamedFrom ? "Its content is unchanged." : "No lines to show.";
 }
 
 interface FileProps {

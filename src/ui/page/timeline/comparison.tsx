@@ -11,7 +11,7 @@ import { Age, Card, Notices } from "../parts.js";
 export function Comparison({ point, onStep }: { point: string; onStep: (step: Step) => void }): VNode {
   const { against, outside } = useAddress();
   const ticks = useTicks();
-  const query = { point, against, olderFirst: true, outsideOnly: Boolean(outside), ...useFileQuery() };
+  const query = { point, against, outsideOnly: Boolean(outside), ...useFileQuery() };
   const answer = useAnswer("compare", query, against === "files");
   const { from, to } = answer.result ?? {};
   const rollBack = (target: string | null | undefined): void => {

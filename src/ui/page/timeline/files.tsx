@@ -67,9 +67,9 @@ interface Props {
 }
 
 export function Files({ diff, ticks, revertOf, onStep, children }: Props): VNode {
-  const { page, pages, skipped, lost, ignored, unsaved, uncertain = [] } = diff;
+  const { files, page, pages, skipped, lost, ignored, unsaved, uncertain = [] } = diff;
   const { filter = "", call } = useAddress();
-  const files = diff.files.filter(({ renamedTo }) => renamedTo === undefined);
+
   const turnPage = (by: number): void => {
     if (page + by < 0 || page + by >= pages) return;
     go({ page: String(page + by) }, "replace");

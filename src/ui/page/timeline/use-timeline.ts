@@ -34,7 +34,7 @@ function joined(fresh: Loaded, known: Loaded | undefined): Loaded {
 
 /** The pages of a timeline that have been loaded so far. */
 export function useTimeline(query: TimelineQuery): Answer<Loaded> & { loadMore: () => Promise<void> } {
-  const first = useAnswer("timeline", { ...query, foldTurns: true });
+  const first = useAnswer("timeline", query);
   const [loaded, setLoaded] = useState<Loaded>();
   const [older, setOlder] = useState<Answer<TimelinePage>>({});
   useEffect(() => {
@@ -46,7 +46,7 @@ export function useTimeline(query: TimelineQuery): Answer<Loaded> & { loadMore: 
     const cursor = loaded?.next;
     if (!cursor || first.isStale) return;
     setOlder({ isStale: true });
-    const answer = await ask("timeline", { ...query, foldTurns: true, cursor });
+    const answer = await ask("timeline", { ...query, cursor });
     const page = answer.result;
     setOlder(answer);
     setLoaded((known) =>
