@@ -5,7 +5,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: "100%",
+    // More workers than cores, since each spends much of its time waiting for a child process.
+    maxWorkers: "150%",
     isolate: false,
     // Workers mostly start other programs, which a small process does sooner.
     execArgv: ["--max-semi-space-size=1", "--no-opt", "--single-threaded"],

@@ -221,7 +221,7 @@ test("observers get the object, and change nothing", () => {
     "git config checkpoint.on.requested 'cat > ../requested; exit 9'; git config checkpoint.on.resolved 'cat > ../resolved; sleep 600'",
   );
   repo.json("gate", "open", "g", "--reason", "R");
-  expect(repo.cli("approve", "g")).toMatchObject({
+  expect(repo.withFastClock().cli("approve", "g")).toMatchObject({
     status: 0,
     stderr: expect.stringContaining("stopped after 10 seconds"),
   });

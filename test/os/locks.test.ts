@@ -19,7 +19,9 @@ test("without /proc, a reused process id is told from its owner", () => {
 });
 
 test("a dead container's lock that is dated in the future is named, and doctor --fix clears it", () => {
-  const repo = makeRepo({ a: "1" }).write({ [FOREIGN]: "" });
+  const repo = makeRepo({ a: "1" })
+    .write({ [FOREIGN]: "" })
+    .withFastClock();
   dateAhead(repo, FOREIGN);
   expect(repo.failure("save")).toMatchObject({
     code: "busy",
@@ -34,8 +36,11 @@ test("a dead container's lock that is dated in the future is named, and doctor -
 test("doctor --fix leaves that lock while its owner shows signs of life", async () => {
   const repo = makeRepo({ a: "1" }).write({ [FOREIGN]: "" });
   dateAhead(repo, FOREIGN);
-  const heartbeat = setInterval(() => dateAhead(repo, FOREIGN), 500);
-  const { status } = await repo.start("doctor", "--fix").done.finally(() => clearInterval(heartbeat));
+  const heartbeat = setInterval(() => dateAhead(repo, FOREIGN), 50);
+  const { status } = await repo
+    .withFastClock()
+    .start("doctor", "--fix")
+    .done.finally(() => clearInterval(heartbeat));
   expect([status, repo.has(FOREIGN)]).toEqual([1, true]);
 });
 

@@ -42,6 +42,11 @@ export class Sandbox {
     });
   }
 
+  /** The same folder, for commands that wait for a time limit. */
+  withFastClock() {
+    return this.at(".", { NODE_OPTIONS: `--require "${join(import.meta.dirname, "fast-clock.cjs")}"` });
+  }
+
   path(name) {
     return join(this.dir, name);
   }
