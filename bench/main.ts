@@ -17,11 +17,13 @@ import { peers } from "./peers.js";
 import { rules } from "./rules.js";
 import { scale } from "./scale.js";
 import { prepareHome, sh, TREES, type TreeName } from "./setup.js";
+import { startUp } from "./start-up.js";
 import { warm, warmMemory } from "./warm.js";
 import { watch } from "./watch.js";
 
 const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = {
   peers,
+  "start-up": startUp,
   notes,
   hooks,
   briefing,
