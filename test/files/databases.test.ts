@@ -41,6 +41,18 @@ describe.skipIf(!hasSqlite)("a real SQLite database", () => {
     expect(rows(repo)).toBe("first,large");
   });
 
+  test("that a turn made and threw away comes back, and is named as new", async () => {
+    const { repo, agent } = await afterGoodTurn();
+    await agent.turn(
+      "Try",
+      "sqlite3 app.db 'create table rows(name); insert into rows values(1)'",
+      "echo x > x",
+      "git clean -fXq",
+    );
+    expect(repo.json("undo").skipped).toEqual([{ path: "app.db", reason: "ignored-new" }]);
+    expect(rows(repo)).toBe("1");
+  });
+
   test("whose log grew past 10 MiB gets its earlier rows back with --ignored", async () => {
     const { repo, agent } = await afterGoodTurn();
     addRows(repo, "app.db", "first");

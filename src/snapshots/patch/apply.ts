@@ -198,4 +198,6 @@ async function patchDatabase(
   if (is.is === "absent" && wasThere(was) && wasThere(await view.at(main)) && !forcesIgnored)
     target.skipped.set(main, "ignored-conflict");
   else if (changes.some(isKnownChange) || is.is === "absent") await target.matchDatabase(main, view);
+  const isNewAndIgnored = isIgnored && versions.at(-1)!.is === "absent";
+  if (isNewAndIgnored && !target.skipped.has(main)) target.skipped.set(main, "ignored-new");
 }
