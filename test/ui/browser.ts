@@ -3,8 +3,9 @@ import { delimiter, join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { startUi } from "./support.js";
 
-const executablePath = process.env.PATH.split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
+// The headless shell comes first, because it opens a page in a fraction of the time.
+const executablePath = ["chromium-headless-shell", "chromium", "chromium-browser"]
+  .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
   .find(existsSync);
 
 export const hasChromium = executablePath !== undefined;
