@@ -5,7 +5,7 @@ import { loadCrypto, type CommitId } from "../../git/objects.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { byPath, isWithinAny } from "../../os/paths.js";
+import { byPath, coveredBy, isWithinAny } from "../../os/paths.js";
 import { StatCache } from "../../os/stat-cache.js";
 import type { State } from "../files/state.js";
 import type { View } from "../files/view.js";
@@ -154,11 +154,19 @@ class Capture {
     const isKeptOut = async (path: string): Promise<boolean> =>
       (await earlier?.at(path))?.isIgnored || (await request.isKeptOut?.(path)) || false;
     const [include, notes] = [await matcherFor(settings.includePatterns), noteFolders(repo)];
+    const set = await earlier?.ignoredSet();
+    // The cache knows the files of the previous tree and those of its ignored set. Asking it spares a lookup in that tree.
+    const wasInTree = (path: string): boolean =>
+      set?.passedOver !== undefined &&
+      typeof hashes.outdated(path) === "object" &&
+      !set.files.has(path) &&
+      !coveredBy(path, set.passedOver);
     const keptOut: string[] = [];
     for (const [path, { tracked, staged }] of earlier || request.isKeptOut ? found.candidates : [])
       if (
         !tracked &&
         !staged &&
+        !wasInTree(path) &&
         !include(path) &&
         !isWithinAny(path, notes) &&
         (await isKeptOut(path)) &&
