@@ -58,6 +58,8 @@ function fakeBuild(cwd: string): string[] {
     .slice(0, BUILT_SOURCES)
     .flatMap((path) => [path.replace(/c$/, "o"), path.replace(/([^/]+)c$/, ".$1o.cmd")]);
   for (const path of products) writeFileSync(path, "");
+  // Fails if they are not ignored, as in a copy of the tree that lacks its rules.
+  sh(cwd, ["git", "check-ignore", "-q", products[0]!]);
   return products;
 }
 

@@ -82,7 +82,8 @@ export function freshRepository(tree: TreeName, owner: string): string {
   const folder = once(join(HOME, `${tree}-${owner}`), (draft) => {
     sh(draft, ["cp", "-a", `${join(linuxSource(), TREES[tree])}/.`, "."]);
     sh(draft, ["git", "init", "-q", "-b", "main"]);
-    sh(draft, ["git", "-c", "core.looseCompression=1", "add", "-A"]);
+    // The kernel's own rules match its .gitignore files.
+    sh(draft, ["git", "-c", "core.looseCompression=1", "add", "-A", "--force"]);
     sh(draft, ["git", "commit", "-q", "-m", "Import"]);
     sh(draft, ["git", "tag", "import"]);
     sh(draft, ["git", "-c", "pack.window=0", "repack", "-adq"]);
