@@ -36,7 +36,7 @@ async function authorIn(
   const interval = await (isPresent ? history?.intervalAt(PRESENT) : history?.intervalOf(record.id));
   const { type, turns } = interval ? authorOf(interval, path) : { type: "outside", turns: [] };
   const coarse = record.previous !== interval?.before.id;
-  const turn = turns.length === 1 ? await history?.turn(turns[0]) : undefined;
+  const turn = turns.length === 1 ? await history?.startOf(turns[0]) : undefined;
   // What was pruned may have been a turn. And an operation writes no line, so one that stays with it has lost its source.
   const author = type === "turn" ? "agent" : type === "outside" && !coarse ? "outside" : "uncertain";
   return {

@@ -18,7 +18,7 @@ export interface StepInfo {
 }
 
 /** What the user wrote at the start of a turn, as far as it is recorded. Where the details lack it, the message has its first line. */
-export async function promptOf(repo: Repo, { first }: Turn): Promise<string | null> {
+export async function promptOf(repo: Repo, { first }: Pick<Turn, "first">): Promise<string | null> {
   if (first.kind !== "prompt") return null;
   return (
     (await readDetails(repo, first.details)).prompt ??

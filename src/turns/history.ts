@@ -252,6 +252,12 @@ export class History {
       : remembered(this.turns, id, () => this.readTurn(id));
   }
 
+  /** Costs one snapshot, where the whole turn costs all of its own. */
+  async startOf(id: TurnId | undefined): Promise<Pick<Turn, "id" | "first"> | undefined> {
+    const row = id === undefined ? undefined : this.rowsOf(id).find(({ turn }) => turn === id);
+    return row && { id: id!, first: await this.snapshot(row) };
+  }
+
   private async readTurn(id: TurnId): Promise<Turn | undefined> {
     const rows = this.rowsOf(id);
     const records = await Promise.all(rows.map((row) => this.snapshot(row)));
