@@ -38,7 +38,9 @@ async function authorIn(
   const coarse = record.previous !== interval?.before.id;
   const turn = turns.length === 1 ? await history?.startOf(turns[0]) : undefined;
   // What was pruned may have been a turn. And an operation writes no line, so one that stays with it has lost its source.
-  const author = type === "turn" ? "agent" : type === "outside" && !coarse ? "outside" : "uncertain";
+  // In a nested repository, only the outer timeline knows of the calls.
+  const isOutside = type === "outside" && !coarse && record.kind !== "nested";
+  const author = type === "turn" ? "agent" : isOutside ? "outside" : "uncertain";
   return {
     author,
     id: isPresent ? null : record.id,

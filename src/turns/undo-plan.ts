@@ -1,11 +1,13 @@
 // Plans taking back a step: its changes to files, and on request what it did to refs and the index.
 import { CheckpointError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
+import { pathsOf } from "../os/paths.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import type { State } from "../snapshots/files/state.js";
 import { ANY_PATH, type RefChange } from "../snapshots/format/activity.js";
+import type { Skipped } from "../snapshots/format/details.js";
 import type { Scope } from "../snapshots/format/kinds.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { planPatch, type PatchPlan } from "../snapshots/patch/apply.js";
@@ -136,6 +138,12 @@ export async function planWithout(
   };
 }
 
+/** The files whose changes a plan does not take back. A new ignored file is not among them, since it is meant to stay. */
+export function leftBy({ files }: PatchPlan): Skipped[] | undefined {
+  const left = files.skipped.filter(({ reason }) => reason !== "ignored-new");
+  return left.length > 0 ? left : undefined;
+}
+
 /** `patch` is the step's, or the part of it that is to go. */
 export async function planTakeBack(
   history: History,
@@ -146,9 +154,7 @@ export async function planTakeBack(
 ): Promise<UndoPlan> {
   const { repo } = history;
   const plan = await planWithout(repo, working, patch, options);
-  const gone = plan.files.skipped
-    .filter(({ path }) => !new Disk(repo.root).peek(path))
-    .map(({ path }) => path);
+  const gone = pathsOf(leftBy(plan) ?? []).filter((path) => !new Disk(repo.root).peek(path));
   if (gone.length > 0 && !isEmpty(plan)) repo.warn(`gone, and not brought back: ${some(gone)}`);
   if (options.paths ?? options.hunks) return plan;
 

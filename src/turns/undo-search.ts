@@ -1,9 +1,11 @@
 // Finds the step that `undo` takes back: the latest one that changed something and has not been taken back yet.
 import { CheckpointError } from "../errors.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
+import { Disk } from "../snapshots/capture/disk.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import { isIgnoredChange } from "../snapshots/files/summary.js";
 import type { RefChange } from "../snapshots/format/activity.js";
+import type { Skipped } from "../snapshots/format/details.js";
 import { promptIdOf, type TurnId } from "../snapshots/format/ids.js";
 import { meaningOf } from "../snapshots/format/kinds.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
@@ -58,7 +60,15 @@ export class UndoSearch {
     private readonly working: WorkingTree,
     private readonly request: UndoRequest,
   ) {
-    this.undone = new Undone(history, request.turn === true);
+    this.undone = new Undone(history, request.turn === true, (file) => this.canFinish(file));
+  }
+
+  /** Whether this request can put back a file that an earlier undo had to leave. */
+  private canFinish({ path, reason }: Skipped): boolean {
+    const { ignored = false, paths = [] } = this.request;
+    if (reason === "repository-gone") return new Disk(this.history.repo.root).isRepository(path);
+    if (reason === "database") return ignored || paths.includes(path);
+    return reason === "ignored-conflict" && ignored;
   }
 
   async find(): Promise<UndoTarget | undefined> {

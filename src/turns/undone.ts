@@ -4,6 +4,7 @@ import { isProjectFile } from "../snapshots/capture/note-folders.js";
 import { isAmong, mainFileOf } from "../snapshots/files/databases.js";
 import { diffViews } from "../snapshots/files/diff.js";
 import { ANY_PATH, type TakenBack } from "../snapshots/format/activity.js";
+import type { Skipped } from "../snapshots/format/details.js";
 import type { SnapshotId, TurnId } from "../snapshots/format/ids.js";
 import { meaningOf } from "../snapshots/format/kinds.js";
 import { withHunks } from "../snapshots/patch/hunks.js";
@@ -31,10 +32,14 @@ export class Undone {
   private readonly returns: Return[] = [];
   private next = PRESENT;
 
-  /** `keepsOperations`: rollbacks and reverts are not going to be reversed, so what they took back stays gone. */
+  /**
+   * `keepsOperations`: rollbacks and reverts are not going to be reversed, so what they took back stays gone.
+   * `counts`: whether a file that an undo had to leave is still to be taken back.
+   */
   constructor(
     private readonly history: History,
     private readonly keepsOperations: boolean,
+    private readonly counts: (left: Skipped) => boolean = () => true,
   ) {}
 
   /** Reads back as far as this position. The other methods know only what has been read. */
@@ -91,8 +96,10 @@ export class Undone {
 
   /** Whether some of the change that this step made to a path is still to be taken back. Without a path: any part of it. */
   remains(step: StepKey, { position }: Interval, path?: string): boolean {
-    const isGone = ({ paths, hunks }: TakenBack): boolean =>
-      !hunks && (!paths || (path !== undefined && isAmong(path, paths)));
+    const isGone = ({ paths, hunks, left = [] }: TakenBack): boolean =>
+      !hunks &&
+      !left.some((file) => (path === undefined || isAmong(path, [file.path])) && this.counts(file)) &&
+      (!paths || (path !== undefined && isAmong(path, paths)));
     return (
       this.reached.has(position) &&
       (path === undefined || !this.isBehindReturn(position, path)) &&

@@ -49,9 +49,26 @@ describe.skipIf(!hasSqlite)("a real SQLite database", () => {
       "echo x > x",
       "git clean -fXq",
     );
+    expect(repo.cli("undo", "--dry-run").stderr).not.toContain("not brought back");
     expect(repo.json("undo").skipped).toEqual([{ path: "app.db", reason: "ignored-new" }]);
     expect(rows(repo)).toBe("1");
   });
+
+  test.each([[["--ignored"]], [["--turn", "--ignored"]], [["--", "app.db"]]])(
+    "that undo has left goes back with undo %s, and earlier edits stay",
+    async (flags) => {
+      const { repo, agent } = await afterGoodTurn();
+      addRows(repo, "app.db", "first");
+      repo.write({ a: "mine" });
+      await agent.turn("Migrate", "sqlite3 app.db 'delete from rows'; echo x > x");
+      expect(repo.json("undo").skipped).toEqual([{ path: "app.db", reason: "database" }]);
+      expect(repo.json("restore").turns.at(-1).takenBack).toBe(false);
+      expect(repo.json("undo", "--dry-run").restored).toEqual(["a"]);
+      expect(repo.json("undo", ...flags).step.prompt).toBe("Migrate");
+      expect([rows(repo), repo.read("a")]).toEqual(["first", "mine"]);
+      expect(repo.json("restore").turns.at(-1).takenBack).toBe(true);
+    },
+  );
 
   test("whose log grew past 10 MiB gets its earlier rows back with --ignored", async () => {
     const { repo, agent } = await afterGoodTurn();

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { allObjects, backupOf } from "../backup/support.js";
+import { follow } from "../support/agent.js";
 import { prune } from "../support/internals.js";
 import { afterGoodTurn, FRONT_ENDS, passDays } from "./support.js";
 
@@ -72,4 +73,41 @@ test("a submodule's timeline is thinned with the outer one, and what stays can b
   expect(count()).toBe(2);
   repo.json("undo");
   expect(repo.read("lib/f")).toBe("3");
+});
+
+describe("after a call has removed a submodule", () => {
+  async function deinitialized() {
+    const { repo, agent } = await withSubmodule({ "lib/.env": "KEY=heron\n", "lib/f": "mine", a: "mine" });
+    await agent.turn("Tidy", "git submodule deinit -q -f lib; echo x > x");
+    return { repo, agent, files: () => ["lib/.env", "lib/f", "a"].map((path) => repo.read(path)) };
+  }
+
+  test("the command that the agent is given brings its files back", async () => {
+    const { repo, agent, files } = await deinitialized();
+    follow(repo, agent.told.at(-1));
+    expect(files()).toEqual(["KEY=heron\n", "mine", "mine"]);
+  });
+
+  test("undo finishes that turn once the submodule is back", async () => {
+    const { repo, files } = await deinitialized();
+    expect(repo.json("undo").skipped).toContainEqual({ path: "lib", reason: "repository-gone" });
+    repo.json("recover", "lib");
+    expect(repo.json("undo").step.prompt).toBe("Tidy");
+    expect(files()).toEqual(["KEY=heron\n", "mine", "mine"]);
+  });
+});
+
+test("log -S finds text in a submodule, and blame there does not credit a person with the agent's line", async () => {
+  const { repo, agent } = await withSubmodule({});
+  await agent.turn("Add", "echo heron >> lib/f");
+  await agent.turn("Other", "echo egret >> lib/f");
+  expect(repo.json("log", "-S", "heron").snapshots).toMatchObject([
+    { message: expect.stringContaining("echo heron") },
+  ]);
+  expect(
+    repo
+      .at("lib")
+      .json("blame", "f")
+      .lines.map(({ author }) => author),
+  ).toEqual(["commit", "uncertain", "uncertain"]);
 });

@@ -279,7 +279,10 @@ export class Simulation {
     await this.step(
       () => rollback(point.id, { ...this.repo.options, ignored: everything, recurseSubmodules: everything }),
       (_, before, after) => {
+        const { takenBack } = this.model;
         this.returnTo(point, after);
+        // What a rollback brings back is its own work, and no longer the turn's.
+        this.model.takenBack = new Set([...this.model.takenBack, ...takenBack]);
         return (path) => [point.disk[path]];
       },
     );
@@ -319,7 +322,11 @@ export class Simulation {
       const row = snapshots.find((entry) => entry.kind === "turn" && entry.turn === turn.id);
       expect(named(row), `log of ${turn.prompt}`).toEqual(files);
       const page = await turnView({ ...options, point: turn.id });
-      const onPage = named({ ...page, changes: page.files.filter(({ by }) => by === null) });
+      const own = page.files.filter(({ by }) => by === null);
+      const onPage = named({
+        ...page,
+        changes: [...own, ...own.flatMap(({ renamedFrom: path }) => (path ? { path } : []))],
+      });
       expect(onPage, `the page of ${turn.prompt}`).toEqual(files);
       const brief = briefed.find(({ prompt }) => prompt === turn.prompt);
       expect(named(brief), `the briefing of ${turn.prompt}`).toEqual(files);

@@ -8,7 +8,7 @@ import { count, shellWord, some } from "../../text/words.js";
 import { describeStepInfo } from "../../turns/describe.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { findStep, limitedTo, noTurnError } from "../../turns/steps.js";
-import { checkTakeBack, leftAloneError, planTakeBack, planWithout } from "../../turns/undo-plan.js";
+import { checkTakeBack, leftAloneError, leftBy, planTakeBack, planWithout } from "../../turns/undo-plan.js";
 import { action, type Input } from "../action.js";
 import { flag, POINT } from "../fields.js";
 import { changeFiles, STEP_FIELDS, TAKE_BACK_FIELDS, takeBackOptions, type StepResult } from "./step.js";
@@ -89,7 +89,9 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
         );
     }
     const takenBack =
-      step?.info.kind === "turn" ? { steps: [found!.turn.id], edits: [], paths, hunks } : undefined;
+      step?.info.kind === "turn"
+        ? { steps: [found!.turn.id], edits: [], paths, hunks, left: leftBy(plan) }
+        : undefined;
     return {
       plan,
       label: { ...label, scope, takenBack },

@@ -18,7 +18,7 @@ import type { Interval } from "../../turns/authors.js";
 import { describeStepInfo, snapshotInfo, turnInfo, type StepInfo } from "../../turns/describe.js";
 import { History } from "../../turns/history.js";
 import { describeRefChange } from "../../turns/refs.js";
-import { checkTakeBack } from "../../turns/undo-plan.js";
+import { checkTakeBack, leftBy } from "../../turns/undo-plan.js";
 import { UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo-search.js";
 import { Undone } from "../../turns/undone.js";
 import { action, type Input } from "../action.js";
@@ -128,6 +128,7 @@ function takeOut(
     edits: keys.flatMap((step) => ("edits" in step ? (step.edits ?? safety) : [])),
     paths: request.paths,
     hunks: request.hunks,
+    left: leftBy(plan),
   };
   const isTurn = info.kind === "turn";
   const finish = `revert ${info.id ?? safety}${isTurn ? " --turn" : ""}`;
@@ -158,7 +159,7 @@ async function turnBefore(history: History, { position }: Interval): Promise<Ste
   for (const { writing } of history.index.back(position - 1, "prompt")) {
     const turn = await history.turn(writing.at(-1));
     if (!turn?.intervals.length) continue;
-    const { intervals } = await new Undone(history, true).restOf(turn);
+    const { intervals } = await new Undone(history, true, () => false).restOf(turn);
     return intervals.at(-1) === turn.intervals.at(-1) ? turnInfo(history.repo, turn) : undefined;
   }
   return undefined;

@@ -3,6 +3,7 @@ import * as v from "valibot";
 import type { CommitId } from "../../git/objects.js";
 import type { Trailers } from "../../git/trailers.js";
 import { once, parseStored, pathMap, textList } from "../../text/schemas.js";
+import type { Skipped } from "./details.js";
 import type { CallId, SnapshotId, TurnId } from "./ids.js";
 
 /** One use of a tool. */
@@ -45,6 +46,8 @@ export interface TakenBack {
   /** Set if it was limited to these. */
   paths?: readonly string[] | undefined;
   hunks?: readonly string[] | undefined;
+  /** The files that it had to leave as they were. */
+  left?: readonly Skipped[] | undefined;
 }
 
 /** What any snapshot can record, whoever takes it. */
@@ -108,6 +111,7 @@ export const TRAILERS = {
       edits: v.optional(textList()),
       paths: v.optional(textList()),
       hunks: v.optional(textList()),
+      left: v.optional(v.array(v.object({ path: v.string(), reason: v.string() }))),
     }),
   ),
 };

@@ -1,11 +1,13 @@
 // Finds the snapshots that match a search.
 import { sameEntry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { isWithinAny } from "../../os/paths.js";
+import { isWithinAny, pathsOf } from "../../os/paths.js";
+import { blobOf } from "../files/bytes.js";
 import { isAmong } from "../files/databases.js";
 import { changesOf } from "../files/diff.js";
 import { readDetails } from "../files/state.js";
-import { isListed } from "../files/summary.js";
+import { isKnownChange, isListed } from "../files/summary.js";
+import type { FileState } from "../files/view.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import { parentOfSnapshot, walkBack, type Timeline } from "./timeline.js";
 
@@ -101,8 +103,9 @@ export async function* searchTimelines(
     const records = batch.map(([record]) => record);
     const found = await pickaxe(repo, records, filter.pickaxe);
     for (const [record, ref] of batch) {
-      const picked = found.get(record.commit)?.filter(isWanted);
-      if (picked?.length) yield [record, ref, picked];
+      const inNested = await pickaxeInNested(repo, record, filter.pickaxe);
+      const picked = [...(found.get(record.commit) ?? []), ...inNested].filter(isWanted);
+      if (picked.length > 0) yield [record, ref, picked];
     }
   }
 }
@@ -125,6 +128,21 @@ export async function pickaxe(
     const field = fields[at]!;
     if (!field.startsWith(":")) found.set(field, (paths = []));
     else for (let names = / R\d*$/.test(field) ? 2 : 1; names > 0; names--) paths.push(fields[++at]!);
+  }
+  return found;
+}
+
+/** The same for files in submodules and nested repositories, which are not in the snapshot's tree. */
+async function pickaxeInNested(repo: Repo, record: SnapshotRecord, text: string): Promise<string[]> {
+  const folders = pathsOf((await readDetails(repo, record.details)).nested);
+  if (folders.length === 0) return [];
+  const countIn = async (path: string, file: FileState): Promise<number> =>
+    file.is === "saved" && !file.isIgnored ? (await blobOf(path, file)).toString().split(text).length - 1 : 0;
+  const found: string[] = [];
+  for (const change of await changesOf(repo, record, (path) => isWithinAny(path, folders))) {
+    const { path, before, after } = change;
+    const isComparable = isKnownChange(change) && !folders.includes(path);
+    if (isComparable && (await countIn(path, before)) !== (await countIn(path, after))) found.push(path);
   }
   return found;
 }

@@ -15,7 +15,7 @@ import type { OpenCall } from "../../snapshots/open-calls.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { lastCopyOf } from "../../snapshots/timeline/earlier-version.js";
 import { walkBack } from "../../snapshots/timeline/timeline.js";
-import { count, inertLine, some } from "../../text/words.js";
+import { count, inertLine, shellWord, some } from "../../text/words.js";
 import { rollbackCommand } from "../describe.js";
 import { History, madeBy } from "../history.js";
 import { findLosses, findStagedLosses, findUnsavedLosses } from "./losses.js";
@@ -113,7 +113,16 @@ export async function discardedBy(
     scratch: scratch.size > 0 ? [...new Set([...scratch].map((path) => nameOfLoss(path)!))] : undefined,
   };
   const call = `That ${inertLine(open.call.tool)} call threw away`;
-  const command = rollbackCommand(repo, facts.cwd, from.id, lost, staged.length > 0 ? ["--index"] : []);
+  // A nested repository's snapshots can be read only once it is back.
+  const repositories = lost.filter((path) => before.nested.has(path));
+  const flags = [
+    ...(staged.length > 0 ? ["--index"] : []),
+    ...(repositories.length > 0 ? ["--recurse-submodules", "--ignored"] : []),
+  ];
+  const command = [
+    ...repositories.map((path) => `git checkpoint recover ${shellWord(resolve(repo.root, path))}`),
+    rollbackCommand(repo, facts.cwd, from.id, lost, flags),
+  ].join(" && ");
   const notices = [
     gone.length > 0 && `${call} ${await describeGone(repo, facts.cwd, from, gone)}`,
     lost.length > 0 &&
