@@ -90,3 +90,14 @@ test("a file that turns into a folder during a save is named, and the rest is sa
   expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringContaining("not saved: turning") });
   expect(repo.tree()).toEqual([".gitattributes", "other"]);
 });
+
+test("an undo that was killed between the files and the refs is finished by the command that it names", async () => {
+  const { repo, args, reset, check } = await makeTrial("undo of a reset");
+  reset();
+  const outcome = await intercepted(repo, '*"stash store"*', "kill -9 $PPID", ...args);
+  expect(outcome.status).toBe(null);
+  const finish = /finish it with `git checkpoint ([^`]+)`/.exec(repo.cli("save").stderr)[1];
+  repo.json(...finish.split(" "));
+  expect(repo.sh("git log --oneline | wc -l; git stash list | wc -l").split(/\s+/)).toEqual(["2", "1"]);
+  await check(outcome, "a kill at the stash");
+});

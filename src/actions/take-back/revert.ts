@@ -4,14 +4,21 @@ import { isEmpty } from "../../snapshots/rollback/operation.js";
 import { checkPredecessor, nothingToRevert, patchOfPoint } from "../../snapshots/rollback/revert.js";
 import { resolvePoint } from "../../snapshots/timeline/points.js";
 import { parentOfSnapshot } from "../../snapshots/timeline/timeline.js";
-import { count, shellWord, some } from "../../text/words.js";
+import { count, some } from "../../text/words.js";
 import { describeStepInfo } from "../../turns/describe.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { findStep, limitedTo, noTurnError } from "../../turns/steps.js";
 import { checkTakeBack, leftAloneError, leftBy, planTakeBack, planWithout } from "../../turns/undo-plan.js";
 import { action, type Input } from "../action.js";
 import { flag, POINT } from "../fields.js";
-import { changeFiles, STEP_FIELDS, TAKE_BACK_FIELDS, takeBackOptions, type StepResult } from "./step.js";
+import {
+  changeFiles,
+  STEP_FIELDS,
+  TAKE_BACK_FIELDS,
+  takeBackOptions,
+  withOptions,
+  type StepResult,
+} from "./step.js";
 
 const FIELDS = {
   point: POINT,
@@ -34,15 +41,11 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
     const target = await resolvePoint(timeline, input.point);
     const { id, snapshot } = target;
     const command = `revert ${id}${input.turn ? " --turn" : ""}`;
-    const limits = options.paths ? ["-C", repo.root, "--", ...options.paths.map((path) => path || ".")] : [];
-    const flags = (["head", "index", "ignored", "force"] as const).flatMap((name) =>
-      input[name] ? `--${name}` : [],
-    );
     const label = {
       kind: "revert" as const,
       message: `Revert ${id}`,
       target: id,
-      finish: [command, ...flags, ...limits.map(shellWord)].join(" "),
+      finish: withOptions(repo, command, options),
     };
 
     const found = await findStep(timeline, snapshot, input.turn ?? false, {

@@ -16,6 +16,7 @@ import {
   type OperationRequest,
   type RollbackResult,
 } from "../../snapshots/rollback/operation.js";
+import { shellWord } from "../../text/words.js";
 import type { StepInfo } from "../../turns/describe.js";
 import type { RefReport, TakeBackOptions } from "../../turns/undo-plan.js";
 import type { Input } from "../action.js";
@@ -60,6 +61,15 @@ export function takeBackOptions(
       "leave out one of them",
     );
   return { ...input, paths: input.paths?.map((path) => worktreePath(repo, path)) };
+}
+
+/** A `revert` command with the same reach as this request, for finishing it after a crash. */
+export function withOptions(repo: Repo, command: string, options: TakeBackOptions): string {
+  const flags = (["head", "index", "ignored", "force"] as const).flatMap((name) =>
+    options[name] ? `--${name}` : [],
+  );
+  const limits = options.paths ? ["-C", repo.root, "--", ...options.paths.map((path) => path || ".")] : [];
+  return [command, ...flags, ...limits.map(shellWord)].join(" ");
 }
 
 export interface Planned {

@@ -1,4 +1,5 @@
 import { CheckpointError, usageError } from "../../errors.js";
+import type { Repo } from "../../git/repo.js";
 import { planReturnTo } from "../../handoff/before-take.js";
 import { pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
@@ -28,6 +29,7 @@ import {
   STEP_FIELDS,
   TAKE_BACK_FIELDS,
   takeBackOptions,
+  withOptions,
   type Planned,
   type StepResult,
 } from "./step.js";
@@ -92,6 +94,7 @@ async function reverse(
 }
 
 function takeOut(
+  repo: Repo,
   { key, step: { info, start }, turn, plan }: StepToUndo,
   request: UndoRequest,
   search: UndoSearch,
@@ -131,7 +134,7 @@ function takeOut(
     left: leftBy(plan),
   };
   const isTurn = info.kind === "turn";
-  const finish = `revert ${info.id ?? safety}${isTurn ? " --turn" : ""}`;
+  const finish = withOptions(repo, `revert ${info.id ?? safety}${isTurn ? " --turn" : ""}`, request);
   const message = `Undo ${isTurn ? `the turn ${info.id}` : `the edits after ${start.id}`}`;
   return {
     plan,
@@ -182,7 +185,7 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
     if (!found) throw search.databasesError() ?? nothingToUndo(request, true);
     const passedOver = request.paths ? 0 : search.passedOver.size;
     if ("step" in found) {
-      const planned = takeOut(found, request, search, input.conversation);
+      const planned = takeOut(repo, found, request, search, input.conversation);
       const latestTurn =
         found.step.info.kind === "outside" ? await turnBefore(history, found.step.intervals[0]!) : undefined;
       return { ...planned, report: { ...planned.report, passedOver, latestTurn } };
