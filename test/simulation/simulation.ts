@@ -12,6 +12,8 @@ import { DATABASE, FILES, IGNORED, OVERSIZED, Project } from "./project.js";
 
 const DAY_MS = 86_400_000;
 const CALL_RETENTION_MS = 3 * DAY_MS;
+/** Git refuses `.` where it tracks no file. */
+const RESET = '[ -z "$(git ls-files)" ] || git checkout -q -- .; git -C lib checkout -q -- .';
 const REFUSALS = [
   "conflict",
   "ended-where-it-began",
@@ -74,8 +76,7 @@ export class Simulation {
     const before = this.project.read();
     if (how === "write") this.project.write(path, who, `${who} ${this.story.length}`);
     else if (how === "rm") this.project.remove(path);
-    else
-      this.repo.sh(how === "clean" ? "git clean -fdxq" : "git checkout -q -- .; git -C lib checkout -q -- .");
+    else this.repo.sh(how === "clean" ? "git clean -fdxq" : RESET);
     const writes = this.model.record(who, before, this.project.read(), [...this.openCalls]);
     for (const write of writes) this.project.postdate(write.path);
     return writes;
@@ -218,7 +219,9 @@ export class Simulation {
     const { takenBack, writes } = this.model;
     const results = [this.model.withoutTurn(before, turn, (write) => !takenBack.has(write))];
     results.push(this.model.withoutTurn(before, turn));
-    this.model.takenBack = new Set([...takenBack, ...writes.filter((write) => turnsOf(write).has(turn))]);
+    const own = writes.filter((write) => turnsOf(write).has(turn));
+    for (const write of own) write.wasUndone = true;
+    this.model.takenBack = new Set([...takenBack, ...own]);
     return (path) => results.flatMap((files) => (files[path] === CONFLICT ? [] : [files[path]]));
   }
 
@@ -279,10 +282,10 @@ export class Simulation {
     await this.step(
       () => rollback(point.id, { ...this.repo.options, ignored: everything, recurseSubmodules: everything }),
       (_, before, after) => {
-        const { takenBack } = this.model;
+        const undone = [...this.model.takenBack].filter((write) => write.wasUndone);
         this.returnTo(point, after);
-        // What a rollback brings back is its own work, and no longer the turn's.
-        this.model.takenBack = new Set([...this.model.takenBack, ...takenBack]);
+        // What a rollback brings back of an undone turn is the rollback's work, and no longer the turn's.
+        this.model.takenBack = new Set([...this.model.takenBack, ...undone]);
         return (path) => [point.disk[path]];
       },
     );
