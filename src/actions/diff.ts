@@ -37,7 +37,7 @@ export const diff = previewAction(FIELDS, async (preview, input): Promise<DiffRe
   const changes = await changesBetween(
     repo,
     from,
-    to ?? (await preview.captureReadable()),
+    to ?? (await preview.filesNow()),
     (path) => !paths?.length || isAmong(path, paths),
   );
   return {

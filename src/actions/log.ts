@@ -7,10 +7,9 @@ import { listChanges, shownChanges, type ChangedFiles } from "../snapshots/files
 import { publicSnapshot, type Snapshot } from "../snapshots/format/snapshot.js";
 import { netChanges, renderRounds, type Patch } from "../snapshots/patch/patch.js";
 import { searchTimelines } from "../snapshots/timeline/search.js";
-import { allTimelines, findTimeline } from "../snapshots/timeline/timeline.js";
 import { parseTime } from "../text/time.js";
 import { plainLine, turnFields, TurnFolder, type TurnFields } from "../turns/listing.js";
-import { action, type Input } from "./action.js";
+import { previewAction, type Input } from "./action.js";
 import { lossAt } from "./context.js";
 import { amount, flag, internal, PATCH_STYLE, PATHS, text } from "./fields.js";
 
@@ -65,9 +64,10 @@ async function diffOf(repo: Repo, changes: Patch, { stat, patch, color }: LogOpt
 }
 
 /** Lists snapshots, newest first. */
-export const log = action(FIELDS, async (repo, input): Promise<{ snapshots: LogEntry[] }> => {
+export const log = previewAction(FIELDS, async (preview, input): Promise<{ snapshots: LogEntry[] }> => {
+  const { repo } = preview;
   const { count = Infinity } = input;
-  const timelines = input.all ? await allTimelines(repo) : [await findTimeline(repo)];
+  const timelines = input.all ? await preview.allTimelines() : [await preview.timeline()];
   const paths = input.paths?.length ? input.paths.map((path) => worktreePath(repo, path)) : undefined;
   if (input.pickaxe === "") throw usageError("-S needs a text", "for example: -S parseConfig");
   const filter = {

@@ -17,7 +17,7 @@ import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { addWorktreeAt, freeFolder } from "../snapshots/worktree-at.js";
 import { describeTurns, RESUME_LEAD } from "../turns/briefing.js";
 import { History } from "../turns/history.js";
-import { COMMAND_DEPTH, recentHistory, recentTurns, type Recent } from "../turns/recent.js";
+import { COMMAND_DEPTH, recentTurns, type Recent } from "../turns/recent.js";
 import { endOfTurnAt, forkPointOf } from "../turns/resume-point.js";
 import { checked, type Input } from "./action.js";
 import { inRepo } from "./context.js";
@@ -94,7 +94,7 @@ async function plan(preview: Recorder, input: ResumeInput): Promise<Plan> {
   const state = target ?? (await preview.capture());
   const history = await (point
     ? History.read({ ...timeline, tip: end }, null)
-    : recentHistory(preview, () => Promise.resolve(state)));
+    : History.read(timeline, { working: state }));
   const recent = await recentTurns(history, { branch: state.branch, through: end?.id }, COMMAND_DEPTH);
   const turn = recent.turns.findLast(({ takenBack }) => !takenBack) ?? recent.turns.at(-1);
   if (!turn && !(await currentSession(repo, {})))

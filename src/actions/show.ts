@@ -25,7 +25,7 @@ import { isThinned } from "../turns/authors.js";
 import { snapshotOfCall } from "../turns/describe.js";
 import { latestLine, latestOfTurn } from "../turns/listing.js";
 import { findStep, noTurnError } from "../turns/steps.js";
-import { action, type Input } from "./action.js";
+import { action, previewAction, type Input } from "./action.js";
 import { A_POINT, argument, flag, PATCH_STYLE, POINT, required } from "./fields.js";
 
 export interface ShowResult extends ChangedFiles {
@@ -116,13 +116,13 @@ async function showLatest(timeline: Timeline, input: Input<typeof FIELDS>): Prom
 }
 
 /** What a snapshot says, and what it changed. The end of a turn stands for the whole turn. */
-export const show = action(FIELDS, async (repo, input): Promise<ShowResult> => {
-  const timeline = await findTimeline(repo);
+export const show = previewAction(FIELDS, async (preview, input): Promise<ShowResult> => {
+  const timeline = await preview.timeline();
   if (input.point === undefined) return showLatest(timeline, input);
   const found = await resolvePoint(timeline, input.point);
   const shown = await ofTurn(timeline, found.snapshot, input.turn ?? false);
   if (input.turn && !shown) throw noTurnError(found.id);
-  return describe(repo, found, shown ?? { prompt: found.details.prompt }, input);
+  return describe(preview.repo, found, shown ?? { prompt: found.details.prompt }, input);
 });
 
 /** Reads git's `<point>:<path>`, whose path starts at the top of the worktree unless it starts with `./` or `../`. */

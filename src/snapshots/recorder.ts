@@ -12,6 +12,7 @@ import { formatMessage, parseMessage } from "../git/trailers.js";
 import { ObjectWriter } from "../git/writer.js";
 import { namesIn, removeAll, statIfPresent } from "../os/files.js";
 import { withLock } from "../os/lock.js";
+import { once } from "../text/schemas.js";
 import {
   capture,
   rememberHashes,
@@ -34,7 +35,7 @@ import {
 import { hasExpired, OpenCalls } from "./open-calls.js";
 import { refuseStrayHome } from "./stray-home.js";
 import { indexSnapshot } from "./timeline/index-file.js";
-import { claimTimeline, findTimeline, type Timeline } from "./timeline/timeline.js";
+import { allTimelines, claimTimeline, findTimeline, type Timeline } from "./timeline/timeline.js";
 
 /** Queues a commit that holds a snapshot's HEAD, its details and the `others` commits, unless `keep` already does. */
 export async function extendKeep(
@@ -67,7 +68,16 @@ export class Recorder {
   }
 
   timeline(): Promise<Timeline> {
-    return (this.pendingTimeline ??= findTimeline(this.repo));
+    const { repo } = this;
+    return (this.pendingTimeline ??= findTimeline(repo).then((timeline) =>
+      repo.scratch ? { ...timeline, filesNow: this.filesNow } : timeline,
+    ));
+  }
+
+  /** Those of every worktree, with this one's as `timeline` gives it. */
+  async allTimelines(): Promise<Timeline[]> {
+    const [own, all] = await Promise.all([this.timeline(), allTimelines(this.repo)]);
+    return all.map((timeline) => (timeline.ref === own.ref ? own : timeline));
   }
 
   /** The latest snapshot's files. */
@@ -96,6 +106,9 @@ export class Recorder {
     await this.writer.flush();
     return working;
   }
+
+  /** One capture for all the readers of a preview. */
+  readonly filesNow = once(() => this.captureReadable());
 
   /**
    * The latest snapshot, if nothing has changed since. With `files`, a new HEAD or staging area is no change,

@@ -65,7 +65,7 @@ export const madeBy =
     (turns as TurnId[]).includes(turn.id) && (type === "turn" || "uncertain");
 
 export interface Now {
-  /** The files now. Without them, the present has the latest snapshot's. */
+  /** The files now. Default: the timeline's `filesNow`, or else the latest snapshot's. */
   working?: State | undefined;
   /** The conversation that is asking. Its open call is known to be running, since it is this one. */
   conversation?: string | undefined;
@@ -114,7 +114,7 @@ export class History {
     readonly repo: Repo,
     readonly index: TimelineIndex,
     private readonly present: Present | undefined,
-    private readonly working: State | undefined,
+    private readonly filesNow: (() => State | Promise<State>) | undefined,
   ) {
     this.unconfirmed = new Set(present?.unconfirmed);
   }
@@ -125,7 +125,8 @@ export class History {
     const owner = ownerOf(repo, timeline.ref);
     const present =
       now && timeline.tip && presentAfter(timeline.tip, now.calls ?? (owner && new OpenCalls(owner)), now);
-    return new History(repo, await TimelineIndex.read(timeline), present ?? undefined, now?.working);
+    const filesNow = now?.working ? (): State => now.working! : timeline.filesNow;
+    return new History(repo, await TimelineIndex.read(timeline), present ?? undefined, filesNow);
   }
 
   /** That of whichever worktree's timeline has this snapshot. `now` is of this worktree. */
@@ -139,17 +140,6 @@ export class History {
     return undefined;
   }
 
-  /** The same, up to these files. */
-  withFiles(working: State): History {
-    const { tree, head, branch } = working;
-    return new History(
-      this.repo,
-      this.index,
-      this.present && { ...this.present, tree, head, branch },
-      working,
-    );
-  }
-
   positionOf(id: SnapshotId | undefined): number | undefined {
     return this.index.find(id)?.position;
   }
@@ -161,8 +151,8 @@ export class History {
   viewAt(moment: Interval["after"]): Promise<View> {
     return remembered(this.views, moment.id, async () => {
       if (moment.id !== null) return viewOf(this.repo, moment);
-      return this.working
-        ? new View(this.repo, this.working)
+      return this.filesNow
+        ? new View(this.repo, await this.filesNow())
         : this.viewAt(await this.snapshot(this.index.at(0)!));
     });
   }

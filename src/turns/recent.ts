@@ -1,5 +1,5 @@
 // The turns that a briefing tells of: those of the latest few conversations.
-import { readDetails, type State } from "../snapshots/files/state.js";
+import { readDetails } from "../snapshots/files/state.js";
 import {
   describeChange,
   shownChanges,
@@ -9,11 +9,10 @@ import {
 import { ANY_PATH, type Call } from "../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { netChanges } from "../snapshots/patch/patch.js";
-import type { Recorder } from "../snapshots/recorder.js";
 import { shortKey } from "../snapshots/timeline/index-file.js";
 import { inIndex, rowsOfConversation, type ConversationKey } from "./conversation.js";
 import { messagesOf, promptOf } from "./describe.js";
-import { History, type Turn } from "./history.js";
+import type { History, Turn } from "./history.js";
 import { todoListOf } from "./todo.js";
 import { Undone } from "./undone.js";
 
@@ -154,14 +153,6 @@ function select(
 function standingFailures(turns: readonly Turn[]): Set<Call> {
   const latest = new Map(turns.flatMap(({ calls }) => calls.map((call) => [call.command, call] as const)));
   return new Set([...latest.values()].filter(({ failed, command }) => failed && command));
-}
-
-/** This worktree's history. Only a turn without an end can have changes that no snapshot holds, so `scan` is seldom called. */
-export async function recentHistory(preview: Recorder, scan: () => Promise<State>): Promise<History> {
-  const history = await History.read(await preview.timeline());
-  for (const { turn, kind } of history.index.back(0, "prompt"))
-    if (turn !== undefined) return kind === "turn" ? history : history.withFiles(await scan());
-  return history;
 }
 
 export const wasCompacted = ({ index }: History, key: ConversationKey): boolean =>

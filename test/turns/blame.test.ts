@@ -121,3 +121,10 @@ test.each([
   const repo = makeRepo({ a: "1\n2\n", "dir/binary": "\0", ".gitignore": ".env", ".env": "A=1\n" });
   expect(repo.failure("blame", ...args).code).toBe(code);
 });
+
+test("a line that a command brings back from HEAD keeps its author", async () => {
+  const { repo, agent } = withAgent({ a: "first\n" });
+  await agent.turn("Remove it", { a: "other\n" });
+  await agent.turn("Go back", "git checkout -- a");
+  expect(repo.json("blame", "a").lines).toMatchObject([{ text: "first", author: "commit" }]);
+});

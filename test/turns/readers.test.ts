@@ -84,3 +84,17 @@ describe("a turn's hunks", () => {
     expect(states).toEqual([false, false, true]);
   });
 });
+
+test("while a call is open, every reader lists what has changed since the last snapshot, as undo does", async () => {
+  const { repo, agent } = withAgent({ a: "1\n" });
+  await agent.prompt("Work");
+  await agent.open("Bash", { command: "./work" });
+  repo.write({ a: "2\n" });
+
+  const changes = [{ path: "a", status: "modified" }];
+  const { id } = repo.json("log").snapshots.find(({ kind }) => kind === "prompt");
+  expect(repo.json("show", id, "--turn").changes).toEqual(changes);
+  expect(repo.cli("log").stdout).toMatch(/turn +1 file +claude: Work/);
+  expect(repo.json("restore").turns[0].changes).toEqual(changes);
+  expect(repo.failure("undo").message).toMatch(/uncertain .* 1 file: a$/);
+});

@@ -57,7 +57,7 @@ export const compare = previewAction(
     let from = isNow ? point : against ? await resolvePoint(timeline, against) : undefined;
     if (from && !isNow && (await isOlder(repo, point, from))) [from, point] = [point, from];
     const before = from ?? (await stateBefore(repo, point));
-    const after = isNow ? await preview.captureReadable() : point;
+    const after = isNow ? await preview.filesNow() : point;
     const isShown = input.outsideOnly && !from ? await outsideIn(timeline, point) : () => true;
     const changes = (await changesBetween(repo, before, after, isShown)).filter(isListed);
     const start =

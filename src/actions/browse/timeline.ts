@@ -4,6 +4,7 @@ import { changesOf, type Change } from "../../snapshots/files/diff.js";
 import { isListed } from "../../snapshots/files/summary.js";
 import { publicSnapshot, turnIdOf, type SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { netChanges } from "../../snapshots/patch/patch.js";
+import type { Recorder } from "../../snapshots/recorder.js";
 import {
   PAGE_SIZE,
   sizesOf,
@@ -13,15 +14,9 @@ import {
   type TimelinePage,
 } from "../../snapshots/timeline/pages.js";
 import { matches, searchTimelines } from "../../snapshots/timeline/search.js";
-import {
-  allTimelines,
-  findTimeline,
-  parentOfSnapshot,
-  readSnapshot,
-  type Timeline,
-} from "../../snapshots/timeline/timeline.js";
+import { parentOfSnapshot, readSnapshot, type Timeline } from "../../snapshots/timeline/timeline.js";
 import { plainLine, TurnFolder } from "../../turns/listing.js";
-import { action, type Input } from "../action.js";
+import { previewAction, type Input } from "../action.js";
 import { object, text } from "../fields.js";
 
 const FIELDS = {
@@ -35,7 +30,8 @@ const FIELDS = {
 
 export type TimelineQuery = Input<typeof FIELDS>;
 
-async function startingPoints(repo: Repo, { worktree, cursor }: TimelineQuery): Promise<Timeline[]> {
+async function startingPoints(preview: Recorder, { worktree, cursor }: TimelineQuery): Promise<Timeline[]> {
+  const { repo } = preview;
   if (cursor) {
     return Promise.all(
       Object.entries(cursor).map(async ([ref, commit]) => ({
@@ -46,8 +42,8 @@ async function startingPoints(repo: Repo, { worktree, cursor }: TimelineQuery): 
       })),
     );
   }
-  if (worktree === undefined) return [await findTimeline(repo)];
-  return (await allTimelines(repo)).filter(({ ref }) => worktree === "all" || ref === worktree);
+  if (worktree === undefined) return [await preview.timeline()];
+  return (await preview.allTimelines()).filter(({ ref }) => worktree === "all" || ref === worktree);
 }
 
 /** The text may also be part of the name of the snapshot's session. */
@@ -77,14 +73,15 @@ async function mayChange(
 }
 
 /** One page of the timeline, newest first, with one entry for each turn and the size of each change. */
-export const timelinePage = action(FIELDS, async (repo, input): Promise<TimelinePage> => {
-  const timelines = await startingPoints(repo, input);
+export const timelinePage = previewAction(FIELDS, async (preview, input): Promise<TimelinePage> => {
+  const { repo } = preview;
+  const timelines = await startingPoints(preview, input);
   const part = input.path ? worktreePath(repo, `${repo.root}/${input.path}`).toLowerCase() : "";
   const isSought = part ? (path: string): boolean => path.toLowerCase().includes(part) : undefined;
   const mayMatch = part ? await mayChange(repo, timelines, part) : undefined;
   const next = new Map(timelines.flatMap(({ ref, tip }) => (tip ? [[ref, tip.commit] as const] : [])));
   // Only later snapshots tell how a turn went on, so turns are read from the timeline's end and not from the cursor.
-  const whole = input.cursor ? await allTimelines(repo) : timelines;
+  const whole = input.cursor ? await preview.allTimelines() : timelines;
   const folders = new Map(whole.map((timeline) => [timeline.ref, new TurnFolder(timeline, true)]));
   const found: { entry: Omit<TimelineEntry, keyof Size>; changes: Change[] }[] = [];
   for await (const [record, ref] of searchTimelines(repo, timelines, { session: input.session })) {

@@ -1,19 +1,17 @@
 // All that the page shows of one turn.
 import { CheckpointError } from "../../errors.js";
-import { withScratch } from "../../git/scratch.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { readDetails } from "../../snapshots/files/state.js";
 import { allWriters } from "../../snapshots/format/activity.js";
 import type { CallId, SnapshotId } from "../../snapshots/format/ids.js";
 import { resolvePoint } from "../../snapshots/timeline/points.js";
-import { findTimeline } from "../../snapshots/timeline/timeline.js";
 import { authorsIn, type Author, type Interval } from "../../turns/authors.js";
 import { describeStepInfo, messagesOf, snapshotOfCall, turnInfo } from "../../turns/describe.js";
 import { madeBy, type History, type Turn } from "../../turns/history.js";
 import { summaryOf } from "../../turns/listing.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { findStep, stepAt } from "../../turns/steps.js";
-import { action } from "../action.js";
+import { previewAction } from "../action.js";
 import { POINT, text } from "../fields.js";
 import { FILE_PAGE_FIELDS, pageOfFiles, type ChangeList, type FilePage } from "./files.js";
 
@@ -96,47 +94,47 @@ async function changesOfOthers(
 }
 
 /** The turn that a snapshot belongs to. Its own files come first, and then those that others changed meanwhile. */
-export const turnView = action(
+export const turnView = previewAction(
   {
     point: POINT,
     call: text("The snapshot of one of its calls, to list only what that changed"),
     ...FILE_PAGE_FIELDS,
   },
-  (real, input): Promise<TurnView> =>
-    withScratch(real, async (repo) => {
-      const timeline = await findTimeline(repo);
-      const { id, snapshot } = await resolvePoint(timeline, input.point);
-      const found = await findStep(timeline, snapshot, true);
-      if (!found)
-        throw new CheckpointError("no-turn", `${id} belongs to no agent's turn`, "pick one from the list");
-      const { history, turn, step: whole } = found;
-      const { first, last } = turn;
-      const call = turn.snapshots.find((record) => record.id === input.call);
-      const step = (call && (await stepAt(history, call, false))?.step) ?? whole;
-      const during = history.index.after(history.index.find(first.id)!).map(({ position }) => position);
-      const intervals = await history.intervalsAt(
-        during.filter((position) => position <= history.positionOf(last.id)!),
-      );
-      const patch = await history.patchOf(step);
-      const others = step === whole ? await changesOfOthers(history, turn, intervals) : [];
-      return {
-        from: whole.start.id,
-        to: last.id,
-        agent: whole.info.agent,
-        time: whole.info.time,
-        branch: last.branch,
-        session: last.session,
-        summary: summaryOf(turn),
-        prompt: whole.info.prompt,
-        reply: (await readDetails(repo, turn.end?.details)).reply ?? null,
-        messages: await messagesOf(repo, turn),
-        calls: callsOf(turn, [...intervals, ...turn.intervals]),
-        refs: step.intervals
-          .flatMap(({ rest, after }) => (madeBy(turn)(rest) ? (after.refs ?? []) : []))
-          .map(describeRefChange),
-        uncertain: [...new Set(patch.flatMap(({ path, isUncertain }) => (isUncertain ? path : [])))],
-        skipped: explainSkipped((await history.viewAt(last)).state.details.skipped),
-        ...(await pageOfFiles(repo, [{ patch }, ...others], input)),
-      };
-    }),
+  async (preview, input): Promise<TurnView> => {
+    const { repo } = preview;
+    const timeline = await preview.timeline();
+    const { id, snapshot } = await resolvePoint(timeline, input.point);
+    const found = await findStep(timeline, snapshot, true);
+    if (!found)
+      throw new CheckpointError("no-turn", `${id} belongs to no agent's turn`, "pick one from the list");
+    const { history, turn, step: whole } = found;
+    const { first, last } = turn;
+    const call = turn.snapshots.find((record) => record.id === input.call);
+    const step = (call && (await stepAt(history, call, false))?.step) ?? whole;
+    const during = history.index.after(history.index.find(first.id)!).map(({ position }) => position);
+    const intervals = await history.intervalsAt(
+      during.filter((position) => position <= history.positionOf(last.id)!),
+    );
+    const patch = await history.patchOf(step);
+    const others = step === whole ? await changesOfOthers(history, turn, intervals) : [];
+    return {
+      from: whole.start.id,
+      to: last.id,
+      agent: whole.info.agent,
+      time: whole.info.time,
+      branch: last.branch,
+      session: last.session,
+      summary: summaryOf(turn),
+      prompt: whole.info.prompt,
+      reply: (await readDetails(repo, turn.end?.details)).reply ?? null,
+      messages: await messagesOf(repo, turn),
+      calls: callsOf(turn, [...intervals, ...turn.intervals]),
+      refs: step.intervals
+        .flatMap(({ rest, after }) => (madeBy(turn)(rest) ? (after.refs ?? []) : []))
+        .map(describeRefChange),
+      uncertain: [...new Set(patch.flatMap(({ path, isUncertain }) => (isUncertain ? path : [])))],
+      skipped: explainSkipped((await history.viewAt(last)).state.details.skipped),
+      ...(await pageOfFiles(repo, [{ patch }, ...others], input)),
+    };
+  },
 );

@@ -7,12 +7,12 @@ import type { Host, Opening } from "../../hosts/host.js";
 import { allSessions } from "../../sessions/catalog.js";
 import { currentSession } from "../../sessions/current.js";
 import type { Drift } from "../../sessions/reading/drift.js";
-import type { State } from "../../snapshots/files/state.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import { count, inertLine, some } from "../../text/words.js";
 import { describeTurns, nameLatestTurn } from "../../turns/briefing.js";
 import type { ConversationKey } from "../../turns/conversation.js";
-import { HOOK_DEPTH, NO_TURNS, recentHistory, recentTurns, wasCompacted } from "../../turns/recent.js";
+import { History } from "../../turns/history.js";
+import { HOOK_DEPTH, NO_TURNS, recentTurns, wasCompacted } from "../../turns/recent.js";
 import type { Additions } from "./restore.js";
 
 const INTRODUCTION = "These are the project's saved session notes, from `git checkpoint restore`.\n\n";
@@ -38,14 +38,13 @@ async function turnsFor(
   preview: Recorder,
   reader: ConversationKey,
   opening: Opening | undefined,
-  present: () => Promise<State>,
 ): Promise<Additions> {
   const { repo } = preview;
 
   // A fork has its own history, and `resume` has passed on the turns that it means.
   const knowsThem =
     opening === "fork" || (repo.env[RESUMED_VARIABLE] && !["clear", "compact"].includes(opening ?? ""));
-  const history = await recentHistory(preview, present);
+  const history = await History.read(await preview.timeline());
   const isCompacted = opening === undefined ? wasCompacted(history, reader) : opening === "compact";
   if (knowsThem && !isCompacted) return { turns: () => Promise.resolve(NO_TURNS), text: () => "" };
   if (isCompacted) {
@@ -88,16 +87,14 @@ export function contextFor(
   opening: Opening | undefined,
 ): Promise<string> {
   return withPreview(repo, async (preview) => {
-    let scan: Promise<State> | undefined;
-    const present = (): Promise<State> => (scan ??= preview.capture());
     const hasNotes = (await currentSession(repo, { conversation })) !== undefined;
     const [additions] = await Promise.all([
-      turnsFor(preview, { agent: host.name, conversation }, opening, present),
-      hasNotes && present(),
+      turnsFor(preview, { agent: host.name, conversation }, opening),
+      hasNotes && preview.filesNow(),
     ]);
     if (hasNotes) {
       const { readSession } = await import("./restore.js");
-      const { textWithin } = await readSession(preview, { conversation }, await present(), {
+      const { textWithin } = await readSession(preview, { conversation }, await preview.filesNow(), {
         ...additions,
         alerts: suggestion,
         isTerse: true,

@@ -19,10 +19,10 @@ import type { State } from "../../snapshots/files/state.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { findPoint } from "../../snapshots/timeline/points.js";
 import { describeTurns } from "../../turns/briefing.js";
+import { History } from "../../turns/history.js";
 import {
   COMMAND_DEPTH,
   NO_TURNS,
-  recentHistory,
   recentTurns,
   type Recent,
   type RecentTurn,
@@ -92,11 +92,7 @@ function latestTurns(preview: Recorder, input: RestoreOptions, working: State): 
   const most = input.budget ?? (input.history ? Infinity : USUAL_BUDGET);
   return {
     async turns(selection) {
-      return recentTurns(
-        await recentHistory(preview, () => Promise.resolve(working)),
-        selection,
-        COMMAND_DEPTH,
-      );
+      return recentTurns(await History.read(await preview.timeline(), { working }), selection, COMMAND_DEPTH);
     },
     text: (recent, budget, lead) =>
       describeTurns(recent, { lead, budget: Math.min(budget, most), pointer, reader: input.conversation }),

@@ -51,10 +51,7 @@ export const reviewBrief = previewAction(
     const { repo } = preview;
     const session = await requireSession(repo, input);
     await requireTrust(repo, session, "read");
-    const [working, { book, record }] = await Promise.all([
-      preview.captureReadable(),
-      readNotes(repo, session),
-    ]);
+    const [working, { book, record }] = await Promise.all([preview.filesNow(), readNotes(repo, session)]);
     const began = await firstKnown(preview, session, record?.facts.baseline);
     const baseline =
       began ??

@@ -1,6 +1,6 @@
 // Finds the ignored files. They are what a folder holds beyond the captured tree, so a folder is read again only when
 // it or its part of the tree has changed, and git is asked only about names that are new.
-import { readdirSync, type Stats } from "node:fs";
+import { readdirSync } from "node:fs";
 import * as v from "valibot";
 import { attempt } from "../../errors.js";
 import { worktreeTime } from "../../git/file-clock.js";
@@ -8,7 +8,7 @@ import { Mode } from "../../git/objects.js";
 import { asGitSpells, type Repo } from "../../git/repo.js";
 import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import { fromBytes, osPath } from "../../os/bytes.js";
-import { statIfPresent } from "../../os/files.js";
+import { briefStats, statIfPresent, type BriefStats } from "../../os/files.js";
 import { foldersAbove, joinPath, nameOf, pathsOf } from "../../os/paths.js";
 import { cacheEntries, StatCache } from "../../os/stat-cache.js";
 import { isObject, objectIdSchema } from "../../text/schemas.js";
@@ -58,7 +58,7 @@ export class Folders {
     private readonly state: State,
     private readonly basis: string,
     private readonly cache: StatCache<Listing>,
-    private readonly statsOf: (folder: string) => Stats | undefined,
+    private readonly statsOf: (folder: string) => BriefStats | undefined,
   ) {
     this.skipped = new Set(pathsOf(state.details.skipped));
   }
@@ -67,8 +67,10 @@ export class Folders {
   static prepare(repo: Repo): (state: State) => Promise<Folders> {
     const stored = foldersCache.read(repo);
     const now = worktreeTime(repo);
-    const stat = (folder: string): Stats | undefined =>
-      attempt(() => statIfPresent(`${repo.root}/${folder}`));
+    const stat = (folder: string): BriefStats | undefined => {
+      const stats = attempt(() => statIfPresent(`${repo.root}/${folder}`));
+      return stats?.isDirectory() ? briefStats(stats) : undefined;
+    };
     const early = new Map(stored?.folders.map(([folder]) => [folder, stat(folder)]));
     return async (state) => {
       const basis = JSON.stringify([
@@ -134,12 +136,12 @@ export class Folders {
         for (const name of ignored) found.push(joinPath(folder, name));
       };
       while (queue.length > 0) {
-        const [next, changed] = [[], []] as [string[], [string, Stats][]];
+        const [next, changed] = [[], []] as [string[], [string, BriefStats][]];
         for (const folder of queue) {
           const stats = this.statsOf(folder);
           const listing = stats && this.cache.get(folder, stats);
           if (listing) follow(folder, listing, next);
-          else if (stats?.isDirectory()) changed.push([folder, stats]);
+          else if (stats) changed.push([folder, stats]);
         }
         await Promise.all(
           changed.map(async ([folder, stats]) => {
@@ -176,7 +178,7 @@ export class Folders {
     let [seen, count] = [0, 0];
     for (const folder of folders) {
       const stats = this.statsOf(folder);
-      if (!stats?.isDirectory()) continue;
+      if (!stats) continue;
       const listing = this.cache.get(folder, stats, INSIDE_IGNORED) ?? this.listIgnored(folder, stats);
       if (listing.size === undefined) made.push(folder);
       for (const name of listing.ignored ?? []) files.push(`${folder}/${name}`);
@@ -189,7 +191,7 @@ export class Folders {
   }
 
   /** A repository, a virtual environment or a cache gets an empty listing without a size. */
-  private listIgnored(folder: string, stats: Stats): Listing {
+  private listIgnored(folder: string, stats: BriefStats): Listing {
     const entries = this.read(folder);
     const names = (isFolder: boolean): string[] =>
       entries.flatMap((entry) => (entry[1] === isFolder ? entry[0] : []));

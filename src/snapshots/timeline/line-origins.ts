@@ -4,7 +4,7 @@
 // merge only brings lines that were written elsewhere, and so does the first snapshot. For those lines git is asked
 // again, with the places that they may have come from standing in as that snapshot's parents.
 import { blameLines, type FileVersion, type Origin } from "../../git/blame.js";
-import type { Commit } from "../../git/objects.js";
+import { sameEntry, type Commit } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { groupBy, remembered } from "../../text/maps.js";
 import { promptIdOf } from "../format/ids.js";
@@ -90,7 +90,7 @@ export class LineOrigins {
     const isOperation = snapshot.safety !== undefined;
     const sources = await (isOperation
       ? this.sourcesOfOperation(snapshot, version.path)
-      : this.newHead(snapshot, before));
+      : this.headAsSource(snapshot, before, version.path));
     if (sources.length === 0) return unmoved(version, lines);
 
     const origins = await this.blame(version, lines, sources);
@@ -101,7 +101,7 @@ export class LineOrigins {
       const saved = before && (await this.snapshotWith(commit, found.path, before));
       return saved ? this.trace({ commit: saved, path: found.path }, its) : unmoved(found, its);
     });
-    if (isOperation || !before) return refined;
+    if (isOperation || !before || before.head === snapshot.head) return refined;
     // A commit that was made between the two snapshots holds the work of whoever was at work then.
     return Promise.all(
       refined.map(async (origin, at) => {
@@ -112,13 +112,22 @@ export class LineOrigins {
     );
   }
 
-  /** The snapshot's HEAD, if it can have brought lines: not if it stayed, or was just committed on top. */
-  private async newHead(
-    { head, branch }: SnapshotRecord,
+  /**
+   * The snapshot's HEAD, if lines can have come from there: by a move to it, or by a command such as `git restore`. Not if
+   * it was just committed on top.
+   */
+  private async headAsSource(
+    { head, branch, partial }: SnapshotRecord,
     before: SnapshotRecord | undefined,
+    path: string,
   ): Promise<string[]> {
-    const commit = head === null || head === before?.head ? undefined : await this.repo.objects.commit(head);
+    const { objects } = this.repo;
+    const commit = head === null ? undefined : await objects.commit(head);
     if (!commit) return [];
+    if (head === before?.head) {
+      const committed = partial ? undefined : await objects.fileAt(commit.tree, path);
+      return committed && !sameEntry(committed, await objects.fileAt(before.tree, path)) ? [commit.oid] : [];
+    }
     const isOnTop = before && commit.parents.join() === (before.head ?? "");
     return isOnTop && branch === before.branch && commit.time * 1000 > Date.parse(before.time)
       ? []

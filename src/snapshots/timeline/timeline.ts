@@ -7,6 +7,7 @@ import type { Repo } from "../../git/repo.js";
 import { sideFile } from "../../git/side-file.js";
 import { statIfPresent } from "../../os/files.js";
 import { matching } from "../../text/schemas.js";
+import type { State } from "../files/state.js";
 import { newId } from "../format/ids.js";
 import {
   FALLBACK_TIMELINE,
@@ -37,6 +38,8 @@ export interface Timeline {
   keep: Commit | undefined;
   /** Set while the ref points to this commit, which is gone, and not to `tip`. */
   lostTip?: string | undefined;
+  /** Set in a preview: captures the files now. While a call is open, they can hold changes that no snapshot does. */
+  filesNow?: () => Promise<State>;
 }
 
 const isLinked = (repo: Repo): boolean => repo.gitDir !== repo.commonDir;
