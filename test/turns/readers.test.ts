@@ -98,3 +98,11 @@ test("while a call is open, every reader lists what has changed since the last s
   expect(repo.json("restore").turns[0].changes).toEqual(changes);
   expect(repo.failure("undo").message).toMatch(/uncertain .* 1 file: a$/);
 });
+
+test("a recent call can be reverted although the call before it is old enough to be thinned", async () => {
+  const { repo, agent } = withAgent();
+  await agent.turn("Slowly", { x: "first" }, () => passDays(4), { x: "second" });
+  await prune(repo.options);
+  repo.json("revert", repo.json("log").snapshots.find(({ kind }) => kind === "call").id);
+  expect(repo.read("x")).toBe("first");
+});

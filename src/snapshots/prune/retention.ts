@@ -45,7 +45,8 @@ function mayGo(record: SnapshotRecord, next: SnapshotRecord | undefined, policy:
     Date.parse(record.time) > (prune === "calls" ? policy.callsBefore : policy.before)
   )
     return false;
-  if (prune === "calls") return true;
+  // It holds the files from before the next call, so it stays for as long as that call does.
+  if (prune === "calls") return next?.kind !== "call" || Date.parse(next.time) <= policy.callsBefore;
   if (!policy.thin) return prune !== "never";
   return prune === "retention" && record.time.slice(0, 10) === next?.time.slice(0, 10);
 }
