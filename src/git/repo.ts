@@ -5,7 +5,6 @@ import { realPath } from "../os/files.js";
 import { precompose } from "../os/names.js";
 import { devNull } from "../os/null-device.js";
 import { CAN_PRECOMPOSE, relativePath, type Environment } from "../os/platform.js";
-import { remembered } from "../text/maps.js";
 import { Config } from "./config.js";
 import { discover, type Discovery } from "./discovery.js";
 import type { HashName } from "./objects.js";
@@ -98,39 +97,45 @@ export async function openRepo(surroundings: Surroundings): Promise<Repo> {
   const cwd = realpathSync.native(given);
   const ambient = new Git(findGit(env), cwd, quietEnvironment(env));
   const discovery = await discover(ambient);
+  const pinned = { ...ambient.env, GIT_DIR: discovery.gitDir, GIT_WORK_TREE: discovery.root };
+  return repoOf(
+    discovery,
+    { binary: ambient.binary, env: pinned },
+    {
+      cwd,
+      env,
+      progress: surroundings.onProgress ?? ((): void => {}),
+      warn: (warning) => surroundings.onWarning?.(warning),
+    },
+  );
+}
+
+function repoOf(
+  discovery: Discovery,
+  { binary, env: gitEnv }: Pick<Git, "binary" | "env">,
+  caller: Pick<Repo, "cwd" | "env" | "progress" | "warn">,
+): Repo {
   const { root, gitDir, commonDir, hash, gitVersion } = discovery;
-  const stateDir = stateDirOf(gitDir);
   const config = new Config(discovery.settings);
-  const pinned = { ...ambient.env, GIT_DIR: gitDir, GIT_WORK_TREE: root };
-  const git = new Git(ambient.binary, root, pinned, quietSettings(config, gitVersion));
+  const git = new Git(binary, root, gitEnv, quietSettings(config, gitVersion));
+  const access = { git, writer: git, objects: new ObjectReader(git, hash), related: new Map() };
   return {
+    ...caller,
+    ...access,
     root,
-    cwd,
     gitDir,
     commonDir,
-    stateDir,
+    stateDir: stateDirOf(gitDir),
     hash,
     gitVersion,
     discovery,
     config,
-    env,
-    git,
-    writer: git,
-    objects: new ObjectReader(git, hash),
-    related: new Map(),
-    progress: surroundings.onProgress ?? ((): void => {}),
-    warn: (warning) => surroundings.onWarning?.(warning),
   };
 }
 
 export function closeRepo({ objects, related }: Repo): void {
   objects.close();
   for (const other of related.values()) other.then(closeRepo, () => {});
-}
-
-/** Opens the repository in `folder` once, for as long as `repo` is open. */
-export function relatedRepo(repo: Repo, folder: string, open: () => Promise<Repo>): Promise<Repo> {
-  return remembered(repo.related, folder, () => open());
 }
 
 /** Finds the repository, runs `job`, and turns any failure into a `CheckpointError`. */
@@ -151,7 +156,6 @@ type Outer = Pick<Repo, "env" | "gitVersion" | "hash" | "progress" | "warn">;
 /** Opens a bare repository of our own. Its `root` is its git folder. */
 export function openBareRepo(outer: Outer, folder: string): Repo {
   const { env, gitVersion, hash, progress, warn } = outer;
-  const config = new Config([]);
   const own = {
     GIT_DIR: folder,
     GIT_WORK_TREE: undefined,
@@ -159,30 +163,10 @@ export function openBareRepo(outer: Outer, folder: string): Repo {
     GIT_OBJECT_DIRECTORY: undefined,
     GIT_ALTERNATE_OBJECT_DIRECTORIES: undefined,
   };
-  const git = new Git(
-    findGit(env),
-    folder,
-    { ...quietEnvironment(env), ...own },
-    quietSettings(config, gitVersion),
-  );
-  const place = { root: folder, gitDir: folder, commonDir: folder, hash, gitVersion };
-  const discovery = { ...place, settings: [], systemFolders: [] };
-  const objects = new ObjectReader(git, hash);
-  const stateDir = stateDirOf(folder);
-  return {
-    ...place,
-    cwd: folder,
-    stateDir,
-    discovery,
-    config,
-    env,
-    git,
-    writer: git,
-    objects,
-    related: new Map(),
-    progress,
-    warn,
-  };
+  const place = { root: folder, gitDir: folder, commonDir: folder };
+  const discovery = { ...place, hash, gitVersion, settings: [], systemFolders: [] };
+  const git = { binary: findGit(env), env: { ...quietEnvironment(env), ...own } };
+  return repoOf(discovery, git, { cwd: folder, env, progress, warn });
 }
 
 export function withBareRepo<T>(outer: Outer, folder: string, job: (bare: Repo) => Promise<T>): Promise<T> {

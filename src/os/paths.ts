@@ -83,3 +83,6 @@ export const pathInside = (folder: string, path: string): string | undefined =>
   isWithin(folder, path) ? "" : isWithin(path, folder) ? path.slice(folder.length + 1) : undefined;
 
 export const pathsOf = (files: readonly { path: string }[]): string[] => files.map(({ path }) => path);
+
+export const keyedByPath = <T extends { path: string }>(list: readonly T[]): Map<string, T> =>
+  new Map(list.map((entry) => [entry.path, entry]));

@@ -1,10 +1,11 @@
 // Opens submodules and nested repositories, and finds the files that an outer snapshot has recorded for them.
 import { dirname, join } from "node:path";
 import { gitFolderOf } from "../git/discovery.js";
-import { openRepo, relatedRepo, type Repo } from "../git/repo.js";
+import { openRepo, type Repo } from "../git/repo.js";
 import { withObjectsIn } from "../git/scratch.js";
 import { readIfPresent, statIfPresent } from "../os/files.js";
 import type { Environment } from "../os/platform.js";
+import { remembered } from "../text/maps.js";
 import { outsideExcludes } from "./capture/settings.js";
 import { stateOf, type State } from "./files/state.js";
 import { noDetails, type Nested } from "./format/details.js";
@@ -25,7 +26,7 @@ export const isNestedRepository = (repo: Repo, path: string): boolean => isCover
 /** Nothing if the repository is not there. In a preview, it is opened for one too. */
 export async function openNested(repo: Repo, path: string): Promise<Repo | undefined> {
   if (!isNestedRepository(repo, path)) return undefined;
-  return relatedRepo(repo, join(repo.root, path), async () => {
+  return remembered(repo.related, join(repo.root, path), async () => {
     const onWarning = (warning: string): void => repo.warn(`in ${path}: ${warning}`);
     const env = { ...repo.env, ...nestedEnvironment(repo, path) };
     const inner = await openRepo({ cwd: join(repo.root, path), env, onProgress: repo.progress, onWarning });

@@ -1,5 +1,6 @@
 // One page of the files in a diff, with both versions of each.
 import type { Repo } from "../../git/repo.js";
+import { keyedByPath } from "../../os/paths.js";
 import { Disk } from "../../snapshots/capture/disk.js";
 import { versionsOf, type FileVersions } from "../../snapshots/files/content.js";
 import { databaseOf } from "../../snapshots/files/databases.js";
@@ -61,7 +62,7 @@ export async function pageOfFiles(
     inRounds(patch).map((round) => ({ changes: shownChanges(round), by })),
   );
   for (const { changes, by } of rounds) {
-    const byPath = new Map(changes.map((change) => [change.path, change]));
+    const byPath = keyedByPath(changes);
     for (const { path, renamedFrom = "", renamedTo } of await describeWithRenames(repo, changes))
       if (renamedTo === undefined) all.push({ change: byPath.get(path)!, old: byPath.get(renamedFrom), by });
   }
@@ -94,9 +95,7 @@ export async function pageOfFiles(
       (await idOnDisk(repo, disk, path, stats)) === before.oid;
     copies.push({ path: databaseOf(path, () => false) ?? path, point: isBack ? "" : since });
   }
-  const lost = [...new Map(copies.toReversed().map((file) => [file.path, file])).values()].filter(
-    ({ point }) => point,
-  );
+  const lost = [...keyedByPath(copies.toReversed()).values()].filter(({ point }) => point);
   const isMatch = ({ path }: { path: string }): boolean => path.toLowerCase().includes(filter.toLowerCase());
   return {
     page,

@@ -5,7 +5,7 @@ import { loadCrypto, type CommitId } from "../../git/objects.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { byPath, coveredBy, isWithinAny } from "../../os/paths.js";
+import { byPath, coveredBy, isWithinAny, keyedByPath } from "../../os/paths.js";
 import { StatCache } from "../../os/stat-cache.js";
 import type { State } from "../files/state.js";
 import type { View } from "../files/view.js";
@@ -244,9 +244,7 @@ class Capture {
       ].sort(byPath);
     }
     folders?.save();
-    details.stamps = [
-      ...new Map([...details.stamps, ...databases.stamps()].map((entry) => [entry.path, entry])).values(),
-    ].sort(byPath);
+    details.stamps = [...keyedByPath([...details.stamps, ...databases.stamps()]).values()].sort(byPath);
   }
 }
 

@@ -3,7 +3,7 @@
 import { Mode } from "../../git/objects.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { ancestorsOf, byPath, coveredBy, isWithinAny } from "../../os/paths.js";
+import { ancestorsOf, byPath, coveredBy, isWithinAny, keyedByPath } from "../../os/paths.js";
 import { databaseOf } from "../files/databases.js";
 import type { View } from "../files/view.js";
 import type { Details } from "../format/details.js";
@@ -52,7 +52,7 @@ export async function scanPaths(
   const candidates = new Map<string, Candidate>();
   const fresh: string[] = [];
   const notes = noteFolders(repo);
-  const stagedAt = new Map(mirror.staged.entries.map((entry) => [entry.path, entry]));
+  const stagedAt = keyedByPath(mirror.staged.entries);
   for (const path of paths) {
     const staged = stagedAt.get(path);
     const [committed, saved] = await Promise.all([

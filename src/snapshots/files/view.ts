@@ -2,7 +2,7 @@
 // snapshot's tree or its details, in the backup, or on a nested repository's timeline. Only this file knows which.
 import type { Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { coveredBy, isWithinAny, parentOf } from "../../os/paths.js";
+import { coveredBy, isWithinAny, keyedByPath, parentOf } from "../../os/paths.js";
 import { remembered } from "../../text/maps.js";
 import { DEFAULT_NOTE_FOLDERS } from "../capture/note-folders.js";
 import type { Details, Nested, Skipped, Touched } from "../format/details.js";
@@ -59,9 +59,6 @@ const WAS_THERE = new Set([
 export const wasThere = (file: FileState): boolean =>
   file.is === "saved" || (file.is === "unknown" && WAS_THERE.has(file.reason));
 
-const keyedByPath = <T extends { path: string }>(list: readonly T[]): Map<string, T> =>
-  new Map(list.map((entry) => [entry.path, entry]));
-
 export class View {
   readonly raw: ReadonlyMap<string, Details["raw"][number]>;
   readonly skipped: ReadonlyMap<string, Skipped>;
@@ -111,7 +108,7 @@ export class View {
         repo && (this.state.nestedStates?.get(this.local(folder)) ?? (await nestedState(repo, entry)));
       return state && new View(repo, state, folder);
     };
-    return remembered(this.innerViews, folder, () => open());
+    return remembered(this.innerViews, folder, open);
   }
 
   /** The submodule or nested repository that a path is inside of. */

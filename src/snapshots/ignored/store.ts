@@ -4,13 +4,14 @@ import * as v from "valibot";
 import { attempt } from "../../errors.js";
 import type { CommitId, Entry } from "../../git/objects.js";
 import { moveRefs } from "../../git/refs.js";
-import { openBareRepo, relatedRepo, type Repo } from "../../git/repo.js";
+import { openBareRepo, type Repo } from "../../git/repo.js";
 import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import { formatMessage, parseMessage } from "../../git/trailers.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { readIfPresent } from "../../os/files.js";
 import { withLock } from "../../os/lock.js";
 import { coveredBy } from "../../os/paths.js";
+import { remembered } from "../../text/maps.js";
 import { isObject, isPair, longList, objectIdSchema, pathMap, textList } from "../../text/schemas.js";
 import { jsonTrailer } from "../format/activity.js";
 import type { Details } from "../format/details.js";
@@ -116,7 +117,7 @@ export async function openBackup(repo: Repo): Promise<Repo | undefined> {
   const folder = backupFolderOf(repo);
   return folder === undefined
     ? undefined
-    : relatedRepo(repo, folder, () => Promise.resolve(openBareRepo(repo, folder)));
+    : remembered(repo.related, folder, () => Promise.resolve(openBareRepo(repo, folder)));
 }
 
 /** A damaged backup must not keep anyone from reading the timeline, so it counts as having no set. */

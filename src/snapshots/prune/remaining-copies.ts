@@ -4,6 +4,7 @@ import { blobId } from "../../git/objects.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { statIfPresent } from "../../os/files.js";
+import { stashEntries } from "../rollback/ref-changes.js";
 import { allTimelines } from "../timeline/timeline.js";
 import { allWorktrees } from "../timeline/worktrees.js";
 import { batchesOf } from "./chain.js";
@@ -51,9 +52,7 @@ async function usersHistory(repo: Repo, path: string, ours: string[]): Promise<R
   }
   if (committed.length > 0 && refs.size === 0) refs.add("HEAD");
   const copies = [...refs].map((name): RemainingCopy => ({ kind: "ref", name }));
-  const stashes = (await repo.objects.commit("refs/stash"))
-    ? await repo.git.lines(["rev-list --walk-reflogs refs/stash --"])
-    : [];
+  const stashes = (await stashEntries(repo)).map(([oid]) => oid);
   for (const [at, oid] of stashes.entries())
     if ((await commitsWith(repo, path, [oid, "--not", ...USERS_REFS])).length > 0)
       copies.push({ kind: "stash", name: `stash@{${at}}` });

@@ -45,7 +45,7 @@ function safePlaces(after: View, refs: readonly RefChange[]): Promise<string[]> 
     const names = [state.head ?? [], refs.flatMap(({ to }) => to ?? []), stashes].flat();
     return (await repo.objects.commits(names)).flatMap((commit) => commit?.tree ?? []);
   };
-  return remembered(placesOf, after, () => find());
+  return remembered(placesOf, after, find);
 }
 
 /** What those places have at a path. */
