@@ -29,6 +29,24 @@ function startServer(repo, path) {
 }
 
 describe.skipIf(!hasSqlite)("a real SQLite database", () => {
+  test("that a turn changed and then deleted comes back with the row that someone else added in between", async () => {
+    const { repo, agent } = await afterGoodTurn();
+    addRows(repo, "app.db", "first");
+
+    await agent.turn(
+      "Migrate",
+      async () => {
+        const end = await agent.open("Bash", { command: "./migrate app.db" });
+        addRows(repo, "app.db", "agent");
+        await end();
+        addRows(repo, "app.db", "person");
+      },
+      "rm app.db*",
+    );
+    expect(repo.json("undo").skipped).toEqual([{ path: "app.db", reason: "database" }]);
+    expect(rows(repo)).toBe("first,agent,person");
+  });
+
   test("with a log of 19 MB comes back with every row", async () => {
     const { repo, agent } = await afterGoodTurn();
     addRows(repo, "app.db", "first");

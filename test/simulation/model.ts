@@ -65,12 +65,18 @@ export class Model {
     );
   }
 
-  /** The files once the turn is taken out of `disk`. */
-  withoutTurn(disk, turn, isCounted) {
+  /** The files once the turn is taken out of `disk`: its writes in a row as one, or failing that each by itself. */
+  withoutTurn(disk, turn, isCounted = () => true) {
     const files = { ...disk };
-    for (const [path, changes] of this.changesOf(turn, isCounted))
-      for (const change of changes.toReversed())
-        if (files[path] !== CONFLICT) files[path] = without(files[path], change);
+    const takeOut = (now, changes) =>
+      changes.reduceRight((file, change) => (file === CONFLICT ? file : without(file, change)), now);
+    for (const [path, changes] of this.changesOf(turn, isCounted)) {
+      const one = this.writes.filter(
+        (write) => write.path === path && turnsOf(write).has(turn) && isCounted(write),
+      );
+      const together = takeOut(files[path], changes);
+      files[path] = together === CONFLICT ? takeOut(files[path], one) : together;
+    }
     return files;
   }
 

@@ -214,11 +214,14 @@ export class Simulation {
     expect(listed, "the files that it lists").toEqual(expect.arrayContaining(changedPaths(before, after)));
   }
 
-  /** What was taken back before may be left out, or taken out again. */
+  /** What was taken back before, even if a rollback has brought it back, may be left out or taken out again. */
   withoutTurn(turn, before) {
     const { takenBack, writes } = this.model;
-    const results = [this.model.withoutTurn(before, turn, (write) => !takenBack.has(write))];
-    results.push(this.model.withoutTurn(before, turn));
+    const results = [
+      (write) => !takenBack.has(write),
+      (write) => !takenBack.has(write) && !write.wasUndone,
+      () => true,
+    ].map((isCounted) => this.model.withoutTurn(before, turn, isCounted));
     const own = writes.filter((write) => turnsOf(write).has(turn));
     for (const write of own) write.wasUndone = true;
     this.model.takenBack = new Set([...takenBack, ...own]);
@@ -282,10 +285,8 @@ export class Simulation {
     await this.step(
       () => rollback(point.id, { ...this.repo.options, ignored: everything, recurseSubmodules: everything }),
       (_, before, after) => {
-        const undone = [...this.model.takenBack].filter((write) => write.wasUndone);
         this.returnTo(point, after);
-        // What a rollback brings back of an undone turn is the rollback's work, and no longer the turn's.
-        this.model.takenBack = new Set([...this.model.takenBack, ...undone]);
+
         return (path) => [point.disk[path]];
       },
     );

@@ -180,13 +180,23 @@ export async function planPatch(
   return { files, conflicts: [...conflicts].sort(), uncertain: problems.uncertain.sort() };
 }
 
-/** A database is not merged. It goes back to the earliest version that was saved, and not if someone else has deleted it. */
+/**
+ * A database is not merged. It goes back to the earliest version that was saved, but not past someone else's change
+ * unless it is asked for, and not if someone else has deleted it.
+ */
 async function patchDatabase(
   target: Target,
   main: string,
-  changes: Patch,
-  { forcesIgnored }: PatchOptions,
+  all: Patch,
+  { forcesIgnored, isAskedFor }: PatchOptions,
 ): Promise<void> {
+  const followsOthers = ({ path, before }: PatchChange, at: number): boolean => {
+    const last = all.slice(0, at).findLast((change) => change.path === path)?.after;
+    return last?.is === "saved" && before.is === "saved" && !isSameContent(last, before);
+  };
+  const stop = isAskedFor?.(main) ? undefined : all.find(followsOthers);
+  const reached = stop && all.slice(0, all.indexOf(stop)).findLast(({ path }) => path === stop.path);
+  const changes = reached ? [reached] : all;
   const views = changes.map(({ to }) => to);
   const versions = await Promise.all(views.map((view) => view.at(main)));
   const isIgnored = versions.some((file) => file.isIgnored);
@@ -198,6 +208,7 @@ async function patchDatabase(
   if (is.is === "absent" && wasThere(was) && wasThere(await view.at(main)) && !forcesIgnored)
     target.skipped.set(main, "ignored-conflict");
   else if (changes.some(isKnownChange) || is.is === "absent") await target.matchDatabase(main, view);
+  if (stop && !target.skipped.has(main)) target.skipped.set(main, "database");
   const isNewAndIgnored = isIgnored && versions.at(-1)!.is === "absent";
   if (isNewAndIgnored && !target.skipped.has(main)) target.skipped.set(main, "ignored-new");
 }
