@@ -158,7 +158,12 @@ describe("with calls, a nested repository, ignored files, a backup and a global 
         input: JSON.stringify({ session_id: "c", cwd: repo.dir, prompt_id: "p5", ...fields }),
       });
     repo.write({ made: "by make", build: null });
-    send("PostToolUse", { tool_name: "Bash", tool_input: { command: "make" }, tool_use_id: "open" });
+    send("PostToolUse", {
+      tool_name: "Bash",
+      tool_input: { command: "make" },
+      tool_use_id: "open",
+      duration_ms: 5,
+    });
     send("Stop");
     expect(repo.json("undo")).toMatchObject({
       step: { prompt: "Still at work" },

@@ -17,7 +17,9 @@ import { internal, PATCH_STYLE, text, texts } from "./fields.js";
 import { pointOrPresent } from "./present.js";
 
 const FIELDS = {
-  good: text("A point at which the command passes. Default: the start of the timeline", { value: "point" }),
+  good: text("A point at which the command passes. Default: a recent one, searched for from now back", {
+    value: "point",
+  }),
   bad: text("A point at which it fails. Default: the files now", { value: "point" }),
   copy: texts("Also copy this ignored file or folder, such as a build product", { value: "path" }),
   ...PATCH_STYLE,
@@ -36,6 +38,8 @@ export interface BisectResult extends ChangeAuthor {
   output: string;
   /** How many points the command was run at. */
   tried: number;
+  /** The range that was searched: from a point at which the command passes, to the bad end. */
+  searched: { from: string; to: string };
 }
 
 function pathToCopy(repo: Repo, typed: string): string {
@@ -65,7 +69,7 @@ export const bisect = action(FIELDS, async (repo, input): Promise<BisectResult> 
     );
 
   const local = await LocalFiles.list(repo, bad, named);
-  const { snapshot, output, tried, ...found } = await withScratchWorktree(
+  const { snapshot, output, tried, searched, ...found } = await withScratchWorktree(
     repo,
     bad,
     local,
@@ -86,5 +90,6 @@ export const bisect = action(FIELDS, async (repo, input): Promise<BisectResult> 
     patch: await renderPatch(repo, changes, input),
     output,
     tried,
+    searched,
   };
 });

@@ -9,6 +9,7 @@ import type { State } from "../snapshots/files/state.js";
 import { View } from "../snapshots/files/view.js";
 import { newId } from "../snapshots/format/ids.js";
 import { snapshotMessage } from "../snapshots/format/snapshot.js";
+import { movesBetween } from "../snapshots/git-moves.js";
 import { withPreview } from "../snapshots/recorder.js";
 import { LineOrigins } from "../snapshots/timeline/line-origins.js";
 import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
@@ -85,7 +86,7 @@ async function blameAt(
   repo.progress("Following the lines back");
   const [written, history] = await Promise.all([
     new LineOrigins(timeline, input.ignoreWhitespace).find({ commit: point.commit, path }, numbers),
-    History.read(timeline, { conversation: input.conversation }),
+    History.read(timeline, { working: point.id ? undefined : point }),
   ]);
   const authors = await authorsOfLines(history, timeline, written, point.id ? undefined : point.commit);
   return { path, lines: numbers.map((line, at) => ({ line, text: texts[line - 1]!, ...authors[at]! })) };
@@ -127,10 +128,12 @@ export const blame = action(FIELDS, async (real, input): Promise<BlameResult> =>
       head,
       branch,
     } as const;
+    const previous = await preview.previous();
+    const moves = previous && (await movesBetween(repo, previous.state, working, preview.calls.state.open));
     const commit = writer.addCommit({
       tree,
       parents: tip ? [tip.commit] : [],
-      message: snapshotMessage({ ...label, previous: tip?.id, details: undefined }),
+      message: snapshotMessage({ ...label, hasEvidence: true, moves, previous: tip?.id, details: undefined }),
     });
     await writer.flush();
     return blameAt({ ...timeline, repo }, { ...working, commit }, path, input);

@@ -5,7 +5,7 @@ import { isAmong } from "../snapshots/files/databases.js";
 import { renderPatch } from "../snapshots/files/render.js";
 import { listChanges, shownChanges, type ChangedFiles } from "../snapshots/files/summary.js";
 import { publicSnapshot, type Snapshot } from "../snapshots/format/snapshot.js";
-import { netChanges, renderRounds, type Patch } from "../snapshots/patch/patch.js";
+import { netChanges, renderRounds, uncertainPaths, type Patch } from "../snapshots/patch/patch.js";
 import { searchTimelines } from "../snapshots/timeline/search.js";
 import { parseTime } from "../text/time.js";
 import { plainLine, turnFields, TurnFolder, type TurnFields } from "../turns/listing.js";
@@ -29,6 +29,7 @@ const FIELDS = {
   foldCalls: internal<boolean>(
     "Gives one entry for each turn with calls, and one for edits outside any recorded turn",
   ),
+  namesMoves: internal<boolean>("Names a pull or a switch, in place of the files that it changed"),
   withChanges: flag("Also list each snapshot's changed files", { place: "nowhere" }),
 };
 
@@ -41,6 +42,8 @@ export interface LogEntry extends Snapshot, TurnFields, Partial<ChangedFiles> {
   /** The ref of its timeline. */
   ref: string;
 
+  /** For a folded turn: the files that someone else may have changed. */
+  uncertain?: string[];
   /** What `stat` and `patch` ask for. */
   patch?: string;
 }
@@ -88,9 +91,9 @@ export const log = previewAction(FIELDS, async (preview, input): Promise<{ snaps
     const isSought = found ? (path: string): boolean => found.has(path) : isInPaths;
     const lines = input.foldCalls
       ? await folders.get(ref)!.linesFor(record, isSought)
-      : [await plainLine(repo, record)];
+      : [await (input.namesMoves ? folders.get(ref)!.lineFor(record) : plainLine(repo, record))];
     for (const { record: shown, patch, ...label } of lines) {
-      if (input.agent !== undefined && label.kind === "outside") continue;
+      if (input.agent !== undefined && (label.kind === "outside" || label.kind === "move")) continue;
       const changes = netChanges(patch);
       const entry: LogEntry = {
         ...publicSnapshot(shown),
@@ -101,6 +104,7 @@ export const log = previewAction(FIELDS, async (preview, input): Promise<{ snaps
       };
       const hasDiff = input.stat || input.patch;
       if (input.withChanges || hasDiff) Object.assign(entry, await listChanges(repo, changes));
+      if (label.kind === "turn") entry.uncertain = uncertainPaths(patch);
       if (hasDiff)
         entry.patch = await diffOf(
           repo,

@@ -9,9 +9,11 @@ import { noSuchFile } from "../snapshots/files/skip-reasons.js";
 import { readDetails } from "../snapshots/files/state.js";
 import { listChanges, type ChangedFiles } from "../snapshots/files/summary.js";
 import { View } from "../snapshots/files/view.js";
+import { ANY_PATH } from "../snapshots/format/activity.js";
 import type { Skipped } from "../snapshots/format/details.js";
 import { publicSnapshot, type Snapshot, type SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { netChanges, renderRounds, type Patch } from "../snapshots/patch/patch.js";
+import { describeMoves } from "../snapshots/git-moves.js";
+import { netChanges, renderRounds, uncertainPaths, type Patch } from "../snapshots/patch/patch.js";
 import {
   findPoint,
   noSnapshots,
@@ -45,9 +47,16 @@ export interface ShowResult extends ChangedFiles {
   calls?: { id: string | null; tool: string; command: string | null; failed: boolean }[];
   /** Some of the turn's calls have been pruned. Their changes count for the call that follows. */
   callsPruned?: boolean;
+  /** The files that someone else may have changed. */
+  uncertain?: string[];
+  /** Such as `a pull`. What that brought is not among the changes. */
+  moves?: string | null;
 }
 
-type Shown = Pick<ShowResult, "agent" | "prompt" | "reply" | "calls" | "callsPruned"> & { changes?: Patch };
+type Shown = Pick<
+  ShowResult,
+  "agent" | "prompt" | "reply" | "calls" | "callsPruned" | "uncertain" | "moves"
+> & { changes?: Patch };
 
 /** For a call or the end of a turn, or with `wholeTurn` for any snapshot of one. */
 async function ofTurn(
@@ -60,6 +69,10 @@ async function ofTurn(
   if (!found) return undefined;
   const { history, turn, step } = found;
   const isCall = step.info.kind === "call";
+  const changes = await history.patchOf(step);
+  const moves = step.intervals.flatMap(
+    (interval) => (step.covers(interval.mover, ANY_PATH, interval) === true && interval.after.moves) || [],
+  );
   return {
     agent: step.info.agent,
     prompt: step.info.prompt,
@@ -71,7 +84,9 @@ async function ofTurn(
       failed,
     })),
     callsPruned: isCall ? step.intervals.some(isThinned) : turn.hasPrunedCalls,
-    changes: await history.patchOf(step),
+    uncertain: uncertainPaths(changes),
+    moves: describeMoves(moves) || null,
+    changes,
   };
 }
 

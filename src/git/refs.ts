@@ -126,3 +126,14 @@ export async function moveRefs(writer: ObjectWriter, ...transactions: (readonly 
 }
 
 export const remotesOf = (repo: Repo): Promise<string[]> => repo.git.lines(["remote"]);
+
+/** Each entry's commit and message, newest first. */
+export async function reflogOf(
+  repo: Repo,
+  ref: string,
+  ...flags: string[]
+): Promise<[oid: CommitId, message: string][]> {
+  const args = ["log --walk-reflogs --no-show-signature --no-color", "--format=%H %gs", ...flags, ref, "--"];
+  const lines = await repo.git.lines(args, { accept: [128] });
+  return lines.map((line) => [line.slice(0, line.indexOf(" ")), line.slice(line.indexOf(" ") + 1)]);
+}

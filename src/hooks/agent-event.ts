@@ -23,11 +23,12 @@ import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { isObject } from "../text/schemas.js";
 import { inertLine } from "../text/words.js";
 import type { Options } from "../turns/conversation.js";
+import { effectsOfCall } from "./call-effects.js";
 import { checkCall } from "./check-call.js";
 import { claimCompaction, noteCompaction } from "./compactions.js";
 import { guarded, HOOK_PATIENCE_MS, unknownEvent } from "./guard.js";
 import { recordEvent } from "./record-event.js";
-import { coveringRoot, isDoubled } from "./scope.js";
+import { coveringRoot, hasCallHooks, isDoubled } from "./scope.js";
 import { enclosingRoots } from "./worktrees.js";
 
 /** Gives the notes and the briefing that a new or compacted conversation starts with. */
@@ -149,10 +150,14 @@ export async function answerAgentEvent(
     const needsNotes =
       kind === "start" || (kind === host.resendsNotesAt && claimCompaction(repo, host, conversation));
     const answer: Record<keyof HookAnswer, string[]> = { context: [], message: [] };
+    const effects = isCall ? await effectsOfCall(facts.call, realpathSync.native(cwd), env) : undefined;
+    // A command that only reads is listed once it has run.
+    const isIdle =
+      facts.call?.effect === "read" || (kind === "before-call" && facts.call?.effect === "shell" && !effects);
     if (isCall && !facts.call) {
       report(parsed.problem ?? badPayload("without a tool's name"));
       await saveUnlabelled(repo, host, kind);
-    } else if (kind !== "start" && facts.call?.effect !== "read") {
+    } else if (kind !== "start" && !isIdle) {
       const carries = (part: keyof HookAnswer): boolean =>
         host.carries(event, part) && !(needsNotes && part === "context");
       const { problem, ...notices } = await recordEvent(repo, {
@@ -161,6 +166,8 @@ export async function answerAgentEvent(
         kind,
         facts,
         cwd: realpathSync.native(cwd),
+        effects,
+        hasCallHooks: kind === "prompt" && hasCallHooks(repo, called, isGlobal),
         carries,
       });
       report(problem);

@@ -8,6 +8,7 @@ import {
   type ToolCall,
 } from "../hosts/host.js";
 import { crc32 } from "../os/bytes.js";
+import { pathsOf } from "../os/paths.js";
 import { maskAndCut } from "../secrets/mask.js";
 import type { Call } from "../snapshots/format/activity.js";
 import {
@@ -18,10 +19,11 @@ import {
   type TurnId,
 } from "../snapshots/format/ids.js";
 import type { Label, SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { hasExpired, type CallState, type OpenCall } from "../snapshots/open-calls.js";
+import { hasExpired, type CallEffects, type CallState, type OpenCall } from "../snapshots/open-calls.js";
 import type { SnapshotRequest } from "../snapshots/take-snapshot.js";
 import { firstLine, shorten } from "../text/words.js";
 import { rememberHostTurn, turnCalled, type Conversation } from "../turns/conversation.js";
+import type { Timing } from "../turns/evidence.js";
 import type { Discarded } from "../turns/notices/discarded.js";
 
 const MAX_PROMPT_BYTES = 8192;
@@ -31,8 +33,6 @@ const MAX_SUMMARY_BYTES = 200_000;
 export const MOST_QUIET_CALLS = 100;
 /** The same prompt twice within this time is one event, reported through two settings files. */
 const DUPLICATE_MS = 2000;
-/** Before a command like these, every database that has changed is copied, and not only one that it names. */
-const MAY_DELETE = /\b(rm|rmdir|clean|del|rimraf|Remove-Item|delete|reset|checkout|restore|stash)\b/i;
 
 export interface HookState {
   conversation: Conversation;
@@ -46,6 +46,10 @@ export interface Happening {
   facts: HookEvent;
   /** For an edit: the files that it names in this worktree. */
   paths: string[] | undefined;
+  /** For any other call that can write: what it can do in this worktree. Missing if it only reads. */
+  effects: CallEffects | undefined;
+  /** The agent has hooks for its calls, so a turn owns only what they show. */
+  hasCallHooks: boolean;
   /** The first line of the prompt, if the turn began in another worktree. */
   subject: string | undefined;
   now: number;
@@ -61,10 +65,12 @@ export interface Save extends Pick<SnapshotRequest, "label" | "unlessSame" | "de
   calls: CallState;
   /** The only files to look at. */
   paths?: string[] | undefined;
+  /** Files to save even if they are ignored. */
+  named?: string[] | undefined;
   /** If set, a large database that keeps changing is copied only if this text names it. */
   databasesNamedIn?: string | undefined;
-  /** Asks what this call has thrown away. */
-  ending?: { open: OpenCall; command: string };
+  /** Asks for the evidence of this call, and what it has thrown away. */
+  ending?: { open: OpenCall; timing: Timing };
   /** Asks which files were put back after these snapshots. */
   operationsSince?: (SnapshotId | undefined)[] | undefined;
 }
@@ -73,6 +79,8 @@ export interface Saved {
   /** The new snapshot, or else the latest one. */
   snapshot: Pick<SnapshotRecord, "id" | "commit">;
   created: boolean;
+  /** The time when it was done. */
+  now: number;
   calls: CallState;
   /** The answer to `ending` or `operationsSince`. */
   notice?: string | undefined;
@@ -103,9 +111,10 @@ class Reactor implements HookState {
   }
 
   *react(): Reaction {
-    const { kind, paths } = this.event;
+    const { kind, paths, effects, hasCallHooks } = this.event;
     const { call, isSubagent, transcript, reply } = this.facts;
-    if (kind === "before-call" && call?.effect !== "todo") this.conversation.reportsCalls = true;
+    if (hasCallHooks || (kind === "before-call" && call?.effect !== "todo"))
+      this.conversation.reportsCalls = true;
     if (!isSubagent) this.conversation.transcript = transcript ?? this.conversation.transcript;
     if (kind === "prompt") yield* this.prompt();
     else if (kind === "reply") this.conversation.reply = this.quote(reply);
@@ -113,11 +122,8 @@ class Reactor implements HookState {
     else if (kind === "end") yield* this.endConversation();
     else if (kind === "compact" || kind === "summary") yield* this.compaction(kind);
     else if (!call || paths?.length === 0) return;
-    else if (call.effect === "todo") {
-      if (kind === "after-call" && this.conversation.turn) {
-        const open = yield* this.newCall(call);
-        this.calls.quiet.push(open.call);
-      }
+    else if (!paths && !effects) {
+      if (kind === "after-call" && this.conversation.turn) yield* this.listCall(call);
     } else if (kind === "before-call") yield* this.beforeCall(call);
     // Hooks that report only the ends of calls cannot tell a call's changes from earlier ones.
     else if (this.conversation.reportsCalls) yield* this.afterCall(call);
@@ -161,10 +167,10 @@ class Reactor implements HookState {
     return saved;
   }
 
-  /** For calls whose end was never reported. `hasRun` says of each that it ran until now. */
-  private giveUpOn(calls: OpenCall[], hasRun: (open: OpenCall) => boolean = () => false): OpenCall[] {
-    this.calls.unconfirmed.push(...calls.filter((open) => !hasRun(open)).map(({ call }) => call.id));
-    this.calls.quiet.push(...calls.map(({ call }) => call));
+  /** For calls whose end was never reported. */
+  private giveUpOn(calls: OpenCall[]): OpenCall[] {
+    this.calls.unconfirmed.push(...calls.map(({ call }) => call.id));
+    this.calls.quiet.push(...calls.flatMap(({ call, lingers }) => (lingers ? [] : call)));
     return calls;
   }
 
@@ -218,7 +224,7 @@ class Reactor implements HookState {
   /** A call whose turn's prompt was not seen here begins that turn. */
   private *newCall({ key, tool, command }: ToolCall): Reaction<OpenCall> {
     const { conversation, facts } = this;
-    const { host, paths, now, subject } = this.event;
+    const { host, paths, effects, now, subject } = this.event;
     const isSameTurn = facts.turn === undefined || facts.isSubagent || conversation.hostTurns.length === 0;
     const turn =
       turnCalled(conversation, facts.turn) ??
@@ -236,6 +242,7 @@ class Reactor implements HookState {
       key: storedKey(key),
       since: now,
       paths,
+      effects,
       isSubagent: facts.isSubagent,
     };
   }
@@ -249,41 +256,67 @@ class Reactor implements HookState {
     };
   }
 
+  /** For a call that writes no file. It needs no snapshot, until too many wait for one. */
+  private *listCall(tool: ToolCall): Reaction {
+    const { call } = yield* this.newCall(tool);
+    this.calls.quiet.push({ ...call, failed: tool.failed || undefined });
+    if (this.calls.quiet.length <= MOST_QUIET_CALLS) return;
+    const label: Label = {
+      kind: "message",
+      message: this.title(`${MOST_QUIET_CALLS} calls`),
+      turn: turnOfCall(call.id),
+    };
+    yield* this.save({ label, databasesNamedIn: "" });
+  }
+
   private *beforeCall(tool: ToolCall): Reaction {
-    const { paths, worktrees } = this.event;
+    const { paths, effects, worktrees } = this.event;
     const open = yield* this.newCall(tool);
-    const command = paths?.join("\n") ?? tool.command ?? "";
-    const { snapshot } = yield* this.save({
+    const { snapshot, now } = yield* this.save({
       label: this.callLabel("before-call", open.call),
       paths,
+      named: effects && pathsOf(effects.names.filter(({ isGlob }) => !isGlob)),
       unlessSame: paths ? "files" : "everything",
-      databasesNamedIn: !paths && MAY_DELETE.test(command) ? undefined : command,
+      databasesNamedIn: effects?.removes ? undefined : (paths?.join("\n") ?? tool.command ?? ""),
     });
-    this.calls.open.push({ ...open, from: snapshot.commit, worktrees: paths ? undefined : [...worktrees] });
+    this.calls.open.push({
+      ...open,
+      since: now,
+      from: snapshot.commit,
+      worktrees: paths ? undefined : [...worktrees],
+    });
   }
 
   private *afterCall(tool: ToolCall): Reaction {
     const { conversation, event } = this;
-    let open = this.ownCalls().findLast(({ key }) => key === storedKey(tool.key));
+    let open = this.ownCalls().findLast(({ key, lingers }) => !lingers && key === storedKey(tool.key));
     if (!open) {
       open = yield* this.newCall(tool);
       // Its start went unrecorded, so what has changed since the last snapshot may be older than the call.
-      if (!event.paths && this.ownCalls().every((other) => other.paths))
-        this.calls.unconfirmed.push(open.call.id);
+      if (!event.paths) this.calls.unconfirmed.push(open.call.id);
       this.calls.open.push(open);
     }
+    open.effects ??= event.effects;
+    const timing = { from: open.since, to: event.now, ranMs: tool.ranMs };
     // It has run for long, but now its end is known.
     if (hasExpired(open, event.now)) open.since = event.now;
     const { paths, worktrees: earlier } = open;
     const call = { ...open.call, failed: tool.failed || undefined };
     const unlessSame =
       this.calls.quiet.length >= MOST_QUIET_CALLS ? undefined : paths ? "files" : "everything";
-    const ending = { open, command: tool.command ?? "" };
+    const ending = { open, timing };
     const saved = yield* this.save(
       { label: this.callLabel("call", call), paths, unlessSame, ending, databasesNamedIn: "" },
       [open],
     );
     if (!saved.created) this.calls.quiet.push({ ...call, ...saved.marks });
+    if (open.effects?.isBackground && open.effects.canWrite)
+      this.calls.open.push({
+        ...open,
+        call: { ...call, id: `${call.id}&` },
+        since: event.now,
+        lingers: true,
+      });
     if (paths && !tool.failed)
       this.calls.edited = [
         ...this.calls.edited.filter(({ path }) => !paths.includes(path)),
@@ -307,11 +340,8 @@ class Reactor implements HookState {
       reportsCalls: conversation.reportsCalls || undefined,
       ending: facts.ending,
     };
-    // A subagent may go on working after the reply. An edit that reported no end has been denied, or has failed.
-    const open = this.giveUpOn(
-      this.ownCalls().filter(({ isSubagent }) => !isSubagent),
-      ({ paths }) => !paths,
-    );
+    // A subagent or a command in the background may go on after the reply. Any other open call was denied, or cut off.
+    const open = this.giveUpOn(this.ownCalls().filter(({ isSubagent, lingers }) => !isSubagent && !lingers));
     yield* this.save(
       {
         label,

@@ -6,9 +6,11 @@ import type { EventKind, HookAnswer, HookEvent, Host } from "../hosts/host.js";
 import { callerOf } from "../sessions/current.js";
 import { speltAsOnDisk } from "../snapshots/capture/spellings.js";
 import { newId } from "../snapshots/format/ids.js";
+import type { CallEffects } from "../snapshots/open-calls.js";
 import { withRecorder, type Recorder } from "../snapshots/recorder.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { inertLine, some } from "../text/words.js";
+import type { Effects } from "../turns/commands/effects.js";
 import {
   conversationFile,
   latestTurnIn,
@@ -17,6 +19,7 @@ import {
   type ConversationKey,
 } from "../turns/conversation.js";
 import { removedWorktreeNotice } from "../turns/notices/operations.js";
+import { effectsByWorktree } from "./call-effects.js";
 import { guarded, HOOK_PATIENCE_MS } from "./guard.js";
 import { react } from "./reaction.js";
 import { carryOut } from "./saving.js";
@@ -30,6 +33,9 @@ export interface AgentEvent {
   facts: HookEvent;
   /** Where the agent is. */
   cwd: string;
+  /** Set for a call that can write anywhere. */
+  effects: Effects | undefined;
+  hasCallHooks: boolean;
   /** Which parts of an answer the agent takes from this hook. */
   carries(part: keyof HookAnswer): boolean;
 }
@@ -43,6 +49,7 @@ interface Delivery {
   subject: string | undefined;
   /** Set for an edit. */
   paths: string[] | undefined;
+  effects: CallEffects | undefined;
 }
 
 async function readConversation(
@@ -99,6 +106,8 @@ async function recordIn(
         facts,
         newId,
         paths: delivery.paths && speltAsOnDisk(repo, delivery.paths),
+        effects: delivery.effects,
+        hasCallHooks: event.hasCallHooks,
         subject: delivery.subject ?? subject,
         now: Date.now(),
         recordsPrompts: repo.config.flag("checkpoint.recordPrompts", true),
@@ -147,15 +156,20 @@ export async function recordEvent(
   const edits = call?.effect === "edit" ? byWorktree(home, editedFiles(call.paths, event.cwd)) : undefined;
   const uncovered = edits?.get("") ?? [];
   const touched = [...(edits?.keys() ?? [])].filter((root) => root !== "" && root !== home.root);
-  const delivery = { from: home.root, subject: undefined, paths: edits && (edits.get(home.root) ?? []) };
-  const named =
-    event.kind === "before-call" && call?.effect === "shell"
-      ? worktreesNamedIn(home, call.command ?? "")
-      : [];
+  const effectsIn = event.effects && effectsByWorktree(home, event.effects);
+  const paths = edits && (edits.get(home.root) ?? []);
+  const delivery = { from: home.root, subject: undefined, paths, effects: effectsIn?.(home.root) };
+  const named = event.kind === "before-call" && effectsIn ? worktreesNamedIn(home, call?.command ?? "") : [];
   const { state, notices } = await recordIn(home, event, delivery, [...touched, ...named]);
-  const staysHere = call?.effect === "todo" || ["compact", "summary"].includes(event.kind);
+  const staysHere =
+    (event.kind.endsWith("-call") && !effectsIn) || ["compact", "summary"].includes(event.kind);
   for (const root of edits ? touched : staysHere ? [] : state.worktrees) {
-    const there = { from: home.root, subject: state.turn?.subject, paths: edits?.get(root) };
+    const there = {
+      from: home.root,
+      subject: state.turn?.subject,
+      paths: edits?.get(root),
+      effects: effectsIn?.(root),
+    };
     const { value, isOff } = await guarded(event.hook, { cwd: root, env: home.env }, (repo) =>
       recordIn(repo, event, there, []),
     );

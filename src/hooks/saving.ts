@@ -1,33 +1,29 @@
 // Takes the snapshots that reaction.ts asks for.
 import { nameOf } from "../os/paths.js";
 import { addNoteFolder } from "../snapshots/capture/note-folders.js";
-import { changesBetween } from "../snapshots/files/diff.js";
-import { stateOf, type State } from "../snapshots/files/state.js";
-import { parseSnapshot } from "../snapshots/format/snapshot.js";
+import { speltAsOnDisk } from "../snapshots/capture/spellings.js";
+import type { Change } from "../snapshots/files/diff.js";
+import { isBuilt } from "../snapshots/ignored/names.js";
 import type { OpenCall } from "../snapshots/open-calls.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { takeSnapshot, type Caller } from "../snapshots/take-snapshot.js";
-import { discardedBy } from "../turns/notices/discarded.js";
+import { evidenceOf } from "../turns/evidence.js";
+import { changesDuring, discardedBy } from "../turns/notices/discarded.js";
 import { operationsNotice } from "../turns/notices/operations.js";
 import { lookAtRefs } from "../turns/refs.js";
 import type { Save, Saved } from "./reaction.js";
 
-/** The snapshot of a parallel call may hold the edit already. `revert` still needs one that names this call. */
-async function hasEdited(
+/**
+ * Whether a call needs a snapshot of its own although another, taken while it ran, holds its changes. That is where its
+ * evidence is looked for, and what `revert` takes.
+ */
+async function wasOvertaken(
   recorder: Recorder,
-  { from, paths = [] }: OpenCall,
-  working: State,
+  { from, paths }: OpenCall,
+  changes: readonly Change[],
 ): Promise<boolean> {
-  const { repo } = recorder;
-  if (paths.length === 0 || from === undefined || from === (await recorder.timeline()).tip?.commit)
-    return false;
-  const commit = await repo.objects.commit(from);
-  const start = commit && parseSnapshot(commit);
-  return (
-    start !== undefined &&
-    (await changesBetween(repo, await stateOf(repo, start), working, (path) => paths.includes(path))).length >
-      0
-  );
+  const isOvertaken = from !== undefined && from !== (await recorder.timeline()).tip?.commit;
+  return isOvertaken && (!paths || changes.some(({ path }) => paths.includes(path)));
 }
 
 /** `cwd` is where the agent is. */
@@ -38,19 +34,37 @@ export async function carryOut(recorder: Recorder, caller: Caller, cwd: string, 
   if (caller.noteFolder !== undefined) addNoteFolder(repo, caller.noteFolder);
   const mayWait = (main: string): boolean => text !== undefined && !text.includes(nameOf(main));
   const [working, seen] = await Promise.all([
-    recorder.capture({ paths, mayWait }),
+    // A log or a build product is not worth a copy at every call, even if a command names it.
+    recorder.capture({
+      paths:
+        paths ??
+        (save.named &&
+          speltAsOnDisk(
+            repo,
+            save.named.filter((path) => !isBuilt(path, false)),
+          )),
+      isWhole: !paths,
+      mayWait,
+    }),
     paths ? undefined : lookAtRefs(repo),
   ]);
-  const refs = (calls.state.open.some((open) => !open.paths) && seen?.changes) || [];
+  const refs =
+    (calls.state.open.some((open) => !open.paths && open.effects?.canWrite !== false) && seen?.changes) || [];
 
+  const during = ending && (await changesDuring(recorder, ending.open, working));
+  const evidence =
+    ending?.open.effects &&
+    during &&
+    (await evidenceOf(repo, ending.open.effects, during.changes, ending.timing));
   const discarded =
-    ending && (await discardedBy(recorder, ending.open, working, { refs, command: ending.command, cwd }));
+    during &&
+    (await discardedBy(recorder, ending.open, during, { refs, cwd, ruledOut: evidence?.ruledOut ?? [] }));
   const notice = save.operationsSince
     ? await operationsNotice(recorder, save.operationsSince, working)
     : discarded?.notice;
   const label = { ...save.label, refs: refs.length > 0 ? refs : undefined };
-  if (label.kind === "call" && label.call) label.call = { ...label.call, ...discarded?.marks };
-  const isNeeded = refs.length > 0 || (ending && (await hasEdited(recorder, ending.open, working)));
+  if (label.kind === "call" && label.call) label.call = { ...label.call, ...discarded?.marks, evidence };
+  const isNeeded = refs.length > 0 || (during && (await wasOvertaken(recorder, ending.open, during.changes)));
   const { snapshot, created } = await takeSnapshot(recorder, {
     caller,
     working,
@@ -63,6 +77,7 @@ export async function carryOut(recorder: Recorder, caller: Caller, cwd: string, 
   return {
     snapshot,
     created,
+    now: Date.now(),
     calls: calls.state,
     notice,
     marks: discarded?.marks ?? {},

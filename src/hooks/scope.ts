@@ -51,3 +51,10 @@ export function isDoubled(repo: Repo, { called, sender, event, isGlobal }: HookC
   if (isBorrowed || called.hooks.needsApproval) return isGlobal && inProject(called).includes(event);
   return !isGlobal && inUser(called).includes(event);
 }
+
+/** False if the settings that hold this hook lack the one before a call. */
+export function hasCallHooks(repo: Repo, host: Host, isGlobal: boolean): boolean {
+  const site = isGlobal ? globalSite(repo.env) : repo;
+  const hooked = site ? hookedEvents(site, host.name as HostName) : [];
+  return hooked.length === 0 || hooked.some((event) => host.events[event] === "before-call");
+}

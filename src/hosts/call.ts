@@ -1,7 +1,9 @@
 // Turns a tool's name and input into a call. The agents spell the same few inputs in different ways.
 import { newHash } from "../git/objects.js";
+import { HAS_POSIX_SHELL } from "../os/platform.js";
 import type { Payload, ToolCall } from "./host.js";
 import { fieldsOf, textOf, textsOf } from "./payload.js";
+import { folderOf } from "./proposal.js";
 import { effectOf, type Tools } from "./tools.js";
 
 /** The parts of a payload that describe a call, unchecked. */
@@ -10,6 +12,7 @@ export interface ReportedCall {
   tool: unknown;
   input: unknown;
   failed: boolean;
+  ranMs?: unknown;
 }
 
 const PATH_KEYS = ["file_path", "filePath", "notebook_path", "path", "target_file", "target_notebook"];
@@ -46,15 +49,32 @@ function keyOf(tool: string, input: unknown): string {
   return `${tool}:${newHash("sha256").update(text).digest("hex").slice(0, 16)}`;
 }
 
+function shellFacts(tool: string, input: Payload): Partial<ToolCall> {
+  const flags = [
+    input.run_in_background,
+    input.is_background,
+    input.isBackground,
+    input.detach,
+    input.mode === "async",
+  ];
+  return {
+    command: textOf(input.command),
+    folder: folderOf(input),
+    isOtherShell: !HAS_POSIX_SHELL || /powershell/i.test(tool) || undefined,
+    isBackground: flags.includes(true) || tool === "Monitor" || undefined,
+  };
+}
+
 export function readCall(
   tools: Tools,
-  { id, tool: name, input, failed }: ReportedCall,
+  { id, tool: name, input, failed, ranMs }: ReportedCall,
 ): ToolCall | undefined {
   const tool = textOf(name);
   if (tool === undefined) return undefined;
   const effect = effectOf(tools, tool);
   const call: ToolCall = { key: textOf(id) ?? keyOf(tool, input), tool, effect, paths: [], failed };
-  if (effect === "shell") return { ...call, command: textOf(fieldsOf(input).command) };
+  if (typeof ranMs === "number" && ranMs >= 0) call.ranMs = ranMs;
+  if (effect === "shell") return { ...call, ...shellFacts(tool, fieldsOf(input)) };
   if (effect === "todo") return { ...call, command: todoList(fieldsOf(input)) };
   if (effect !== "edit") return call;
   const paths = editedPaths(input);

@@ -49,6 +49,7 @@ function read(payload: Payload, event: string): HookEvent {
       tool: payload.tool_name,
       input: payload.tool_input,
       failed: event === "PostToolUseFailure",
+      ranMs: payload.duration_ms,
     }),
   };
 }

@@ -53,6 +53,7 @@ function read(payload: Payload, event: string): HookEvent {
       id: payload.tool_use_id,
       tool: payload.tool_name,
       input: payload.tool_input,
+      ranMs: payload.duration,
       failed: /^postToolUseFailure$/i.test(event) || Boolean(fieldsOf(payload.tool_output).exitCode),
     }),
     summary: undefined,

@@ -26,6 +26,14 @@ export interface ToolCall {
   /** The shell command, or the to-do list as `[ ] item` and `[x] item` lines. */
   command?: string | undefined;
   failed?: boolean | undefined;
+  /** The folder that a shell call names for its command. */
+  folder?: string | undefined;
+  /** Its command is not in the language of `sh`. */
+  isOtherShell?: boolean | undefined;
+  /** Its command goes on after the call has returned. */
+  isBackground?: boolean | undefined;
+  /** How long it ran, without any wait for approval, if the agent says. */
+  ranMs?: number | undefined;
 }
 
 /** What a hook has to say. */

@@ -110,3 +110,6 @@ export function stateFolder(env: Environment): string | undefined {
 
 /** `stateFolder` as a POSIX shell finds it, for use inside double quotes. */
 export const STATE_FOLDER_IN_SH = `\${XDG_STATE_HOME:-$HOME/${STATE_IN_HOME}}/git-checkpoint`;
+
+/** Whether the shell that an agent uses is sure to speak the language of `sh`. */
+export const HAS_POSIX_SHELL = !IS_WINDOWS;

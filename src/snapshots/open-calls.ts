@@ -6,10 +6,13 @@ import type { CommitId } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
 import { sideFile, type ContentOf } from "../git/side-file.js";
 import { signatureOf } from "../os/files.js";
+import { remembered } from "../text/maps.js";
 import { objectIdSchema, textList } from "../text/schemas.js";
 import { Disk } from "./capture/disk.js";
-import { ANY_PATH, callSchema, type Activity, type Writers } from "./format/activity.js";
-import { callIdSchema, snapshotIdSchema, turnOfCall, type CallId, type SnapshotId } from "./format/ids.js";
+import { ANY_PATH, callSchema, nameSchema, type Activity } from "./format/activity.js";
+import { callIdSchema, snapshotIdSchema, type CallId, type SnapshotId } from "./format/ids.js";
+
+const TRAITS = ["removes", "cleans", "formats", "runsGit", "appliesStash", "isBackground"] as const;
 
 export const openCallsFile = sideFile({
   name: "calls.json",
@@ -28,6 +31,16 @@ export const openCallsFile = sideFile({
           since: v.number(),
           /** Set for an edit, which writes nowhere else. */
           paths: v.optional(textList()),
+          /** What its command can do here. It is a writer only with `canWrite`. */
+          effects: v.optional(
+            v.object({
+              canWrite: v.boolean(),
+              names: v.array(nameSchema()),
+              ...v.entriesFromList(TRAITS, v.optional(v.boolean())),
+            }),
+          ),
+          /** It has returned, and stands for the command that it left running. */
+          lingers: v.optional(v.boolean()),
           isSubagent: v.optional(v.boolean()),
           /** The commit of the snapshot that holds the files from before it. */
           from: v.optional(objectIdSchema<CommitId>()),
@@ -51,10 +64,12 @@ export const openCallsFile = sideFile({
 
 /** A call whose end is never reported counts as open for this long. */
 const LONGEST_CALL_MS = 60 * 60_000;
-/** A change to an edited file this soon after the call, as by a formatter, belongs to the call. */
+/** A change to an edited file this soon after the call may be a formatter's. */
 const FORMATTER_MS = 2000;
 
 export type OpenCall = CallState["open"][number];
+
+export type CallEffects = NonNullable<OpenCall["effects"]>;
 
 export type CallState = ContentOf<typeof openCallsFile>;
 
@@ -90,32 +105,36 @@ export class OpenCalls {
     });
   }
 
-  private writers(partial: readonly string[] | undefined): Writers | undefined {
+  private writers(partial: readonly string[] | undefined): Pick<Activity, "writers" | "justEdited"> {
     const { open, edited } = this.state;
-    const anywhere = open.filter(({ paths }) => !paths).map(({ call }) => call.id);
-    const named = new Map<string, string[]>();
-    for (const { call, paths = [] } of open)
-      for (const path of paths) named.set(path, [...(named.get(path) ?? []), call.id]);
+    const isSeen = (path: string): boolean => partial?.includes(path) ?? true;
+    const writers = new Map<string, CallId[]>();
+    for (const { call, paths, effects } of open)
+      for (const path of paths?.filter(isSeen) ?? (effects?.canWrite === false ? [] : [ANY_PATH]))
+        remembered(writers, path, () => []).push(call.id);
     const disk = new Disk(this.repo.root);
+    const justEdited = new Map<string, CallId[]>();
     for (const { call, path, signature, at } of edited) {
-      const stats = named.has(path) || partial?.includes(path) === false ? undefined : disk.peek(path);
-      const isFormatted =
+      const stats = isSeen(path) && disk.peek(path);
+      if (
         typeof stats === "object" &&
         signatureOf(stats) !== signature &&
-        Math.max(stats.mtimeMs, stats.ctimeMs) < at + FORMATTER_MS;
-      if (isFormatted)
-        named.set(path, [call, ...anywhere.filter((other) => turnOfCall(other) !== turnOfCall(call))]);
+        Math.max(stats.mtimeMs, stats.ctimeMs) < at + FORMATTER_MS
+      )
+        justEdited.set(path, [call]);
     }
-    const entries = [...named].filter(([path]) => partial?.includes(path) ?? true);
-    if (anywhere.length > 0) entries.push([ANY_PATH, anywhere]);
-    return entries.length > 0 ? new Map(entries) : undefined;
+    return {
+      writers: writers.size > 0 ? writers : undefined,
+      justEdited: justEdited.size > 0 ? justEdited : undefined,
+    };
   }
 
   /** What a snapshot that follows `previous` has to record. */
   activity(previous: string | undefined, partial?: string[]): Activity {
     const { open, quiet, unconfirmed, confirmed } = this.state;
     return {
-      writers: this.writers(partial),
+      ...this.writers(partial),
+      hasEvidence: true,
       earlierCalls: orNothing(quiet),
       unconfirmed: orNothing([
         ...new Set([

@@ -32,6 +32,7 @@ import {
   type Label,
   type SnapshotRecord,
 } from "./format/snapshot.js";
+import { movesBetween } from "./git-moves.js";
 import { hasExpired, OpenCalls } from "./open-calls.js";
 import { refuseStrayHome } from "./stray-home.js";
 import { indexSnapshot } from "./timeline/index-file.js";
@@ -162,10 +163,13 @@ export class Recorder {
     const time = Math.floor(Date.now() / 1000);
     const { calls } = this;
     const caller = calls.state.open.find(
-      ({ conversation }) => conversation !== undefined && conversation === label.conversation,
+      ({ conversation, lingers }) =>
+        !lingers && conversation !== undefined && conversation === label.conversation,
     );
+    const previous = label.safety === undefined ? await this.previous() : undefined;
     const described: Described = {
       ...calls.activity(tip?.id, working.partial),
+      moves: previous && (await movesBetween(repo, previous.state, working, calls.state.open)),
       ...label,
       agent: label.agent ?? caller?.agent,
       id: label.id ?? newId(),

@@ -5,7 +5,7 @@ import type { Written } from "../snapshots/timeline/line-origins.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { remembered } from "../text/maps.js";
 import { firstLine } from "../text/words.js";
-import { authorOf } from "./authors.js";
+import { authorOf, doerOf } from "./authors.js";
 import { promptOf } from "./describe.js";
 import { History, PRESENT } from "./history.js";
 
@@ -34,7 +34,10 @@ async function authorIn(
   path: string,
 ): Promise<LineAuthor> {
   const interval = await (isPresent ? history?.intervalAt(PRESENT) : history?.intervalOf(record.id));
-  const { type, turns } = interval ? authorOf(interval, path) : { type: "outside", turns: [] };
+  const found = interval && authorOf(interval, path);
+  const { type: doer, turns } = found ? doerOf(found) : { type: "outside", turns: [] };
+  // A line that stays with a move is in none of its commits, so it is the resolution of a conflict.
+  const type = found?.type === "move" && doer === "turn" ? "uncertain" : doer;
   const coarse = record.previous !== interval?.before.id;
   const turn = turns.length === 1 ? await history?.startOf(turns[0]) : undefined;
   // What was pruned may have been a turn. And an operation writes no line, so one that stays with it has lost its source.

@@ -73,9 +73,10 @@ function blockOf(
     prose("User: ", prompt, CONSTRAINT),
     ...turn.messages.map((message) => prose("User, during the turn: ", message, CONSTRAINT)),
   ];
-  const paths = [...turn.changes, ...turn.ignored, ...turn.unsaved].map((file) =>
-    file.status === "modified" ? file.path : withStatus(file),
-  );
+  const paths = [...turn.changes, ...turn.ignored, ...turn.unsaved].map((file) => {
+    const doubt = turn.uncertain.includes(file.path) ? " [perhaps by someone else]" : "";
+    return (file.status === "modified" ? file.path : withStatus(file)) + doubt;
+  });
   const files = {
     label: turn.takenBack
       ? "Undone: "

@@ -117,7 +117,7 @@ export function forgetSilentConversations(repo: Repo): void {
  */
 export function callingConversation(repo: Repo, isCaller: (open: OpenCall) => boolean): string | undefined {
   const open = new OpenCalls(repo).state.open.filter(
-    (call) => !call.paths && !hasExpired(call, Date.now()) && isCaller(call),
+    (call) => !call.paths && !call.lingers && !hasExpired(call, Date.now()) && isCaller(call),
   );
   const conversations = new Set(open.map(({ conversation }) => conversation));
   return conversations.size === 1 ? [...conversations][0] : undefined;

@@ -1,5 +1,4 @@
 // Who made the change in one snapshot, and the command that takes it out.
-import { writersOf } from "../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { authorOf } from "./authors.js";
@@ -7,8 +6,8 @@ import { promptOf, rollbackCommand } from "./describe.js";
 import { History } from "./history.js";
 
 export interface ChangeAuthor {
-  /** `step` is a rollback, an undo or the like. `uncertain` is also for a change with several authors. */
-  author: "agent" | "outside" | "uncertain" | "step";
+  /** `step` is a rollback, an undo or the like, and `move` a pull, a merge or a switch. `uncertain` is also for a change with several authors. */
+  author: "agent" | "outside" | "uncertain" | "step" | "move";
   /** The id of the snapshot at the turn's prompt. */
   turn: string | null;
   agent: string | null;
@@ -39,7 +38,7 @@ export async function authorOfChange(
   const isUncertain = otherTypes.length + otherTurns.length > 0 || (coarse && type === "outside");
   const author = isUncertain ? "uncertain" : type === "turn" ? "agent" : type === "operation" ? "step" : type;
 
-  const callIds = new Set(paths.flatMap((path) => writersOf(record, path)));
+  const callIds = new Set(authors.flatMap(({ calls = [] }) => calls));
   const call = callIds.size === 1 && !coarse ? turn?.calls.find(({ id }) => callIds.has(id)) : undefined;
 
   // To `revert`, the id of a call or of a turn's end means that call's or turn's work, and nobody else's.

@@ -1,5 +1,6 @@
 // How a turn, or another step, is named in results and messages.
 import type { Repo } from "../git/repo.js";
+import { relativePath } from "../os/platform.js";
 import { readDetails } from "../snapshots/files/state.js";
 import type { CallId, SnapshotId } from "../snapshots/format/ids.js";
 import { describeAge } from "../text/time.js";
@@ -58,6 +59,9 @@ export const snapshotOfCall = ({ snapshots }: Turn, id: CallId): SnapshotId | nu
 
 const LONGEST_PATHS = 2000;
 
+const fitsCommandLine = (paths: readonly string[]): boolean =>
+  paths.join(" ").length <= LONGEST_PATHS && !/\p{Cc}/u.test(paths.join(""));
+
 /** A command that works from `cwd`. Its paths start at the top of the worktree. */
 export function rollbackCommand(
   repo: Repo,
@@ -66,10 +70,7 @@ export function rollbackCommand(
   paths: readonly string[],
   flags: readonly string[] = [],
 ): string {
-  const limit =
-    paths.join(" ").length > LONGEST_PATHS || /\p{Cc}/u.test(paths.join(""))
-      ? ["--code", "--ignored", "--recurse-submodules"]
-      : ["--", ...paths];
+  const limit = fitsCommandLine(paths) ? ["--", ...paths] : ["--code", "--ignored", "--recurse-submodules"];
   return [
     "git",
     "checkpoint",
@@ -79,6 +80,15 @@ export function rollbackCommand(
     ...(cwd === repo.root ? [] : ["-C", repo.root]),
     ...limit,
   ]
+    .map(shellWord)
+    .join(" ");
+}
+
+/** The command that takes back a step's changes to these paths, whoever made them. */
+export function revertCommand(repo: Repo, { id, kind }: StepInfo, paths: readonly string[]): string {
+  const typed = paths.map((path) => relativePath(repo.cwd, `${repo.root}/${path}`));
+  const limit = fitsCommandLine(typed) ? ["--", ...typed] : ["--force"];
+  return ["git", "checkpoint", "revert", id!, ...(kind === "turn" ? ["--turn"] : []), ...limit]
     .map(shellWord)
     .join(" ");
 }

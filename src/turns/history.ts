@@ -1,11 +1,18 @@
 // A timeline as turns and the changes that they made. Whatever names a turn's files or a change's author asks here.
 // It finds snapshots through the timeline's index, and reads only those that a question needs.
+import type { CommitId } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
-import { isProjectFile } from "../snapshots/capture/note-folders.js";
-import { diffViews } from "../snapshots/files/diff.js";
+import type { Change } from "../snapshots/files/diff.js";
 import type { State } from "../snapshots/files/state.js";
-import { View, viewOf } from "../snapshots/files/view.js";
-import { allWriters, ANY_PATH, type Call } from "../snapshots/format/activity.js";
+import { View, viewOf, type FileState } from "../snapshots/files/view.js";
+import {
+  allWriters,
+  ANY_PATH,
+  writersOf,
+  type Call,
+  type Evidence,
+  type GitMove,
+} from "../snapshots/format/activity.js";
 import {
   promptIdOf,
   turnOfCall,
@@ -14,8 +21,11 @@ import {
   type TurnId,
 } from "../snapshots/format/ids.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { OpenCalls } from "../snapshots/open-calls.js";
-import { joined, type Patch, type PatchChange } from "../snapshots/patch/patch.js";
+import { bringsWork, movesBetween } from "../snapshots/git-moves.js";
+import { OpenCalls, type OpenCall } from "../snapshots/open-calls.js";
+import { pathsInMove } from "../snapshots/patch/moved.js";
+import { joined, type Patch } from "../snapshots/patch/patch.js";
+import { STASH } from "../snapshots/rollback/ref-changes.js";
 import { TimelineIndex, type Row } from "../snapshots/timeline/index-file.js";
 import { allTimelines, readSnapshot, type Timeline } from "../snapshots/timeline/timeline.js";
 import { ownerOf } from "../snapshots/timeline/worktrees.js";
@@ -25,12 +35,13 @@ import {
   authorsBetween,
   authorsIn,
   isThinned,
-  soleAuthor,
   soleTurn,
   type Author,
   type Interval,
   type Present,
 } from "./authors.js";
+import { changesIn, type Covers } from "./changes.js";
+import { lookCloser, needsCloserLook } from "./evidence.js";
 
 /** A turn without calls whose end was never reported is taken to last this many seconds at most. */
 const OPEN_TURN_SECONDS = 3600;
@@ -55,9 +66,6 @@ export interface Turn {
   intervals: Interval[];
 }
 
-/** Whether a change is wanted. If `uncertain`, it is, but someone else may have made it. */
-export type Covers = (author: Author, path: string, interval: Interval) => boolean | "uncertain";
-
 /** Picks the changes that are, or may be, this turn's. */
 export const madeBy =
   (turn: Turn) =>
@@ -67,23 +75,17 @@ export const madeBy =
 export interface Now {
   /** The files now. Default: the timeline's `filesNow`, or else the latest snapshot's. */
   working?: State | undefined;
-  /** The conversation that is asking. Its open call is known to be running, since it is this one. */
-  conversation?: string | undefined;
   /** Default: those that the timeline's worktree has on record. */
   calls?: OpenCalls | undefined;
 }
 
-function presentAfter(
-  tip: SnapshotRecord,
-  calls: OpenCalls | undefined,
-  { working, conversation }: Now,
-): Present {
-  const activity = calls?.activity(tip.id) ?? {};
-  const unseen = (calls?.state.open ?? []).filter(
-    (open) => conversation === undefined || open.conversation !== conversation,
-  );
-  const unconfirmed = [...(activity.unconfirmed ?? []), ...unseen.map(({ call }) => call.id)];
-  const { tree, head, branch } = working ?? tip;
+/** It has the latest snapshot's files, until its interval is read. */
+function presentAfter({ id, tree, head, branch }: SnapshotRecord, calls: OpenCalls | undefined): Present {
+  const activity = calls?.activity(id) ?? {};
+  const unconfirmed = [
+    ...(activity.unconfirmed ?? []),
+    ...(calls?.state.open ?? []).map(({ call }) => call.id),
+  ];
   return {
     ...activity,
     unconfirmed,
@@ -93,7 +95,7 @@ function presentAfter(
     tree,
     head,
     branch,
-    previous: tip.id,
+    previous: id,
   };
 }
 
@@ -115,6 +117,7 @@ export class History {
     readonly index: TimelineIndex,
     private readonly present: Present | undefined,
     private readonly filesNow: (() => State | Promise<State>) | undefined,
+    private readonly open: readonly OpenCall[],
   ) {
     this.unconfirmed = new Set(present?.unconfirmed);
   }
@@ -123,10 +126,16 @@ export class History {
   static async read(timeline: Omit<Timeline, "keep">, now: Now | null = {}): Promise<History> {
     const { repo } = timeline;
     const owner = ownerOf(repo, timeline.ref);
-    const present =
-      now && timeline.tip && presentAfter(timeline.tip, now.calls ?? (owner && new OpenCalls(owner)), now);
+    const calls = now?.calls ?? (now && owner ? new OpenCalls(owner) : undefined);
+    const present = now && timeline.tip && presentAfter(timeline.tip, calls);
     const filesNow = now?.working ? (): State => now.working! : timeline.filesNow;
-    return new History(repo, await TimelineIndex.read(timeline), present ?? undefined, filesNow);
+    return new History(
+      repo,
+      await TimelineIndex.read(timeline),
+      present ?? undefined,
+      filesNow,
+      calls?.state.open ?? [],
+    );
   }
 
   /** That of whichever worktree's timeline has this snapshot. `now` is of this worktree. */
@@ -177,10 +186,13 @@ export class History {
     return this.rowsOfTurn.get(turn)?.toReversed() ?? [];
   }
 
+  private isOpen(turn: TurnId): boolean {
+    return allWriters(this.present ?? {}).some((call) => turnOfCall(call) === turn);
+  }
+
   private hasCalls(turn: TurnId): boolean {
-    const isOpen = allWriters(this.present ?? {}).some((call) => turnOfCall(call) === turn);
     return (
-      isOpen ||
+      this.isOpen(turn) ||
       this.rowsOf(turn).some((row) => (row.turn === turn && row.hasCalls) || row.writing.includes(turn))
     );
   }
@@ -211,18 +223,105 @@ export class History {
       if (!start) return undefined;
       const [before, after] = await Promise.all([
         this.snapshot(start),
-        end ? this.snapshot(end) : this.present,
+        end ? this.snapshot(end) : this.presentWithFiles(),
       ]);
       if (!after) return undefined;
       this.reach(position);
-      const wholeTurns = after.writers?.has(ANY_PATH) ? [] : this.wholeTurnsAt(position, start);
-      return {
-        position,
-        before,
-        after,
-        ...authorsBetween(before, after, { unconfirmed: this.unconfirmed, wholeTurns }),
+      const circumstances = {
+        unconfirmed: this.unconfirmed,
+        evidence: await this.evidenceFor(after, position),
+        wholeTurns: after.writers?.has(ANY_PATH) ? [] : this.wholeTurnsAt(position, start),
       };
+      const authors = authorsBetween(before, after, circumstances);
+      const moves = [
+        ...(await this.passingStashes(before, after, position, authors.mover)),
+        ...(after.moves ?? []).filter(bringsWork),
+      ];
+      const interval = { position, before, after, ...authors, moves, halfway: new Map<string, FileState>() };
+      if (
+        needsCloserLook(interval, circumstances) ||
+        (after.hasEvidence && (await this.hasConflicts(interval)))
+      ) {
+        const [from, to] = await Promise.all([this.viewAt(before), this.viewAt(after)]);
+        await lookCloser(interval, {
+          ...circumstances,
+          from,
+          to,
+          earlierChanges: (turn, path) => this.changesBefore(position, turn, path),
+        });
+      }
+      return interval;
     });
+  }
+
+  private async presentWithFiles(): Promise<Present | undefined> {
+    if (!this.present || !this.filesNow) return this.present;
+    const [then, { state }] = await Promise.all([
+      this.snapshot(this.index.at(0)!).then((tip) => this.viewAt(tip)),
+      this.viewAt(this.present),
+    ]);
+    const { tree, head, branch } = state;
+    return {
+      ...this.present,
+      tree,
+      head,
+      branch,
+      moves: await movesBetween(this.repo, then.state, state, this.open),
+    };
+  }
+
+  /** A stash entry that comes back with conflicts leaves no other sign of them. */
+  private async hasConflicts({ before, after }: Interval): Promise<boolean> {
+    return after.safety === undefined && pathsInMove(await this.viewAt(before)).length > 0;
+  }
+
+  /** A call's evidence is in the snapshot at its end, which is this one unless another was taken while it ran. */
+  private async evidenceFor(after: Interval["after"], position: number): Promise<Map<CallId, Evidence>> {
+    const found = new Map<CallId, Evidence>();
+    for (const id of after.hasEvidence ? writersOf(after, ANY_PATH) : []) {
+      let { call } = after;
+      const turn = turnOfCall(id);
+      for (const row of call?.id === id || this.unconfirmed.has(id) ? [] : this.rowsOf(turn)) {
+        if (row.position > position && row.kind === "call" && row.turn === turn)
+          ({ call } = await this.snapshot(row));
+        if (call?.id === id) break;
+      }
+      if (call?.id === id && call.evidence) found.set(id, call.evidence);
+    }
+    return found;
+  }
+
+  /** Stashing takes work out of the files. It is a move if the same turn put that back, or went on to another branch. */
+  private async passingStashes(
+    before: SnapshotRecord,
+    after: Interval["after"],
+    position: number,
+    mover: Author,
+  ): Promise<GitMove[]> {
+    const entries = after.hasEvidence
+      ? (after.refs ?? []).flatMap(({ ref, to }) => (ref === STASH && to) || [])
+      : [];
+    if (entries.length === 0 || mover.type !== "turn") return [];
+    const rows = this.rowsOf(mover.turns[0]).filter((row) => row.position >= position);
+    const later = await Promise.all(rows.map((row) => this.snapshot(row)));
+    const isBack = (entry: CommitId): boolean =>
+      later.some(({ moves }) => moves?.some(({ to }) => to === entry));
+    const passing = entries.filter((entry) => isBack(entry) || later.at(-1)?.branch !== before.branch);
+    return (await this.repo.objects.commits(passing)).map(({ oid, parents }) => ({
+      kind: "stash",
+      from: oid,
+      to: parents[0]!,
+    }));
+  }
+
+  private async *changesBefore(position: number, turn: TurnId, path: string): AsyncGenerator<Change> {
+    const covers: Covers = ({ type, turns }, other) => other === path && type === "turn" && turns[0] === turn;
+    for (const row of this.rowsOf(turn).reverse()) {
+      const interval =
+        row.position < position && row.writing.includes(turn) && (await this.intervalAt(row.position));
+      if (interval && covers(authorOf(interval, path), path, interval))
+        yield* await this.patchOf({ intervals: [interval], covers });
+    }
   }
 
   /** The interval in which a snapshot's changes were made. */
@@ -266,8 +365,9 @@ export class History {
       );
       for (const { position } of stop === -1 ? later : later.slice(0, stop + 1)) positions.push(position);
     }
-    const intervals = (await this.intervalsAt([...positions, PRESENT])).filter((interval) =>
-      authorsIn(interval).some(({ turns }) => (turns as TurnId[]).includes(id)),
+    const isAtWork = hasCalls ? this.isOpen(id) : !end;
+    const intervals = (await this.intervalsAt([...positions, ...(isAtWork ? [PRESENT] : [])])).filter(
+      (interval) => authorsIn(interval).some(({ turns }) => (turns as TurnId[]).includes(id)),
     );
     const calls = [...records, ...(this.present ? [this.present] : [])]
       .flatMap(({ kind, earlierCalls = [], call }) => [
@@ -288,7 +388,7 @@ export class History {
   async patchOf({ intervals, covers }: { intervals: readonly Interval[]; covers: Covers }): Promise<Patch> {
     const runs: { first: Interval; last: Interval }[] = [];
     const isPlain = ({ before, after }: Interval): boolean =>
-      before.details === after.details && after.id !== null;
+      before.details === after.details && before.branch === after.branch && after.id !== null;
     for (const interval of intervals) {
       const run = runs.at(-1);
       const follows = run?.last.position === interval.position - 1 && isPlain(run.last) && isPlain(interval);
@@ -296,20 +396,10 @@ export class History {
         run.last = interval;
       else runs.push({ first: interval, last: interval });
     }
-    const isProject = isProjectFile(this.repo);
-    const changesIn = async ({ first, last }: (typeof runs)[number]): Promise<PatchChange[]> => {
-      const sole = soleAuthor(first);
-      const verdict = (path: string): boolean | "uncertain" =>
-        isProject(path) && covers(sole ?? authorOf(first, path), path, first);
-      const [from, to] = await Promise.all([this.viewAt(first.before), this.viewAt(last.after)]);
-      return (await diffViews(from, to, (path) => Boolean(verdict(path)))).map((change) => ({
-        ...change,
-        isUncertain: verdict(change.path) === "uncertain",
-        discards: last.after.call?.discarded,
-        since: first.before.id,
-      }));
-    };
-    return joined((await Promise.all(runs.map(changesIn))).flat());
+    const changes = runs.map(async ({ first, last }) =>
+      changesIn(first, last, await Promise.all([this.viewAt(first.before), this.viewAt(last.after)]), covers),
+    );
+    return joined((await Promise.all(changes)).flat());
   }
 
   /** What a turn changed, as far as snapshots hold it or the files now were given. */

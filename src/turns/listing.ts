@@ -5,12 +5,13 @@ import { isKnownChange, isListed, listChanges, namesOf, shownChanges } from "../
 import { allWriters } from "../snapshots/format/activity.js";
 import { turnOfCall, type TurnId } from "../snapshots/format/ids.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { describeMoves } from "../snapshots/git-moves.js";
 import type { Patch } from "../snapshots/patch/patch.js";
 import { TimelineIndex } from "../snapshots/timeline/index-file.js";
 import { readSnapshot, walkBack, type Timeline } from "../snapshots/timeline/timeline.js";
-import { count, some } from "../text/words.js";
-import { authorOf, soleAuthor } from "./authors.js";
-import { History, type Turn } from "./history.js";
+import { count, firstLine, some } from "../text/words.js";
+import { authorOf, authorsIn, doerOf } from "./authors.js";
+import { History, madeBy, type Turn } from "./history.js";
 
 /** The fields that tie a snapshot to an agent's work. Each is null where it does not apply. */
 export interface TurnFields {
@@ -39,17 +40,26 @@ export function turnFields(record: SnapshotRecord): TurnFields {
 /** One line of the log. Without `kind`, the snapshot stands for itself. */
 export interface LogLine {
   record: SnapshotRecord;
-  kind?: "turn" | "outside";
+  kind?: "turn" | "outside" | "move";
   message?: string;
   patch: Patch;
 }
 
-export function summaryOf({ end, calls, hasPrunedCalls }: Turn): string {
+export function summaryOf(turn: Turn): string {
+  const { end, calls, hasPrunedCalls, intervals } = turn;
+  const moves = describeMoves(
+    intervals.flatMap(({ mover, after }) => (madeBy(turn)(mover) === true && after.moves) || []),
+  );
   const ending = !end
     ? "not ended"
     : end.ending && { error: "ended by an error", interrupt: "interrupted" }[end.ending];
   const discards = calls.some(({ discarded }) => discarded) && "threw away uncommitted work";
-  return [hasPrunedCalls ? "calls pruned" : calls.length > 0 && count(calls.length, "call"), ending, discards]
+  return [
+    hasPrunedCalls ? "calls pruned" : calls.length > 0 && count(calls.length, "call"),
+    moves,
+    ending,
+    discards,
+  ]
     .filter(Boolean)
     .join(", ");
 }
@@ -65,21 +75,32 @@ export class TurnFolder {
     private readonly everyTurn = false,
   ) {}
 
+  /** The line for a snapshot by itself. What a move brought is not among its changes. */
+  async lineFor(record: SnapshotRecord): Promise<LogLine> {
+    const line = await plainLine(this.timeline.repo, record);
+    const moves = describeMoves(record.moves ?? []);
+    const interval =
+      moves && (await (this.history ??= await History.read(this.timeline)).intervalOf(record.id));
+    if (!interval) return line;
+    const patch = line.patch.filter(({ path }) => authorOf(interval, path).type !== "move");
+    return { record, message: `${firstLine(record.message)} (after ${moves})`.trim(), patch };
+  }
+
   /** The lines that stand for a snapshot. With `isSought`, only those of the authors who changed such a path in it. */
   async linesFor(record: SnapshotRecord, isSought?: (path: string) => boolean): Promise<LogLine[]> {
     const id = turnIdOf(record);
     const history = id === undefined ? undefined : (this.history ??= await History.read(this.timeline));
     if (!history || !(this.everyTurn || (await history.turn(id))?.hasCalls))
-      return [await plainLine(this.timeline.repo, record)];
+      return [await this.lineFor(record)];
     const interval = await history.intervalOf(record.id);
-    const mayBeOutside = !interval || (soleAuthor(interval)?.type ?? "outside") === "outside";
+    const mayBeOutside = !interval || authorsIn(interval).some(({ type }) => type === "outside");
     const changes =
       isSought || mayBeOutside ? (await changesOf(this.timeline.repo, record)).filter(isListed) : [];
     const sought = changes.filter(({ path }) => isSought?.(path) ?? true);
 
     const lines: LogLine[] = [];
     for (const other of isSought
-      ? sought.flatMap(({ path }) => (interval ? authorOf(interval, path).turns : []))
+      ? sought.flatMap(({ path }) => (interval ? doerOf(authorOf(interval, path)).turns : []))
       : [id]) {
       const turn = await history.turn(other);
       if (!turn || this.listed.has(turn.id)) continue;
@@ -92,6 +113,10 @@ export class TurnFolder {
         patch: await history.changesOf(turn),
       });
     }
+    const moves = interval && interval.mover.type !== "turn" ? describeMoves(interval.moves) : "";
+    const isMoved = ({ path }: Change): boolean => authorOf(interval!, path).type === "move";
+    if (moves && (!isSought || sought.some(isMoved)))
+      lines.push({ record, kind: "move", message: moves, patch: [] });
     const isOutside = ({ path }: Change): boolean => !interval || authorOf(interval, path).type === "outside";
     // Running programs change ignored and large files all the time, so that alone gets a line only in a search.
     const isWorthLine = isSought ? sought.some(isOutside) : shownChanges(sought.filter(isOutside)).length > 0;
@@ -122,7 +147,7 @@ export async function latestLine(timeline: Timeline): Promise<LogLine | undefine
   for await (const record of walkBack(repo, timeline.tip)) {
     for (const line of await folder.linesFor(record)) {
       if (line.patch.some(isKnownChange)) return line;
-      if (line.kind) turns.set(turnIdOf(line.record), line);
+      if (line.kind === "turn") turns.set(turnIdOf(line.record), line);
     }
     // A turn that ended where it began is a step too.
     const emptied = record.kind === "call" ? turns.get(record.turn) : undefined;

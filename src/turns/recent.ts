@@ -8,7 +8,7 @@ import {
 } from "../snapshots/files/summary.js";
 import { ANY_PATH, type Call } from "../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { netChanges } from "../snapshots/patch/patch.js";
+import { netChanges, uncertainPaths } from "../snapshots/patch/patch.js";
 import { shortKey } from "../snapshots/timeline/index-file.js";
 import { inIndex, rowsOfConversation, type ConversationKey } from "./conversation.js";
 import { messagesOf, promptOf } from "./describe.js";
@@ -43,6 +43,8 @@ export interface RecentTurn extends ChangedFiles {
   ending: "reply" | "error" | "interrupt" | "open";
   /** An undo, a revert or a rollback has taken out all of its changes. */
   takenBack: boolean;
+  /** The files that someone else may have changed. */
+  uncertain: string[];
   /** The commands that failed, and have not succeeded since. */
   failed: string[];
 }
@@ -206,6 +208,7 @@ export async function recentTurns(history: History, selection: Selection, depth:
       reply,
       changes: shownChanges(changes).map(describeChange),
       ...unshownChanges(changes),
+      uncertain: uncertainPaths(patch),
       ending: end ? (end.ending ?? "reply") : "open",
       takenBack: patch.length > 0 && left.length === 0,
       failed: turn.calls.filter((call) => failures.has(call)).map(({ command }) => command!),

@@ -25,7 +25,7 @@ function signatureOfRefs(repo: Repo): string | undefined {
 }
 
 /** A branch that another worktree has checked out is moved by whoever works there. */
-function branchesElsewhere(repo: Repo): string[] {
+export function branchesElsewhere(repo: Repo): string[] {
   return allWorktrees(repo)
     .filter(({ gitDir }) => gitDir !== repo.gitDir)
     .map(({ gitDir }) => String(readIfPresent(join(gitDir, "HEAD"))).replace(/^ref: |\s+$/g, ""));
@@ -91,5 +91,5 @@ export function describeRefChange({ ref, from, to, message }: RefChange): string
     ? `deleted branch ${name}, which was at ${was}`
     : was
       ? `moved ${name} from ${was} to ${is}`
-      : `made branch ${name}`;
+      : `made branch ${name}, at ${is}`;
 }

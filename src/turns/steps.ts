@@ -1,12 +1,13 @@
 // A step is one author's work: a turn, a call, or edits outside any recorded turn.
 import { CheckpointError } from "../errors.js";
 import { isAmong } from "../snapshots/files/databases.js";
-import { allWriters, writersOf } from "../snapshots/format/activity.js";
+import { allWriters, type Call } from "../snapshots/format/activity.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { isThinned, type Interval } from "./authors.js";
+import type { Covers } from "./changes.js";
 import { turnInfo, type StepInfo } from "./describe.js";
-import { History, madeBy, type Covers, type Now, type Turn } from "./history.js";
+import { History, madeBy, type Now, type Turn } from "./history.js";
 
 export interface Step {
   info: StepInfo;
@@ -15,12 +16,16 @@ export interface Step {
   covers: Covers;
   /** The snapshot from before it. */
   start: SnapshotRecord;
+  /** Those of its turn. */
+  calls: readonly Call[];
+  /** Whether what git's moves brought goes with it. Default: only if that is all it did, or HEAD goes back too. */
+  takesMoves?: boolean;
 }
 
 export async function stepOfTurn({ repo }: History, turn: Turn): Promise<Step> {
   const { first, intervals } = turn;
   const start = first.kind === "prompt" ? first : (intervals[0]?.before ?? first);
-  return { info: await turnInfo(repo, turn), intervals, covers: madeBy(turn), start };
+  return { info: await turnInfo(repo, turn), intervals, covers: madeBy(turn), start, calls: turn.calls };
 }
 
 /** What an id stands for in `revert` and `show`: a whole turn, one call, or neither. */
@@ -41,9 +46,8 @@ export async function stepAt(
   const info = { ...step.info, kind: "call", id: record.id, time: record.time };
   // Where the calls before it were pruned, it stands for them too.
   const covers: Covers = (author, path, interval) =>
-    (isThinned(interval) || writersOf(interval.after, path).includes(id)) &&
-    step.covers(author, path, interval);
-  return { turn, step: { info, intervals, covers, start: intervals[0]?.before ?? record } };
+    (isThinned(interval) || (author.calls?.includes(id) ?? false)) && step.covers(author, path, interval);
+  return { turn, step: { ...step, info, intervals, covers, start: intervals[0]?.before ?? record } };
 }
 
 /** Like `stepAt`, for a snapshot of any worktree. */

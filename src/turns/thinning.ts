@@ -1,5 +1,6 @@
 // Narrows what a prune drops, so that `undo` of a turn that remains does what it did before.
 import type { Repo } from "../git/repo.js";
+import { allWriters } from "../snapshots/format/activity.js";
 import type { SnapshotId } from "../snapshots/format/ids.js";
 import { meaningOf } from "../snapshots/format/kinds.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
@@ -33,7 +34,18 @@ async function mayJoinNext(history: History, record: SnapshotRecord): Promise<bo
   const interval = await history.intervalOf(record.id);
   const next = interval && (await history.intervalAt(interval.position + 1));
   // What a call threw away is in the snapshot before it, and nowhere else.
-  const isNeeded = record.refs ?? record.unconfirmed ?? record.call?.discarded ?? next?.after.call?.discarded;
+  // A call that began before the previous snapshot has the evidence for that one too.
+  const isSpanning =
+    (interval && record.call && allWriters(interval.before).includes(record.call.id)) || undefined;
+  const isNeeded =
+    isSpanning ??
+    record.moves ??
+    next?.after.moves ??
+    next?.after.justEdited ??
+    record.refs ??
+    record.unconfirmed ??
+    record.call?.discarded ??
+    next?.after.call?.discarded;
   const turn = soleTurn(interval);
   return (
     isCall(record) &&

@@ -1,31 +1,32 @@
 // Plans taking back a step: its changes to files, and on request what it did to refs and the index.
 import { CheckpointError } from "../errors.js";
+import { sameEntry } from "../git/objects.js";
+import { isAncestor } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { pathsOf } from "../os/paths.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { Disk } from "../snapshots/capture/disk.js";
+import { mainFileOf } from "../snapshots/files/databases.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import type { State } from "../snapshots/files/state.js";
-import { ANY_PATH, type RefChange } from "../snapshots/format/activity.js";
+import { ANY_PATH } from "../snapshots/format/activity.js";
 import type { Skipped } from "../snapshots/format/details.js";
 import type { Scope } from "../snapshots/format/kinds.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { crossing, movesHead } from "../snapshots/git-moves.js";
 import { planPatch, type PatchPlan } from "../snapshots/patch/apply.js";
 import { withHunks } from "../snapshots/patch/hunks.js";
 import { inverted, type Patch } from "../snapshots/patch/patch.js";
-import { crossing } from "../snapshots/rollback/crossing.js";
 import { isEmpty, type OperationPlan } from "../snapshots/rollback/operation.js";
-import { canApply, inverse } from "../snapshots/rollback/ref-changes.js";
-import { planHeadBack } from "../snapshots/rollback/reversal.js";
-import { planIndex, type IndexPlan } from "../snapshots/rollback/staging.js";
 import { lastCopyOf } from "../snapshots/timeline/earlier-version.js";
+import { groupBy } from "../text/maps.js";
 import { describeAge } from "../text/time.js";
-import { count, some } from "../text/words.js";
-import { authorsIn, type Interval } from "./authors.js";
-import { rollbackCommand } from "./describe.js";
+import { count, shellWord, some } from "../text/words.js";
+import { isThinned, type Interval } from "./authors.js";
+import { revertCommand, rollbackCommand } from "./describe.js";
 import type { History } from "./history.js";
-import { netRefChanges } from "./refs.js";
+import { describeRefChange, losesCommits, netRefChanges } from "./refs.js";
 import type { Step } from "./steps.js";
+import { isRestorable, planIndexBack, planRefsBack, type RefReport } from "./undo-refs.js";
 
 const NAMED_FILES = 50;
 const OFFERED_COPIES = 3;
@@ -35,15 +36,12 @@ export interface TakeBackOptions {
   head?: boolean | undefined;
   index?: boolean | undefined;
   ignored?: boolean | undefined;
+  /** Also takes back what someone else may have changed. So does `force`, and naming the file. */
+  uncertain?: boolean | undefined;
   /** From the top of the worktree. */
   paths?: readonly string[] | undefined;
   /** By their ids. */
   hunks?: readonly string[] | undefined;
-}
-
-/** What the step did to a ref, and whether the plan puts that back. */
-export interface RefReport extends RefChange {
-  restored: boolean;
 }
 
 export interface UndoPlan extends OperationPlan, PatchPlan {
@@ -52,67 +50,10 @@ export interface UndoPlan extends OperationPlan, PatchPlan {
   refReports: RefReport[];
   /** The paths whose entry in the staging area it changed, and that the plan leaves as they are. */
   staged: string[];
-  /** A pull or a branch switch that is part of the step, and that the plan leaves as it is. */
+  /** Whether `--head` would put back what the step did to refs, or they have moved on since. */
+  canRestoreRefs: boolean;
+  /** A pull or a branch switch whose files the plan takes back, while HEAD stays. */
   crosses: string | undefined;
-}
-
-/** The index entries that the intervals changed and that nobody has changed since, as they were before. */
-async function planIndexBack(
-  history: History,
-  working: State,
-  intervals: readonly Interval[],
-): Promise<IndexPlan> {
-  const { repo } = history;
-  const plan: IndexPlan = new Map();
-  const movedSince = new Set<string>();
-  for (const interval of intervals.toReversed()) {
-    if (interval.before.details === interval.after.details && interval.before.head === interval.after.head)
-      continue;
-    const [{ state: before }, { state: after }] = [
-      await history.viewAt(interval.before),
-      await history.viewAt(interval.after),
-    ];
-    const back = await planIndex(repo, after, before, () => true);
-    const isFirstSeen = (path: string): boolean => back.has(path) && !plan.has(path);
-    if (back.size > 0)
-      for (const path of (await planIndex(repo, working, after, isFirstSeen)).keys()) movedSince.add(path);
-    back.forEach((entries, path) => plan.set(path, entries));
-  }
-  if (plan.size === 0) return plan;
-  const differing = await planIndex(
-    repo,
-    working,
-    (await history.viewAt(intervals[0]!.before)).state,
-    (path) => plan.has(path),
-  );
-  return new Map([...plan].filter(([path]) => differing.has(path) && !movedSince.has(path)));
-}
-
-function movedSince(what: string): CheckpointError {
-  return new CheckpointError(
-    "branch-moved",
-    `nothing was changed, because ${what} has moved again since`,
-    "leave out --head to take back only the files; `git reflog` shows where it has been",
-  );
-}
-
-async function planRefsBack(
-  repo: Repo,
-  working: WorkingTree,
-  moves: readonly Interval[],
-  changes: readonly RefChange[],
-): Promise<Pick<OperationPlan, "refs" | "head">> {
-  const refs: RefChange[] = [];
-  // A branch or a stash entry that the step made stays, since it may be all that holds its commits.
-  for (const change of changes.filter(({ ref, from }) => ref !== "HEAD" && from !== undefined)) {
-    if (await canApply(repo, inverse(change))) refs.push(inverse(change));
-    else if (!(await canApply(repo, change))) throw movedSince(change.ref.replace("refs/heads/", "branch "));
-  }
-  const [from, to] = [moves[0]?.before, moves.at(-1)?.after];
-  if (!from || !to || from.head === null || (from.head === working.head && from.branch === working.branch))
-    return { refs };
-  if (to.head !== working.head || to.branch !== working.branch) throw movedSince("HEAD");
-  return { refs, head: await planHeadBack(repo, working, from, refs) };
 }
 
 /** Plans taking `patch` out of the files. */
@@ -120,7 +61,7 @@ export async function planWithout(
   repo: Repo,
   working: WorkingTree,
   patch: Patch,
-  { force = false, ignored, paths, hunks }: TakeBackOptions,
+  { force = false, ignored, uncertain, paths, hunks }: TakeBackOptions,
 ): Promise<UndoPlan> {
   const narrowed = hunks ? await withHunks(patch, ({ id }) => hunks.includes(id)) : patch;
   const isAskedFor = (path: string): boolean => Boolean(ignored) || (paths?.includes(path) ?? false);
@@ -128,12 +69,14 @@ export async function planWithout(
     force,
     isAskedFor,
     forcesIgnored: ignored,
+    isSettled: (path) => force || Boolean(uncertain) || (paths?.includes(path) ?? false),
   });
   return {
     ...plan,
     scope: (paths ?? hunks) ? ["code", "paths"] : ["code"],
     refReports: [],
     staged: [],
+    canRestoreRefs: false,
     crosses: undefined,
   };
 }
@@ -144,64 +87,154 @@ export function leftBy({ files }: PatchPlan): Skipped[] | undefined {
   return left.length > 0 ? left : undefined;
 }
 
-/** `patch` is the step's, or the part of it that is to go. */
+/**
+ * The files that the step changed on a branch which is no longer checked out, and that have not come along, as they do
+ * uncommitted or with a merge. Each has that branch.
+ */
+async function leftOnBranches(repo: Repo, working: WorkingTree, patch: Patch): Promise<Map<string, string>> {
+  const away = patch.filter(({ branch }) => branch && branch !== working.branch);
+  const left = new Map<string, string>();
+  if (away.length === 0) return left;
+  const { files, conflicts } = await planWithout(repo, working, away, { uncertain: true });
+  const here = new Set(
+    pathsOf([...files.writes, ...files.removals]).filter((path) => !conflicts.includes(path)),
+  );
+  for (const { path, branch, to } of away.filter((change) => !here.has(change.path))) {
+    const tip = await repo.objects.idOf(`refs/heads/${branch}`);
+    if (!tip || (working.head && (await isAncestor(repo, tip, working.head)))) continue;
+    const [there, committed] = await Promise.all(
+      [tip, working.head].map(async (commit) =>
+        repo.objects.fileAt(await repo.objects.treeOf(commit), to.local(path)),
+      ),
+    );
+    if (!sameEntry(there, committed)) left.set(path, branch!);
+  }
+  return left;
+}
+
+/** Says of each uncertain file that stays which call was open, and how to take it back too. */
+async function explainUncertain(history: History, step: Step, patch: Patch, plan: UndoPlan): Promise<void> {
+  const { repo } = history;
+  const byPath = groupBy(
+    patch.filter(({ isUncertain }) => isUncertain),
+    ({ path }) => mainFileOf(path),
+  );
+  for (const entry of plan.files.skipped.filter(({ reason }) => reason === "uncertain")) {
+    const ids = (byPath.get(mainFileOf(entry.path)) ?? []).flatMap(({ calls = [] }) => calls);
+    const call = step.calls.find(({ id }) => ids.some((other) => other.startsWith(id)));
+    // For an edit, the command is only its paths.
+    entry.call = call?.command?.split("\n").includes(entry.path) ? call.tool : (call?.command ?? call?.tool);
+    entry.command = revertCommand(repo, step.info, [entry.path]);
+  }
+}
+
+/** The step's changes, with those that its moves brought. */
+export const withMoves = (step: Step): Step => ({
+  ...step,
+  covers: (author, path, interval) =>
+    author.type === "move"
+      ? step.covers(author.mover, path, interval) === true
+      : step.covers(author, path, interval),
+});
+
+export interface TakeBack {
+  /** The changes that it was planned from. */
+  patch: Patch;
+  plan: UndoPlan;
+}
+
+/**
+ * Plans taking back a step. `patchOf` gives the part of a step's changes that is to go. What git's moves brought stays,
+ * unless HEAD goes back too or the step did nothing else.
+ */
 export async function planTakeBack(
   history: History,
   working: WorkingTree,
   step: Step,
-  patch: Patch,
+  patchOf: (step: Step) => Promise<Patch>,
   options: TakeBackOptions,
-): Promise<UndoPlan> {
+): Promise<TakeBack> {
   const { repo } = history;
-  const plan = await planWithout(repo, working, patch, options);
-  const gone = pathsOf(leftBy(plan) ?? []).filter((path) => !new Disk(repo.root).peek(path));
-  if (gone.length > 0 && !isEmpty(plan)) repo.warn(`gone, and not brought back: ${some(gone)}`);
-  if (options.paths ?? options.hunks) return plan;
-
-  const whole = step.intervals.filter(
-    (interval) =>
-      authorsIn(interval).includes(interval.rest) && step.covers(interval.rest, ANY_PATH, interval),
-  );
+  const isSettled = options.force || options.uncertain;
+  const ran = (interval: Interval): boolean | "uncertain" =>
+    (interval.after.partial === undefined || isThinned(interval)) &&
+    step.covers(interval.mover, ANY_PATH, interval);
+  const whole = step.intervals.filter((interval) => ran(interval) === true || (ran(interval) && isSettled));
   const moves = whole.filter(
     ({ before, after }) => before.head !== after.head || before.branch !== after.branch,
   );
+  const own = await patchOf(step);
+  const hasOnlyMoved = own.length === 0 && whole.some((interval) => interval.moves.some(movesHead));
+  const takesMoves = step.takesMoves ?? (hasOnlyMoved || Boolean(options.head));
+  const all = takesMoves ? await patchOf(withMoves(step)) : own;
+  const away = takesMoves ? new Map<string, string>() : await leftOnBranches(repo, working, all);
+  const patch = all.filter(({ path, branch }) => away.get(path) !== (branch ?? null));
+
+  const plan = await planWithout(repo, working, patch, options);
+  await explainUncertain(history, step, patch, plan);
+  const gone = pathsOf(leftBy(plan) ?? []).filter(
+    (path) => !new Disk(repo.root).peek(path) && !plan.uncertain.includes(path),
+  );
+  if (gone.length > 0 && !isEmpty(plan)) repo.warn(`gone, and not brought back: ${some(gone)}`);
+  for (const [path, branch] of away) plan.files.skipped.push({ path, reason: "other-branch", branch });
+  if (options.paths ?? options.hunks) return { patch: all, plan };
+
   const changes = netRefChanges(whole);
+  const doubtful = netRefChanges(
+    step.intervals.filter((interval) => ran(interval) && !whole.includes(interval)),
+  );
+  for (const change of doubtful)
+    if (await losesCommits(repo, change))
+      repo.warn(`it or someone else ${describeRefChange(change)}; --head --force puts that back too`);
   const index = await planIndexBack(history, working, whole);
-  if (options.head) Object.assign(plan, await planRefsBack(repo, working, moves, changes));
+  const planRefs = (): ReturnType<typeof planRefsBack> => planRefsBack(repo, working, moves, changes);
+  const refs = await (options.head ? planRefs() : planRefs().catch(() => undefined));
+  if (options.head) Object.assign(plan, refs);
   if (options.index) plan.index = index;
   if (plan.index?.size) plan.scope.push("index");
   if (plan.head) plan.scope.push("head");
-  const [from, to] = [moves[0]?.before, moves.at(-1)?.after];
-  return {
-    ...plan,
+  const crossed = moves.filter(({ after }) => takesMoves || !after.hasEvidence);
+  const [from, to] = [crossed[0]?.before, crossed.at(-1)?.after];
+  Object.assign(plan, {
     refReports: changes.map((change) => ({
       ...change,
-      restored: options.head === true && change.from !== undefined,
+      restored: options.head === true && isRestorable(repo, change),
     })),
+    canRestoreRefs: Boolean(refs?.head ?? refs?.refs?.length),
     // After a commit, the index only agrees with HEAD. That is no change of its own.
     staged: options.index || (moves.length > 0 && !options.head) ? [] : [...index.keys()],
     crosses:
       from && to && from.head !== to.head && !options.head ? await crossing(repo, from, to) : undefined,
-  };
+  });
+  return { patch: all, plan };
 }
 
-/** Refuses a plan that would take someone else's changes along. `command` repeats the request. */
-export function checkTakeBack({ conflicts, uncertain }: PatchPlan, what: string, command: string): void {
-  const listed = (paths: string[]): string => `${count(paths.length, "file")}: ${some(paths, NAMED_FILES)}`;
-  const hint = `\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name`;
-  if (uncertain.length > 0) {
-    const also = conflicts.length > 0 ? `; later edits conflict in ${listed(conflicts)}` : "";
-    throw new CheckpointError(
-      "uncertain-author",
-      `nothing was changed, because it is uncertain whether ${what} or someone else changed ${listed(uncertain)}${also}`,
-      hint,
-    );
+/** All that a step has to take back may be someone else's work. */
+export class UncertainAuthor extends CheckpointError {
+  constructor(
+    readonly skipped: readonly Skipped[],
+    message: string,
+    hint: string,
+  ) {
+    super("uncertain-author", message, hint);
   }
+}
+
+/** Refuses a plan with a conflict, or one that has only uncertain changes to take back. `command` repeats the request. */
+export function checkTakeBack(plan: UndoPlan, what: string, command: string, otherWays = ""): void {
+  const { conflicts, uncertain } = plan;
+  const listed = (paths: string[]): string => `${count(paths.length, "file")}: ${some(paths, NAMED_FILES)}`;
   if (conflicts.length > 0)
     throw new CheckpointError(
       "conflict",
-      `nothing was changed, because later edits conflict with taking out ${what} in ${listed(conflicts)}`,
-      hint,
+      `nothing was changed, because ${conflicts.some((path) => uncertain.includes(path)) ? "edits that may be someone else's" : "later edits"} conflict with taking out ${what} in ${listed(conflicts)}`,
+      `${otherWays}\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name`,
+    );
+  if (uncertain.length > 0 && isEmpty(plan))
+    throw new UncertainAuthor(
+      plan.files.skipped,
+      `nothing was changed, because it is uncertain whether ${what} or someone else changed ${listed(uncertain)}`,
+      `\`git checkpoint ${command} --force\` takes back all of them, and \`git checkpoint ${command} -- <path>...\` those that you name${command.startsWith("undo") ? `; \`git checkpoint ${command} --skip\` goes on to the step before` : ""}`,
     );
 }
 
@@ -214,6 +247,13 @@ export async function leftAloneError(
   onward: string,
 ): Promise<CheckpointError | undefined> {
   if (files.skipped.length === 0) return undefined;
+  const branch = files.skipped.find((entry) => entry.branch)?.branch;
+  if (branch !== undefined)
+    return new CheckpointError(
+      "other-branch",
+      `nothing was changed, because ${what} made its changes on branch ${branch}, which is not checked out`,
+      `to take them back there, first run \`git switch ${shellWord(branch)}\`; ${onward}`,
+    );
   const offers: string[] = [];
   for (const { path } of files.skipped
     .filter((entry) => !new Disk(repo.root).peek(entry.path))

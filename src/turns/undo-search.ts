@@ -2,6 +2,7 @@
 import { CheckpointError } from "../errors.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { Disk } from "../snapshots/capture/disk.js";
+import { isDatabase } from "../snapshots/files/databases.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import { isIgnoredChange } from "../snapshots/files/summary.js";
 import type { RefChange } from "../snapshots/format/activity.js";
@@ -9,28 +10,45 @@ import type { Skipped } from "../snapshots/format/details.js";
 import { promptIdOf, type TurnId } from "../snapshots/format/ids.js";
 import { meaningOf } from "../snapshots/format/kinds.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { movesHead } from "../snapshots/git-moves.js";
 import { isPrecious } from "../snapshots/ignored/names.js";
 import type { Patch, PatchChange } from "../snapshots/patch/patch.js";
 import { isEmpty } from "../snapshots/rollback/operation.js";
 import { canApply } from "../snapshots/rollback/ref-changes.js";
 import { Target } from "../snapshots/rollback/target.js";
-import { some } from "../text/words.js";
-import { authorOf, type Interval } from "./authors.js";
+import { shellWord, some } from "../text/words.js";
+import { authorOf, doerOf, type Author, type Interval } from "./authors.js";
+import { isWipe, type Covers } from "./changes.js";
 import { describeStepInfo, rollbackCommand, snapshotInfo } from "./describe.js";
-import { PRESENT, type Covers, type History, type Turn } from "./history.js";
+import { PRESENT, type History, type Turn } from "./history.js";
 import { describeRefChange, losesCommits } from "./refs.js";
 import { limitedTo, stepOfTurn, type Step } from "./steps.js";
-import { leftAloneError, planTakeBack, type TakeBackOptions, type UndoPlan } from "./undo-plan.js";
+import { leftAloneError, planTakeBack, withMoves, type TakeBackOptions, type UndoPlan } from "./undo-plan.js";
 import { Undone, type StepKey } from "./undone.js";
 import { fullestSnapshot } from "./wiped.js";
 
 export interface UndoRequest extends TakeBackOptions {
   /** Only turns count. */
   turn?: boolean | undefined;
+  /** Only edits outside any turn count. */
+  outside?: boolean | undefined;
+  /** Edits by hand count as the latest step even after a turn. */
+  latest?: boolean | undefined;
   agent?: string | undefined;
   ofConversation?: string | undefined;
   /** Passes over a step that would be refused for having nothing to take back, or no sure author. */
   skip?: boolean | undefined;
+}
+
+/** The arguments that ask for the same step again. */
+export function undoCommand({ turn, outside, agent, ofConversation }: UndoRequest): string {
+  const flags = [
+    turn && "--turn",
+    outside && "--outside",
+    agent && `--agent ${shellWord(agent)}`,
+    ofConversation && `--conversation ${shellWord(ofConversation)}`,
+  ];
+  return ["undo", ...flags.filter(Boolean)].join(" ");
 }
 
 export interface StepToUndo {
@@ -43,6 +61,14 @@ export interface StepToUndo {
 /** The result of an operation, which is reversed exactly, or any other step with its plan. */
 export type UndoTarget = { operation: SnapshotRecord } | StepToUndo;
 
+/** A save, a snapshot of `watch` or a commit that no agent made. The person has then marked their work as a step of its own. */
+function isSavedByPerson({ before, after, mover }: Interval): boolean {
+  if (mover.type !== "outside" || after.safety !== undefined) return false;
+  const last = after.moves?.findLast(movesHead);
+  const hasCommitted = after.head !== (last?.to ?? before.head);
+  return hasCommitted || ["manual", "notes", "watch", "pre-commit"].includes(after.kind);
+}
+
 export class UndoSearch {
   /** Turns that changed nothing, or nothing that is left. */
   readonly passedOver = new Set<TurnId>();
@@ -52,6 +78,10 @@ export class UndoSearch {
   readonly remarks = new Set<string>();
   /** Databases that changed outside any turn, on the way to the step. */
   readonly databases = new Set<string>();
+  /** The latest edits by hand, while the search looks for a turn behind them. */
+  laterEdits: StepToUndo | undefined;
+  /** The person has saved or committed since the position that the search has reached. */
+  private hasSaved = false;
   private readonly considered = new Set<TurnId>();
   private readonly undone: Undone;
 
@@ -60,12 +90,17 @@ export class UndoSearch {
     private readonly working: WorkingTree,
     private readonly request: UndoRequest,
   ) {
-    this.undone = new Undone(history, request.turn === true, (file) => this.canFinish(file));
+    this.undone = new Undone(history, Boolean(request.turn || request.outside), (file) =>
+      this.canFinish(file),
+    );
   }
 
   /** Whether this request can put back a file that an earlier undo had to leave. */
-  private canFinish({ path, reason }: Skipped): boolean {
-    const { ignored = false, paths = [] } = this.request;
+  private canFinish({ path, reason, branch }: Skipped): boolean {
+    const { ignored = false, paths = [], force, uncertain } = this.request;
+    if (reason === "uncertain")
+      return Boolean(force || uncertain) || paths.includes(path) || (ignored && isDatabase(path));
+    if (reason === "other-branch") return branch === this.working.branch;
     if (reason === "repository-gone") return new Disk(this.history.repo.root).isRepository(path);
     if (reason === "database") return ignored || paths.includes(path);
     return reason === "ignored-conflict" && ignored;
@@ -78,10 +113,25 @@ export class UndoSearch {
     for (let position = PRESENT; history.index.at(position - 1); position--) {
       const interval =
         (await undone.reach(position)).isReached(position) && (await history.intervalAt(position));
-      const found = interval && (await this.endingAt(interval));
-      if (found) return found;
+      if (!interval) continue;
+      this.hasSaved ||= isSavedByPerson(interval);
+      if (this.laterEdits && this.hasSaved) break;
+      const found = await this.endingAt(interval);
+      if (!found) continue;
+      if ("step" in found && found.turn) return found;
+      if (!("step" in found) || !(await this.yieldsToTurn(found))) return this.laterEdits ?? found;
+      this.laterEdits ??= found;
     }
-    return undefined;
+    return this.laterEdits;
+  }
+
+  /** Edits by hand stay if a turn lies behind them, and so does a pull. A wipe by another program does not. */
+  private async yieldsToTurn({ step }: StepToUndo): Promise<boolean> {
+    const { outside, latest } = this.request;
+    if (outside || latest || this.hasSaved) return false;
+    const changes = await this.withoutNoise(await this.history.patchOf(limitedTo(step, this.request.paths)));
+    for (const change of changes) if (!(await isWipe(change, step.intervals[0]!.after.moves))) return true;
+    return changes.length === 0;
   }
 
   /** For when no step was found, although a database has changed. */
@@ -106,7 +156,20 @@ export class UndoSearch {
         : await history.turn(takenBack?.steps.find((id) => promptIdOf(id) === last!.target));
     if (!turn || !this.isWanted(turn)) return undefined;
     const step = await stepOfTurn(history, turn);
-    const plan = await planTakeBack(history, working, step, [], this.request);
+    // Its own changes are gone already. Those of its moves go now, with HEAD.
+    const moved = {
+      ...step,
+      covers: (author: Author, path: string, interval: Interval) =>
+        author.type === "move" && withMoves(step).covers(author, path, interval),
+    };
+    const patchOf = (): Promise<Patch> => (this.request.head ? history.patchOf(moved) : Promise.resolve([]));
+    const { plan } = await planTakeBack(
+      history,
+      working,
+      { ...step, takesMoves: Boolean(this.request.head) },
+      patchOf,
+      this.request,
+    );
     return isEmpty(plan) ? undefined : { key: { turn: turn.id }, step, turn: undefined, plan };
   }
 
@@ -124,12 +187,12 @@ export class UndoSearch {
     const record = interval.after.id === null ? undefined : interval.after;
     const isBehind = this.undone.isBehindReturn(interval.position);
     if (record?.safety !== undefined)
-      return !request.turn && !isBehind && meaningOf(record).undo !== "passed"
+      return !request.turn && !request.outside && !isBehind && meaningOf(record).undo !== "passed"
         ? { operation: record }
         : undefined;
     const own = await history.turn(record && turnIdOf(record));
     const changes = await history.patchOf({ intervals: [interval], covers: () => true });
-    const authors = new Set(changes.flatMap(({ path }) => authorOf(interval, path).turns));
+    const authors = new Set(changes.flatMap(({ path }) => doerOf(authorOf(interval, path)).turns));
     // A new prompt is no part of the turn that it starts, as far as changes go.
     const isEnding =
       own?.hasCalls &&
@@ -141,7 +204,7 @@ export class UndoSearch {
       .flatMap((turn) => turn ?? [])
       .sort((a, b) => endOrder(b) - endOrder(a));
     for (const turn of [...(isEnding ? [own] : []), ...writing]) {
-      if (this.considered.has(turn.id) || !this.isWanted(turn)) continue;
+      if (request.outside || this.considered.has(turn.id) || !this.isWanted(turn)) continue;
       this.considered.add(turn.id);
       const step = { ...(await stepOfTurn(history, turn)), ...(await this.undone.restOf(turn)) };
       const found = step.intervals.length > 0 && (await this.takeOut({ turn: turn.id }, step, turn));
@@ -149,7 +212,7 @@ export class UndoSearch {
     }
     const outside = changes.length > 0 && !request.turn ? await this.outsideStep(interval) : undefined;
     if (
-      !outside &&
+      !request.outside &&
       !isBehind &&
       own &&
       record?.kind === "prompt" &&
@@ -182,6 +245,8 @@ export class UndoSearch {
         intervals: [interval],
         covers,
         start: before,
+        calls: [],
+        takesMoves: !this.request.outside,
       },
     );
   }
@@ -210,17 +275,22 @@ export class UndoSearch {
   private async takeOut(key: StepKey, whole: Step, turn?: Turn): Promise<UndoTarget | undefined> {
     const { history, working, request } = this;
     const step = limitedTo(whole, request.paths);
-    const changes = await this.undone.withoutHunks(key, await history.patchOf(step));
-    const patch = turn ? changes : await this.withoutNoise(changes);
-    const plan = await planTakeBack(history, working, step, patch, request);
-    const isUncertain = plan.uncertain.length > 0;
+    const patchOf = async (part: Step): Promise<Patch> => {
+      const changes = await this.undone.withoutHunks(key, await history.patchOf(part));
+      return turn ? changes : this.withoutNoise(changes);
+    };
+    const { patch, plan } = await planTakeBack(history, working, step, patchOf, request);
+    const isBlocked = isEmpty(plan)
+      ? plan.uncertain.length > 0 && plan.conflicts.length === 0
+      : plan.crosses !== undefined;
     // Without calls to tell what a step did, `--force` moves past one that has to be left alone.
     const isForcedPast = request.force && !turn?.hasCalls && plan.files.skipped.length > 0;
-    if (isUncertain ? !request.skip : plan.conflicts.length > 0 || !isEmpty(plan) || isForcedPast)
+    if (isBlocked ? !request.skip : plan.conflicts.length > 0 || !isEmpty(plan) || isForcedPast)
       return { key, step, turn, plan };
 
-    const refusal = isUncertain || (await this.refusalOfEmpty(step, patch, plan, turn));
+    const refusal = isBlocked || (await this.refusalOfEmpty(step, patch, plan, turn));
     if (refusal === true || (refusal && request.skip)) this.skipped.push(key);
+    else if (refusal && !turn && this.laterEdits) return undefined;
     else if (refusal) throw refusal;
     else if (turn && plan.refReports.length > 0)
       this.remarks.add(
@@ -239,7 +309,8 @@ export class UndoSearch {
     const { history } = this;
     const { repo } = history;
     const what = describeStepInfo(step.info);
-    const onward = "`git checkpoint undo --skip` goes on to the step before";
+    const again = undoCommand(this.request);
+    const onward = `\`git checkpoint ${again} --skip\` goes on to the step before`;
     const losses: RefChange[] = [];
     for (const change of turn ? plan.refReports : [])
       if ((await losesCommits(repo, change)) && !(await canApply(repo, change))) losses.push(change);
@@ -247,13 +318,13 @@ export class UndoSearch {
       return new CheckpointError(
         "refs-changed",
         `${what} changed no file, but it ${losses.map(describeRefChange).join(" and ")}`,
-        `\`git checkpoint undo --head\` puts that back; ${onward}`,
+        `${plan.canRestoreRefs ? `\`git checkpoint ${again} --head\` puts that back` : "that has moved on since, and `git reflog` shows where it has been"}; ${onward}`,
       );
     if (plan.staged.length > 0 && turn?.calls.some(({ discarded }) => discarded))
       return new CheckpointError(
         "index-changed",
         `${what} changed no file, but it dropped what was staged of ${some(plan.staged)}`,
-        `\`git checkpoint undo --index\` puts that back; ${onward}`,
+        `\`git checkpoint ${again} --index\` puts that back; ${onward}`,
       );
     const leftAlone = await leftAloneError(repo, plan, what, step.start, onward);
     const fullest =

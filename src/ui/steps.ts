@@ -20,6 +20,9 @@ const paths = v.optional(rollback.fields.paths.schema);
 /** As `--ignored` and `--recurse-submodules`. */
 const ignored = v.optional(v.boolean());
 
+/** The answer to whether changes that someone else may have made go too. */
+const uncertain = v.optional(v.boolean());
+
 export const StepSchema = v.variant("kind", [
   v.strictObject({ kind: v.literal("rollback"), point: v.string(), paths, ignored }),
   v.strictObject({
@@ -28,9 +31,10 @@ export const StepSchema = v.variant("kind", [
     turn: v.optional(v.boolean()),
     paths,
     ignored,
+    uncertain,
   }),
   // With `to`, it has to lead to that snapshot, and so cannot take back another step than the one that was meant.
-  v.strictObject({ kind: v.picklist(["undo", "redo"]), to: v.optional(v.string()), ignored }),
+  v.strictObject({ kind: v.picklist(["undo", "redo"]), to: v.optional(v.string()), ignored, uncertain }),
 ]);
 
 export type Step = v.InferOutput<typeof StepSchema>;
@@ -52,7 +56,9 @@ async function take(step: Step, context: Context, dryRun: boolean): Promise<Step
       ? revert({ ...options, ...step, paths })
       : rollback({ ...options, ...step, paths, recurseSubmodules: step.ignored });
   }
-  const result = await (step.kind === "undo" ? undo({ ...options, ignored: step.ignored }) : redo(options));
+  const result = await (step.kind === "undo"
+    ? undo({ ...options, ignored: step.ignored, uncertain: step.uncertain })
+    : redo(options));
   if (!dryRun || step.to === undefined || step.to === result.target) return result;
   throw new CheckpointError(
     "not-latest",

@@ -23,7 +23,7 @@ async function strike(event, tool) {
   byHand(repo, { mine: "typed meanwhile\n" });
   const original = repo.files();
   await agent.edit("early", "an earlier call's\n");
-  const call = { ...tool.call(repo), tool_use_id: "struck" };
+  const call = { ...tool.call(repo), tool_use_id: "struck", duration_ms: 5 };
   const struck = EVENTS.indexOf(event);
   const play = async (events) => {
     for (const name of events) {
@@ -46,15 +46,13 @@ async function strike(event, tool) {
       await agent.turn("Only talk");
       for (const text of ["uncommitted", "typed meanwhile", "the call's"])
         expect(isStored(repo, text)).toBe(true);
-      const files = repo.files();
-      const refusal = await undo({ ...repo.options, turn: true }).then(
-        () => undefined,
-        (error) => error,
-      );
-      // Without the start of a shell call or the end of an edit, nothing tells the call's changes from a person's.
-      const mayRefuse = event === (tool === SHELL ? "PreToolUse" : "PostToolUse");
-      if (refusal) expect(refusal.code, refusal.message).toBe(mayRefuse && "uncertain-author");
-      expect(repo.files()).toEqual(refusal ? files : original);
+      const { skipped } = await undo({ ...repo.options, turn: true });
+      // Without the start of a shell call or the end of any call, nothing tells the call's changes from a person's.
+      const mayBeUncertain = event === "PostToolUse" || (tool === SHELL && event === "PreToolUse");
+      expect(skipped.filter(({ reason }) => !(mayBeUncertain && reason === "uncertain"))).toEqual([]);
+      expect(repo.read("mine")).toBe("typed meanwhile\n");
+      for (const { path, command } of skipped) if (path !== "mine") repo.sh(command);
+      expect(repo.files()).toEqual(original);
     },
   };
 }

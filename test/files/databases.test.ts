@@ -81,7 +81,7 @@ describe.skipIf(!hasSqlite)("a real SQLite database", () => {
       await agent.turn("Migrate", "sqlite3 app.db 'delete from rows'; echo x > x");
       expect(repo.json("undo").skipped).toEqual([{ path: "app.db", reason: "database" }]);
       expect(repo.json("restore").turns.at(-1).takenBack).toBe(false);
-      expect(repo.json("undo", "--dry-run").restored).toEqual(["a"]);
+      expect(repo.json("undo", "--dry-run").step.prompt).toBe("Good work");
       expect(repo.json("undo", ...flags).step.prompt).toBe("Migrate");
       expect([rows(repo), repo.read("a")]).toEqual(["first", "mine"]);
       expect(repo.json("restore").turns.at(-1).takenBack).toBe(true);

@@ -19,19 +19,28 @@ class Worktree {
       this.snapshots.push({ ...label, id: `s${++this.ids}`, details, open, quiet, unconfirmed, paths });
     this.hasChanged = false;
     const { id } = this.snapshots.at(-1);
-    const notice = ending?.command.startsWith("rm") ? `lost in ${ending.open.call.id}` : undefined;
+    const notice = ending?.open.call.command?.startsWith("rm") ? `lost in ${ending.open.call.id}` : undefined;
     return {
       snapshot: { id, commit: id },
       created,
+      now: 0,
       notice,
       calls: created ? { ...calls, quiet: [], unconfirmed: [] } : calls,
     };
   }
 
-  send(conversation, kind, { paths, recordsPrompts = true, ...facts }) {
+  send(conversation, kind, { paths, recordsPrompts = true, isBackground, onlyReads, ...facts }) {
+    const effects = paths || onlyReads ? undefined : { canWrite: true, names: [], isBackground };
     const state = { conversation: this.conversations[conversation] ?? newConversation(), calls: this.calls };
     const untouched = structuredClone(state);
-    const event = { host: HOSTS.claude, kind, facts: { conversation, ...facts }, paths, recordsPrompts };
+    const event = {
+      host: HOSTS.claude,
+      kind,
+      facts: { conversation, ...facts },
+      paths,
+      effects,
+      recordsPrompts,
+    };
     const reaction = react(state, { ...event, now: 0, newId: () => `c${++this.ids}`, worktrees: [] });
     let next = reaction.next();
     while (!next.done) next = reaction.next(this.save(next.value));
@@ -70,6 +79,7 @@ const EVENTS = fc.array(
     key: fc.constantFrom("1", "2", "3"),
     turn: fc.constantFrom("t1", "t2", undefined),
     isEdit: fc.boolean(),
+    isBackground: fc.constantFrom(false, false, true),
     isSubagent: fc.constantFrom(false, false, false, true),
     changes: fc.boolean(),
   }),
@@ -97,9 +107,12 @@ function eachRun(check, more = {}) {
 test("whatever the order of events, every call is open or listed once, in a turn of its own conversation", () => {
   eachRun((worktree, { who, kind, isSubagent }, taken) => {
     const { snapshots, calls } = worktree;
-    const known = [...worktree.listedCalls(), ...calls.open.map(({ call }) => call)].map(({ id }) => id);
+    const isCall = ({ lingers }) => !lingers;
+    const known = [...worktree.listedCalls(), ...calls.open.filter(isCall).map(({ call }) => call)].map(
+      ({ id }) => id,
+    );
     const begun = snapshots.flatMap(({ open, call }) =>
-      [...open.map((other) => other.call), call ?? []].flat(),
+      [...open.filter(isCall).map((other) => other.call), call ?? []].flat(),
     );
     const prompts = snapshots.flatMap((snapshot) => (snapshot.kind === "prompt" ? snapshot.id : []));
     const own = calls.open.filter(({ conversation }) => conversation === who);
@@ -108,7 +121,10 @@ test("whatever the order of events, every call is open or listed once, in a turn
       begun.some(({ id }) => !known.includes(id)) && "a call is lost",
       known.some((id) => !prompts.includes(id.split("/")[0])) && "a call has no turn",
       kind === "end" && own.length > 0 && "a call outlives its conversation",
-      kind === "turn" && !isSubagent && own.some((open) => !open.isSubagent) && "a call outlives its turn",
+      kind === "turn" &&
+        !isSubagent &&
+        own.some((open) => !open.isSubagent && isCall(open)) &&
+        "a call outlives its turn",
       kind === "before-call" && worktree.hasChanged && "a call starts before the files are saved",
       JSON.stringify([taken, calls]).includes(SECRET) && "a secret is stored",
     ];
@@ -137,6 +153,14 @@ test("calls that change nothing wait for a snapshot, but not for ever", () => {
   ]);
 });
 
+test("nor do calls that only read", () => {
+  const worktree = new Worktree();
+  worktree.send("A", "prompt", { prompt: "Look" });
+  for (let call = 0; call <= MOST_QUIET_CALLS; call++)
+    worktree.send("A", "after-call", { ...shell(String(call)), onlyReads: true });
+  expect(worktree.snapshots.map(({ quiet }) => quiet.length)).toEqual([0, MOST_QUIET_CALLS + 1]);
+});
+
 test("a loss is told to both the model and the person", () => {
   const worktree = new Worktree();
   for (const kind of ["before-call", "after-call"]) worktree.send("A", kind, shell("1", "rm x"));
@@ -145,7 +169,7 @@ test("a loss is told to both the model and the person", () => {
 });
 
 test.each([
-  ["turn", false, 0],
+  ["turn", false, 1],
   ["turn", true, 1],
   ["prompt", false, 1],
   ["end", false, 1],

@@ -1,7 +1,7 @@
 // What the simulation knows to be true: who wrote what, and what taking it back has to give. No git, and no disk.
 
 /** Each author writes only its own line of a file, far enough from the others' for a merge. */
-const LINE = { A: 0, B: 4, person: 8 };
+const LINE = { A: 0, teammate: 2, B: 4, person: 8 };
 export const BLANK = Array.from({ length: 9 }, (_, at) => `line ${at}`).join("\n");
 
 export const withLine = (content, who, text) =>
@@ -31,15 +31,20 @@ function joined(writes) {
 }
 
 /**
- * The turns that a write counts for, by the table in docs/turns.md. An edit that names the file comes before a shell
- * command, unless its end was never reported.
+ * The turns that may have made a write, and whether that is known, by the table in docs/turns.md. What a move of git's
+ * brings is nobody's.
  */
-export function turnsOf({ path, during }) {
-  const edits = during.filter((call) => call.path === path);
-  const ended = edits.filter((call) => call.hasEnded);
-  const calls = ended.length > 0 ? ended : [...edits, ...during.filter((call) => call.path === undefined)];
-  return new Set(calls.map((call) => call.turn));
+export function authorOf({ path, during, isMove }) {
+  const calls = isMove ? [] : during.filter((call) => (call.path ?? path) === path);
+  const ended = calls.filter((call) => call.hasEnded);
+  const turnsIn = (some) => new Set(some.map((call) => call.turn));
+  const naming = ended.filter((call) => call.path === path || call.names === path);
+  const isQuick = turnsIn(ended).size === 1 && ended.some((call) => !call.isSlow);
+  const turns = turnsIn(naming.length > 0 ? naming : isQuick ? ended : calls);
+  return { turns, isKnown: turns.size === 1 && (naming.length > 0 || isQuick) };
 }
+
+export const turnsOf = (write) => authorOf(write).turns;
 
 export class Model {
   /** `{ who, path, before, after, during }`, oldest first. `during` are the calls that were open. */
@@ -47,9 +52,16 @@ export class Model {
   /** The writes that a command has taken back. It is replaced, and never changed. */
   takenBack = new Set();
 
-  record(who, before, after, during) {
+  record(who, before, after, during, isMove) {
     const paths = Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
-    const writes = paths.map((path) => ({ who, path, before: before[path], after: after[path], during }));
+    const writes = paths.map((path) => ({
+      who,
+      path,
+      before: before[path],
+      after: after[path],
+      during,
+      isMove,
+    }));
     this.writes.push(...writes);
     return writes;
   }
@@ -65,19 +77,26 @@ export class Model {
     );
   }
 
-  /** The files once the turn is taken out of `disk`: its writes in a row as one, or failing that each by itself. */
-  withoutTurn(disk, turn, isCounted = () => true) {
-    const files = { ...disk };
-    const takeOut = (now, changes) =>
-      changes.reduceRight((file, change) => (file === CONFLICT ? file : without(file, change)), now);
-    for (const [path, changes] of this.changesOf(turn, isCounted)) {
-      const one = this.writes.filter(
-        (write) => write.path === path && turnsOf(write).has(turn) && isCounted(write),
-      );
-      const together = takeOut(files[path], changes);
-      files[path] = together === CONFLICT ? takeOut(files[path], one) : together;
-    }
-    return files;
+  /** All that a file can become when the turn's known writes are taken out of it, and any of its uncertain ones. */
+  withoutSome(now, path, turn, isCounted) {
+    const writes = this.writes.filter(
+      (write) => write.path === path && turnsOf(write).has(turn) && isCounted(write),
+    );
+    const from = (file, end) => {
+      if (file === CONFLICT) return [];
+      if (end === 0) return [file];
+      const left = authorOf(writes[end - 1]).isKnown ? [] : from(file, end - 1);
+      // Writes with no snapshot between them are one change.
+      const taken = writes
+        .slice(0, end)
+        .flatMap(({ before }, start) =>
+          writes.slice(start + 1, end).every((write, at) => write.before === writes[start + at].after)
+            ? from(without(file, { before, after: writes[end - 1].after }), start)
+            : [],
+        );
+      return [...new Set([...left, ...taken])];
+    };
+    return from(now, writes.length);
   }
 
   /** All that a file can become when some writes in a row, made outside any turn, are taken out of it. */

@@ -5,8 +5,10 @@ import { FILES, TEXT_FILES } from "./project.js";
 const agent = fc.constantFrom("A", "A", "B");
 const file = fc.constantFrom(...FILES);
 const choice = fc.nat(50);
-/** `open`: it writes and ends at a later move, or never. */
-const ending = fc.constantFrom("ends", "ends", "ends", "ends", "fails", "open");
+/** `open`: it writes and ends at a later move, or never. `denied`: it never runs, and no event says so. */
+const ending = fc.constantFrom("ends", "ends", "ends", "ends", "fails", "open", "open", "denied");
+const speed = fc.constantFrom("quick", "quick", "slow");
+const someone = fc.constantFrom("A", "B", "person");
 
 const move = (weight, name, ...args) => ({ weight, arbitrary: fc.tuple(fc.constant(name), ...args) });
 
@@ -16,10 +18,17 @@ const MOVE = fc.oneof(
     8,
     "shell",
     agent,
-    fc.constantFrom("write", "write", "write", "rm", "rm", "clean", "reset"),
+    fc.constantFrom("write", "write", "redirect", "rm", "rm", "clean", "reset"),
     file,
     ending,
+    speed,
   ),
+  move(2, "editDuringTests", agent, file),
+  move(1, "branchAndCommit", agent),
+  move(1, "pull", someone),
+  move(1, "stashAndPop", agent),
+  move(1, "takeUncertain"),
+  move(1, "undoOutside"),
   move(2, "finishCall", agent, fc.boolean()),
   move(5, "endTurn", agent, fc.constantFrom("reply", "reply", "reply", "interrupt")),
   move(4, "editByHand", fc.constantFrom("write", "write", "rm"), file),

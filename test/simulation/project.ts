@@ -59,6 +59,19 @@ export class Project {
     for (const ending of ["", "-wal", "-shm"]) this.repo.write({ [path + ending]: null });
   }
 
+  /** A teammate commits a line of their own on top of HEAD, and it is pulled. Nothing if that file is not there. */
+  pull(text) {
+    const { repo } = this;
+    const { status, stdout } = repo.exec("git", ["show", "HEAD:tracked.txt"]);
+    if (status !== 0 || !repo.has("tracked.txt")) return;
+    repo.write({ "../theirs": withLine(stdout, "teammate", text) });
+    repo.sh(`export GIT_INDEX_FILE=$PWD/../index; git read-tree HEAD
+      git update-index --cacheinfo 100644,$(git hash-object -w ../theirs),tracked.txt
+      git update-ref refs/theirs $(git commit-tree -p HEAD -m Theirs $(git write-tree))
+      unset GIT_INDEX_FILE; git merge -q --ff-only --autostash refs/theirs
+      git diff --quiet --diff-filter=U || { git checkout -q --theirs tracked.txt; git reset -q; git stash drop -q; }`);
+  }
+
   /** Dates a write later than a formatter's, which would count for the edit before it. */
   postdate(path) {
     if (!this.repo.has(path)) return;

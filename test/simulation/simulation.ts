@@ -2,18 +2,32 @@
 //
 //   1. Bytes that a call destroyed can be brought back within retention, or the user was told that they cannot.
 //   2. After a command that succeeded, the disk is what the model expects, apart from what the command named.
-//   3. Every reader names the same files and authors for a turn.
+//   3. No take-back of a turn removed or overwrote what another author wrote, outside the limit in docs/turns.md.
+//   4. Every reader names the same files and authors for a turn.
+//   5. Every command that a hint offers works.
 import { expect, vi } from "vitest";
 import { log, readFile, redo, restore, revert, rollback, save, show, undo } from "../../src/index.js";
 import { Agent } from "../support/agent.js";
 import { blame, prune, turnView } from "../support/internals.js";
-import { CONFLICT, Model, turnsOf } from "./model.js";
-import { DATABASE, FILES, IGNORED, OVERSIZED, Project } from "./project.js";
+import { authorOf, Model, turnsOf } from "./model.js";
+import { DATABASE, FILES, IGNORED, OVERSIZED, Project, TEXT_FILES } from "./project.js";
 
 const DAY_MS = 86_400_000;
 const CALL_RETENTION_MS = 3 * DAY_MS;
 /** Git refuses `.` where it tracks no file. */
 const RESET = '[ -z "$(git ls-files)" ] || git checkout -q -- .; git -C lib checkout -q -- .';
+const COMMIT = `git add -A -- . ':!lib'; git rm -q --cached --ignore-unmatch ${OVERSIZED}
+  git commit -q --allow-empty -m Work`;
+const SCRIPTS = {
+  clean: "git clean -fdxq",
+  reset: RESET,
+  commit: `git switch -qc <name>; ${COMMIT}`,
+  stash: "git stash -q",
+  pop: "git stash pop -q",
+  test: ":",
+};
+/** What these put in the files is not the work of whoever ran them. */
+const MOVES = ["pull", "stash", "pop"];
 const REFUSALS = [
   "conflict",
   "ended-where-it-began",
@@ -22,6 +36,9 @@ const REFUSALS = [
   "nothing-to-revert",
   "nothing-to-undo",
   "uncertain-author",
+  "would-cross",
+  "other-branch",
+  "refs-changed",
 ];
 
 const isWithin = (path, folder) => path === folder || path.startsWith(`${folder}/`);
@@ -50,8 +67,7 @@ export class Simulation {
   story = [];
 
   async play(moves) {
-    // A conversation's first call shows that its hooks report calls.
-    for (const agent of Object.values(this.agents)) await agent.turn("Begin", () => agent.open("Bash", {}));
+    await this.agents.A.turn("Begin");
     try {
       for (const [name, ...args] of moves) {
         this.story.push([name, ...args].join(" "));
@@ -74,10 +90,18 @@ export class Simulation {
   /** Changes the files, and tells the model. */
   act(who, how, path) {
     const before = this.project.read();
-    if (how === "write") this.project.write(path, who, `${who} ${this.story.length}`);
+    const text = `${who} ${this.story.length}`;
+    if (how === "write" || how === "redirect") this.project.write(path, who, text);
     else if (how === "rm") this.project.remove(path);
-    else this.repo.sh(how === "clean" ? "git clean -fdxq" : RESET);
-    const writes = this.model.record(who, before, this.project.read(), [...this.openCalls]);
+    else if (how === "pull") this.project.pull(`teammate ${this.story.length}`);
+    else this.repo.sh(SCRIPTS[how].replace("<name>", text.replace(" ", "-")));
+    const writes = this.model.record(
+      who,
+      before,
+      this.project.read(),
+      [...this.openCalls],
+      MOVES.includes(how),
+    );
     for (const write of writes) this.project.postdate(write.path);
     return writes;
   }
@@ -103,16 +127,17 @@ export class Simulation {
 
   async call(who, call, tool, input, ending) {
     Object.assign(call, { turn: await this.turnOf(who), disk: this.project.read() });
+    call.isDenied = ending === "denied";
     call.close = await this.agents[who].open(tool, input);
     call.before = this.latestSnapshot();
     this.openCalls.push(call);
-    if (ending !== "open") await this.finish(call, ending === "fails");
+    if (ending === "ends" || ending === "fails") await this.finish(call, ending === "fails");
   }
 
   /** A shell command that fails may have written already. An edit that fails has not. */
   async finish(call, fails) {
     const writes = fails && call.path ? [] : this.act(call.turn.who, call.how, call.path ?? call.operand);
-    await call.close(fails ? "PostToolUseFailure" : undefined);
+    await call.close(fails ? "PostToolUseFailure" : undefined, call.isSlow ? 14_000 : 0);
     call.hasEnded = true;
     this.openCalls = this.openCalls.filter((other) => other !== call);
     // No hook runs between a write that is made during the call and the call's own.
@@ -127,18 +152,52 @@ export class Simulation {
     return this.call(who, { how: "write", path }, "Write", { file_path: this.repo.path(path) }, ending);
   }
 
-  shell(who, how, operand, ending) {
+  shell(who, how, operand, ending = "ends", speed = "quick") {
     const command = {
       write: "./work",
+      redirect: `./work > ${operand}`,
       rm: `rm ${operand}`,
       clean: "git clean -fdx",
       reset: "git checkout .",
+      test: "npm test",
+      commit: "git switch -c new && git commit -a",
+      pull: "git pull",
+      stash: "git stash",
+      pop: "git stash pop",
     };
-    return this.call(who, { how, operand }, "Bash", { command: command[how] }, ending);
+    const names = how === "redirect" || how === "rm" ? operand : undefined;
+    return this.call(
+      who,
+      { how, operand, names, isSlow: speed === "slow" },
+      "Bash",
+      { command: command[how] },
+      ending,
+    );
+  }
+
+  async editDuringTests(who, path) {
+    await this.shell(who, "test", undefined, "open", "slow");
+    this.editByHand("write", path);
+    await this.finish(this.openCalls.at(-1));
+  }
+
+  branchAndCommit(who) {
+    return this.shell(who, "commit");
+  }
+
+  pull(who) {
+    return who === "person" ? this.act(who, "pull") : this.shell(who, "pull");
+  }
+
+  async stashAndPop(who) {
+    if (this.repo.exec("git", ["diff", "--quiet", "--ignore-submodules"]).status === 0) return;
+    await this.shell(who, "stash");
+    await this.shell(who, "test", undefined, "ends", "slow");
+    await this.shell(who, "pop");
   }
 
   async finishCall(who, fails) {
-    const call = this.openCalls.find(({ turn }) => turn === this.current[who]);
+    const call = this.openCalls.find(({ turn, isDenied }) => turn === this.current[who] && !isDenied);
     if (call) await this.finish(call, fails);
   }
 
@@ -156,8 +215,7 @@ export class Simulation {
   }
 
   commit() {
-    this.repo.sh(`git add -A -- . ':!lib'; git rm -q --cached --ignore-unmatch ${OVERSIZED}
-      git commit -q --allow-empty -m Work`);
+    this.repo.sh(COMMIT);
   }
 
   async save() {
@@ -191,10 +249,14 @@ export class Simulation {
     const result = await command().catch((error) => {
       if (!REFUSALS.includes(error.code)) throw error;
       this.story.push(`  refused: ${error.message}`);
+      this.tryHints(error.hint, error);
     });
     const after = this.project.read();
     if (!result) return expect(after, "a refusal changes nothing").toEqual(before);
     const { step, restored, removed, skipped } = result;
+    this.offered = skipped
+      .filter(({ command }) => command)
+      .map(({ path, command }) => ({ path, command, step }));
     this.story.push(`  ${JSON.stringify({ step: step?.prompt ?? step?.kind, restored, removed, skipped })}`);
     const { takenBack, writes } = this.model;
     const allowed = expected(result, before, after);
@@ -206,7 +268,7 @@ export class Simulation {
       const isEarlier =
         named?.reason === "ignored-new" &&
         writes.some((write) => write.path === path && write.after === after[path]);
-      if (named && (after[path] === before[path] || isEarlier))
+      if (named && named.reason !== "uncertain" && (after[path] === before[path] || isEarlier))
         expect([OVERSIZED, DATABASE, ...IGNORED, "lib/nested.txt"], JSON.stringify(named)).toContain(path);
       else expect(allowed(path), `${path} after the command`).toContainEqual(after[path]);
     }
@@ -214,18 +276,78 @@ export class Simulation {
     expect(listed, "the files that it lists").toEqual(expect.arrayContaining(changedPaths(before, after)));
   }
 
+  /** Types each command that a hint offers, as a dry run. One that goes on to another step may be refused there. */
+  tryHints(hint, refusal) {
+    for (const [, command] of hint.matchAll(/`git checkpoint ((?:undo|revert|rollback) [^`<]+)`/g)) {
+      const words = command.replace(" --dry-run", "").split(" ");
+      const { error } = JSON.parse(this.repo.cli("--json", words[0], "--dry-run", ...words.slice(1)).stdout);
+      if (!words.includes("--skip")) expect(error, `the hint ${command}`).toBeUndefined();
+      else if (error)
+        expect([REFUSALS.includes(error.code), error.message]).not.toEqual([true, refusal.message]);
+    }
+  }
+
+  /** Follows the offer to take back an uncertain file too, if the latest move made one. */
+  async takeUncertain() {
+    const [{ path, command, step } = {}] = this.story.at(-2)?.includes('"uncertain"') ? this.offered : [];
+    if (!command) return;
+    const turn = this.turns.find(({ prompt }) => prompt === step.prompt);
+    await this.step(
+      async () => {
+        const { error, ...result } = JSON.parse(
+          this.repo.sh(`${command.replace(" -- ", " --json -- ")} || :`),
+        );
+        if (error) throw error;
+        return result;
+      },
+      (result, before, after) => {
+        const results = this.withoutTurn(turn, before, after, result, [path]);
+        return (other) => (other === path ? results(path) : [before[other]]);
+      },
+    );
+  }
+
+  /** Rule 3: a line of another author's is still there, unless a call of the turn left evidence that made it the turn's. */
+  checkOthersWork(turn, before, after, settled) {
+    const isClaimed = (write) => authorOf(write).isKnown && turnsOf(write).has(turn);
+    for (const path of TEXT_FILES.filter((file) => !settled.includes(file))) {
+      const writes = this.model.writes.filter((write) => write.path === path);
+      const committed = (line) =>
+        this.repo.at(path.startsWith("lib/") ? "lib" : ".").git("log", "--format=%h", `-S${line}`) !== "";
+      for (const line of before[path]?.split("\n") ?? []) {
+        const write = writes.find(
+          (other) => other.after?.split("\n").includes(line) && !other.before?.split("\n").includes(line),
+        );
+        if (!write || line.startsWith("line") || after[path]?.split("\n").includes(line) || isClaimed(write))
+          continue;
+        expect(committed(line), `"${line}" of ${path} is gone, and no commit holds it`).toBe(true);
+      }
+    }
+  }
+
   /** What was taken back before, even if a rollback has brought it back, may be left out or taken out again. */
-  withoutTurn(turn, before) {
+  withoutTurn(turn, before, after, { skipped }, settled = []) {
     const { takenBack, writes } = this.model;
-    const results = [
+    this.checkOthersWork(turn, before, after, settled);
+    const counts = [
       (write) => !takenBack.has(write),
       (write) => !takenBack.has(write) && !write.wasUndone,
       () => true,
-    ].map((isCounted) => this.model.withoutTurn(before, turn, isCounted));
-    const own = writes.filter((write) => turnsOf(write).has(turn));
+    ];
+    const results = Object.fromEntries(
+      FILES.map((path) => [
+        path,
+        counts.flatMap((isCounted) => this.model.withoutSome(before[path], path, turn, isCounted)),
+      ]),
+    );
+    const isLeft = (write) => !authorOf(write).isKnown && skipped.some(({ path }) => path === write.path);
+    const own = writes.filter(
+      (write) =>
+        turnsOf(write).has(turn) && !isLeft(write) && (settled.length === 0 || settled.includes(write.path)),
+    );
     for (const write of own) write.wasUndone = true;
     this.model.takenBack = new Set([...takenBack, ...own]);
-    return (path) => results.flatMap((files) => (files[path] === CONFLICT ? [] : [files[path]]));
+    return (path) => results[path];
   }
 
   /** Each file that is again as it was at an earlier point has only the writes left that it had then. */
@@ -244,19 +366,27 @@ export class Simulation {
     return (path) => [step.before[path] === step.after[path] ? before[path] : step.before[path]];
   }
 
-  afterUndo = ({ step, target }, before, after) => {
+  afterUndo = (result, before, after) => {
+    const { step, target } = result;
     if (step.kind === "outside")
       return (path) => [before[path], ...this.model.withoutOutsideEdits(before[path], path)];
     if (step.kind !== "turn") return this.reversal(target, before, after);
     return this.withoutTurn(
       this.turns.find(({ prompt }) => prompt === step.prompt),
       before,
+      after,
+      result,
     );
   };
 
   /** Where old snapshots were dropped, a step spans all between the two that stay, which the model cannot tell. */
   async undo() {
     if (!this.hasDropped) await this.step(() => undo(this.repo.options), this.afterUndo);
+  }
+
+  async undoOutside() {
+    if (!this.hasDropped)
+      await this.step(() => undo({ ...this.repo.options, outside: true }), this.afterUndo);
   }
 
   undoTurnOf(who) {
@@ -275,7 +405,7 @@ export class Simulation {
     if (!turn || turn.isPruned) return;
     await this.step(
       () => revert(turn.id, { ...this.repo.options, turn: true }),
-      (_, before) => this.withoutTurn(turn, before),
+      (result, before, after) => this.withoutTurn(turn, before, after, result),
     );
   }
 

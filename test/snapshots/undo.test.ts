@@ -30,7 +30,7 @@ test("with no snapshot, or no different one, there is nothing to undo", async ()
 test("a whole turn is one step, and so is an edit between turns; empty turns are passed over", async () => {
   const repo = makeRepo({ a: "start" });
   await turn(repo, "c", { a: "mid" }, { a: "one" });
-  repo.write({ a: "by hand" });
+  await save(repo.write({ a: "by hand" }).options);
   await turn(repo, "c", { a: "mid" }, { a: "two" });
   await turn(repo, "c");
   await turn(repo, "c", { a: "tried" }, { a: "two" });
@@ -123,11 +123,9 @@ test("it crosses another conversation's turn only with --force", async () => {
   const { id } = await snapshot(repo, { kind: "prompt", conversation: "mine" });
   await turn(repo, "theirs", { b: "more of it" });
   await snapshot(repo.write({ a: "mine" }), { kind: "turn", conversation: "mine", turn: id });
-  await expect(undo(repo.options)).rejects.toMatchObject({
-    message: expect.stringContaining("another conversation"),
-  });
+  expect((await undo(repo.options)).skipped).toMatchObject([{ path: "b", reason: "uncertain" }]);
+  expect([repo.read("a"), repo.read("b")]).toEqual(["start", "more of it"]);
   await undo({ ...repo.options, force: true });
-  expect(repo.read("a")).toBe("start");
   expect(repo.read("b")).toBe("their work");
 });
 

@@ -1,6 +1,6 @@
 // Plays an agent: sends the events that Claude Code would, and does to the files what its tools would.
 import { utimesSync } from "node:fs";
-import { onAgentEvent } from "./internals.js";
+import { HOSTS, onAgentEvent } from "./internals.js";
 import { makeRepo } from "./sandbox.js";
 
 /** A repository with one commit, and the record of `init` that hooks ask for. */
@@ -55,7 +55,8 @@ export class Agent {
   async open(tool, input, fields = {}) {
     const call = { tool_name: tool, tool_input: input, tool_use_id: `call-${++this.calls}`, ...fields };
     await this.send("PreToolUse", call);
-    return (event = "PostToolUse") => this.send(event, call);
+    // A busy machine must not make a call slow.
+    return (event = "PostToolUse", ranMs = 0) => this.send(event, { ...call, duration_ms: ranMs });
   }
 
   openEdit(path, fields) {
@@ -71,6 +72,18 @@ export class Agent {
   async shell(command) {
     const close = await this.open("Bash", { command });
     return close(this.repo.exec("sh", ["-c", command]).status === 0 ? "PostToolUse" : "PostToolUseFailure");
+  }
+
+  /** A command that takes 14 seconds. `does` stands for what happens meanwhile: a script, a function, or a person's files. */
+  slow(command, ...does) {
+    return async () => {
+      const close = await this.open("Bash", { command });
+      for (const work of does.length > 0 ? does : [command])
+        if (typeof work === "string") this.repo.sh(work);
+        else if (typeof work === "function") await work();
+        else byHand(this.repo, work);
+      await close("PostToolUse", 14_000);
+    };
   }
 
   /** Each step is a shell command, `{ path: content }` for edits, or a function. */
@@ -93,4 +106,12 @@ export function withAgent(files) {
 /** Runs the `git checkpoint` command that a message or a hint ends with, or quotes first. */
 export function follow(repo, text) {
   return repo.sh(/`(git checkpoint [^`]+)`/.exec(text)?.[1] ?? /git checkpoint .*$/.exec(text)[0]);
+}
+
+/** Gives an agent settings with hooks for its prompts and none for its calls. */
+export function withoutCallHooks(repo, host = "claude") {
+  const { hooks, events } = HOSTS[host];
+  const prompt = Object.keys(events).find((event) => events[event] === "prompt");
+  const settings = { hooks: { [prompt]: [hooks.entry(`git checkpoint hook ${host} ${prompt}`, prompt)] } };
+  return repo.write({ [hooks.file]: JSON.stringify(settings), ".git/info/exclude": `${hooks.file}\n` });
 }

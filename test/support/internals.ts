@@ -43,3 +43,6 @@ export { newConversation } from "../../src/turns/conversation.js";
 export { findStep } from "../../src/turns/steps.js";
 export { findTimeline } from "../../src/snapshots/timeline/timeline.js";
 export { hunksOf } from "../../src/snapshots/patch/hunks.js";
+export { authorAmong } from "../../src/turns/authors.js";
+export { effectsOf } from "../../src/turns/commands/effects.js";
+export { staysOnOwnLines } from "../../src/turns/formatting.js";

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { withoutCallHooks } from "../support/agent.js";
 import { makeFolder, makeRepo, manyFiles, until } from "../support/sandbox.js";
 
 const shared = (repo) => ({ session_id: "c-1", cwd: repo.dir, transcript_path: null });
@@ -45,8 +46,8 @@ const timeline = (repo) =>
 describe.each(Object.keys(HOSTS))("%s", (host) => {
   const [start, prompt, stop, compact] = HOSTS[host].events;
 
-  test("undo takes back exactly one turn", () => {
-    const repo = hooked();
+  test("without hooks for calls, undo takes back exactly one turn", () => {
+    const repo = withoutCallHooks(hooked(), host);
     for (const turn of ["one", "two"]) {
       fire(repo, host, prompt, { prompt: `turn ${turn}\nand more` });
       fire(repo.write({ a: "halfway" }), host, compact, { trigger: "auto" });

@@ -96,3 +96,10 @@ test("Ctrl-C ends the command and its children, and leaves no worktree", async (
   expect([readdirSync(repo.env.TMPDIR), repo.has(".git/worktrees")]).toEqual([[], false]);
   await until(() => !/^[RS]/.test(repo.exec("ps", ["-o", "stat=", "-p", mark.read("pid").trim()]).stdout));
 });
+
+test("it finds the latest failure, not one that was mended since, and says which range it searched", () => {
+  const repo = makeRepo({ a: "ok\n" });
+  const old = Array.from({ length: 8 }, (_, at) => `old failure ${at}\n`);
+  const [mended, broken, latest] = saveEach(repo, ...old, "ok again\n", "new failure\n", "still\n").slice(-3);
+  expect(repo.json("bisect", ...CHECK)).toMatchObject({ id: broken, searched: { from: mended, to: latest } });
+});

@@ -75,7 +75,7 @@ test("a line from overlapping shell calls is uncertain, and one from `run` is th
   await agent.prompt();
   await other.prompt();
   const close = await other.open("Bash", { command: "make" });
-  await agent.shell("sed -i 's/line 9/y/' a");
+  await agent.slow("./work", "sed -i 's/line 9/y/' a")();
   await close();
   expect(authors(repo, "a")).toEqual({ 3: expect.stringContaining("sed"), 9: "uncertain" });
 });

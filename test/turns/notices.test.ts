@@ -9,7 +9,7 @@ test.each(["git checkout -- .", "git reset --hard", "rm a", ": > a", "echo other
     const { repo, agent } = withAgent({ a: numbered() });
     repo.write({ a: WORK });
     await agent.turn("Tidy", command);
-    expect(agent.told).toEqual([expect.stringContaining("1 file: a.")]);
+    expect(agent.told).toEqual([expect.stringMatching(/1 file\. .* -- a$/)]);
     expect(agent.shown).toEqual(agent.told);
     follow(repo, agent.told[0]);
     expect(repo.read("a")).toBe(WORK);

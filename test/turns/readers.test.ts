@@ -31,7 +31,7 @@ test("the edits before a prompt are still a step once its turn has been undone",
   await agent.turn("First", { x: "x" });
   byHand(repo, { a: "mine" });
   await agent.turn("Second", { y: "y" });
-  expect([0, 1, 2].map(() => repo.json("undo").step.prompt)).toEqual(["Second", null, "First"]);
+  expect([0, 1, 2].map(() => repo.json("undo").step.prompt)).toEqual(["Second", "First", null]);
 });
 
 test.each([

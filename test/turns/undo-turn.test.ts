@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Agent, byHand, follow, numbered, withAgent } from "../support/agent.js";
+import { Agent, byHand, follow, numbered, withAgent, withoutCallHooks } from "../support/agent.js";
 
 describe("with a person at work too", () => {
   test("an edit that a person made during the turn stays", async () => {
@@ -54,8 +54,9 @@ describe("with a person at work too", () => {
     expect(repo.read("a")).toBe(numbered({ 2: "agent", 18: "mine" }));
   });
 
-  test("a bare undo takes back the later edits, and offers --turn", async () => {
+  test("once they are saved, a bare undo takes back the later edits, and offers --turn", async () => {
     const repo = await editedAfterTurn(18);
+    repo.json("save");
     const { stdout, stderr } = repo.cli("undo");
     expect(stdout).toContain("Took back edits outside any recorded turn");
     expect(stderr).toMatch(/claude's turn "Edit line 2".*undo --turn/);
@@ -65,6 +66,7 @@ describe("with a person at work too", () => {
   test("a conflict changes nothing, and --force returns the file to before the turn", async () => {
     const repo = await editedAfterTurn(2);
     expect(repo.failure("undo", "--turn")).toMatchObject({ status: 1, code: "conflict" });
+    expect(repo.failure("undo").hint).toContain("undo --outside");
     expect(repo.read("a")).toBe(numbered({ 2: "mine" }));
     repo.json("undo", "--turn", "--force");
     expect(repo.read("a")).toBe(numbered());
@@ -107,7 +109,7 @@ describe("with two agents", () => {
     await a.prompt();
     await b.prompt();
     const close = await b.open("Bash", { command: "make" });
-    await a.shell("echo either > a");
+    await a.shell("echo either | awk '{ print > \"a\" }'");
     await close();
     await a.stop();
     expect(repo.failure("undo")).toMatchObject({
@@ -119,8 +121,9 @@ describe("with two agents", () => {
 
   test("a turn without calls leaves what another conversation's call made", async () => {
     const { repo, agent: old } = withAgent();
+    withoutCallHooks(repo);
     await old.prompt();
-    await new Agent(repo, "B").turn("For B", { x: "x" });
+    await new Agent(repo, "B", "codex").turn("For B", { x: "x" });
     repo.write({ y: "y" });
     await old.stop();
     expect(repo.json("undo").removed).toEqual(["y"]);
@@ -141,7 +144,7 @@ describe("a turn that did not end by a reply", () => {
   test("what changed after a shell call was interrupted is uncertain", async () => {
     const { repo, agent } = withAgent();
     await agent.prompt("First");
-    await agent.open("Bash", { command: "sleep 99" });
+    await agent.open("Bash", { command: "make" });
     byHand(repo, { a: "mine" });
     repo.json("save");
     await agent.turn("Second");
@@ -153,7 +156,7 @@ describe("a turn that did not end by a reply", () => {
     vi.setSystemTime(Date.now() - 2 * 3_600_000);
     onTestFinished(() => void vi.useRealTimers());
     await agent.prompt();
-    await agent.open("Bash", { command: "sleep 99" });
+    await agent.open("Bash", { command: "make" });
     vi.useRealTimers();
     await new Agent(repo, "B").turn("For B", "echo b > a");
     expect(repo.json("undo").restored).toEqual(["a"]);
@@ -167,8 +170,10 @@ describe("a turn that did not end by a reply", () => {
       () => agent.openEdit("a"),
       () => byHand(repo, { a: "mine" }),
     );
-    expect(repo.failure("undo").code).toBe("uncertain-author");
-    expect(repo.json("undo", "--", "x").removed).toEqual(["x"]);
+    expect(repo.json("undo")).toMatchObject({
+      removed: ["x"],
+      skipped: [{ path: "a", reason: "uncertain", call: "Write" }],
+    });
     expect(repo.read("a")).toBe("mine");
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Agent, byHand, numbered, withAgent } from "../support/agent.js";
+import { Agent, byHand, numbered, withAgent, withoutCallHooks } from "../support/agent.js";
 import { addedLines, carryOut, hasChromium, press, useChromium } from "./browser.js";
 
 describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
@@ -35,6 +35,21 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
       "Change both (3 calls)",
       "Edited c",
     ]);
+  });
+
+  test("reverting it asks about a file that someone else may have written", async () => {
+    const { repo, agent } = withAgent({ a: "0\n" });
+    await agent.turn("Work", { a: "1\n" }, agent.slow("npm test", { "notes.md": "mine\n" }));
+    const page = await open(repo);
+    await page.getByText("may be someone else's").waitFor();
+    await page.getByRole("button", { name: "Revert this turn" }).click();
+    const dialog = page.getByRole("dialog");
+    await dialog.getByText(/Skipped: notes.md .*npm test/).waitFor();
+    await dialog.getByLabel("Also take back the changes that may be someone else's").check();
+    await dialog.getByText("This changes 2 files").waitFor();
+    await dialog.getByRole("button", { name: "Revert" }).click();
+    await dialog.waitFor({ state: "detached" });
+    expect([repo.read("a"), repo.has("notes.md")]).toEqual(["0\n", false]);
   });
 
   test("reverting it keeps the person's edit", async () => {
@@ -74,6 +89,7 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
     "a commit and a save within it do not split it (calls recorded: %s)",
     async (hasCalls) => {
       const { repo, agent } = withAgent({ a: "0\n", b: "0\n" });
+      if (!hasCalls) withoutCallHooks(repo);
       const run = (command) => (hasCalls ? command : () => repo.sh(command));
       await agent.turn(
         "Commit it",

@@ -4,6 +4,7 @@ import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { readDetails } from "../../snapshots/files/state.js";
 import { allWriters } from "../../snapshots/format/activity.js";
 import type { CallId, SnapshotId } from "../../snapshots/format/ids.js";
+import { uncertainPaths } from "../../snapshots/patch/patch.js";
 import { resolvePoint } from "../../snapshots/timeline/points.js";
 import { authorsIn, type Author, type Interval } from "../../turns/authors.js";
 import { describeStepInfo, messagesOf, snapshotOfCall, turnInfo } from "../../turns/describe.js";
@@ -69,6 +70,7 @@ function callsOf(turn: Turn, intervals: readonly Interval[]): ShownCall[] {
 async function describeAuthor(history: History, author: Author): Promise<string> {
   const turn = author.type === "turn" && (await history.turn(author.turns[0]));
   if (turn) return describeStepInfo(await turnInfo(history.repo, turn));
+  if (author.type === "move") return "git, with a pull, a merge, a switch or the like";
   if (author.type === "outside") return "a person or another program";
   return author.type === "operation" ? "a rollback, an undo or a revert" : "another turn, or a person";
 }
@@ -130,9 +132,9 @@ export const turnView = previewAction(
       messages: await messagesOf(repo, turn),
       calls: callsOf(turn, [...intervals, ...turn.intervals]),
       refs: step.intervals
-        .flatMap(({ rest, after }) => (madeBy(turn)(rest) ? (after.refs ?? []) : []))
+        .flatMap(({ mover, after }) => (madeBy(turn)(mover) === true ? (after.refs ?? []) : []))
         .map(describeRefChange),
-      uncertain: [...new Set(patch.flatMap(({ path, isUncertain }) => (isUncertain ? path : [])))],
+      uncertain: uncertainPaths(patch),
       skipped: explainSkipped((await history.viewAt(last)).state.details.skipped),
       ...(await pageOfFiles(repo, [{ patch }, ...others], input)),
     };

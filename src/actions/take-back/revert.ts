@@ -8,11 +8,19 @@ import { count, some } from "../../text/words.js";
 import { describeStepInfo } from "../../turns/describe.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { findStep, limitedTo, noTurnError } from "../../turns/steps.js";
-import { checkTakeBack, leftAloneError, leftBy, planTakeBack, planWithout } from "../../turns/undo-plan.js";
+import {
+  checkTakeBack,
+  leftAloneError,
+  leftBy,
+  planTakeBack,
+  planWithout,
+  type TakeBack,
+} from "../../turns/undo-plan.js";
 import { action, type Input } from "../action.js";
 import { flag, POINT } from "../fields.js";
 import {
   changeFiles,
+  reportOf,
   STEP_FIELDS,
   TAKE_BACK_FIELDS,
   takeBackOptions,
@@ -26,7 +34,7 @@ const FIELDS = {
   ...TAKE_BACK_FIELDS,
   ...STEP_FIELDS,
   force: flag(
-    "Go ahead during a merge or rebase; a file in conflict with a turn or call returns to what it was before that",
+    "Go ahead during a merge or rebase, and take back uncertain changes too; a file in conflict with a turn or call returns to what it was before that",
   ),
 };
 
@@ -48,21 +56,21 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
       finish: withOptions(repo, command, options),
     };
 
-    const found = await findStep(timeline, snapshot, input.turn ?? false, {
-      calls,
-      working,
-      conversation: input.conversation,
-    });
+    const found = await findStep(timeline, snapshot, input.turn ?? false, { calls, working });
     if (input.turn && !found) throw noTurnError(id);
     const { paths, hunks } = options;
     const step = found && limitedTo(found.step, paths);
     if (step?.info.kind === "call") checkPredecessor(snapshot!, await parentOfSnapshot(repo, snapshot!));
-    const patch = step
-      ? await found.history.patchOf(step)
-      : (await patchOfPoint(repo, target)).filter(({ path }) => !paths || isAmong(path, paths));
-    const plan = await (step
-      ? planTakeBack(found.history, working, step, patch, options)
-      : planWithout(repo, working, patch, { ...options, force: false }));
+    const ofPoint = async (): Promise<TakeBack> => {
+      const changes = (await patchOfPoint(repo, target)).filter(({ path }) => !paths || isAmong(path, paths));
+      return {
+        patch: changes,
+        plan: await planWithout(repo, working, changes, { ...options, force: false }),
+      };
+    };
+    const { patch, plan } = await (step
+      ? planTakeBack(found.history, working, step, (part) => found.history.patchOf(part), options)
+      : ofPoint());
     const what = step ? describeStepInfo(step.info) : id;
     if (!step && plan.conflicts.length > 0)
       throw new CheckpointError(
@@ -71,7 +79,7 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
         "revert the later snapshots first; `git checkpoint log -- <path>` lists them",
       );
     checkTakeBack(plan, what, command);
-    const { refReports: refs, staged, scope } = plan;
+    const { refReports: refs, scope } = plan;
     if (isEmpty(plan)) {
       const leftAlone = await leftAloneError(
         repo,
@@ -86,7 +94,7 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
         throw new CheckpointError(
           "nothing-to-revert",
           `${what} left no saved file changed${refs.length > 0 ? `; it ${refs.map(describeRefChange).join(" and ")}` : ""}`,
-          refs.length > 0
+          plan.canRestoreRefs
             ? `\`git checkpoint ${command} --head\` puts refs back`
             : "see what each call changed with `git checkpoint log --calls`",
         );
@@ -98,7 +106,7 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
     return {
       plan,
       label: { ...label, scope, takenBack },
-      ...(step && { report: { step: step.info, refs, staged } }),
+      ...(step && { report: reportOf(step, plan) }),
     };
   });
 });

@@ -18,7 +18,9 @@ import {
 } from "../../snapshots/rollback/operation.js";
 import { shellWord } from "../../text/words.js";
 import type { StepInfo } from "../../turns/describe.js";
-import type { RefReport, TakeBackOptions } from "../../turns/undo-plan.js";
+import type { Step } from "../../turns/steps.js";
+import type { TakeBackOptions, UndoPlan } from "../../turns/undo-plan.js";
+import type { RefReport } from "../../turns/undo-refs.js";
 import type { Input } from "../action.js";
 import { DRY_RUN, flag, internal, PATHS_TO_CHANGE, text, type Values } from "../fields.js";
 
@@ -35,6 +37,7 @@ export const TAKE_BACK_FIELDS = {
   head: flag("Also put back the branches and stash entries that it moved or dropped"),
   index: flag("Also put back what it did to the staging area"),
   ignored: flag("Also put back databases, and ignored files that cannot be merged"),
+  uncertain: internal<boolean>("Also take back the changes that someone else may have made"),
   hunks: internal<string[]>("Only these hunks, by their ids"),
 };
 
@@ -45,6 +48,12 @@ export interface StepResult extends RollbackResult {
   refs?: RefReport[];
   /** The paths whose entry in the staging area it changed, and that stay as they are. */
   staged?: string[];
+  /** Whether `--head` would put those back. */
+  canRestoreRefs?: boolean;
+  /** The files that it put back although it is uncertain who removed or reset them. */
+  uncertain?: string[];
+  /** Set if `undo` kept edits by hand that came after the turn: the files that `--outside` would change. */
+  laterEdits?: string[] | undefined;
   /** How many turns without changes `undo` passed over. */
   passedOver?: number;
   /** Set if `undo` took back edits that were made after this turn, which `--turn` would take back instead. */
@@ -71,6 +80,14 @@ export function withOptions(repo: Repo, command: string, options: TakeBackOption
   const limits = options.paths ? ["-C", repo.root, "--", ...options.paths.map((path) => path || ".")] : [];
   return [command, ...flags, ...limits.map(shellWord)].join(" ");
 }
+
+export const reportOf = ({ info }: Step, plan: UndoPlan): Partial<StepResult> => ({
+  step: info,
+  refs: plan.refReports,
+  canRestoreRefs: plan.canRestoreRefs,
+  staged: plan.staged,
+  uncertain: plan.wiped,
+});
 
 export interface Planned {
   plan: OperationPlan;

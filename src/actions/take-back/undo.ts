@@ -6,6 +6,7 @@ import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { newId } from "../../snapshots/format/ids.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import type { Recorder } from "../../snapshots/recorder.js";
+import { STASH } from "../../snapshots/rollback/ref-changes.js";
 import {
   findRedo,
   findUnfinished,
@@ -20,12 +21,13 @@ import { describeStepInfo, snapshotInfo, turnInfo, type StepInfo } from "../../t
 import { History } from "../../turns/history.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { checkTakeBack, leftBy } from "../../turns/undo-plan.js";
-import { UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo-search.js";
+import { undoCommand, UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo-search.js";
 import { Undone } from "../../turns/undone.js";
 import { action, type Input } from "../action.js";
-import { flag, text } from "../fields.js";
+import { flag, internal, text } from "../fields.js";
 import {
   changeFiles,
+  reportOf,
   STEP_FIELDS,
   TAKE_BACK_FIELDS,
   takeBackOptions,
@@ -38,6 +40,8 @@ const FORCE = flag("Go ahead across a branch switch, a pull, another conversatio
 
 const FIELDS = {
   turn: flag("Take back the latest turn, and keep everything since"),
+  outside: flag("Take back the latest edits that no turn made"),
+  latest: internal<boolean>("Edits by hand count as the latest step even after a turn"),
   agent: text("The latest turn of this agent", { value: "agent" }),
   ofConversation: text("The latest turn of this conversation", { flag: "conversation", value: "id" }),
   ...TAKE_BACK_FIELDS,
@@ -45,7 +49,7 @@ const FIELDS = {
   ...STEP_FIELDS,
   force: {
     ...FORCE,
-    description: `${FORCE.description}; a file in conflict returns to what it was before the turn`,
+    description: `${FORCE.description}, and take back uncertain changes too; a file in conflict returns to what it was before the turn`,
   },
 };
 
@@ -53,15 +57,11 @@ export type UndoOptions = Input<typeof FIELDS>;
 
 type Direction = "undo" | "redo";
 
-function refuseToCross(
-  direction: Direction,
-  crossed: string | undefined,
-  to: SnapshotRecord,
-  more = "",
-): void {
+/** `command` is an `undo` or a `redo`, with its flags. */
+function refuseToCross(command: string, crossed: string | undefined, to: SnapshotRecord, more = ""): void {
   if (!crossed) return;
-  const hint = `${more}see what it would change with \`git checkpoint ${direction} --force --dry-run\`, or pick files with \`git checkpoint rollback ${to.id} -- <path>...\``;
-  throw new CheckpointError("would-cross", `this ${direction} would cross ${crossed}`, hint);
+  const hint = `${more}see what it would change with \`git checkpoint ${command} --force --dry-run\`, or pick files with \`git checkpoint rollback ${to.id} -- <path>...\``;
+  throw new CheckpointError("would-cross", `this ${command.split(" ")[0]} would cross ${crossed}`, hint);
 }
 
 async function reverse(
@@ -95,11 +95,13 @@ async function reverse(
 
 function takeOut(
   repo: Repo,
-  { key, step: { info, start }, turn, plan }: StepToUndo,
+  { key, step, turn, plan }: StepToUndo,
   request: UndoRequest,
   search: UndoSearch,
   caller: string | undefined,
 ): Planned {
+  const { info, start } = step;
+  const again = undoCommand(request);
   if (!request.force) {
     const owner = turn?.first.conversation;
     if (!request.turn && caller !== undefined && owner !== undefined && owner !== caller)
@@ -109,17 +111,19 @@ function takeOut(
         start,
         `take that turn back with --turn, or your own with --conversation ${shellWord(caller)}; `,
       );
-    // Without calls, a change is uncertain only if two turns overlapped.
-    if (turn?.hasCalls === false && plan.uncertain.length > 0)
-      refuseToCross("undo", "another conversation's turn", start);
-    refuseToCross("undo", plan.crosses, start, turn ? "take that back too with --head --index; " : "");
+
+    const stashed = plan.refReports
+      .filter(({ ref }) => ref === STASH)
+      .map((change) => `it ${describeRefChange(change)}; `);
+    const back =
+      turn && plan.canRestoreRefs
+        ? `take that back too with \`git checkpoint ${again} --head --index\`; `
+        : "";
+    refuseToCross(again, plan.crosses, start, stashed.join("") + back);
   }
-  const flags = [
-    request.turn && "--turn",
-    request.agent && `--agent ${shellWord(request.agent)}`,
-    request.ofConversation && `--conversation ${shellWord(request.ofConversation)}`,
-  ];
-  checkTakeBack(plan, describeStepInfo(info), ["undo", ...flags.filter(Boolean)].join(" "));
+  const edits =
+    turn && search.laterEdits ? "`git checkpoint undo --outside` takes back the later edits; " : "";
+  checkTakeBack(plan, describeStepInfo(info), again, edits);
   const named = new Set(pathsOf(plan.files.skipped));
   for (const path of search.databases)
     if (!named.has(path)) plan.files.skipped.push({ path, reason: "database" });
@@ -140,14 +144,14 @@ function takeOut(
     plan,
     always: true,
     label: { kind: "undo", message, target: start.id, safety, scope: plan.scope, takenBack, finish },
-    report: { step: info, refs: plan.refReports, staged: plan.staged },
+    report: reportOf(step, plan),
   };
 }
 
-function nothingToUndo({ turn, paths }: UndoRequest, hasSnapshots: boolean): CheckpointError {
+function nothingToUndo({ turn, outside, paths }: UndoRequest, hasSnapshots: boolean): CheckpointError {
   const hint = !hasSnapshots
     ? "there are no snapshots yet; take one with `git checkpoint`"
-    : turn || paths
+    : turn || outside || paths
       ? "no such change is left to take back; see `git checkpoint log`"
       : "no earlier snapshot differs from the files; see `git checkpoint log`";
   return new CheckpointError(
@@ -171,6 +175,11 @@ async function turnBefore(history: History, { position }: Interval): Promise<Ste
 /** Takes back the latest step that changed project files. Repeating it walks further back. */
 export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
   const turn = Boolean(input.turn) || input.agent !== undefined || input.ofConversation !== undefined;
+  if (turn && input.outside)
+    throw usageError(
+      "--outside is for edits that no turn made",
+      "leave out --outside, or the flag that picks a turn",
+    );
   const request: UndoRequest = { ...input, ...takeBackOptions(real, input), turn };
   return changeFiles(real, input, async (recorder, working) => {
     const { repo, calls } = recorder;
@@ -179,7 +188,7 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
     if (unfinished) return reverse(recorder, working, "undo", unfinished, input.force);
     if (!timeline.tip) throw nothingToUndo(request, false);
 
-    const history = await History.read(timeline, { calls, working, conversation: input.conversation });
+    const history = await History.read(timeline, { calls, working });
     const search = new UndoSearch(history, working, request);
     const found = await search.find().finally(() => search.remarks.forEach((remark) => repo.warn(remark)));
     if (!found) throw search.databasesError() ?? nothingToUndo(request, true);
@@ -187,8 +196,20 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
     if ("step" in found) {
       const planned = takeOut(repo, found, request, search, input.conversation);
       const latestTurn =
-        found.step.info.kind === "outside" ? await turnBefore(history, found.step.intervals[0]!) : undefined;
-      return { ...planned, report: { ...planned.report, passedOver, latestTurn } };
+        found.step.info.kind === "outside" && !request.outside
+          ? await turnBefore(history, found.step.intervals[0]!)
+          : undefined;
+      const kept = found.turn && search.laterEdits;
+      const laterEdits = kept && pathsOf(await history.patchOf(kept.step));
+      return {
+        ...planned,
+        report: {
+          ...planned.report,
+          passedOver,
+          latestTurn,
+          laterEdits: laterEdits?.length ? laterEdits : undefined,
+        },
+      };
     }
     const step = snapshotInfo(found.operation, found.operation.kind);
     const operation = await operationEndingAt(timeline, found.operation);

@@ -15,6 +15,7 @@ function facts({ author, agent, prompt, tool, command: typed, message, coarse }:
     outside: "a person or another program",
     uncertain: agent ? `${agent}, or someone else` : "uncertain",
     step: firstLine(message),
+    move: "git, with a pull, a merge, a switch or the like",
   }[author];
   const rows = [
     ["By", by],
@@ -32,7 +33,7 @@ export default command({
   description:
     "The command runs in a temporary worktree, with copies of the installed dependencies and ignored settings. Exit code 0 is good, 125 skips a snapshot, and any other is bad.",
   examples: ["-- npm test", '--good "2 hours ago" -- sh -c "make && ./check"'],
-  json: "id, time, message, author, turn, agent, prompt, tool, command, coarse, revert, changes[{path, status}], patch, output, tried",
+  json: "id, time, message, author, turn, agent, prompt, tool, command, coarse, revert, changes[{path, status}], patch, output, tried, searched{from, to}",
   fields: bisect.fields,
   async run(input, { terminal }) {
     const onTrial = (trial: Trial): void => {
@@ -46,6 +47,7 @@ export default command({
       text: [
         `The command first fails at ${terminal.paint("yellow", id)} (${describeAge(time)})`,
         ...facts(result),
+        `Range:  from ${result.searched.from.slice(0, 8)}, where it passes, to ${result.searched.to}`,
         ...(output ? ["", indented(output)] : []),
         "",
         patch,

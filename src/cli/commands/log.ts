@@ -13,7 +13,7 @@ function table(snapshots: readonly LogEntry[], withRefs: boolean | undefined, te
   const cells = snapshots.map((entry) => [
     describeAge(entry.time),
     entry.kind,
-    count(namesOf(entry).length, "file"),
+    entry.kind === "move" ? "" : count(namesOf(entry).length, "file"),
   ]);
   const widths = [0, 1, 2].map((column) =>
     cells.reduce((widest, row) => Math.max(widest, row[column]!.length), 0),
@@ -28,6 +28,7 @@ function table(snapshots: readonly LogEntry[], withRefs: boolean | undefined, te
     const labels = [
       entry.name && terminal.paint("cyan", `[${entry.name}]`),
       inertLine(shorten(firstLine(entry.message), entry.kind === "turn" ? 200 : 100)),
+      entry.uncertain?.length && terminal.paint("yellow", `uncertain: ${some(entry.uncertain, 3)}`),
       listed("ignored", entry.ignored),
       listed("not saved", entry.unsaved),
       withRefs && terminal.paint("dim", `(${entry.ref.replace("refs/", "")})`),
@@ -67,6 +68,7 @@ export default command({
     const result = await log({
       ...input,
       foldCalls: !isJson && !input.calls,
+      namesMoves: !isJson,
       withChanges: !isJson,
       color: terminal.hasColor,
       count: input.count ?? (terminal.isScreen ? ON_A_SCREEN : undefined),

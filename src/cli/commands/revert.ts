@@ -1,4 +1,5 @@
 import { revert } from "../../actions/take-back/revert.js";
+import { mayAsk, QUIETLY, wantsUncertain } from "../ask-uncertain.js";
 import { command } from "../command.js";
 import { aboutStep, describeStep, TAKE_BACK_JSON } from "../reports/step-report.js";
 
@@ -10,7 +11,9 @@ export default command({
   json: `as for rollback, where target is what was taken out; for a turn or call also ${TAKE_BACK_JSON}`,
   fields: revert.fields,
   async run(input, { terminal }) {
-    const result = await revert(input);
+    const uncertain = mayAsk(terminal, input) && (await wantsUncertain(revert({ ...input, ...QUIETLY })));
+    if (uncertain === undefined) return 1;
+    const result = await revert({ ...input, uncertain });
     // The usual hint offers a rollback to the target, which is the state being taken out.
     return {
       ...describeStep(

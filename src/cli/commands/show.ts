@@ -5,7 +5,7 @@ import { usageError } from "../../errors.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { unshownFacts } from "../../snapshots/files/summary.js";
 import { describeAge } from "../../text/time.js";
-import { firstLine, indented, inertLine, shorten } from "../../text/words.js";
+import { firstLine, indented, inertLine, shorten, some } from "../../text/words.js";
 import { command } from "../command.js";
 import type { Terminal } from "../terminal.js";
 
@@ -20,6 +20,8 @@ function heading(
     reply,
     calls = [],
     callsPruned,
+    uncertain = [],
+    moves = null,
     ...changed
   }: ShowResult,
   terminal: Terminal,
@@ -32,6 +34,8 @@ function heading(
     ["Agent", agent],
     ["On", `${snapshot.branch ?? "a detached HEAD"} at ${snapshot.head?.slice(0, 8) ?? "no commit"}`],
     ["Session", snapshot.session],
+    ["Git", moves],
+    ["Doubt", uncertain.length > 0 ? `it is uncertain who changed ${some(uncertain, 20)}` : null],
     ...unshownFacts(changed),
     ...explainSkipped(skipped).map((line) => ["Skipped", line] as const),
   ];
@@ -69,7 +73,7 @@ export default command({
   description:
     "Without a point it shows the latest step. The end of a turn stands for the whole turn: its prompt, calls, reply and changes.",
   examples: ["--stat", "kqztmxlo --turn", '"10 minutes ago" src/login.ts', "kqztmxlo:src/login.ts"],
-  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], unsaved[{path, status, reason}], skipped[], patch; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}], callsPruned; for a file: path, encoding, content",
+  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], unsaved[{path, status, reason}], skipped[], patch; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}], callsPruned, uncertain[], moves; for a file: path, encoding, content",
   fields: {
     ...show.fields,
     path: optional(readFile.fields.path),

@@ -2,19 +2,19 @@ import type { StepResult } from "../../actions/take-back/step.js";
 import { undo, type UndoOptions } from "../../actions/take-back/undo.js";
 import { inertLine, some } from "../../text/words.js";
 import { describeStepInfo } from "../../turns/describe.js";
+import { undoCommand } from "../../turns/undo-search.js";
+import { mayAsk, QUIETLY, wantsUncertain } from "../ask-uncertain.js";
 import { command } from "../command.js";
 import { aboutStep, describeStep, STEP_JSON, TAKE_BACK_JSON } from "../reports/step-report.js";
-import { isTerminal } from "../terminal.js";
 
-/** Asks whether the edits or the turn before them should go. Resolves to nothing if the user cancels. */
-async function wantsTurn(input: UndoOptions): Promise<boolean | undefined> {
-  const quiet = { ...input, dryRun: true, onWarning: undefined, onProgress: undefined };
+/** Asks whether edits by hand or the turn before them should go. Resolves to nothing if the user cancels. */
+async function chosenStep(input: UndoOptions): Promise<Pick<UndoOptions, "turn" | "latest"> | undefined> {
   const {
     latestTurn,
     restored = [],
     removed = [],
-  } = await undo(quiet).catch((): Partial<StepResult> => ({}));
-  if (!latestTurn) return false;
+  } = await undo({ ...input, ...QUIETLY, latest: true }).catch((): Partial<StepResult> => ({}));
+  if (!latestTurn) return {};
   const { select, isCancel } = await import("@clack/prompts");
   const answer = await select({
     message: "Files were edited after the latest turn. What should be taken back?",
@@ -23,22 +23,23 @@ async function wantsTurn(input: UndoOptions): Promise<boolean | undefined> {
       { value: false, label: inertLine(`the later edits, to ${some([...restored, ...removed], 3)}`) },
     ],
   });
-  return isCancel(answer) ? undefined : answer;
+  return isCancel(answer) ? undefined : answer ? { turn: true } : { latest: true };
 }
 
 export default command({
   summary: "Take back the latest turn, or the latest other change to the files",
   description:
-    "One step is an agent's turn, a rollback, or edits outside any recorded turn. Taking back a turn keeps what others changed meanwhile; on a conflict, or where the author is uncertain, it changes nothing and names the files. Repeat it to walk further back.",
-  examples: ["--turn", "--agent codex --dry-run", "-- src/login.ts"],
-  json: `${STEP_JSON}, ${TAKE_BACK_JSON}, passedOver, latestTurn`,
+    "One step is an agent's turn, a rollback, or edits outside any recorded turn. Taking back a turn keeps what others changed meanwhile or since, what it pulled, and any change whose author is uncertain. On a conflict it changes nothing and names the files. Repeat it to walk further back.",
+  examples: ["--turn", "--outside", "--agent codex --dry-run", "-- src/login.ts"],
+  json: `${STEP_JSON}, passedOver, latestTurn, laterEdits[], ${TAKE_BACK_JSON}`,
   fields: undo.fields,
   async run(input, { terminal }) {
-    const mayAsk = terminal.isScreen && isTerminal(0) && !input.dryRun && input.turn === undefined;
-    const turn = mayAsk ? await wantsTurn(input) : Boolean(input.turn);
-    if (turn === undefined) return 1;
-    const result = await undo({ ...input, turn });
-    const { refs, latestTurn, safety } = result;
+    const asks = mayAsk(terminal, input);
+    const chosen = asks && !input.turn && !input.outside ? await chosenStep(input) : {};
+    const uncertain = chosen && asks && (await wantsUncertain(undo({ ...input, ...chosen, ...QUIETLY })));
+    if (uncertain === undefined) return 1;
+    const result = await undo({ ...input, ...chosen, uncertain });
+    const { refs, latestTurn, laterEdits, safety } = result;
     // Only the reversal of an operation ends at a snapshot. Taking a step out keeps the others' changes.
     const output = describeStep(
       result,
@@ -46,9 +47,14 @@ export default command({
       terminal,
       "redo",
       refs ? "" : "to match",
-      aboutStep(result, "undo"),
+      aboutStep(result, undoCommand({ ...input, ...chosen })),
     );
-    if (!latestTurn || mayAsk) return refs ? { ...output, hint: undefined } : output;
+    if (laterEdits)
+      return {
+        ...output,
+        hint: `the edits since then stay, in ${inertLine(some(laterEdits))}; \`git checkpoint undo --outside\` takes those back`,
+      };
+    if (!latestTurn || asks) return refs ? { ...output, hint: undefined } : output;
     const first = safety === null ? "" : "`git checkpoint redo`, then ";
     return {
       ...output,

@@ -13,25 +13,44 @@ export const STEP_JSON =
 
 /** A real run lists this many paths of each kind. A dry run and `--json` list them all. */
 const LISTED = 50;
+/** For more uncertain files than this, one command is offered for all. */
+const OFFERED = 3;
 
 const FORCEABLE = new Set(["too-large", "sparse", "beyond-backup", "in-the-way", "unscanned"]);
 
 export const TAKE_BACK_JSON =
-  "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored}], staged[]";
+  "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored}], canRestoreRefs, staged[], uncertain[]; a skipped file with the reason uncertain also has call and command";
 
 /** What was taken back, and what that step did besides changing files. `again` is the command that repeats it. */
 export function aboutStep(
-  { step, safety, restored, removed, restaged, passedOver = 0, refs = [], staged = [] }: StepResult,
+  {
+    step,
+    safety,
+    restored,
+    removed,
+    restaged,
+    passedOver = 0,
+    refs = [],
+    canRestoreRefs,
+    staged = [],
+    uncertain = [],
+    skipped,
+  }: StepResult,
   again: string,
 ): { before: string[]; after: string[] } {
   const passed = passedOver > 0 ? `, passing over ${count(passedOver, "turn")} without changes` : "";
   const isDry = safety === null;
   const after = refs.map(
     (change) =>
-      `It had ${describeRefChange(change)}; that ${change.restored ? (isDry ? "would be put back" : "is put back") : "is not put back"}`,
+      `It had ${describeRefChange(change)}; that ${change.restored ? (isDry ? "would be put back" : "is put back") : "stays"}`,
   );
-  if (refs.some(({ restored, from }) => !restored && from !== undefined))
-    after.push(`To put refs back too: git checkpoint ${again} --head --index`);
+  if (canRestoreRefs && !refs.some(({ restored }) => restored))
+    after.push(`To take back its commits and branches too: git checkpoint ${again} --head --index`);
+  if (uncertain.length > 0)
+    after.push(`Uncertain: someone else may have removed or reset ${some(uncertain)}`);
+  const commands = skipped.flatMap(({ command }) => command ?? []);
+  const offers = commands.length > OFFERED ? [`git checkpoint ${again} --force`] : commands;
+  after.unshift(...offers.map((command) => `To take that back too: ${command}`));
   if (staged.length > 0)
     after.push(
       `It had changed ${some(staged)} in the staging area; to put that back: git checkpoint ${again} --index`,

@@ -31,6 +31,8 @@ export interface Culprit {
   snapshot: SnapshotRecord;
   /** The id of the state just before, at which the command passes. */
   good: string;
+  /** From the state that was found or given to pass, to the bad end. */
+  searched: { from: string; to: string };
   output: string;
 }
 
@@ -106,10 +108,10 @@ export class Bisection {
 
   private async findRange(atRest: boolean[], isGoodGiven: boolean): Promise<Range> {
     await this.checkBadEnd();
-    const oldest = await this.trial(0);
-    if (oldest.verdict === "good") return { good: 0, bad: atRest.length - 1 };
     const range = isGoodGiven ? undefined : await findGood(atRest, this.judge);
     if (range) return range;
+    const oldest = await this.trial(0);
+    if (oldest.verdict === "good") return { good: 0, bad: atRest.length - 1 };
     const where = isGoodGiven
       ? `${oldest.id}, the good end`
       : `any of the ${this.trials.size} points tried, back to ${oldest.id}`;
@@ -122,7 +124,9 @@ export class Bisection {
 
   async find(isGoodGiven: boolean): Promise<Culprit> {
     const atRest = this.candidates.map((candidate) => candidate.atRest);
-    const { good, bad } = await narrow(atRest, await this.findRange(atRest, isGoodGiven), this.judge);
+    const range = await this.findRange(atRest, isGoodGiven);
+    const { good, bad } = await narrow(atRest, range, this.judge);
+    const searched = { from: idOf(this.candidates[range.good]!), to: idOf(this.candidates.at(-1)!) };
     const [passing, ...suspects] = this.candidates.slice(good, bad + 1).map(idOf) as [string, ...string[]];
     if (suspects.length > 1)
       throw new CheckpointError(
@@ -131,6 +135,6 @@ export class Bisection {
         `see what they changed with \`git checkpoint diff ${passing} ${suspects.at(-1)}\``,
       );
     const snapshot = this.candidates[bad]!.source as SnapshotRecord;
-    return { snapshot, good: passing, output: this.trials.get(bad)!.output };
+    return { snapshot, searched, good: passing, output: this.trials.get(bad)!.output };
   }
 }

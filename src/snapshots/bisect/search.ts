@@ -45,7 +45,7 @@ export async function narrow(atRest: readonly boolean[], start: Range, judge: Ju
   return range;
 }
 
-/** For when the oldest state fails too, as before a test was written: goes back from the newest in growing strides. */
+/** Goes back from the newest state in growing steps, to a recent one that passes. An older failure may have been mended since. */
 export async function findGood(atRest: readonly boolean[], judge: Judge): Promise<Range | undefined> {
   let bad = atRest.length - 1;
   const earlier = [...atRest.keys()].filter((at) => atRest[at] && at > 0 && at < bad).reverse();
@@ -55,5 +55,5 @@ export async function findGood(atRest: readonly boolean[], judge: Judge): Promis
     if (verdict === "good") return { good: at, bad };
     if (verdict === "bad") bad = at;
   }
-  return undefined;
+  return (await judge(0)) === "good" ? { good: 0, bad } : undefined;
 }

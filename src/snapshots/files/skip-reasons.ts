@@ -2,7 +2,7 @@ import { CheckpointError } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { pathsOf } from "../../os/paths.js";
 import { groupBy } from "../../text/maps.js";
-import { some } from "../../text/words.js";
+import { firstLine, shorten, some } from "../../text/words.js";
 import type { Skipped } from "../format/details.js";
 import { isPrecious } from "../ignored/names.js";
 import type { IgnoredSet } from "../ignored/store.js";
@@ -46,8 +46,14 @@ const EXPLANATIONS = new Map(
 
 /** One line for each reason. */
 export function explainSkipped(skipped: readonly Skipped[]): string[] {
-  return [...groupBy(skipped, ({ reason }) => reason)].map(
-    ([reason, files]) => `${some(pathsOf(files))} (${EXPLANATIONS.get(reason) ?? reason})`,
+  const explain = ({ reason, call, branch }: Skipped): string =>
+    reason === "uncertain"
+      ? `changed during ${call ? `the call \`${shorten(firstLine(call), 60)}\`` : "the turn"}, but it may be someone else's work`
+      : reason === "other-branch"
+        ? `changed on branch ${branch}, which is not checked out`
+        : (EXPLANATIONS.get(reason) ?? reason);
+  return [...groupBy(skipped, explain)].map(
+    ([explanation, files]) => `${some(pathsOf(files))} (${explanation})`,
   );
 }
 

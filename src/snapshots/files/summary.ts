@@ -131,3 +131,7 @@ export const unshownFacts = ({
   ...ignored.map((file) => ["Ignored", withStatus(file)] as const),
   ...unsaved.map((file) => ["Unsaved", withStatus(file)] as const),
 ];
+
+/** Maps the old path of each file that moved to its new one. */
+export const renamesAmong = (repo: Repo, changes: readonly Change[]): Promise<Map<string, string>> =>
+  findRenames(new ObjectWriter(repo), shownChanges(changes));

@@ -6,6 +6,26 @@ import { once, parseStored, pathMap, textList } from "../../text/schemas.js";
 import type { Skipped } from "./details.js";
 import type { CallId, SnapshotId, TurnId } from "./ids.js";
 
+/** A file, folder or glob that a command says it writes. */
+export interface Name {
+  path: string;
+  isGlob?: boolean | undefined;
+  /** The command changes every file that it covers. */
+  changesAll?: boolean | undefined;
+}
+
+/** What ties changes to a call that can write anywhere. It is recorded when the call ends. */
+export interface Evidence {
+  /** Those of its names that cover a change. */
+  names?: Name[] | undefined;
+  /** It was over within about 2 seconds. */
+  isQuick?: boolean | undefined;
+  /** Files that changed while it was open, and not by it. */
+  ruledOut?: string[] | undefined;
+  formats?: boolean | undefined;
+  runsGit?: boolean | undefined;
+}
+
 /** One use of a tool. */
 export interface Call {
   id: CallId;
@@ -15,8 +35,9 @@ export interface Call {
   failed?: true | undefined;
   /** It threw away uncommitted content. */
   discarded?: true | undefined;
-  /** Files and folders that its turn had made, and that it removed by name. */
+  /** Files and folders that its conversation had made, and that it removed by name. */
   scratch?: string[] | undefined;
+  evidence?: Evidence | undefined;
 }
 
 /** In `Writers`, stands for every path that is not listed. */
@@ -27,7 +48,19 @@ export type Writers = ReadonlyMap<string, CallId[]>;
 
 export const writersOf = ({ writers }: Activity, path: string): CallId[] =>
   writers?.get(path) ?? writers?.get(ANY_PATH) ?? [];
-export const allWriters = ({ writers }: Activity): CallId[] => [...(writers?.values() ?? [])].flat();
+export const allWriters = ({ writers, justEdited }: Activity): CallId[] =>
+  [...(writers?.values() ?? []), ...(justEdited?.values() ?? [])].flat();
+
+/** Git has changed the files from what one commit holds to what another does. */
+export interface GitMove {
+  /** `switch`, `pull`, `merge`, `rebase`, `cherry-pick`, `reset`, or `stash` and `unstash`, of which one end is the entry. */
+  kind: string;
+  /** Missing before the first commit. */
+  from?: CommitId | undefined;
+  to: CommitId;
+  /** It is still under way, as at a conflict. `to` is then what it brings in. */
+  isUnfinished?: boolean | undefined;
+}
 
 /** A branch that moved, or a stash entry that came or went. A missing side did not exist. */
 export interface RefChange {
@@ -55,6 +88,12 @@ export interface Activity {
   /** Calls since the previous snapshot that changed nothing. */
   earlierCalls?: Call[] | undefined;
   writers?: Writers | undefined;
+  /** Files that changed again within moments of these edits, as when a formatter follows. */
+  justEdited?: Writers | undefined;
+  /** Since the previous snapshot, oldest first. */
+  moves?: GitMove[] | undefined;
+  /** Set if evidence and moves were recorded. Without it, a shell command is the author of all that changed during it. */
+  hasEvidence?: true | undefined;
   /** Calls that were closed without a sign of how long they ran. */
   unconfirmed?: CallId[] | undefined;
   /** Only these paths were looked at. The others are as in the previous snapshot. */
@@ -65,6 +104,11 @@ export interface Activity {
   refs?: RefChange[] | undefined;
 }
 
+const flag = (): v.GenericSchema<boolean | undefined> => v.optional(v.boolean());
+
+export const nameSchema = (): v.GenericSchema<Name> =>
+  v.object({ path: v.string(), isGlob: flag(), changesAll: flag() });
+
 export const callSchema = (): v.GenericSchema<Call> =>
   v.looseObject({
     id: v.string(),
@@ -73,6 +117,15 @@ export const callSchema = (): v.GenericSchema<Call> =>
     failed: v.optional(v.literal(true)),
     discarded: v.optional(v.literal(true)),
     scratch: v.optional(textList()),
+    evidence: v.optional(
+      v.object({
+        names: v.optional(v.array(nameSchema())),
+        isQuick: flag(),
+        ruledOut: v.optional(textList()),
+        formats: flag(),
+        runsGit: flag(),
+      }),
+    ),
   });
 
 function refChanges(): v.GenericSchema<RefChange[]> {
@@ -99,6 +152,13 @@ export const TRAILERS = {
   call: jsonTrailer("Call", callSchema),
   earlierCalls: jsonTrailer("Earlier-Calls", () => v.array(callSchema())),
   writers: jsonTrailer<Writers>("Writers", () => pathMap(textList())),
+  justEdited: jsonTrailer<Writers>("Just-Edited", () => pathMap(textList())),
+  moves: jsonTrailer<GitMove[]>("Moves", () =>
+    v.array(
+      v.object({ kind: v.string(), from: v.optional(v.string()), to: v.string(), isUnfinished: flag() }),
+    ),
+  ),
+  hasEvidence: jsonTrailer("Evidence", () => v.literal(true)),
   unconfirmed: jsonTrailer("Unconfirmed", textList),
   reportsCalls: jsonTrailer("Reports-Calls", () => v.literal(true)),
   partial: jsonTrailer("Partial", textList),
@@ -111,7 +171,9 @@ export const TRAILERS = {
       edits: v.optional(textList()),
       paths: v.optional(textList()),
       hunks: v.optional(textList()),
-      left: v.optional(v.array(v.object({ path: v.string(), reason: v.string() }))),
+      left: v.optional(
+        v.array(v.object({ path: v.string(), reason: v.string(), branch: v.optional(v.string()) })),
+      ),
     }),
   ),
 };

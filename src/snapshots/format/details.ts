@@ -10,6 +10,11 @@ export interface Skipped {
   path: string;
   /** Such as `too-large`, `unreadable` or `nested-repository`. Later versions may add reasons. */
   reason: string;
+  /** With the reason `uncertain`: the call during which it changed, and the command that takes it back too. */
+  call?: string | undefined;
+  command?: string | undefined;
+  /** With the reason `other-branch`. */
+  branch?: string | undefined;
 }
 
 export interface PathEntry extends Entry {

@@ -183,9 +183,12 @@ export function parseSnapshot(commit: Commit): SnapshotRecord | undefined {
 export const turnIdOf = ({ kind, id, turn }: Described): TurnId | undefined =>
   kind === "prompt" ? turnBegunAt(id) : turn;
 
-/** The commits that a snapshot keeps alive besides its HEAD, because a ref has let go of them. */
-export function releasedCommits({ refs = [], plannedRefs = [] }: Described): CommitId[] {
-  return [...refs, ...plannedRefs].flatMap(({ from }) => from ?? []);
+/** The commits that a snapshot keeps alive besides its HEAD: those that a ref has let go of, and the ends of its moves. */
+export function releasedCommits({ refs = [], plannedRefs = [], moves = [] }: Described): CommitId[] {
+  return [
+    ...[...refs, ...plannedRefs, ...moves].flatMap(({ from }) => from ?? []),
+    ...moves.map(({ to }) => to),
+  ];
 }
 
 export function publicSnapshot(record: SnapshotRecord): Snapshot {

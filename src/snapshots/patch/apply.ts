@@ -1,6 +1,7 @@
 // Plans a patch on top of the files as they are now, by three-way merge. It keeps whatever else has changed in them.
 import { isRegular, Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
+import { pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { bytesOf, isBinary, withBytes } from "../files/bytes.js";
@@ -16,13 +17,18 @@ import { renamedSince } from "./renamed-since.js";
 export interface PatchOptions extends TargetOptions {
   /** Like `force`, for ignored files: one that is in conflict becomes what the patch makes it. */
   forcesIgnored?: boolean | undefined;
+  /** Whether the user has said that this file's uncertain changes count. Otherwise only a wipe does. */
+  isSettled?: ((path: string) => boolean) | undefined;
 }
 
 export interface PatchPlan {
   files: FilePlan;
-  /** The plan may be used only if both of these are empty. */
+  /** The plan may be used only if there are none. */
   conflicts: string[];
+  /** The files whose uncertain changes it leaves. */
   uncertain: string[];
+  /** The files that it puts back although it is uncertain who wiped them. */
+  wiped: string[];
 }
 
 /** Applies one file's changes in turn. */
@@ -31,12 +37,16 @@ class FilePatcher {
   result: { file: FileState; view: View } | undefined;
   /** The last result in which it exists. An ignored file is never removed, so it becomes that instead. */
   lastSaved: FilePatcher["result"];
+  /** What it has done with uncertain changes. */
+  hasLeftOne = false;
+  hasTakenOne = false;
 
   constructor(
     private readonly target: Target,
     /** Where the file is now. */
     private readonly path: string,
     readonly present: FileState,
+    private readonly isSettled: boolean,
   ) {}
 
   private get file(): FileState {
@@ -49,7 +59,7 @@ class FilePatcher {
   }
 
   /** Resolves to why no further change can be applied, if so. */
-  async apply(change: PatchChange): Promise<"conflict" | "uncertain" | "skipped" | undefined> {
+  async apply(change: PatchChange): Promise<"conflict" | "skipped" | undefined> {
     const { before: base, after: goal, to: view } = change;
     const { file: now, path } = this;
     if (isSameFile(now, goal) && (goal.is !== "unknown" || goal.reason !== "repository-gone"))
@@ -58,12 +68,13 @@ class FilePatcher {
     if (goal.is === "unknown")
       return !wasThere(goal) && base.isIgnored ? "skipped" : this.skip(goal.path, goal.reason);
 
+    const isDoubtful = change.isUncertain && !this.isSettled;
+    if (isDoubtful && !change.isWipe) return void (this.hasLeftOne = true);
     const unknown = [base, now].find((side) => side.is === "unknown");
     if (unknown) {
       const mayHaveBeenDeleted = now.is === "absent" && !wasThere(base);
       if (!mayHaveBeenDeleted && !this.target.options.force) return this.skip(unknown.path, unknown.reason);
-    } else if (change.isUncertain && !(now.is === "absent" && goal.isIgnored)) return "uncertain";
-    else if (
+    } else if (
       now.is === "saved" &&
       now.isIgnored &&
       goal.is === "saved" &&
@@ -72,7 +83,8 @@ class FilePatcher {
     )
       return this.skip(path, "database");
     const file = unknown || isSameContent(now, base) ? goal : await this.merged(change);
-    if (!file) return "conflict";
+    if (!file) return isDoubtful ? void (this.hasLeftOne = true) : "conflict";
+    this.hasTakenOne ||= Boolean(isDoubtful);
     this.result = { file, view };
     if (file.is === "saved") this.lastSaved = this.result;
     return undefined;
@@ -116,7 +128,7 @@ export async function planPatch(
   const target = new Target(repo, working, patch.at(-1)?.to.state ?? working, options);
   const byPath = changesByPath(patch);
   const newPaths = patch[0] ? await renamedSince(target, byPath, patch[0].from) : new Map<string, string>();
-  const problems = { conflict: [] as string[], uncertain: [] as string[] };
+  const problems = { conflict: [] as string[], uncertain: [] as string[], wiped: [] as string[] };
   const databases = new Map<string, PatchChange[]>();
 
   for (const [path, changes] of byPath) {
@@ -127,10 +139,16 @@ export async function planPatch(
       continue;
     }
     const pathNow = newPaths.get(path) ?? path;
-    const patcher = new FilePatcher(target, pathNow, await target.present(pathNow));
+    const patcher = new FilePatcher(
+      target,
+      pathNow,
+      await target.present(pathNow),
+      options.isSettled?.(path) ?? false,
+    );
     let stop: Awaited<ReturnType<FilePatcher["apply"]>>;
     for (const change of changes) stop ??= await patcher.apply(change);
     const isIgnored = patcher.present.isIgnored || last.after.isIgnored;
+    if (patcher.hasTakenOne) problems.wiped.push(pathNow);
     const isNewAndIgnored =
       last.after.is === "absent" &&
       (patcher.present.isIgnored || (patcher.present.is === "absent" && patcher.lastSaved?.file.isIgnored));
@@ -138,7 +156,7 @@ export async function planPatch(
       if (!stop && patcher.lastSaved)
         await target.match(path, patcher.lastSaved.view, patcher.lastSaved.file);
       target.skipped.set(path, "ignored-new");
-    } else if (stop === "conflict" || stop === "uncertain") {
+    } else if (stop === "conflict") {
       if (isIgnored ? options.forcesIgnored : options.force) await target.match(path, last.to, last.after);
       else if (isIgnored) target.skipped.set(path, "ignored-conflict");
       else problems[stop].push(path);
@@ -155,14 +173,27 @@ export async function planPatch(
       );
       if (reason) target.skipped.set(path, reason);
     }
+    if (patcher.hasLeftOne && !target.skipped.has(path) && !(stop && isIgnored)) {
+      problems.uncertain.push(path);
+      target.skipped.set(path, "uncertain");
+    }
   }
-  for (const [main, changes] of databases)
-    await patchDatabase(
-      target,
-      main,
-      changes.sort((a, b) => patch.indexOf(a) - patch.indexOf(b)),
-      options,
-    );
+  for (const [main, changes] of databases) {
+    const isDoubtful =
+      changes.some(({ isUncertain }) => isUncertain) &&
+      !options.isSettled?.(main) &&
+      !options.isAskedFor?.(main);
+    const isThere = (await target.present(main)).is !== "absent";
+    if (isDoubtful && isThere) target.skipped.set(main, "uncertain");
+    else
+      await patchDatabase(
+        target,
+        main,
+        changes.sort((a, b) => patch.indexOf(a) - patch.indexOf(b)),
+        options,
+      );
+    if (isDoubtful) problems[isThere ? "uncertain" : "wiped"].push(main);
+  }
 
   const files = await planFiles(target);
   // Later work stands where a file or its folder has to return.
@@ -177,7 +208,14 @@ export async function planPatch(
     ...problems.conflict,
     ...(options.force ? [] : inTheWay).map(({ path }) => path),
   ]);
-  return { files, conflicts: [...conflicts].sort(), uncertain: problems.uncertain.sort() };
+  const changed = new Set(pathsOf([...files.writes, ...files.removals]));
+  const wiped = problems.wiped.filter((path) => changed.has(path));
+  return {
+    files,
+    conflicts: [...conflicts].sort(),
+    uncertain: problems.uncertain.sort(),
+    wiped: wiped.sort(),
+  };
 }
 
 /**

@@ -2,13 +2,21 @@
 import type { Repo } from "../../git/repo.js";
 import { byPath } from "../../os/paths.js";
 import { groupBy } from "../../text/maps.js";
+import { mainFileOf } from "../files/databases.js";
 import { isSameFile, type Change } from "../files/diff.js";
 import { renderPatch, type PatchStyle } from "../files/render.js";
-import { isKnownChange, shownChanges } from "../files/summary.js";
+import { isKnownChange, isListed, shownChanges } from "../files/summary.js";
+import type { CallId } from "../format/ids.js";
 
 export interface PatchChange extends Change {
   /** Someone else may have made it. */
   isUncertain?: boolean | undefined;
+  /** It is uncertain, and only removed the file or put back what a commit holds. */
+  isWipe?: boolean | undefined;
+  /** Those that made it, or may have. */
+  calls?: readonly CallId[] | undefined;
+  /** The one that was checked out. */
+  branch?: string | null | undefined;
   /** The call that made it threw work away. */
   discards?: boolean | undefined;
   /** The snapshot that has the file from before it. */
@@ -26,6 +34,7 @@ export const changesByPath = (patch: Patch): Map<string, PatchChange[]> => group
 function joins(first: PatchChange, next: PatchChange): boolean {
   if (!isSameFile(first.after, next.before) || Boolean(first.isUncertain) !== Boolean(next.isUncertain))
     return false;
+  if (first.isWipe || next.isWipe || first.branch !== next.branch) return false;
   if (first.after.is !== "saved") return true;
   return (
     first.before.is !== "unknown" && !(first.before.is === "absent" && first.after.isIgnored && next.discards)
@@ -87,3 +96,11 @@ export async function renderRounds(repo: Repo, patch: Patch, style: PatchStyle):
     await Promise.all(inRounds(patch).map((changes) => renderPatch(repo, shownChanges(changes), style))),
   );
 }
+
+/** The files in which someone else may have made a change. */
+export const uncertainPaths = (patch: Patch): string[] =>
+  [
+    ...new Set(
+      patch.flatMap((change) => (change.isUncertain && isListed(change) ? mainFileOf(change.path) : [])),
+    ),
+  ].sort();

@@ -4,10 +4,10 @@ import type { Repo } from "../../git/repo.js";
 import { coveredBy, isWithin } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { View } from "../files/view.js";
+import { describeBranch } from "../git-moves.js";
 import { TimelineIndex } from "../timeline/index-file.js";
 import type { Point } from "../timeline/points.js";
 import type { Timeline } from "../timeline/timeline.js";
-import { describeBranch } from "./crossing.js";
 import type { HeadPlan } from "./staging.js";
 
 export async function checkPaths(

@@ -1,9 +1,7 @@
 // An operation is a command that changes project files: prepare aside, publish a safety snapshot, apply, verify, publish the result.
-import { join } from "node:path";
 import { CheckpointError, messageOf } from "../../errors.js";
 import { Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { statIfPresent } from "../../os/files.js";
 import { coveredBy, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
@@ -13,6 +11,7 @@ import type { Skipped } from "../format/details.js";
 import type { SnapshotId } from "../format/ids.js";
 import { formatScope, type Scope } from "../format/kinds.js";
 import type { OperationLabel } from "../format/snapshot.js";
+import { gitOperationInProgress } from "../git-moves.js";
 import type { Recorder } from "../recorder.js";
 import { applyFiles } from "./apply.js";
 import type { FilePlan } from "./file-plan.js";
@@ -55,19 +54,8 @@ export const filesOf = ({
   skipped,
 });
 
-/** The git operation that is under way, if any. */
-export async function gitOperationInProgress(repo: Repo): Promise<string | undefined> {
-  const markers = { "rebase-merge": "rebase", "rebase-apply": "rebase", MERGE_HEAD: "merge" };
-  for (const [file, name] of Object.entries(markers)) if (statIfPresent(join(repo.gitDir, file))) return name;
-  const [picking, reverting] = await Promise.all([
-    repo.objects.commit("CHERRY_PICK_HEAD"),
-    repo.objects.commit("REVERT_HEAD"),
-  ]);
-  return picking ? "cherry-pick" : reverting && "revert";
-}
-
 export async function refuseDuringGitOperation(repo: Repo): Promise<void> {
-  const operation = await gitOperationInProgress(repo);
+  const operation = (await gitOperationInProgress(repo))?.kind;
   if (!operation) return;
   const hint = `finish it, or run \`git ${operation} --abort\`; --force goes ahead anyway`;
   throw new CheckpointError("operation-in-progress", `a ${operation} is under way`, hint);

@@ -1,6 +1,6 @@
 // `--head`: puts branches and stash entries back.
 import * as v from "valibot";
-import { moveRefs } from "../../git/refs.js";
+import { moveRefs, reflogOf } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { sideFile } from "../../git/side-file.js";
 import type { ObjectWriter } from "../../git/writer.js";
@@ -25,14 +25,7 @@ export const STASH = "refs/stash";
 
 /** Each entry's commit and message, newest first. */
 export async function stashEntries(repo: Repo): Promise<[oid: string, message: string][]> {
-  if (!(await repo.objects.commit(STASH))) return [];
-  const lines = await repo.git.lines([
-    "log --walk-reflogs --no-show-signature --no-color",
-    "--format=%H %gs",
-    STASH,
-    "--",
-  ]);
-  return lines.map((line) => [line.slice(0, line.indexOf(" ")), line.slice(line.indexOf(" ") + 1)]);
+  return (await repo.objects.commit(STASH)) ? reflogOf(repo, STASH) : [];
 }
 
 export const inverse = ({ from, to, ...change }: RefChange): RefChange => ({ ...change, from: to, to: from });

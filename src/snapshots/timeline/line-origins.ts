@@ -5,12 +5,13 @@
 // again, with the places that they may have come from standing in as that snapshot's parents.
 import { blameLines, type FileVersion, type Origin } from "../../git/blame.js";
 import { sameEntry, type Commit } from "../../git/objects.js";
+import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { groupBy, remembered } from "../../text/maps.js";
 import { promptIdOf } from "../format/ids.js";
 import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
 import { findById } from "./points.js";
-import type { Timeline } from "./timeline.js";
+import { allTimelines, type Timeline } from "./timeline.js";
 
 /** How many of a file's versions since an operation's target are searched for the lines that it brought back. */
 const VERSIONS_SEARCHED = 20;
@@ -44,6 +45,7 @@ export class LineOrigins {
   private readonly commits = new Map<string, Promise<Omit<Written, "path">>>();
   private readonly versions = new Map<string, Promise<Map<string, string>>>();
 
+  private timelines: Promise<Timeline[]> | undefined;
   private readonly repo: Repo;
 
   constructor(
@@ -90,7 +92,7 @@ export class LineOrigins {
     const isOperation = snapshot.safety !== undefined;
     const sources = await (isOperation
       ? this.sourcesOfOperation(snapshot, version.path)
-      : this.headAsSource(snapshot, before, version.path));
+      : this.commitsAsSources(snapshot, before, version.path));
     if (sources.length === 0) return unmoved(version, lines);
 
     const origins = await this.blame(version, lines, sources);
@@ -98,10 +100,10 @@ export class LineOrigins {
       if (found.commit === version.commit) return unmoved(found, its);
       const { commit, snapshot: earlier } = await this.read(found.commit);
       if (earlier) return this.lookBehind(found, its);
-      const saved = before && (await this.snapshotWith(commit, found.path, before));
+      const saved = await this.snapshotWith(commit, found.path, snapshot, before);
       return saved ? this.trace({ commit: saved, path: found.path }, its) : unmoved(found, its);
     });
-    if (isOperation || !before || before.head === snapshot.head) return refined;
+    if (isOperation || !before || before.head === snapshot.head || snapshot.hasEvidence) return refined;
     // A commit that was made between the two snapshots holds the work of whoever was at work then.
     return Promise.all(
       refined.map(async (origin, at) => {
@@ -110,6 +112,28 @@ export class LineOrigins {
         return isNew ? { ...version, line: lines[at]! } : origin;
       }),
     );
+  }
+
+  /** What git's moves brought, and what HEAD held before them. A commit of new work is no source. */
+  private async commitsAsSources(
+    snapshot: SnapshotRecord,
+    before: SnapshotRecord | undefined,
+    path: string,
+  ): Promise<string[]> {
+    if (!snapshot.hasEvidence || !before) return this.headAsSource(snapshot, before, path);
+    const moved = await this.repo.objects.commits(
+      [...(before.moves?.filter(({ isUnfinished }) => isUnfinished) ?? []), ...(snapshot.moves ?? [])].map(
+        ({ to }) => to,
+      ),
+    );
+    // A stash entry keeps its untracked files in a third parent.
+    const brought = moved.reverse().flatMap(({ oid, parents }) => [oid, ...parents.slice(2)]);
+    return [
+      ...new Set([
+        ...brought,
+        ...(await this.headAsSource({ ...snapshot, head: before.head }, before, path)),
+      ]),
+    ];
   }
 
   /**
@@ -155,15 +179,45 @@ export class LineOrigins {
     return [before, isTakenOut ? [] : found.oid, since.slice(0, VERSIONS_SEARCHED)].flat();
   }
 
-  /** The first snapshot, up to `last`, that had a file just as it was then committed. */
+  /**
+   * The first snapshot that had a file just as it was then committed: on the timeline of `arrival` up to `before`, or
+   * else in another worktree.
+   */
   private async snapshotWith(
     commit: Commit,
     path: string,
-    last: SnapshotRecord,
+    arrival: SnapshotRecord,
+    before: SnapshotRecord | undefined,
   ): Promise<string | undefined> {
-    const versions = await remembered(this.versions, last.commit + path, () => this.versionsOf(path, last));
     const file = await this.repo.objects.fileAt(commit.tree, path);
-    return versions.get(file?.oid ?? "");
+    const firstIn = async (last: SnapshotRecord): Promise<string | undefined> =>
+      (await remembered(this.versions, last.commit + path, () => this.versionsOf(path, last))).get(
+        file?.oid ?? "",
+      );
+    const own = before && (await firstIn(before));
+    if (own || !file) return own;
+    for (const { tip } of await (this.timelines ??= allTimelines(this.repo))) {
+      const found = await firstIn(tip!);
+      const { snapshot } = found === undefined ? {} : await this.read(found);
+      // The file was written there only if no move or operation brought it, and no earlier HEAD had it.
+      const committed =
+        snapshot && (await this.repo.objects.fileAt(await this.repo.objects.treeOf(snapshot.head), path));
+      const earlier =
+        snapshot?.parent === undefined ? undefined : (await this.read(snapshot.parent)).snapshot;
+      const isOwnWork =
+        committed?.oid !== file.oid || (snapshot?.hasEvidence && earlier?.head !== snapshot.head);
+      if (
+        earlier &&
+        isOwnWork &&
+        !snapshot!.moves &&
+        snapshot!.safety === undefined &&
+        found !== arrival.commit &&
+        snapshot!.time <= arrival.time &&
+        !(await isAncestor(this.repo, arrival.commit, found!))
+      )
+        return found;
+    }
+    return undefined;
   }
 
   private async versionsOf(path: string, last: SnapshotRecord): Promise<Map<string, string>> {

@@ -20,8 +20,8 @@ export interface TimelineEntry extends Snapshot, Size {
   /** The id of the prompt that began the agent's turn, if it was taken in one. */
   turn: string | null;
   agent: string | null;
-  /** Set where the entry stands for a whole turn, or for the edits that no turn made. */
-  folded: "turn" | "outside" | null;
+  /** Set where the entry stands for a whole turn, for the edits that no turn made, or for a move of git's. */
+  folded: "turn" | "outside" | "move" | null;
 }
 
 export interface TimelinePage {

@@ -7,7 +7,7 @@ export default command({
   description:
     "That is the session's notes and the turns since, or without a session the latest turns. It changes no file. Given a snapshot instead of a session, it reads the notes of that snapshot.",
   examples: ["--budget 4000", "--at yesterday"],
-  json: `${SUMMARY_JSON}, at, drift{commits, branch, changed[], missing[]}, turns[{id, agent, conversation, time, prompt, messages[], reply, changes[], ending, takenBack, failed[]}]`,
+  json: `${SUMMARY_JSON}, at, drift{commits, branch, changed[], missing[]}, turns[{id, agent, conversation, time, prompt, messages[], reply, changes[], uncertain[], ending, takenBack, failed[]}]`,
   fields: { ...NAMED_SESSION, ...restore.fields },
   async run(input, { terminal }) {
     // `--session` says which session is current, so there is no other one to mix with.

@@ -42,6 +42,7 @@ function Size({ entry: { files, added, removed } }: { entry: TimelineEntry }): V
 
 function titleOf({ folded, message, agent }: TimelineEntry): string {
   const title = firstLine(message);
+  if (folded === "move") return `After ${title}`;
   if (folded === "outside") return `Edited ${title}`;
   return folded === "turn" ? title.replace(`${agent}: `, "") : title || "Snapshot";
 }

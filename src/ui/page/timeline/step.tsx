@@ -20,7 +20,11 @@ const ON_REQUEST = ["database", "ignored-conflict", "ignored-differs"];
 
 export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
   const [ignored, setIgnored] = useState(false);
-  const step = useMemo(() => (ignored ? { ...asked, ignored } : asked), [asked, ignored]);
+  const [uncertain, setUncertain] = useState(false);
+  const step = useMemo(
+    () => ({ ...asked, ...(ignored && { ignored }), ...(uncertain && { uncertain }) }),
+    [asked, ignored, uncertain],
+  );
   // Not kept live: what is confirmed has to be what was read.
   const [preview, setPreview] = useState<Answer<ResultOf<"preview">>>({});
   const [attempt, setAttempt] = useState<Answer<unknown>>({});
@@ -95,6 +99,24 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
             Also put back ignored files and databases
           </label>
         )}
+      {(uncertain ||
+        plan?.skipped.some(({ reason }) => reason === "uncertain") ||
+        preview.error?.code === "uncertain-author") && (
+        <label>
+          <input
+            type="checkbox"
+            checked={uncertain}
+            disabled={isBusy}
+            onChange={() => setUncertain(!uncertain)}
+          />{" "}
+          Also take back the changes that may be someone else's
+        </label>
+      )}
+      <Notices
+        answer={{
+          warnings: plan?.uncertain?.map((path) => `Someone else may have removed or reset ${path}.`),
+        }}
+      />
       <Notices answer={{ warnings: plan?.keptRefs.map((line) => `It also ${line}. That stays.`) }} />
       <footer>
         <button onClick={onClose} disabled={isBusy}>
