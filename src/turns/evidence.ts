@@ -30,10 +30,13 @@ export const QUICK_MS = 2000;
 const HOOK_START_MS = 500;
 const MAX_FORMATTED_BYTES = 2 ** 20;
 
-/** Gives the names that cover a path: as that very file, as a folder above it, or as a glob. */
+/** Gives the names that cover a path: as that very file or its database, as a folder above it, or as a glob. */
 export async function namesCovering(names: readonly Name[]): Promise<(path: string) => Name[]> {
   const globs = await Promise.all(names.map(({ path, isGlob }) => matcherFor(isGlob ? [`/${path}`] : [])));
-  return (path) => names.filter((name, at) => isWithin(path, name.path) || globs[at]!(path));
+  return (path) =>
+    names.filter(
+      (name, at) => isWithin(path, name.path) || name.path === mainFileOf(path) || globs[at]!(path),
+    );
 }
 
 /** A folder or a glob is evidence only for a removal, unless the program changes all that it is given. */

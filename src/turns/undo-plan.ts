@@ -8,6 +8,7 @@ import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { mainFileOf } from "../snapshots/files/databases.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
+import { isIgnoredChange } from "../snapshots/files/summary.js";
 import { ANY_PATH } from "../snapshots/format/activity.js";
 import type { Skipped } from "../snapshots/format/details.js";
 import type { Scope } from "../snapshots/format/kinds.js";
@@ -52,6 +53,7 @@ export interface UndoPlan extends OperationPlan, PatchPlan {
   staged: string[];
   /** Whether `--head` would put back what the step did to refs, or they have moved on since. */
   canRestoreRefs: boolean;
+  hasUncertainIgnored: boolean;
   /** A pull or a branch switch whose files the plan takes back, while HEAD stays. */
   crosses: string | undefined;
 }
@@ -77,6 +79,9 @@ export async function planWithout(
     refReports: [],
     staged: [],
     canRestoreRefs: false,
+    hasUncertainIgnored: patch.some(
+      (change) => isIgnoredChange(change) && plan.uncertain.includes(change.path),
+    ),
     crosses: undefined,
   };
 }
@@ -230,11 +235,12 @@ export function checkTakeBack(plan: UndoPlan, what: string, command: string, oth
       `nothing was changed, because ${conflicts.some((path) => uncertain.includes(path)) ? "edits that may be someone else's" : "later edits"} conflict with taking out ${what} in ${listed(conflicts)}`,
       `${otherWays}\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name`,
     );
+  const force = plan.hasUncertainIgnored ? "--force --ignored" : "--force";
   if (uncertain.length > 0 && isEmpty(plan))
     throw new UncertainAuthor(
       plan.files.skipped,
       `nothing was changed, because it is uncertain whether ${what} or someone else changed ${listed(uncertain)}`,
-      `\`git checkpoint ${command} --force\` takes back all of them, and \`git checkpoint ${command} -- <path>...\` those that you name${command.startsWith("undo") ? `; \`git checkpoint ${command} --skip\` goes on to the step before` : ""}`,
+      `\`git checkpoint ${command} ${force}\` takes back all of them, and \`git checkpoint ${command} -- <path>...\` those that you name${command.startsWith("undo") ? `; \`git checkpoint ${command} --skip\` goes on to the step before` : ""}`,
     );
 }
 

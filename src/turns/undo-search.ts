@@ -2,7 +2,6 @@
 import { CheckpointError } from "../errors.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { Disk } from "../snapshots/capture/disk.js";
-import { isDatabase } from "../snapshots/files/databases.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import { isIgnoredChange } from "../snapshots/files/summary.js";
 import type { RefChange } from "../snapshots/format/activity.js";
@@ -98,8 +97,7 @@ export class UndoSearch {
   /** Whether this request can put back a file that an earlier undo had to leave. */
   private canFinish({ path, reason, branch }: Skipped): boolean {
     const { ignored = false, paths = [], force, uncertain } = this.request;
-    if (reason === "uncertain")
-      return Boolean(force || uncertain) || paths.includes(path) || (ignored && isDatabase(path));
+    if (reason === "uncertain") return Boolean(force || uncertain) || paths.includes(path);
     if (reason === "other-branch") return branch === this.working.branch;
     if (reason === "repository-gone") return new Disk(this.history.repo.root).isRepository(path);
     if (reason === "database") return ignored || paths.includes(path);

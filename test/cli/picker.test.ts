@@ -1,12 +1,15 @@
 import { spawn, spawnSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
+import { withAgent } from "../support/agent.js";
 import { makeRepo, until } from "../support/sandbox.js";
 
 // util-linux's `script` gives the command a terminal.
 const hasScript = spawnSync("script", ["--version"]).status === 0;
 
-function openPicker(repo, flags = "") {
-  const command = `stty cols 100 rows 30; git checkpoint rollback ${flags}`;
+const openPicker = (repo, flags = "") => onTerminal(repo, `rollback ${flags}`);
+
+function onTerminal(repo, words) {
+  const command = `stty cols 100 rows 30; git checkpoint ${words}`;
   const terminal = spawn("script", ["-qec", command, "/dev/null"], {
     cwd: repo.dir,
     env: { ...repo.env, TERM: "xterm", NO_COLOR: "1" },
@@ -79,4 +82,28 @@ test.runIf(hasScript)(
 
 test("without a terminal, rollback needs a point", () => {
   expect(makeRepo({ a: "1" }).failure("rollback").status).toBe(2);
+});
+
+test.runIf(hasScript).each([
+  ["y", false],
+  ["n", true],
+])("undo asks once about an uncertain file, and on '%s' it exists: %s", async (answer, exists) => {
+  const { repo, agent } = withAgent();
+  await agent.turn("Work", { a: "2\n" }, agent.slow("npm test", { "notes.md": "mine" }));
+  const undo = onTerminal(repo, "undo");
+  await undo.answer(/notes\.md.*npm test.*too\?/s, answer);
+  await undo.closed;
+  expect([repo.read("a"), repo.has("notes.md")]).toEqual(["1\n", exists]);
+});
+
+test.runIf(hasScript).each([
+  ["\r", [false, "mine"]],
+  ["j\r", [true, "1\n"]],
+])("after edits by hand, undo asks which step is meant: %j", async (keys, expected) => {
+  const { repo, agent } = withAgent();
+  await agent.turn("Work", { x: "x" });
+  const undo = onTerminal(repo.write({ a: "mine" }), "undo");
+  await undo.answer(/What should be taken back.*later edits, to a/s, keys);
+  await undo.closed;
+  expect([repo.has("x"), repo.read("a")]).toEqual(expected);
 });

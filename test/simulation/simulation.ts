@@ -9,7 +9,7 @@ import { expect, vi } from "vitest";
 import { log, readFile, redo, restore, revert, rollback, save, show, undo } from "../../src/index.js";
 import { Agent } from "../support/agent.js";
 import { blame, prune, turnView } from "../support/internals.js";
-import { authorOf, Model, turnsOf } from "./model.js";
+import { authorOf, Model, turnsOf, without } from "./model.js";
 import { DATABASE, FILES, IGNORED, OVERSIZED, Project, TEXT_FILES } from "./project.js";
 
 const DAY_MS = 86_400_000;
@@ -340,6 +340,11 @@ export class Simulation {
         counts.flatMap((isCounted) => this.model.withoutSome(before[path], path, turn, isCounted)),
       ]),
     );
+    // A turn that did nothing but pull can be reverted as a whole.
+    const pulls = writes.filter((write) => write.isMove && write.during.some((call) => call.turn === turn));
+    if (this.model.changesOf(turn).size === 0)
+      for (const write of pulls.toReversed())
+        results[write.path].push(...results[write.path].map((file) => without(file, write)));
     const isLeft = (write) => !authorOf(write).isKnown && skipped.some(({ path }) => path === write.path);
     const own = writes.filter(
       (write) =>
@@ -463,7 +468,9 @@ export class Simulation {
       });
       expect(onPage, `the page of ${turn.prompt}`).toEqual(files);
       const brief = briefed.find(({ prompt }) => prompt === turn.prompt);
-      expect(named(brief), `the briefing of ${turn.prompt}`).toEqual(files);
+      // The briefing leaves out the turns that did not lead to this branch.
+      if (brief ?? this.repo.git("branch", "--show-current") === "main")
+        expect(named(brief), `the briefing of ${turn.prompt}`).toEqual(files);
     }
     if (!this.repo.has("tracked.txt")) return;
     for (const { text, author, prompt } of (await blame({ ...options, path: "tracked.txt" })).lines) {

@@ -184,7 +184,7 @@ export async function planPatch(
       !options.isSettled?.(main) &&
       !options.isAskedFor?.(main);
     const isThere = (await target.present(main)).is !== "absent";
-    if (isDoubtful && isThere) target.skipped.set(main, "uncertain");
+    if (isDoubtful && isThere) target.skipped.set(main, "database");
     else
       await patchDatabase(
         target,
@@ -192,7 +192,7 @@ export async function planPatch(
         changes.sort((a, b) => patch.indexOf(a) - patch.indexOf(b)),
         options,
       );
-    if (isDoubtful) problems[isThere ? "uncertain" : "wiped"].push(main);
+    if (isDoubtful && !isThere) problems.wiped.push(main);
   }
 
   const files = await planFiles(target);
