@@ -17,7 +17,7 @@ import { crossing, movesHead } from "../snapshots/git-moves.js";
 import { planPatch, type PatchPlan } from "../snapshots/patch/apply.js";
 import { withHunks } from "../snapshots/patch/hunks.js";
 import { inverted, type Patch } from "../snapshots/patch/patch.js";
-import { isEmpty, type OperationPlan } from "../snapshots/rollback/operation.js";
+import { isEmpty, refuseDuringGitOperation, type OperationPlan } from "../snapshots/rollback/operation.js";
 import { lastCopyOf } from "../snapshots/timeline/earlier-version.js";
 import { groupBy } from "../text/maps.js";
 import { describeAge } from "../text/time.js";
@@ -160,6 +160,8 @@ export async function planTakeBack(
   options: TakeBackOptions,
 ): Promise<TakeBack> {
   const { repo } = history;
+  // With its files or its staging area taken back, an open merge would be committed as if it had brought nothing.
+  if (options.head || options.index) await refuseDuringGitOperation(repo, false);
   const isSettled = options.force || options.uncertain;
   const ran = (interval: Interval): boolean | "uncertain" =>
     (interval.after.partial === undefined || isThinned(interval)) &&
@@ -171,6 +173,8 @@ export async function planTakeBack(
   const own = await patchOf(step);
   const hasOnlyMoved = own.length === 0 && whole.some((interval) => interval.moves.some(movesHead));
   const takesMoves = step.takesMoves ?? (hasOnlyMoved || Boolean(options.head));
+  if (takesMoves && whole.some((interval) => interval.moves.length > 0))
+    await refuseDuringGitOperation(repo, false);
   const all = takesMoves ? await patchOf(withMoves(step)) : own;
   const away = takesMoves ? new Map<string, string>() : await leftOnBranches(repo, working, all);
   const patch = all.filter(({ path, branch }) => away.get(path) !== (branch ?? null));
@@ -205,7 +209,7 @@ export async function planTakeBack(
       ...change,
       restored: options.head === true && isRestorable(repo, change),
     })),
-    canRestoreRefs: Boolean(refs?.head ?? refs?.refs?.length),
+    canRestoreRefs: !options.head && Boolean(refs?.head ?? refs?.refs?.length),
     // After a commit, the index only agrees with HEAD. That is no change of its own.
     staged: options.index || (moves.length > 0 && !options.head) ? [] : [...index.keys()],
     crosses:
@@ -229,11 +233,16 @@ export class UncertainAuthor extends CheckpointError {
 export function checkTakeBack(plan: UndoPlan, what: string, command: string, otherWays = ""): void {
   const { conflicts, uncertain } = plan;
   const listed = (paths: string[]): string => `${count(paths.length, "file")}: ${some(paths, NAMED_FILES)}`;
+  const others = uncertain.filter((path) => !conflicts.includes(path));
+  const more =
+    others.length > 0
+      ? `, and also takes back what someone else may have changed in ${some(others, NAMED_FILES)}`
+      : "";
   if (conflicts.length > 0)
     throw new CheckpointError(
       "conflict",
       `nothing was changed, because ${conflicts.some((path) => uncertain.includes(path)) ? "edits that may be someone else's" : "later edits"} conflict with taking out ${what} in ${listed(conflicts)}`,
-      `${otherWays}\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name`,
+      `${otherWays}\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it${more}; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name`,
     );
   const force = plan.hasUncertainIgnored ? "--force --ignored" : "--force";
   if (uncertain.length > 0 && isEmpty(plan))

@@ -57,9 +57,9 @@ function movedSince(what: string): CheckpointError {
   );
 }
 
-/** A stash entry that the step made stays, and so does a branch that another worktree has checked out since. */
+/** A branch that the step made stays if another worktree has checked it out since. */
 export const isRestorable = (repo: Repo, { ref, from }: RefChange): boolean =>
-  from !== undefined || (ref !== STASH && !branchesElsewhere(repo).includes(ref));
+  from !== undefined || !branchesElsewhere(repo).includes(ref);
 
 export async function planRefsBack(
   repo: Repo,
@@ -72,6 +72,13 @@ export async function planRefsBack(
     if (await canApply(repo, inverse(change))) refs.push(inverse(change));
     else if (!(await canApply(repo, change))) throw movedSince(change.ref.replace("refs/heads/", "branch "));
   }
+  // Each entry that returns goes on top of the stash, so the oldest goes first.
+  const times = new Map(
+    (await repo.objects.commits(refs.flatMap(({ ref, to }) => (ref === STASH && to) || []))).map(
+      ({ oid, time }) => [oid as string | undefined, time],
+    ),
+  );
+  refs.sort((a, b) => (times.get(a.to) ?? 0) - (times.get(b.to) ?? 0));
   const [from, to] = [moves[0]?.before, moves.at(-1)?.after];
   // HEAD must not be left on a branch that is gone.
   const staying = refs.filter(

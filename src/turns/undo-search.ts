@@ -2,8 +2,9 @@
 import { CheckpointError } from "../errors.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { Disk } from "../snapshots/capture/disk.js";
+import { isSameFile } from "../snapshots/files/diff.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import { isIgnoredChange } from "../snapshots/files/summary.js";
+import { isIgnoredChange, isKnownChange } from "../snapshots/files/summary.js";
 import type { RefChange } from "../snapshots/format/activity.js";
 import type { Skipped } from "../snapshots/format/details.js";
 import { promptIdOf, type TurnId } from "../snapshots/format/ids.js";
@@ -11,8 +12,8 @@ import { meaningOf } from "../snapshots/format/kinds.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { movesHead } from "../snapshots/git-moves.js";
 import { isPrecious } from "../snapshots/ignored/names.js";
-import type { Patch, PatchChange } from "../snapshots/patch/patch.js";
-import { isEmpty } from "../snapshots/rollback/operation.js";
+import { netChanges, type Patch, type PatchChange } from "../snapshots/patch/patch.js";
+import { isEmpty, refuseDuringGitOperation } from "../snapshots/rollback/operation.js";
 import { canApply } from "../snapshots/rollback/ref-changes.js";
 import { Target } from "../snapshots/rollback/target.js";
 import { shellWord, some } from "../text/words.js";
@@ -108,6 +109,7 @@ export class UndoSearch {
     const { history, request, undone } = this;
     const rest = request.head || request.index ? await this.restOfLastUndo() : undefined;
     if (rest) return rest;
+    let latest: UndoTarget | undefined;
     for (let position = PRESENT; history.index.at(position - 1); position--) {
       const interval =
         (await undone.reach(position)).isReached(position) && (await history.intervalAt(position));
@@ -117,19 +119,21 @@ export class UndoSearch {
       const found = await this.endingAt(interval);
       if (!found) continue;
       if ("step" in found && found.turn) return found;
-      if (!("step" in found) || !(await this.yieldsToTurn(found))) return this.laterEdits ?? found;
-      this.laterEdits ??= found;
+      const kind = "step" in found ? await this.kindOfOutside(found) : undefined;
+      const yields =
+        !request.outside && (kind === "move" || (kind === "edits" && !request.latest && !this.hasSaved));
+      if (!yields) return latest ?? found;
+      latest ??= found;
+      if (kind === "edits") this.laterEdits ??= found as StepToUndo;
     }
-    return this.laterEdits;
+    return latest;
   }
 
-  /** Edits by hand stay if a turn lies behind them, and so does a pull. A wipe by another program does not. */
-  private async yieldsToTurn({ step }: StepToUndo): Promise<boolean> {
-    const { outside, latest } = this.request;
-    if (outside || latest || this.hasSaved) return false;
-    const changes = await this.withoutNoise(await this.history.patchOf(limitedTo(step, this.request.paths)));
-    for (const change of changes) if (!(await isWipe(change, step.intervals[0]!.after.moves))) return true;
-    return changes.length === 0;
+  /** Edits by hand stay if a turn lies behind them, and so does a move such as a pull. A wipe by another program does not. */
+  private async kindOfOutside({ step }: StepToUndo): Promise<"edits" | "move" | "wipe"> {
+    const changes = await this.withoutNoise(await this.history.patchOf(step));
+    for (const change of changes) if (!(await isWipe(change, step.intervals[0]!.after.moves))) return "edits";
+    return changes.length === 0 ? "move" : "wipe";
   }
 
   /** For when no step was found, although a database has changed. */
@@ -244,7 +248,7 @@ export class UndoSearch {
         covers,
         start: before,
         calls: [],
-        takesMoves: !this.request.outside,
+        takesMoves: !this.request.outside && (before.head !== after.head || before.branch !== after.branch),
       },
     );
   }
@@ -309,6 +313,8 @@ export class UndoSearch {
     const what = describeStepInfo(step.info);
     const again = undoCommand(this.request);
     const onward = `\`git checkpoint ${again} --skip\` goes on to the step before`;
+    if (turn && step.intervals.some(({ moves }) => moves.some(({ isUnfinished }) => isUnfinished)))
+      await refuseDuringGitOperation(repo, false);
     const losses: RefChange[] = [];
     for (const change of turn ? plan.refReports : [])
       if ((await losesCommits(repo, change)) && !(await canApply(repo, change))) losses.push(change);
@@ -325,6 +331,16 @@ export class UndoSearch {
         `\`git checkpoint ${again} --index\` puts that back; ${onward}`,
       );
     const leftAlone = await leftAloneError(repo, plan, what, step.start, onward);
+    if (
+      !leftAlone &&
+      turn &&
+      netChanges(patch).some((change) => isKnownChange(change) && !isSameFile(change.before, change.after))
+    )
+      return new CheckpointError(
+        "already-gone",
+        `nothing was changed, because the changes of ${what} are gone already`,
+        onward,
+      );
     const fullest =
       !leftAlone && turn?.hasCalls && patch.length === 0
         ? await fullestSnapshot(history, turn, step)

@@ -36,6 +36,7 @@ const REFUSALS = [
   "nothing-to-revert",
   "nothing-to-undo",
   "uncertain-author",
+  "already-gone",
   "would-cross",
   "other-branch",
   "refs-changed",

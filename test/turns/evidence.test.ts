@@ -262,6 +262,19 @@ describe("after a turn and then edits by hand", () => {
     },
   );
 
+  test("a turn that was reset by hand is not passed over in silence", async () => {
+    const { repo, agent } = await afterGoodTurn();
+    await agent.turn("Work", { a: "2" });
+    repo.git("checkout", "a");
+    expect(repo.failure("undo", "--turn").code).toBe("already-gone");
+  });
+
+  test("a conflict's hint names the uncertain files that --force would take too", async () => {
+    const repo = (await notesDuringTests()).write({ a: "mine\n" });
+    expect(repo.failure("undo").hint).toMatch(/--force.*someone else may have changed in notes\.md/);
+    expect(repo.json("undo", "--force").laterEdits).toBeUndefined();
+  });
+
   test("a wipe by another program is the latest step", async () => {
     const { repo, agent } = withAgent();
     await agent.turn("Work", { x: "x", a: "2" });

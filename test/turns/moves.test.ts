@@ -28,7 +28,7 @@ test("a turn that made a branch, edited and committed: the edits go, and --head 
     numbered(),
     "Work (HEAD -> feat)",
   ]);
-  follow(repo, stdout.match(/To take back its commits.*/)[0]);
+  follow(repo, stdout.match(/To put HEAD.*/)[0]);
   expect([repo.git("branch"), repo.git("status", "--short")]).toEqual(["* main", ""]);
   repo.json("redo");
   expect(repo.git("log", "-1", "--format=%s%d")).toBe("Work (HEAD -> feat)");
@@ -114,6 +114,47 @@ test("a merge that the turn gave up leaves nothing to take back", async () => {
   expect(repo.json("undo")).toMatchObject({ restored: [], removed: ["x"] });
 });
 
+describe("a turn that only pulled, and stopped at a conflict", () => {
+  async function inConflict() {
+    const { repo, agent } = withTeammate(3);
+    repo.commit({ a: numbered({ 3: "ours" }) });
+    await agent.turn("Good work", { good: "good" });
+    await agent.turn("Merge", "git pull -q --no-rebase");
+    return repo;
+  }
+
+  test.each([[[]], [["--head", "--index"]]])(
+    "is refused even with --force %j, since the merge would stay open",
+    async (flags) => {
+      const repo = await inConflict();
+      expect(repo.failure("undo", "--force", ...flags).code).toBe("operation-in-progress");
+    },
+  );
+
+  test("is no step once the person has aborted the merge, and nor is the abort", async () => {
+    const repo = await inConflict();
+    repo.git("merge", "--abort");
+    expect(repo.json("undo")).toMatchObject({ restored: [], removed: ["good"] });
+  });
+});
+
+test("the person commits the turn's edit and pulls: a bare undo takes the edit", async () => {
+  const { repo, agent } = withTeammate();
+  await agent.turn("Work", EDIT);
+  repo.sh("git commit -qam Work; git pull -q --rebase");
+  repo.json("undo");
+  expect(repo.read("a")).toBe(numbered({ 15: "teammate" }));
+});
+
+test("stash entries come back in their order", async () => {
+  const { repo, agent } = withTeammate();
+  repo.sh(`echo 1 > b; GIT_COMMITTER_DATE=2020-01-01T00:00 git stash -qm one; echo 2 > b; git stash -qm two`);
+  const before = repo.git("stash", "list");
+  await agent.turn("Tidy", "git stash drop -q", "git stash clear");
+  repo.json("undo", "--head");
+  expect(repo.git("stash", "list")).toBe(before);
+});
+
 describe("the person's work, which the turn stashes", () => {
   async function stashing(...steps) {
     const { repo, agent } = withTeammate();
@@ -136,6 +177,8 @@ describe("the person's work, which the turn stashes", () => {
   test("and leaves there, comes back", async () => {
     const { repo } = await stashing("git stash -qu");
     expect(repo.json("undo").restored).toEqual(["a", "draft", "x"]);
+    expect(repo.json("undo", "--head", "--index")).toMatchObject({ removed: [], canRestoreRefs: false });
+    expect(repo.git("stash", "list")).toBe("");
   });
 
   test("before a switch, is named", async () => {
@@ -200,6 +243,6 @@ test("a command under `run` that commits is taken back as any turn is", () => {
   repo.cli("run", "--", "sh", "-c", "echo 2 > a; git commit -qam x");
   const { stdout } = repo.cli("undo");
   expect(repo.read("a")).toBe("1\n");
-  follow(repo, stdout.match(/To take back its commits.*/)[0]);
+  follow(repo, stdout.match(/To put HEAD.*/)[0]);
   expect([repo.git("rev-parse", "HEAD"), repo.git("status", "--short")]).toEqual([head, ""]);
 });

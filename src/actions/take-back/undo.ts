@@ -17,12 +17,11 @@ import {
 } from "../../snapshots/rollback/reversal.js";
 import { shellWord, some } from "../../text/words.js";
 import type { Interval } from "../../turns/authors.js";
-import { describeStepInfo, snapshotInfo, turnInfo, type StepInfo } from "../../turns/describe.js";
+import { describeStepInfo, snapshotInfo, type StepInfo } from "../../turns/describe.js";
 import { History } from "../../turns/history.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { checkTakeBack, leftBy } from "../../turns/undo-plan.js";
 import { undoCommand, UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo-search.js";
-import { Undone } from "../../turns/undone.js";
 import { action, type Input } from "../action.js";
 import { flag, internal, text } from "../fields.js";
 import {
@@ -161,13 +160,17 @@ function nothingToUndo({ turn, outside, paths }: UndoRequest, hasSnapshots: bool
   );
 }
 
-/** The turn with calls that came just before some edits outside any recorded turn, unless it has been taken back. */
-async function turnBefore(history: History, { position }: Interval): Promise<StepInfo | undefined> {
+/** The turn that came just before some edits outside any recorded turn, if it is the one that `--turn` takes back. */
+async function turnBefore(
+  history: History,
+  working: WorkingTree,
+  { position }: Interval,
+): Promise<StepInfo | undefined> {
+  const found = await new UndoSearch(history, working, { turn: true }).find().catch(() => undefined);
   for (const { writing } of history.index.back(position - 1, "prompt")) {
     const turn = await history.turn(writing.at(-1));
-    if (!turn?.intervals.length) continue;
-    const { intervals } = await new Undone(history, true, () => false).restOf(turn);
-    return intervals.at(-1) === turn.intervals.at(-1) ? turnInfo(history.repo, turn) : undefined;
+    if (turn?.intervals.length)
+      return found && "step" in found && found.turn === turn ? found.step.info : undefined;
   }
   return undefined;
 }
@@ -197,10 +200,14 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
       const planned = takeOut(repo, found, request, search, input.conversation);
       const latestTurn =
         found.step.info.kind === "outside" && !request.outside
-          ? await turnBefore(history, found.step.intervals[0]!)
+          ? await turnBefore(history, working, found.step.intervals[0]!)
           : undefined;
       const kept = found.turn && search.laterEdits;
-      const laterEdits = kept && pathsOf(await history.patchOf(kept.step));
+      const forced = new Set(
+        request.force ? pathsOf([...found.plan.files.writes, ...found.plan.files.removals]) : [],
+      );
+      const laterEdits =
+        kept && pathsOf(await history.patchOf(kept.step)).filter((path) => !forced.has(path));
       return {
         ...planned,
         report: {
@@ -234,7 +241,7 @@ export const redo = action({ ...STEP_FIELDS, force: FORCE }, (real, input): Prom
     throw new CheckpointError(
       "nothing-to-redo",
       "there is nothing to redo",
-      "redo follows an undo, until the files change; `git checkpoint log` lists every saved state",
+      "redo follows an undo, until the files change; after that, find the undo in `git checkpoint log` and take it out with `git checkpoint revert <id>`",
     );
   }),
 );

@@ -42,10 +42,10 @@ export function aboutStep(
   const isDry = safety === null;
   const after = refs.map(
     (change) =>
-      `It had ${describeRefChange(change)}; that ${change.restored ? (isDry ? "would be put back" : "is put back") : "stays"}`,
+      `It had ${describeRefChange(change)}; that ${change.restored ? (isDry ? "would be put back" : "is put back") : change.from === undefined ? "stays" : "is not put back"}`,
   );
-  if (canRestoreRefs && !refs.some(({ restored }) => restored))
-    after.push(`To take back its commits and branches too: git checkpoint ${again} --head --index`);
+  if (canRestoreRefs)
+    after.push(`To put HEAD, branches and the stash back too: git checkpoint ${again} --head --index`);
   if (uncertain.length > 0)
     after.push(`Uncertain: someone else may have removed or reset ${some(uncertain)}`);
   const commands = skipped.flatMap(({ command }) => command ?? []);

@@ -54,10 +54,10 @@ export const filesOf = ({
   skipped,
 });
 
-export async function refuseDuringGitOperation(repo: Repo): Promise<void> {
+export async function refuseDuringGitOperation(repo: Repo, canBeForced = true): Promise<void> {
   const operation = (await gitOperationInProgress(repo))?.kind;
   if (!operation) return;
-  const hint = `finish it, or run \`git ${operation} --abort\`; --force goes ahead anyway`;
+  const hint = `finish it, or run \`git ${operation} --abort\`${canBeForced ? "; --force goes ahead anyway, and leaves it under way" : ""}`;
   throw new CheckpointError("operation-in-progress", `a ${operation} is under way`, hint);
 }
 
