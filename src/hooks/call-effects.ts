@@ -1,11 +1,10 @@
 // What a call that is not an edit can do, in each of the worktrees that are saved around it.
 import { join, resolve } from "node:path";
-import { throughLinks, type Repo } from "../git/repo.js";
+import { attempt } from "../errors.js";
+import type { Repo } from "../git/repo.js";
 import type { ToolCall } from "../hosts/host.js";
-import { realPath } from "../os/files.js";
 import { homeFolder, type Environment } from "../os/platform.js";
 import type { CallEffects } from "../snapshots/open-calls.js";
-import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { once } from "../text/schemas.js";
 import type { Effects } from "../turns/commands/effects.js";
 import { byWorktree, editedFiles } from "./worktrees.js";
@@ -19,10 +18,9 @@ export async function effectsOfCall(
   if (call?.effect !== "shell" && call?.effect !== "other") return undefined;
   const { anyEffects, effectsOf } = await import("../turns/commands/effects.js");
   const folder = resolve(cwd, call.folder?.replaceAll("\0", "") ?? "");
+  const line = call.isOtherShell ? undefined : call.command;
   const effects =
-    call.command === undefined || call.isOtherShell
-      ? anyEffects(folder)
-      : effectsOf(call.command, folder, homeFolder(env));
+    (line !== undefined && attempt(() => effectsOf(line, folder, homeFolder(env)))) || anyEffects(folder);
   return effects.canWrite
     ? { ...effects, isBackground: Boolean(call.isBackground || effects.isBackground) }
     : undefined;
@@ -33,22 +31,20 @@ export function effectsByWorktree(
   home: Repo,
   { names, places, ...traits }: Effects,
 ): (root: string) => CallEffects {
-  const isTop = (path: string): boolean => allWorktrees(home).some(({ root }) => root === path);
-  const located = names.flatMap((name) => {
-    const files = name.isGlob ? [throughLinks(name.path)] : editedFiles([name.path], home.root);
-    const inside = [...byWorktree(home, files)].flatMap(([root, paths]) =>
-      paths.map((path) => ({ root, name: { ...name, path } })),
-    );
-    return [...inside, ...files.filter(isTop).map((root) => ({ root, name: { ...name, path: "" } }))];
-  });
-  const reached = once(() =>
-    byWorktree(
-      home,
-      places.map((place) => join(realPath(place), "file")),
-    ),
+  // A word of a command may be no path at all, or lead where we may not look.
+  const locate = (file: string): [root: string, paths: string[]][] =>
+    attempt(() =>
+      file === home.root ? [[file, [""]]] : [...byWorktree(home, editedFiles([file], home.root))],
+    ) ?? [];
+  const located = names.flatMap((name) =>
+    locate(name.path).flatMap(([root, paths]) => paths.map((path) => ({ root, name: { ...name, path } }))),
   );
-  return (root) => {
-    const here = located.flatMap((entry) => (entry.root === root ? entry.name : []));
-    return { ...traits, names: here, canWrite: root === home.root || here.length > 0 || reached().has(root) };
-  };
+  const reached = once(
+    () => new Set(places.flatMap((place) => locate(join(place, "file")).map(([root]) => root))),
+  );
+  return (root) => ({
+    ...traits,
+    names: located.flatMap((entry) => (entry.root === root ? entry.name : [])),
+    canWrite: root === home.root || reached().has(root),
+  });
 }

@@ -44,7 +44,7 @@ async function guessMove(
   to: CommitId,
   branch: string | null,
 ): Promise<GitMove[]> {
-  const from = then.head ?? undefined;
+  const from = then.head === null ? undefined : await repo.objects.idOf(then.head);
   if (then.branch !== branch) return [{ kind: "switch", from, to }];
   const counted = async (...more: string[]): Promise<string> =>
     (

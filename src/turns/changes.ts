@@ -4,7 +4,6 @@ import { diffViews, type Change } from "../snapshots/files/diff.js";
 import { renamesAmong } from "../snapshots/files/summary.js";
 import type { View } from "../snapshots/files/view.js";
 import type { GitMove } from "../snapshots/format/activity.js";
-import { isAsCommitted } from "../snapshots/patch/moved.js";
 import type { PatchChange } from "../snapshots/patch/patch.js";
 import { authorOf, moveBy, soleAuthor, type Author, type Interval } from "./authors.js";
 
@@ -24,14 +23,15 @@ async function wipesAmong(changes: readonly PatchChange[], { after }: Interval):
 
 /** Whether a change removed a file, or put back what HEAD held before it or was reset to. */
 export async function isWipe(
-  { path, after, from }: Change,
+  { path, after, from, to }: Change,
   moves: readonly GitMove[] = [],
 ): Promise<boolean> {
   if (after.is !== "saved") return after.is === "absent";
-  const owner = await from.ownerOf(path);
-  const resets = owner === from ? moves.flatMap(({ kind, to }) => (kind === "reset" ? to : [])) : [];
-  for (const commit of [owner.state.head, ...resets])
-    if (await isAsCommitted(owner, path, after, commit)) return true;
+  const wasReset = moves.some((move) => move.kind === "reset" && move.to === to.state.head);
+  for (const view of wasReset ? [from, to] : [from]) {
+    const entry = await (await view.ownerOf(path)).committed(path);
+    if (entry && after.inTree === entry.oid && after.mode === entry.mode) return true;
+  }
   return false;
 }
 

@@ -14,7 +14,7 @@ import type { View } from "../snapshots/files/view.js";
 import type { Evidence, Name } from "../snapshots/format/activity.js";
 import { turnOfCall, type CallId, type TurnId } from "../snapshots/format/ids.js";
 import type { CallEffects } from "../snapshots/open-calls.js";
-import { afterMoves, pathsInMove } from "../snapshots/patch/moved.js";
+import { pathsInMove, replayOf } from "../snapshots/patch/moved.js";
 import {
   authorAmong,
   moveBy,
@@ -25,9 +25,11 @@ import {
 } from "./authors.js";
 
 /** A call that took longer leaves time for a person to edit. */
-export const QUICK_MS = 2000;
+const QUICK_MS = 2000;
 /** For the time between the end of a command and the start of its hook. */
 const HOOK_START_MS = 500;
+/** If more files changed while a call waited for approval, it counts as slow. */
+const MOST_RULED_OUT = 1000;
 const MAX_FORMATTED_BYTES = 2 ** 20;
 
 /** Gives the names that cover a path: as that very file or its database, as a folder above it, or as a glob. */
@@ -93,12 +95,14 @@ export async function evidenceOf(
   const settings = pathsOf(changes).filter((path) =>
     Object.values(HOSTS).some(({ hooks }) => hooks.file === path),
   );
-  const ruledOut = [...settings, ...changedBefore(repo, changes, timing)].filter(
+  const earlier = changedBefore(repo, changes, timing);
+  const isListable = earlier.length <= MOST_RULED_OUT;
+  const ruledOut = [...settings, ...(isListable ? earlier : [])].filter(
     (path) => covering(path).length === 0,
   );
   return {
     names: names.size > 0 ? [...names] : undefined,
-    isQuick: (timing.ranMs ?? timing.to - timing.from) <= QUICK_MS || undefined,
+    isQuick: (isListable && (timing.ranMs ?? timing.to - timing.from) <= QUICK_MS) || undefined,
     ruledOut: ruledOut.length > 0 ? ruledOut : undefined,
     formats: effects.formats,
     runsGit: effects.runsGit,
@@ -136,20 +140,10 @@ export interface Closeup extends Circumstances {
 }
 
 /** Whether the changes can tell more about their authors than the calls do. */
-export function needsCloserLook(
-  { after, rest, moves, before }: Interval,
-  { evidence }: Circumstances,
-): boolean {
+export function needsCloserLook({ after, rest, moves }: Interval, { evidence }: Circumstances): boolean {
   const isSettled = rest.type === "turn" && evidence.size < 2;
-  const isInMove = Boolean(before.moves?.some(({ isUnfinished }) => isUnfinished));
-  return (
-    Boolean(after.hasEvidence) &&
-    after.safety === undefined &&
-    (moves.length > 0 ||
-      isInMove ||
-      after.justEdited !== undefined ||
-      (!isSettled && [...evidence.values()].some(({ names, formats }) => names ?? formats)))
-  );
+  const mayTell = !isSettled && [...evidence.values()].some(({ names, formats }) => names ?? formats);
+  return mayTell || moves.length > 0 || after.justEdited !== undefined;
 }
 
 /** Gives each file of an interval its own author. */
@@ -184,9 +178,9 @@ export async function lookCloser(interval: Interval, around: Closeup): Promise<v
         suspects.push({ id, hasEnded: true, formattedIt: true });
     return authorAmong(suspects, wholeTurns);
   };
-  const move = moveBy(mover);
+  const [move, afterMoves] = [moveBy(mover), isReadable ? await replayOf(repo, finished) : undefined];
   for (const change of changes) {
-    const moved = inMove.has(change.path) || !isReadable ? change.after : await afterMoves(change, finished);
+    const moved = inMove.has(change.path) || !afterMoves ? change.after : await afterMoves(change);
     if (moved !== change.before && moved !== change.after) halfway.set(change.path, moved);
     named.set(
       change.path,

@@ -1,18 +1,9 @@
 // A timeline as turns and the changes that they made. Whatever names a turn's files or a change's author asks here.
 // It finds snapshots through the timeline's index, and reads only those that a question needs.
-import type { CommitId } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
-import type { Change } from "../snapshots/files/diff.js";
 import type { State } from "../snapshots/files/state.js";
-import { View, viewOf, type FileState } from "../snapshots/files/view.js";
-import {
-  allWriters,
-  ANY_PATH,
-  writersOf,
-  type Call,
-  type Evidence,
-  type GitMove,
-} from "../snapshots/format/activity.js";
+import { View, viewOf } from "../snapshots/files/view.js";
+import { allWriters, ANY_PATH, type Call } from "../snapshots/format/activity.js";
 import {
   promptIdOf,
   turnOfCall,
@@ -21,27 +12,16 @@ import {
   type TurnId,
 } from "../snapshots/format/ids.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { bringsWork, movesBetween } from "../snapshots/git-moves.js";
+import { movesBetween } from "../snapshots/git-moves.js";
 import { OpenCalls, type OpenCall } from "../snapshots/open-calls.js";
-import { pathsInMove } from "../snapshots/patch/moved.js";
 import { joined, type Patch } from "../snapshots/patch/patch.js";
-import { STASH } from "../snapshots/rollback/ref-changes.js";
 import { TimelineIndex, type Row } from "../snapshots/timeline/index-file.js";
 import { allTimelines, readSnapshot, type Timeline } from "../snapshots/timeline/timeline.js";
 import { ownerOf } from "../snapshots/timeline/worktrees.js";
 import { remembered } from "../text/maps.js";
-import {
-  authorOf,
-  authorsBetween,
-  authorsIn,
-  isThinned,
-  soleTurn,
-  type Author,
-  type Interval,
-  type Present,
-} from "./authors.js";
+import { authorsIn, isThinned, soleTurn, type Author, type Interval, type Present } from "./authors.js";
 import { changesIn, type Covers } from "./changes.js";
-import { lookCloser, needsCloserLook } from "./evidence.js";
+import { readInterval } from "./read-interval.js";
 
 /** A turn without calls whose end was never reported is taken to last this many seconds at most. */
 const OPEN_TURN_SECONDS = 3600;
@@ -181,7 +161,7 @@ export class History {
   }
 
   /** Every row that mentions a turn, oldest first. None comes before its prompt. */
-  private rowsOf(turn: TurnId): Row[] {
+  rowsOf(turn: TurnId): Row[] {
     this.reach(this.positionOf(promptIdOf(turn)) ?? -Infinity);
     return this.rowsOfTurn.get(turn)?.toReversed() ?? [];
   }
@@ -227,30 +207,8 @@ export class History {
       ]);
       if (!after) return undefined;
       this.reach(position);
-      const circumstances = {
-        unconfirmed: this.unconfirmed,
-        evidence: await this.evidenceFor(after, position),
-        wholeTurns: after.writers?.has(ANY_PATH) ? [] : this.wholeTurnsAt(position, start),
-      };
-      const authors = authorsBetween(before, after, circumstances);
-      const moves = [
-        ...(await this.passingStashes(before, after, position, authors.mover)),
-        ...(after.moves ?? []).filter(bringsWork),
-      ];
-      const interval = { position, before, after, ...authors, moves, halfway: new Map<string, FileState>() };
-      if (
-        needsCloserLook(interval, circumstances) ||
-        (after.hasEvidence && (await this.hasConflicts(interval)))
-      ) {
-        const [from, to] = await Promise.all([this.viewAt(before), this.viewAt(after)]);
-        await lookCloser(interval, {
-          ...circumstances,
-          from,
-          to,
-          earlierChanges: (turn, path) => this.changesBefore(position, turn, path),
-        });
-      }
-      return interval;
+      const wholeTurns = after.writers?.has(ANY_PATH) ? [] : this.wholeTurnsAt(position, start);
+      return readInterval(this, { position, before, after }, { unconfirmed: this.unconfirmed, wholeTurns });
     });
   }
 
@@ -268,60 +226,6 @@ export class History {
       branch,
       moves: await movesBetween(this.repo, then.state, state, this.open),
     };
-  }
-
-  /** A stash entry that comes back with conflicts leaves no other sign of them. */
-  private async hasConflicts({ before, after }: Interval): Promise<boolean> {
-    return after.safety === undefined && pathsInMove(await this.viewAt(before)).length > 0;
-  }
-
-  /** A call's evidence is in the snapshot at its end, which is this one unless another was taken while it ran. */
-  private async evidenceFor(after: Interval["after"], position: number): Promise<Map<CallId, Evidence>> {
-    const found = new Map<CallId, Evidence>();
-    for (const id of after.hasEvidence ? writersOf(after, ANY_PATH) : []) {
-      let { call } = after;
-      const turn = turnOfCall(id);
-      for (const row of call?.id === id || this.unconfirmed.has(id) ? [] : this.rowsOf(turn)) {
-        if (row.position > position && row.kind === "call" && row.turn === turn)
-          ({ call } = await this.snapshot(row));
-        if (call?.id === id) break;
-      }
-      if (call?.id === id && call.evidence) found.set(id, call.evidence);
-    }
-    return found;
-  }
-
-  /** Stashing takes work out of the files. It is a move if the same turn put that back, or went on to another branch. */
-  private async passingStashes(
-    before: SnapshotRecord,
-    after: Interval["after"],
-    position: number,
-    mover: Author,
-  ): Promise<GitMove[]> {
-    const entries = after.hasEvidence
-      ? (after.refs ?? []).flatMap(({ ref, to }) => (ref === STASH && to) || [])
-      : [];
-    if (entries.length === 0 || mover.type !== "turn") return [];
-    const rows = this.rowsOf(mover.turns[0]).filter((row) => row.position >= position);
-    const later = await Promise.all(rows.map((row) => this.snapshot(row)));
-    const isBack = (entry: CommitId): boolean =>
-      later.some(({ moves }) => moves?.some(({ to }) => to === entry));
-    const passing = entries.filter((entry) => isBack(entry) || later.at(-1)?.branch !== before.branch);
-    return (await this.repo.objects.commits(passing)).map(({ oid, parents }) => ({
-      kind: "stash",
-      from: oid,
-      to: parents[0]!,
-    }));
-  }
-
-  private async *changesBefore(position: number, turn: TurnId, path: string): AsyncGenerator<Change> {
-    const covers: Covers = ({ type, turns }, other) => other === path && type === "turn" && turns[0] === turn;
-    for (const row of this.rowsOf(turn).reverse()) {
-      const interval =
-        row.position < position && row.writing.includes(turn) && (await this.intervalAt(row.position));
-      if (interval && covers(authorOf(interval, path), path, interval))
-        yield* await this.patchOf({ intervals: [interval], covers });
-    }
   }
 
   /** The interval in which a snapshot's changes were made. */

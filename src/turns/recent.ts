@@ -14,7 +14,7 @@ import { inIndex, rowsOfConversation, type ConversationKey } from "./conversatio
 import { messagesOf, promptOf } from "./describe.js";
 import type { History, Turn } from "./history.js";
 import { todoListOf } from "./todo.js";
-import { Undone } from "./undone.js";
+import { Undone } from "./undo/undone.js";
 
 /** How much to read. */
 export interface Depth {

@@ -34,7 +34,13 @@ export const StepSchema = v.variant("kind", [
     uncertain,
   }),
   // With `to`, it has to lead to that snapshot, and so cannot take back another step than the one that was meant.
-  v.strictObject({ kind: v.picklist(["undo", "redo"]), to: v.optional(v.string()), ignored, uncertain }),
+  v.strictObject({
+    kind: v.picklist(["undo", "redo"]),
+    to: v.optional(v.string()),
+    outside: v.optional(v.boolean()),
+    ignored,
+    uncertain,
+  }),
 ]);
 
 export type Step = v.InferOutput<typeof StepSchema>;
@@ -57,7 +63,7 @@ async function take(step: Step, context: Context, dryRun: boolean): Promise<Step
       : rollback({ ...options, ...step, paths, recurseSubmodules: step.ignored });
   }
   const result = await (step.kind === "undo"
-    ? undo({ ...options, ignored: step.ignored, uncertain: step.uncertain })
+    ? undo({ ...options, ignored: step.ignored, uncertain: step.uncertain, outside: step.outside })
     : redo(options));
   if (!dryRun || step.to === undefined || step.to === result.target) return result;
   throw new CheckpointError(

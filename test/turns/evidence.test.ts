@@ -301,3 +301,10 @@ describe("the notice of work thrown away", () => {
     expect(agent.shown.at(-1).match(/draft\.md/g)).toHaveLength(1);
   });
 });
+
+test("a word that cannot be a path does not keep a call from being saved", async () => {
+  const { repo, agent } = withAgent();
+  await agent.turn("Work", `rm -f ${"x".repeat(300)}/y a/b/c; echo 2 > a; ./none ${"long/".repeat(2000)}`);
+  expect(repo.json("status").hookFailure).toBeNull();
+  expect(repo.json("undo").restored).toEqual(["a"]);
+});

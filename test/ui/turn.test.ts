@@ -52,6 +52,20 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
     expect([repo.read("a"), repo.has("notes.md")]).toEqual(["0\n", false]);
   });
 
+  test("undo keeps later edits by hand, and can take those back instead", async () => {
+    const { repo, agent } = withAgent({ a: "0\n" });
+    await agent.turn("Work", { x: "x" });
+    const page = await open(repo.write({ a: "mine\n" }));
+    await page.getByRole("button", { name: "Undo" }).click();
+    const dialog = page.getByRole("dialog");
+    await dialog.getByText(/This takes back claude's turn/).waitFor();
+    await dialog.getByLabel("Take back the later edits instead").check();
+    await dialog.getByText(/This takes back edits outside/).waitFor();
+    await dialog.getByRole("button", { name: "Undo" }).click();
+    await dialog.waitFor({ state: "detached" });
+    expect([repo.read("a"), repo.has("x")]).toEqual(["0\n", true]);
+  });
+
   test("reverting it keeps the person's edit", async () => {
     const { repo, page } = await openTurn();
     await carryOut(page, "Revert this turn", "Revert");

@@ -8,14 +8,8 @@ import { count, some } from "../../text/words.js";
 import { describeStepInfo } from "../../turns/describe.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { findStep, limitedTo, noTurnError } from "../../turns/steps.js";
-import {
-  checkTakeBack,
-  leftAloneError,
-  leftBy,
-  planTakeBack,
-  planWithout,
-  type TakeBack,
-} from "../../turns/undo-plan.js";
+import { leftBy, planTakeBack, planWithout, type TakeBack } from "../../turns/undo/plan.js";
+import { checkTakeBack, leftAloneError } from "../../turns/undo/refusals.js";
 import { action, type Input } from "../action.js";
 import { flag, POINT } from "../fields.js";
 import {

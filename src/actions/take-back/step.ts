@@ -19,8 +19,8 @@ import {
 import { shellWord } from "../../text/words.js";
 import type { StepInfo } from "../../turns/describe.js";
 import type { Step } from "../../turns/steps.js";
-import type { TakeBackOptions, UndoPlan } from "../../turns/undo-plan.js";
-import type { RefReport } from "../../turns/undo-refs.js";
+import type { TakeBackOptions, UndoPlan } from "../../turns/undo/plan.js";
+import type { RefReport } from "../../turns/undo/refs-back.js";
 import type { Input } from "../action.js";
 import { DRY_RUN, flag, internal, PATHS_TO_CHANGE, text, type Values } from "../fields.js";
 

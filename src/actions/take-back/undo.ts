@@ -20,8 +20,9 @@ import type { Interval } from "../../turns/authors.js";
 import { describeStepInfo, snapshotInfo, type StepInfo } from "../../turns/describe.js";
 import { History } from "../../turns/history.js";
 import { describeRefChange } from "../../turns/refs.js";
-import { checkTakeBack, leftBy } from "../../turns/undo-plan.js";
-import { undoCommand, UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo-search.js";
+import { leftBy } from "../../turns/undo/plan.js";
+import { checkTakeBack } from "../../turns/undo/refusals.js";
+import { undoCommand, UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo/search.js";
 import { action, type Input } from "../action.js";
 import { flag, internal, text } from "../fields.js";
 import {

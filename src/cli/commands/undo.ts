@@ -2,7 +2,7 @@ import type { StepResult } from "../../actions/take-back/step.js";
 import { undo, type UndoOptions } from "../../actions/take-back/undo.js";
 import { inertLine, some } from "../../text/words.js";
 import { describeStepInfo } from "../../turns/describe.js";
-import { undoCommand } from "../../turns/undo-search.js";
+import { undoCommand } from "../../turns/undo/search.js";
 import { mayAsk, QUIETLY, wantsUncertain } from "../ask-uncertain.js";
 import { command } from "../command.js";
 import { aboutStep, describeStep, STEP_JSON, TAKE_BACK_JSON } from "../reports/step-report.js";

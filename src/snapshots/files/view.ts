@@ -122,6 +122,12 @@ export class View {
     return (folder && (await this.inner(folder))?.ownerOf(path)) || this;
   }
 
+  /** What HEAD held at a path. */
+  async committed(path: string): Promise<Entry | undefined> {
+    const { objects } = this.repo;
+    return objects.fileAt(await (this.headTree ??= objects.treeOf(this.state.head)), this.local(path));
+  }
+
   async wasIgnored(path: string): Promise<boolean> {
     const owner = await this.ownerOf(path);
     const { details, isCommit } = owner.state;
@@ -169,9 +175,8 @@ export class View {
     const apart = this.outsideTree.get(path);
     const [mode, oid] = [apart?.mode ?? entry?.mode, apart?.oid ?? this.raw.get(path)?.oid ?? entry?.oid];
     if (mode === undefined || oid === undefined) return undefined;
-    const committed = async (): Promise<Entry | undefined> =>
-      repo.objects.fileAt(await (this.headTree ??= repo.objects.treeOf(state.head)), this.local(path));
-    const isExact = apart !== undefined || this.raw.has(path) || oid !== (await committed())?.oid;
+
+    const isExact = apart !== undefined || this.raw.has(path) || oid !== (await this.committed(path))?.oid;
     const permissions = this.private.get(path)?.permissions;
     return {
       is: "saved",

@@ -9,17 +9,16 @@ import { View, type FileState, type Version } from "../files/view.js";
 import type { GitMove } from "../format/activity.js";
 import { mergeBytes } from "./merge.js";
 
-/** The file in one end of a move. A stash entry keeps its untracked files in a third parent. */
-async function fileIn(
-  repo: Repo,
-  commit: CommitId | undefined,
-  path: string,
-  isEntry = false,
-): Promise<FileState> {
-  const file = await new View(repo, await stateOfCommit(repo, commit ?? null)).at(path);
-  const untracked =
-    isEntry && file.is === "absent" ? (await repo.objects.commit(commit!))?.parents[2] : undefined;
-  return untracked ? fileIn(repo, untracked, path) : file;
+type FilesIn = (path: string) => Promise<FileState>;
+
+/** One end of a move. A stash entry keeps its untracked files in a third parent. */
+async function filesIn(repo: Repo, commit: CommitId | undefined, isEntry: boolean): Promise<FilesIn> {
+  const third = isEntry ? (await repo.objects.commit(commit!))?.parents[2] : undefined;
+  const [view, untracked] = await Promise.all(
+    [commit, third].map(async (id) => new View(repo, await stateOfCommit(repo, id ?? null))),
+  );
+  return (path) =>
+    view!.at(path).then((file) => (file.is === "absent" && third ? untracked!.at(path) : file));
 }
 
 /** Compares as git stores the two, whatever line endings they have on disk. */
@@ -27,19 +26,6 @@ const isSameBlob = (one: FileState, other: FileState): boolean =>
   one.is === "saved" && other.is === "saved"
     ? one.mode === other.mode && (one.inTree ?? one.oid) === (other.inTree ?? other.oid)
     : one.is === other.is;
-
-/** Whether a state's file is as a commit has it. */
-export async function isAsCommitted(
-  view: View,
-  path: string,
-  file: FileState,
-  commit = view.state.head,
-): Promise<boolean> {
-  const entry = await view.repo.objects.fileAt(await view.repo.objects.treeOf(commit), view.local(path));
-  return file.is === "saved"
-    ? file.inTree === entry?.oid && file.mode === entry?.mode
-    : file.is === "absent" && !entry;
-}
 
 /** Nothing on a conflict. */
 async function merged(
@@ -63,24 +49,31 @@ export function pathsInMove({ state }: View, moves: readonly GitMove[] = []): st
   return pathsOf(state.details.staged.filter(({ stage }) => stage || isUnderWay));
 }
 
-/** The file as the moves alone would have left it: `before` if they did not touch it, and `after` if they explain it all. */
-export async function afterMoves(
-  { path, before, after, from }: Change,
+/**
+ * Gives a changed file as the moves alone would have left it: its `before` if they did not touch it, and its `after`
+ * if they explain it all.
+ */
+export async function replayOf(
+  repo: Repo,
   moves: readonly GitMove[],
-): Promise<FileState> {
-  const { repo } = from;
-  if (before.isIgnored || after.isIgnored || from.nestedAround(path)) return before;
-  let file = before;
-  for (const move of moves) {
-    const ends = [
-      await fileIn(repo, move.from, path, move.kind === "stash"),
-      await fileIn(repo, move.to, path, move.kind === "unstash"),
-    ] as const;
-    const next = await merged(repo, path, [file, ...ends]);
-    // Uncommitted work that stood in the way, and is gone, was thrown away by force.
-    const wasForced = move.kind === "switch" && move.from === from.state.head && isSameBlob(after, ends[1]);
-    if (!next) return wasForced ? before : after;
-    file = next;
-  }
-  return file !== before && (isSameBlob(file, after) || isSameContent(file, after)) ? after : file;
+): Promise<(change: Change) => Promise<FileState>> {
+  const read = moves.map(async (move) => ({
+    move,
+    was: await filesIn(repo, move.from, move.kind === "stash"),
+    became: await filesIn(repo, move.to, move.kind === "unstash"),
+  }));
+  const steps = await Promise.all(read);
+  return async ({ path, before, after, from }) => {
+    if (before.isIgnored || after.isIgnored || from.nestedAround(path)) return before;
+    let file = before;
+    for (const { move, was, became } of steps) {
+      const ends = [await was(path), await became(path)] as const;
+      const next = await merged(repo, path, [file, ...ends]);
+      // Uncommitted work that stood in the way, and is gone, was thrown away by force.
+      const wasForced = move.kind === "switch" && move.from === from.state.head && isSameBlob(after, ends[1]);
+      if (!next) return wasForced ? before : after;
+      file = next;
+    }
+    return file !== before && (isSameBlob(file, after) || isSameContent(file, after)) ? after : file;
+  };
 }

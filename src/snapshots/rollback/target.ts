@@ -62,10 +62,9 @@ export class Target {
     if (!isDatabase(main)) return (await hasFile(`${main}-wal`)) && (await hasFile(main)) ? main : undefined;
     for (const log of filesOfDatabase(main).slice(1)) if (await hasFile(log)) return main;
     const owner = await this.now.ownerOf(main);
-    const { head, details } = owner.state;
     const isTracked =
-      details.staged.some((entry) => entry.path === owner.local(main)) ||
-      (await owner.repo.objects.fileAt(await owner.repo.objects.treeOf(head), owner.local(main)));
+      owner.state.details.staged.some((entry) => entry.path === owner.local(main)) ||
+      (await owner.committed(main));
     return isTracked ? undefined : main;
   }
 

@@ -5,7 +5,7 @@ import type { Name } from "../../snapshots/format/activity.js";
 import { programOf } from "../../text/shell.js";
 import { commandAfter, isOption, operandsOf, textsOf, type Argument } from "./arguments.js";
 import { isHarmlessSetting, onlyReads } from "./readers.js";
-import { writingOf, type Target, type Writing } from "./writers.js";
+import { writingOf, type Operand, type Writing } from "./writers.js";
 
 /** A longer line is not parsed. */
 const MAX_LENGTH = 2 ** 20;
@@ -78,13 +78,21 @@ class LineReader {
     return isUnknown || (cwd === undefined && !isAbsolute(text)) ? undefined : resolve(cwd ?? "/", text);
   }
 
-  private writes(targets: readonly Target[], shell: Shell): void {
+  private writes(targets: readonly Operand[], shell: Shell): void {
     this.effects.canWrite = true;
     if (shell.cwd !== undefined) this.effects.places.push(shell.cwd);
     for (const target of targets) {
       const path = this.pathOf(target, shell);
       if (path !== undefined)
         this.effects.names.push({ path, isGlob: target.isGlob, changesAll: target.changesAll });
+    }
+  }
+
+  private reaches(args: readonly Argument[], shell: Shell): void {
+    for (const argument of args) {
+      const path =
+        /\/|^\.\.$/.test(argument.text) && !isOption(argument.text) && this.pathOf(argument, shell);
+      if (path) this.effects.places.push(path);
     }
   }
 
@@ -116,8 +124,10 @@ class LineReader {
   private redirect({ operator, target }: Redirect, shell: Shell): void {
     const files = operator.includes(">") && target ? this.argumentsOf(target) : [];
     const isDescriptor = ({ text }: Argument): boolean => operator === ">&" && /^(\d+|-)$/.test(text);
-    if (files.some((file) => file.isUnknown || !(NOT_FILES.test(file.text) || isDescriptor(file))))
+    if (files.some((file) => file.isUnknown || !(NOT_FILES.test(file.text) || isDescriptor(file)))) {
       this.writes(files, shell);
+      this.reaches(files, shell);
+    }
   }
 
   private run(words: readonly Argument[], shell: Shell): void {
@@ -154,8 +164,7 @@ class LineReader {
     const there = folder ? { cwd: this.pathOf(folder, shell) } : shell;
     this.writes(targets, there);
     Object.assign(this.effects, Object.fromEntries(Object.entries(traits).filter(([, isSet]) => isSet)));
-    for (const argument of args.filter(({ text }) => !isOption(text) && /\/|^\.\.$/.test(text)))
-      this.effects.places.push(...[this.pathOf(argument, there) ?? []].flat());
+    this.reaches(args, there);
     if (!wrapper) return;
     const command = commandAfter(args.slice(wrapper.split(" ").length - 1));
     const start = command.findIndex(({ text }) => !/^\w+=/.test(text));

@@ -2,13 +2,13 @@
 import { posix } from "node:path";
 import { commandAfter, hasOption, operandsOf, textsOf, valuesOf, type Argument } from "./arguments.js";
 
-export interface Target extends Argument {
+export interface Operand extends Argument {
   /** The program changes every file that this folder or glob covers. */
   changesAll?: boolean;
 }
 
 export interface Writing {
-  targets?: readonly Target[];
+  targets?: readonly Operand[];
   /** The folder that it goes to first, and from which its targets start. */
   folder?: Argument | undefined;
   /** It may delete files, or put older ones in their place. */
@@ -22,11 +22,11 @@ export interface Writing {
 
 type Writer = (args: readonly Argument[]) => Writing;
 
-const changingAll = (args: readonly Argument[]): Target[] =>
+const changingAll = (args: readonly Argument[]): Operand[] =>
   args.map((target) => ({ ...target, changesAll: true }));
 
 /** The last operand may be the new file, or a folder for it. */
-function destinations(args: readonly Argument[]): { sources: Argument[]; targets: Target[] } {
+function destinations(args: readonly Argument[]): { sources: Argument[]; targets: Operand[] } {
   const sources = operandsOf(args, /^-[tSmog]$/);
   const last = valuesOf(args, /^(-t|--target-directory)$/)[0] ?? sources.pop();
   if (!last) return { sources, targets: [] };
@@ -38,7 +38,7 @@ function destinations(args: readonly Argument[]): { sources: Argument[]; targets
     }))
     .filter(({ text }) => text !== "." && text !== "..")
     // What a glob matches among the sources says nothing of the files that are in the folder already.
-    .map((source): Target => ({
+    .map((source): Operand => ({
       ...source,
       text: `${last.text}/${source.text}`,
       changesAll: !source.isGlob,
@@ -131,7 +131,7 @@ function packages(program: string, args: readonly Argument[]): Writing {
   const verb = operandsOf(args, new RegExp(`${PACKAGE_FOLDER.source}|${WORKSPACE.source}`))[0]?.text ?? "";
   // A workspace has one lock file, at its top, and a manifest for each package.
   const lockFiles = ["", "../", "../../"].flatMap((above) => locks.map((lock) => ({ text: above + lock })));
-  const manifests: Target =
+  const manifests: Operand =
     valuesOf(args, WORKSPACE).length > 0
       ? { text: `**/${manifest}`, isGlob: true, changesAll: true }
       : { text: manifest };

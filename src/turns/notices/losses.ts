@@ -57,7 +57,7 @@ async function copiesPutAway(after: View, refs: readonly RefChange[], path: stri
 }
 
 const committedAt = async (view: View, path: string): Promise<string | undefined> =>
-  (await view.repo.objects.entryAt(await view.repo.objects.treeOf(view.state.head), view.local(path)))?.oid;
+  (await view.committed(path))?.oid;
 
 export interface LossSearch {
   before: View;

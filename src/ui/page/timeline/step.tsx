@@ -18,13 +18,16 @@ interface Props {
 /** Why a file is left alone unless the user asks for it. */
 const ON_REQUEST = ["database", "ignored-conflict", "ignored-differs"];
 
+const CHOICES = {
+  ignored: "Also put back ignored files and databases",
+  uncertain: "Also take back the changes that may be someone else's",
+  outside: "Take back the later edits instead, and keep the turn",
+};
+type Choice = keyof typeof CHOICES;
+
 export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
-  const [ignored, setIgnored] = useState(false);
-  const [uncertain, setUncertain] = useState(false);
-  const step = useMemo(
-    () => ({ ...asked, ...(ignored && { ignored }), ...(uncertain && { uncertain }) }),
-    [asked, ignored, uncertain],
-  );
+  const [choices, setChoices] = useState<Partial<Record<Choice, boolean>>>({});
+  const step = useMemo(() => ({ ...asked, ...choices }), [asked, choices]);
   // Not kept live: what is confirmed has to be what was read.
   const [preview, setPreview] = useState<Answer<ResultOf<"preview">>>({});
   const [attempt, setAttempt] = useState<Answer<unknown>>({});
@@ -46,6 +49,20 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
   const deeds = (["restored", "removed", "restaged"] as const).flatMap((deed) =>
     (plan?.[deed] ?? []).map((path) => ({ verb: deed.slice(0, -1), path })),
   );
+  const skips = (reasons: string[]): boolean =>
+    plan?.skipped.some(({ reason }) => reasons.includes(reason)) ?? false;
+  const choice = (name: Choice, isOffered: boolean): VNode | false =>
+    (isOffered || name in choices) && (
+      <label>
+        <input
+          type="checkbox"
+          checked={choices[name] ?? false}
+          disabled={isBusy}
+          onChange={() => setChoices({ ...choices, [name]: !choices[name] })}
+        />{" "}
+        {CHOICES[name]}
+      </label>
+    );
   const hasWork = deeds.length > 0 || Boolean(plan?.head);
   return (
     <Dialog
@@ -85,33 +102,10 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
         </ul>
       )}
       <Notices answer={{ warnings: plan?.leftAlone.map((line) => `Skipped: ${line}`) }} />
-      {step.kind !== "redo" &&
-        (ignored ||
-          plan?.skipped.some(({ reason }) => ON_REQUEST.includes(reason)) ||
-          preview.error?.code === "left-alone") && (
-          <label>
-            <input
-              type="checkbox"
-              checked={ignored}
-              disabled={isBusy}
-              onChange={() => setIgnored(!ignored)}
-            />{" "}
-            Also put back ignored files and databases
-          </label>
-        )}
-      {(uncertain ||
-        plan?.skipped.some(({ reason }) => reason === "uncertain") ||
-        preview.error?.code === "uncertain-author") && (
-        <label>
-          <input
-            type="checkbox"
-            checked={uncertain}
-            disabled={isBusy}
-            onChange={() => setUncertain(!uncertain)}
-          />{" "}
-          Also take back the changes that may be someone else's
-        </label>
-      )}
+      {step.kind !== "redo" && choice("ignored", skips(ON_REQUEST) || preview.error?.code === "left-alone")}
+      {choice("uncertain", skips(["uncertain"]) || preview.error?.code === "uncertain-author")}
+      {step.kind === "undo" &&
+        choice("outside", Boolean(plan?.laterEdits) || preview.error?.code === "conflict")}
       <Notices
         answer={{
           warnings: plan?.uncertain?.map((path) => `Someone else may have removed or reset ${path}.`),

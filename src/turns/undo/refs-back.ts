@@ -1,16 +1,16 @@
 // Plans taking back what a step did to branches, the stash and the index.
-import { CheckpointError } from "../errors.js";
-import type { Repo } from "../git/repo.js";
-import type { WorkingTree } from "../snapshots/capture/capture.js";
-import type { State } from "../snapshots/files/state.js";
-import type { RefChange } from "../snapshots/format/activity.js";
-import type { OperationPlan } from "../snapshots/rollback/operation.js";
-import { canApply, inverse, STASH } from "../snapshots/rollback/ref-changes.js";
-import { planHeadBack } from "../snapshots/rollback/reversal.js";
-import { planIndex, type IndexPlan } from "../snapshots/rollback/staging.js";
-import type { Interval } from "./authors.js";
-import type { History } from "./history.js";
-import { branchesElsewhere } from "./refs.js";
+import { CheckpointError } from "../../errors.js";
+import type { Repo } from "../../git/repo.js";
+import type { WorkingTree } from "../../snapshots/capture/capture.js";
+import type { State } from "../../snapshots/files/state.js";
+import type { RefChange } from "../../snapshots/format/activity.js";
+import type { OperationPlan } from "../../snapshots/rollback/operation.js";
+import { canApply, inverse, STASH } from "../../snapshots/rollback/ref-changes.js";
+import { planHeadBack } from "../../snapshots/rollback/reversal.js";
+import { planIndex, type IndexPlan } from "../../snapshots/rollback/staging.js";
+import type { Interval } from "../authors.js";
+import type { History } from "../history.js";
+import { branchesElsewhere } from "../refs.js";
 
 /** What the step did to a ref, and whether the plan puts that back. */
 export interface RefReport extends RefChange {

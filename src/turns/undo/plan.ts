@@ -1,36 +1,28 @@
 // Plans taking back a step: its changes to files, and on request what it did to refs and the index.
-import { CheckpointError } from "../errors.js";
-import { sameEntry } from "../git/objects.js";
-import { isAncestor } from "../git/refs.js";
-import type { Repo } from "../git/repo.js";
-import { pathsOf } from "../os/paths.js";
-import type { WorkingTree } from "../snapshots/capture/capture.js";
-import { Disk } from "../snapshots/capture/disk.js";
-import { mainFileOf } from "../snapshots/files/databases.js";
-import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import { isIgnoredChange } from "../snapshots/files/summary.js";
-import { ANY_PATH } from "../snapshots/format/activity.js";
-import type { Skipped } from "../snapshots/format/details.js";
-import type { Scope } from "../snapshots/format/kinds.js";
-import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { crossing, movesHead } from "../snapshots/git-moves.js";
-import { planPatch, type PatchPlan } from "../snapshots/patch/apply.js";
-import { withHunks } from "../snapshots/patch/hunks.js";
-import { inverted, type Patch } from "../snapshots/patch/patch.js";
-import { isEmpty, refuseDuringGitOperation, type OperationPlan } from "../snapshots/rollback/operation.js";
-import { lastCopyOf } from "../snapshots/timeline/earlier-version.js";
-import { groupBy } from "../text/maps.js";
-import { describeAge } from "../text/time.js";
-import { count, shellWord, some } from "../text/words.js";
-import { isThinned, type Interval } from "./authors.js";
-import { revertCommand, rollbackCommand } from "./describe.js";
-import type { History } from "./history.js";
-import { describeRefChange, losesCommits, netRefChanges } from "./refs.js";
-import type { Step } from "./steps.js";
-import { isRestorable, planIndexBack, planRefsBack, type RefReport } from "./undo-refs.js";
-
-const NAMED_FILES = 50;
-const OFFERED_COPIES = 3;
+import { sameEntry } from "../../git/objects.js";
+import { isAncestor } from "../../git/refs.js";
+import type { Repo } from "../../git/repo.js";
+import { pathsOf } from "../../os/paths.js";
+import type { WorkingTree } from "../../snapshots/capture/capture.js";
+import { Disk } from "../../snapshots/capture/disk.js";
+import { mainFileOf } from "../../snapshots/files/databases.js";
+import { isIgnoredChange } from "../../snapshots/files/summary.js";
+import { ANY_PATH } from "../../snapshots/format/activity.js";
+import type { Skipped } from "../../snapshots/format/details.js";
+import type { Scope } from "../../snapshots/format/kinds.js";
+import { crossing, movesHead } from "../../snapshots/git-moves.js";
+import { planPatch, type PatchPlan } from "../../snapshots/patch/apply.js";
+import { withHunks } from "../../snapshots/patch/hunks.js";
+import { inverted, type Patch } from "../../snapshots/patch/patch.js";
+import { isEmpty, refuseDuringGitOperation, type OperationPlan } from "../../snapshots/rollback/operation.js";
+import { groupBy } from "../../text/maps.js";
+import { some } from "../../text/words.js";
+import { isThinned, type Interval } from "../authors.js";
+import { revertCommand } from "../describe.js";
+import type { History } from "../history.js";
+import { describeRefChange, losesCommits, netRefChanges } from "../refs.js";
+import type { Step } from "../steps.js";
+import { isRestorable, planIndexBack, planRefsBack, type RefReport } from "./refs-back.js";
 
 export interface TakeBackOptions {
   force?: boolean | undefined;
@@ -216,69 +208,4 @@ export async function planTakeBack(
       from && to && from.head !== to.head && !options.head ? await crossing(repo, from, to) : undefined,
   });
   return { patch: all, plan };
-}
-
-/** All that a step has to take back may be someone else's work. */
-export class UncertainAuthor extends CheckpointError {
-  constructor(
-    readonly skipped: readonly Skipped[],
-    message: string,
-    hint: string,
-  ) {
-    super("uncertain-author", message, hint);
-  }
-}
-
-/** Refuses a plan with a conflict, or one that has only uncertain changes to take back. `command` repeats the request. */
-export function checkTakeBack(plan: UndoPlan, what: string, command: string, otherWays = ""): void {
-  const { conflicts, uncertain } = plan;
-  const listed = (paths: string[]): string => `${count(paths.length, "file")}: ${some(paths, NAMED_FILES)}`;
-  const others = uncertain.filter((path) => !conflicts.includes(path));
-  const more =
-    others.length > 0
-      ? `, and also takes back what someone else may have changed in ${some(others, NAMED_FILES)}`
-      : "";
-  if (conflicts.length > 0)
-    throw new CheckpointError(
-      "conflict",
-      `nothing was changed, because ${conflicts.some((path) => uncertain.includes(path)) ? "edits that may be someone else's" : "later edits"} conflict with taking out ${what} in ${listed(conflicts)}`,
-      `${otherWays}\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it${more}; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name`,
-    );
-  const force = plan.hasUncertainIgnored ? "--force --ignored" : "--force";
-  if (uncertain.length > 0 && isEmpty(plan))
-    throw new UncertainAuthor(
-      plan.files.skipped,
-      `nothing was changed, because it is uncertain whether ${what} or someone else changed ${listed(uncertain)}`,
-      `\`git checkpoint ${command} ${force}\` takes back all of them, and \`git checkpoint ${command} -- <path>...\` those that you name${command.startsWith("undo") ? `; \`git checkpoint ${command} --skip\` goes on to the step before` : ""}`,
-    );
-}
-
-/** The error for a plan that changes nothing because all of it has to be left alone, if it is one. It offers the last copy of what is gone. */
-export async function leftAloneError(
-  repo: Repo,
-  { files }: PatchPlan,
-  what: string,
-  start: SnapshotRecord | undefined,
-  onward: string,
-): Promise<CheckpointError | undefined> {
-  if (files.skipped.length === 0) return undefined;
-  const branch = files.skipped.find((entry) => entry.branch)?.branch;
-  if (branch !== undefined)
-    return new CheckpointError(
-      "other-branch",
-      `nothing was changed, because ${what} made its changes on branch ${branch}, which is not checked out`,
-      `to take them back there, first run \`git switch ${shellWord(branch)}\`; ${onward}`,
-    );
-  const offers: string[] = [];
-  for (const { path } of files.skipped
-    .filter((entry) => !new Disk(repo.root).peek(entry.path))
-    .slice(0, OFFERED_COPIES)) {
-    const copy = start && (await lastCopyOf(repo, start, path));
-    if (copy)
-      offers.push(
-        `the last copy of ${path} is from ${describeAge(copy.time)}: \`${rollbackCommand(repo, repo.cwd, copy.id, [path])}\``,
-      );
-  }
-  const message = `${what}: nothing that changed can be brought back: ${explainSkipped(files.skipped).join("; ")}`;
-  return new CheckpointError("left-alone", message, [...offers, onward].join("; "));
 }

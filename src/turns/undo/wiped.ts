@@ -1,12 +1,12 @@
 // A turn can make work and destroy it again, and so end where it began. This finds the snapshot that has that work.
-import { blobId } from "../git/objects.js";
-import { isWithinAny } from "../os/paths.js";
-import { isSameFile } from "../snapshots/files/diff.js";
-import type { FileState } from "../snapshots/files/view.js";
-import type { SnapshotId } from "../snapshots/format/ids.js";
-import { isPrecious } from "../snapshots/ignored/names.js";
-import type { History, Turn } from "./history.js";
-import type { Step } from "./steps.js";
+import { blobId } from "../../git/objects.js";
+import { isWithinAny } from "../../os/paths.js";
+import { isSameFile } from "../../snapshots/files/diff.js";
+import type { FileState } from "../../snapshots/files/view.js";
+import type { SnapshotId } from "../../snapshots/format/ids.js";
+import { isPrecious } from "../../snapshots/ignored/names.js";
+import type { History, Turn } from "../history.js";
+import type { Step } from "../steps.js";
 
 /** The snapshot that holds the most of the turn's changes, and their paths. Nothing if it made only scratch files. */
 export async function fullestSnapshot(

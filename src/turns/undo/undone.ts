@@ -1,17 +1,17 @@
 // Which changes have been taken back already. That is kept only in the timeline: an operation either names the
 // snapshot that it returned to, or the steps, paths and hunks that it took out.
-import { isProjectFile } from "../snapshots/capture/note-folders.js";
-import { isAmong, mainFileOf } from "../snapshots/files/databases.js";
-import { diffViews } from "../snapshots/files/diff.js";
-import { ANY_PATH, type TakenBack } from "../snapshots/format/activity.js";
-import type { Skipped } from "../snapshots/format/details.js";
-import type { SnapshotId, TurnId } from "../snapshots/format/ids.js";
-import { meaningOf } from "../snapshots/format/kinds.js";
-import { withHunks } from "../snapshots/patch/hunks.js";
-import type { Patch } from "../snapshots/patch/patch.js";
-import type { Interval } from "./authors.js";
-import { madeBy, PRESENT, type History, type Turn } from "./history.js";
-import type { Step } from "./steps.js";
+import { isProjectFile } from "../../snapshots/capture/note-folders.js";
+import { isAmong, mainFileOf } from "../../snapshots/files/databases.js";
+import { diffViews } from "../../snapshots/files/diff.js";
+import { ANY_PATH, type TakenBack } from "../../snapshots/format/activity.js";
+import type { Skipped } from "../../snapshots/format/details.js";
+import type { SnapshotId, TurnId } from "../../snapshots/format/ids.js";
+import { meaningOf } from "../../snapshots/format/kinds.js";
+import { withHunks } from "../../snapshots/patch/hunks.js";
+import type { Patch } from "../../snapshots/patch/patch.js";
+import type { Interval } from "../authors.js";
+import { madeBy, PRESENT, type History, type Turn } from "../history.js";
+import type { Step } from "../steps.js";
 
 /** A turn, or the edits outside any turn that a snapshot found. That is null if no snapshot holds them yet. */
 export type StepKey = { turn: TurnId } | { edits: SnapshotId | null };

@@ -1,31 +1,28 @@
 // Finds the step that `undo` takes back: the latest one that changed something and has not been taken back yet.
-import { CheckpointError } from "../errors.js";
-import type { WorkingTree } from "../snapshots/capture/capture.js";
-import { Disk } from "../snapshots/capture/disk.js";
-import { isSameFile } from "../snapshots/files/diff.js";
-import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import { isIgnoredChange, isKnownChange } from "../snapshots/files/summary.js";
-import type { RefChange } from "../snapshots/format/activity.js";
-import type { Skipped } from "../snapshots/format/details.js";
-import { promptIdOf, type TurnId } from "../snapshots/format/ids.js";
-import { meaningOf } from "../snapshots/format/kinds.js";
-import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { movesHead } from "../snapshots/git-moves.js";
-import { isPrecious } from "../snapshots/ignored/names.js";
-import { netChanges, type Patch, type PatchChange } from "../snapshots/patch/patch.js";
-import { isEmpty, refuseDuringGitOperation } from "../snapshots/rollback/operation.js";
-import { canApply } from "../snapshots/rollback/ref-changes.js";
-import { Target } from "../snapshots/rollback/target.js";
-import { shellWord, some } from "../text/words.js";
-import { authorOf, doerOf, type Author, type Interval } from "./authors.js";
-import { isWipe, type Covers } from "./changes.js";
-import { describeStepInfo, rollbackCommand, snapshotInfo } from "./describe.js";
-import { PRESENT, type History, type Turn } from "./history.js";
-import { describeRefChange, losesCommits } from "./refs.js";
-import { limitedTo, stepOfTurn, type Step } from "./steps.js";
-import { leftAloneError, planTakeBack, withMoves, type TakeBackOptions, type UndoPlan } from "./undo-plan.js";
+import { CheckpointError } from "../../errors.js";
+import type { WorkingTree } from "../../snapshots/capture/capture.js";
+import { Disk } from "../../snapshots/capture/disk.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import { isIgnoredChange } from "../../snapshots/files/summary.js";
+import type { Skipped } from "../../snapshots/format/details.js";
+import { promptIdOf, type TurnId } from "../../snapshots/format/ids.js";
+import { meaningOf } from "../../snapshots/format/kinds.js";
+import { turnIdOf, type SnapshotRecord } from "../../snapshots/format/snapshot.js";
+import { movesHead } from "../../snapshots/git-moves.js";
+import { isPrecious } from "../../snapshots/ignored/names.js";
+import type { Patch, PatchChange } from "../../snapshots/patch/patch.js";
+import { isEmpty } from "../../snapshots/rollback/operation.js";
+import { Target } from "../../snapshots/rollback/target.js";
+import { shellWord } from "../../text/words.js";
+import { authorOf, doerOf, type Author, type Interval } from "../authors.js";
+import { isWipe, type Covers } from "../changes.js";
+import { describeStepInfo, snapshotInfo } from "../describe.js";
+import { PRESENT, type History, type Turn } from "../history.js";
+import { describeRefChange } from "../refs.js";
+import { limitedTo, stepOfTurn, type Step } from "../steps.js";
+import { planTakeBack, withMoves, type TakeBackOptions, type UndoPlan } from "./plan.js";
+import { refusalOfEmpty } from "./refusals.js";
 import { Undone, type StepKey } from "./undone.js";
-import { fullestSnapshot } from "./wiped.js";
 
 export interface UndoRequest extends TakeBackOptions {
   /** Only turns count. */
@@ -290,7 +287,8 @@ export class UndoSearch {
     if (isBlocked ? !request.skip : plan.conflicts.length > 0 || !isEmpty(plan) || isForcedPast)
       return { key, step, turn, plan };
 
-    const refusal = isBlocked || (await this.refusalOfEmpty(step, patch, plan, turn));
+    const refusal =
+      isBlocked || (await refusalOfEmpty(history, step, patch, plan, turn, undoCommand(request)));
     if (refusal === true || (refusal && request.skip)) this.skipped.push(key);
     else if (refusal && !turn && this.laterEdits) return undefined;
     else if (refusal) throw refusal;
@@ -299,57 +297,5 @@ export class UndoSearch {
         `${describeStepInfo(step.info)} only ${plan.refReports.map(describeRefChange).join(" and ")}; what it committed stays`,
       );
     return undefined;
-  }
-
-  /** Why a step with no file to put back must not be passed over in silence, if so. */
-  private async refusalOfEmpty(
-    step: Step,
-    patch: Patch,
-    plan: UndoPlan,
-    turn: Turn | undefined,
-  ): Promise<CheckpointError | undefined> {
-    const { history } = this;
-    const { repo } = history;
-    const what = describeStepInfo(step.info);
-    const again = undoCommand(this.request);
-    const onward = `\`git checkpoint ${again} --skip\` goes on to the step before`;
-    if (turn && step.intervals.some(({ moves }) => moves.some(({ isUnfinished }) => isUnfinished)))
-      await refuseDuringGitOperation(repo, false);
-    const losses: RefChange[] = [];
-    for (const change of turn ? plan.refReports : [])
-      if ((await losesCommits(repo, change)) && !(await canApply(repo, change))) losses.push(change);
-    if (losses.length > 0)
-      return new CheckpointError(
-        "refs-changed",
-        `${what} changed no file, but it ${losses.map(describeRefChange).join(" and ")}`,
-        `${plan.canRestoreRefs ? `\`git checkpoint ${again} --head\` puts that back` : "that has moved on since, and `git reflog` shows where it has been"}; ${onward}`,
-      );
-    if (plan.staged.length > 0 && turn?.calls.some(({ discarded }) => discarded))
-      return new CheckpointError(
-        "index-changed",
-        `${what} changed no file, but it dropped what was staged of ${some(plan.staged)}`,
-        `\`git checkpoint ${again} --index\` puts that back; ${onward}`,
-      );
-    const leftAlone = await leftAloneError(repo, plan, what, step.start, onward);
-    if (
-      !leftAlone &&
-      turn &&
-      netChanges(patch).some((change) => isKnownChange(change) && !isSameFile(change.before, change.after))
-    )
-      return new CheckpointError(
-        "already-gone",
-        `nothing was changed, because the changes of ${what} are gone already`,
-        onward,
-      );
-    const fullest =
-      !leftAlone && turn?.hasCalls && patch.length === 0
-        ? await fullestSnapshot(history, turn, step)
-        : undefined;
-    if (!fullest) return leftAlone;
-    return new CheckpointError(
-      "ended-where-it-began",
-      `${what} changed files and then lost those changes again, so it ended where it began. Snapshot ${fullest.id} holds the most of its work: ${some(fullest.paths)}`,
-      `get that work back with \`${rollbackCommand(repo, repo.cwd, fullest.id, fullest.paths)}\`; ${onward}`,
-    );
   }
 }

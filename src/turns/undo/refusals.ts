@@ -1,0 +1,144 @@
+// Why a step is not taken back, each time with the commands that lead on.
+import { CheckpointError } from "../../errors.js";
+import type { Repo } from "../../git/repo.js";
+import { Disk } from "../../snapshots/capture/disk.js";
+import { isSameFile } from "../../snapshots/files/diff.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import { isKnownChange } from "../../snapshots/files/summary.js";
+import type { RefChange } from "../../snapshots/format/activity.js";
+import type { Skipped } from "../../snapshots/format/details.js";
+import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
+import type { PatchPlan } from "../../snapshots/patch/apply.js";
+import { netChanges, type Patch } from "../../snapshots/patch/patch.js";
+import { isEmpty, refuseDuringGitOperation } from "../../snapshots/rollback/operation.js";
+import { canApply } from "../../snapshots/rollback/ref-changes.js";
+import { lastCopyOf } from "../../snapshots/timeline/earlier-version.js";
+import { describeAge } from "../../text/time.js";
+import { count, shellWord, some } from "../../text/words.js";
+import { describeStepInfo, rollbackCommand } from "../describe.js";
+import type { History, Turn } from "../history.js";
+import { describeRefChange, losesCommits } from "../refs.js";
+import type { Step } from "../steps.js";
+import type { UndoPlan } from "./plan.js";
+import { fullestSnapshot } from "./wiped.js";
+
+const NAMED_FILES = 50;
+const OFFERED_COPIES = 3;
+
+/** All that a step has to take back may be someone else's work. */
+export class UncertainAuthor extends CheckpointError {
+  constructor(
+    readonly skipped: readonly Skipped[],
+    message: string,
+    hint: string,
+  ) {
+    super("uncertain-author", message, hint);
+  }
+}
+
+/** Refuses a plan with a conflict, or one that has only uncertain changes to take back. `command` repeats the request. */
+export function checkTakeBack(plan: UndoPlan, what: string, command: string, otherWays = ""): void {
+  const { conflicts, uncertain } = plan;
+  const listed = (paths: string[]): string => `${count(paths.length, "file")}: ${some(paths, NAMED_FILES)}`;
+  const others = uncertain.filter((path) => !conflicts.includes(path));
+  const more =
+    others.length > 0
+      ? `, and also takes back what someone else may have changed in ${some(others, NAMED_FILES)}`
+      : "";
+  if (conflicts.length > 0)
+    throw new CheckpointError(
+      "conflict",
+      `nothing was changed, because ${conflicts.some((path) => uncertain.includes(path)) ? "edits that may be someone else's" : "later edits"} conflict with taking out ${what} in ${listed(conflicts)}`,
+      `${otherWays}\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it${more}; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name`,
+    );
+  const force = plan.hasUncertainIgnored ? "--force --ignored" : "--force";
+  if (uncertain.length > 0 && isEmpty(plan))
+    throw new UncertainAuthor(
+      plan.files.skipped,
+      `nothing was changed, because it is uncertain whether ${what} or someone else changed ${listed(uncertain)}`,
+      `\`git checkpoint ${command} ${force}\` takes back all of them, and \`git checkpoint ${command} -- <path>...\` those that you name${command.startsWith("undo") ? `; \`git checkpoint ${command} --skip\` goes on to the step before` : ""}`,
+    );
+}
+
+/** The error for a plan that changes nothing because all of it has to be left alone, if it is one. It offers the last copy of what is gone. */
+export async function leftAloneError(
+  repo: Repo,
+  { files }: PatchPlan,
+  what: string,
+  start: SnapshotRecord | undefined,
+  onward: string,
+): Promise<CheckpointError | undefined> {
+  if (files.skipped.length === 0) return undefined;
+  const branch = files.skipped.find((entry) => entry.branch)?.branch;
+  if (branch !== undefined)
+    return new CheckpointError(
+      "other-branch",
+      `nothing was changed, because ${what} made its changes on branch ${branch}, which is not checked out`,
+      `to take them back there, first run \`git switch ${shellWord(branch)}\`; ${onward}`,
+    );
+  const offers: string[] = [];
+  for (const { path } of files.skipped
+    .filter((entry) => !new Disk(repo.root).peek(entry.path))
+    .slice(0, OFFERED_COPIES)) {
+    const copy = start && (await lastCopyOf(repo, start, path));
+    if (copy)
+      offers.push(
+        `the last copy of ${path} is from ${describeAge(copy.time)}: \`${rollbackCommand(repo, repo.cwd, copy.id, [path])}\``,
+      );
+  }
+  const message = `${what}: nothing that changed can be brought back: ${explainSkipped(files.skipped).join("; ")}`;
+  return new CheckpointError("left-alone", message, [...offers, onward].join("; "));
+}
+
+/** Why a step with no file to put back must not be passed over in silence, if so. `again` repeats the request. */
+export async function refusalOfEmpty(
+  history: History,
+  step: Step,
+  patch: Patch,
+  plan: UndoPlan,
+  turn: Turn | undefined,
+  again: string,
+): Promise<CheckpointError | undefined> {
+  const { repo } = history;
+  const what = describeStepInfo(step.info);
+
+  const onward = `\`git checkpoint ${again} --skip\` goes on to the step before`;
+  if (turn && step.intervals.some(({ moves }) => moves.some(({ isUnfinished }) => isUnfinished)))
+    await refuseDuringGitOperation(repo, false);
+  const losses: RefChange[] = [];
+  for (const change of turn ? plan.refReports : [])
+    if ((await losesCommits(repo, change)) && !(await canApply(repo, change))) losses.push(change);
+  if (losses.length > 0)
+    return new CheckpointError(
+      "refs-changed",
+      `${what} changed no file, but it ${losses.map(describeRefChange).join(" and ")}`,
+      `${plan.canRestoreRefs ? `\`git checkpoint ${again} --head\` puts that back` : "that has moved on since, and `git reflog` shows where it has been"}; ${onward}`,
+    );
+  if (plan.staged.length > 0 && turn?.calls.some(({ discarded }) => discarded))
+    return new CheckpointError(
+      "index-changed",
+      `${what} changed no file, but it dropped what was staged of ${some(plan.staged)}`,
+      `\`git checkpoint ${again} --index\` puts that back; ${onward}`,
+    );
+  const leftAlone = await leftAloneError(repo, plan, what, step.start, onward);
+  if (
+    !leftAlone &&
+    turn &&
+    netChanges(patch).some((change) => isKnownChange(change) && !isSameFile(change.before, change.after))
+  )
+    return new CheckpointError(
+      "already-gone",
+      `nothing was changed, because the changes of ${what} are gone already`,
+      onward,
+    );
+  const fullest =
+    !leftAlone && turn?.hasCalls && patch.length === 0
+      ? await fullestSnapshot(history, turn, step)
+      : undefined;
+  if (!fullest) return leftAlone;
+  return new CheckpointError(
+    "ended-where-it-began",
+    `${what} changed files and then lost those changes again, so it ended where it began. Snapshot ${fullest.id} holds the most of its work: ${some(fullest.paths)}`,
+    `get that work back with \`${rollbackCommand(repo, repo.cwd, fullest.id, fullest.paths)}\`; ${onward}`,
+  );
+}
