@@ -26,6 +26,9 @@ const MOVES: [RegExp, string][] = [
 /** What a move brings was written elsewhere. A reset throws work away, so that is the doing of whoever ran it. */
 export const bringsWork = ({ kind }: GitMove): boolean => kind !== "reset";
 
+export const isUnderWay = (moves: readonly GitMove[] = []): boolean =>
+  moves.some(({ isUnfinished }) => isUnfinished);
+
 export const movesHead = ({ kind, isUnfinished }: GitMove): boolean =>
   !kind.endsWith("stash") && !isUnfinished;
 
@@ -89,14 +92,16 @@ export async function gitOperationInProgress(
   return found.find(({ commit }) => commit);
 }
 
-/** `git merge --squash` leaves only its message, which starts with the commit that it has merged. */
-async function unfinishedMove(repo: Repo, { head }: Position): Promise<GitMove[]> {
+/**
+ * `git merge --squash` leaves only its message, which starts with the commit that it has merged. A stash entry that comes
+ * back with conflicts leaves only those.
+ */
+async function unfinishedMove(repo: Repo, { head, details }: State): Promise<GitMove[]> {
+  const operation = await gitOperationInProgress(repo);
   const squashed = /^commit (\w+)$/m.exec(String(readIfPresent(join(repo.gitDir, "SQUASH_MSG"))))?.[1];
-  const { kind, commit } = (await gitOperationInProgress(repo)) ?? {
-    kind: squashed && "merge",
-    commit: squashed && (await repo.objects.idOf(squashed)),
-  };
-  const to = commit ?? head;
+  const isMerging = squashed !== undefined || details.staged.some(({ stage }) => stage);
+  const kind = operation ? operation.kind : isMerging && "merge";
+  const to = operation?.commit ?? (squashed && (await repo.objects.idOf(squashed))) ?? head;
   return kind && kind !== "revert" && to ? [{ kind, to, isUnfinished: true }] : [];
 }
 

@@ -13,6 +13,7 @@ import { renamesAmong } from "../snapshots/files/summary.js";
 import type { View } from "../snapshots/files/view.js";
 import type { Evidence, Name } from "../snapshots/format/activity.js";
 import { turnOfCall, type CallId, type TurnId } from "../snapshots/format/ids.js";
+import { isUnderWay } from "../snapshots/git-moves.js";
 import type { CallEffects } from "../snapshots/open-calls.js";
 import { pathsInMove, replayOf } from "../snapshots/patch/moved.js";
 import {
@@ -97,9 +98,10 @@ export async function evidenceOf(
   );
   const earlier = changedBefore(repo, changes, timing);
   const isListable = earlier.length <= MOST_RULED_OUT;
-  const ruledOut = [...settings, ...(isListable ? earlier : [])].filter(
-    (path) => covering(path).length === 0,
-  );
+  const ruledOut = [
+    ...settings.filter((path) => covering(path).length === 0),
+    ...(isListable ? earlier : []),
+  ];
   return {
     names: names.size > 0 ? [...names] : undefined,
     isQuick: (isListable && (timing.ranMs ?? timing.to - timing.from) <= QUICK_MS) || undefined,
@@ -140,10 +142,13 @@ export interface Closeup extends Circumstances {
 }
 
 /** Whether the changes can tell more about their authors than the calls do. */
-export function needsCloserLook({ after, rest, moves }: Interval, { evidence }: Circumstances): boolean {
+export function needsCloserLook(
+  { before, after, rest, moves }: Interval,
+  { evidence }: Circumstances,
+): boolean {
   const isSettled = rest.type === "turn" && evidence.size < 2;
   const mayTell = !isSettled && [...evidence.values()].some(({ names, formats }) => names ?? formats);
-  return mayTell || moves.length > 0 || after.justEdited !== undefined;
+  return mayTell || moves.length > 0 || isUnderWay(before.moves) || after.justEdited !== undefined;
 }
 
 /** Gives each file of an interval its own author. */

@@ -7,7 +7,6 @@ import { ANY_PATH, writersOf, type Evidence, type GitMove } from "../snapshots/f
 import { turnOfCall, type CallId, type TurnId } from "../snapshots/format/ids.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { bringsWork } from "../snapshots/git-moves.js";
-import { pathsInMove } from "../snapshots/patch/moved.js";
 import { changesByPath, type PatchChange } from "../snapshots/patch/patch.js";
 import { STASH } from "../snapshots/rollback/ref-changes.js";
 import type { Row } from "../snapshots/timeline/index-file.js";
@@ -105,11 +104,10 @@ export async function readInterval(
   ];
   const interval = { ...ends, ...authors, moves, halfway: new Map<string, FileState>() };
   if (!after.hasEvidence || after.safety !== undefined) return interval;
-  const from = await history.viewAt(before);
-  if (needsCloserLook(interval, circumstances) || pathsInMove(from, before.moves).length > 0)
+  if (needsCloserLook(interval, circumstances))
     await lookCloser(interval, {
       ...circumstances,
-      from,
+      from: await history.viewAt(before),
       to: await history.viewAt(after),
       earlierChanges: (turn, path) => changesBefore(history, position, turn, path),
     });

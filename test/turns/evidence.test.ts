@@ -75,9 +75,9 @@ describe("stays", () => {
   test("a person's edit while a quick command waited for approval", async () => {
     const { repo, agent } = withAgent();
     await agent.turn("Work", async () => {
-      const close = await agent.open("Bash", { command: "./generate" });
+      const close = await agent.open("Bash", { command: "./generate || rm a" });
       repo.write({ a: "mine" });
-      await sleep(2100);
+      await sleep(2200);
       repo.write({ generated: "x" });
       await close("PostToolUse", 10);
     });

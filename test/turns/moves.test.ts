@@ -174,6 +174,16 @@ describe("the person's work, which the turn stashes", () => {
     expect(repo.json("undo")).toMatchObject({ restored: [], removed: ["x"], step: { prompt: "Earlier" } });
   });
 
+  test("and pops with a conflict, stays as the turn resolved it", async () => {
+    const { repo, agent } = withTeammate(20);
+    byHand(repo, { a: numbered({ 20: "mine" }) });
+    const resolved = { a: numbered({ 20: "both" }) };
+    await agent.turn("Update", "git stash -q", "git pull -q", "git stash pop -q", resolved, "git reset -q", {
+      y: "y",
+    });
+    expect(repo.json("undo")).toMatchObject({ restored: [], removed: ["y"] });
+  });
+
   test("and leaves there, comes back", async () => {
     const { repo } = await stashing("git stash -qu");
     expect(repo.json("undo").restored).toEqual(["a", "draft", "x"]);

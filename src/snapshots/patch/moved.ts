@@ -7,6 +7,7 @@ import { isSameContent, type Change } from "../files/diff.js";
 import { stateOfCommit } from "../files/state.js";
 import { View, type FileState, type Version } from "../files/view.js";
 import type { GitMove } from "../format/activity.js";
+import { isUnderWay } from "../git-moves.js";
 import { mergeBytes } from "./merge.js";
 
 type FilesIn = (path: string) => Promise<FileState>;
@@ -43,11 +44,9 @@ async function merged(
   return bytes && withBytes({ ...file, inTree: undefined }, bytes);
 }
 
-/** A file that is in conflict, or that an unfinished move has staged, is the move's. So is the resolution. */
-export function pathsInMove({ state }: View, moves: readonly GitMove[] = []): string[] {
-  const isUnderWay = moves.some(({ isUnfinished }) => isUnfinished);
-  return pathsOf(state.details.staged.filter(({ stage }) => stage || isUnderWay));
-}
+/** A file that an unfinished move has staged, or left in conflict, is the move's. So is the resolution. */
+export const pathsInMove = ({ state }: View, moves: readonly GitMove[] | undefined): string[] =>
+  isUnderWay(moves) ? pathsOf(state.details.staged) : [];
 
 /**
  * Gives a changed file as the moves alone would have left it: its `before` if they did not touch it, and its `after`

@@ -8,6 +8,7 @@ import { isKnownChange } from "../../snapshots/files/summary.js";
 import type { RefChange } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
+import { isUnderWay } from "../../snapshots/git-moves.js";
 import type { PatchPlan } from "../../snapshots/patch/apply.js";
 import { netChanges, type Patch } from "../../snapshots/patch/patch.js";
 import { isEmpty, refuseDuringGitOperation } from "../../snapshots/rollback/operation.js";
@@ -103,7 +104,7 @@ export async function refusalOfEmpty(
   const what = describeStepInfo(step.info);
 
   const onward = `\`git checkpoint ${again} --skip\` goes on to the step before`;
-  if (turn && step.intervals.some(({ moves }) => moves.some(({ isUnfinished }) => isUnfinished)))
+  if (turn && step.intervals.some(({ moves }) => isUnderWay(moves)))
     await refuseDuringGitOperation(repo, false);
   const losses: RefChange[] = [];
   for (const change of turn ? plan.refReports : [])
