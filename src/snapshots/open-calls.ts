@@ -115,7 +115,7 @@ export class OpenCalls {
     const disk = new Disk(this.repo.root);
     const justEdited = new Map<string, CallId[]>();
     for (const { call, path, signature, at } of edited) {
-      const stats = isSeen(path) && disk.peek(path);
+      const stats = isSeen(path) && !writers.has(path) && disk.peek(path);
       if (
         typeof stats === "object" &&
         signatureOf(stats) !== signature &&

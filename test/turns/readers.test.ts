@@ -99,6 +99,14 @@ test("while a call is open, every reader lists what has changed since the last s
   expect(repo.failure("undo").message).toMatch(/uncertain .* 1 file: a$/);
 });
 
+test("edits of one file in quick succession are thinned like any others", async () => {
+  const { repo, agent } = withAgent();
+  await agent.turn("Edit often", { x: "1" }, { x: "2" }, { x: "3" });
+  passDays(4);
+  await prune(repo.options);
+  expect(repo.json("log").snapshots.filter(({ kind }) => kind === "call")).toHaveLength(1);
+});
+
 test("a recent call can be reverted although the call before it is old enough to be thinned", async () => {
   const { repo, agent } = withAgent();
   await agent.turn("Slowly", { x: "first" }, () => passDays(4), { x: "second" });

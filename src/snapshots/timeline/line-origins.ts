@@ -45,6 +45,7 @@ export class LineOrigins {
   private readonly commits = new Map<string, Promise<Omit<Written, "path">>>();
   private readonly versions = new Map<string, Promise<Map<string, string>>>();
 
+  private readonly heads = new Map<string, Promise<Commit | undefined>>();
   private timelines: Promise<Timeline[]> | undefined;
   private readonly repo: Repo;
 
@@ -146,10 +147,11 @@ export class LineOrigins {
     path: string,
   ): Promise<string[]> {
     const { objects } = this.repo;
-    const commit = head === null ? undefined : await objects.commit(head);
+    if (head === null || (partial && head === before?.head)) return [];
+    const commit = await remembered(this.heads, head, () => objects.commit(head));
     if (!commit) return [];
     if (head === before?.head) {
-      const committed = partial ? undefined : await objects.fileAt(commit.tree, path);
+      const committed = await objects.fileAt(commit.tree, path);
       return committed && !sameEntry(committed, await objects.fileAt(before.tree, path)) ? [commit.oid] : [];
     }
     const isOnTop = before && commit.parents.join() === (before.head ?? "");
