@@ -61,7 +61,14 @@ async function guessMove(
 /** The moves of HEAD, oldest first. A run of entries of one kind, as a rebase leaves, is one move. */
 async function movesOfHead(repo: Repo, then: Position, { head, branch }: Position): Promise<GitMove[]> {
   if (head === null || head === then.head) return [];
-  const entries = await reflogOf(repo, "HEAD", "-n1000");
+  const all = await reflogOf(repo, "HEAD", "-n1000");
+  // HEAD may have moved on since.
+  const entries = all.slice(
+    Math.max(
+      0,
+      all.findIndex(([oid]) => oid === head),
+    ),
+  );
   const count = then.head === null ? entries.length : entries.findIndex(([oid]) => oid === then.head);
   if (count === -1 || entries[0]?.[0] !== head) return guessMove(repo, then, head, branch);
   const moves: GitMove[] = [];

@@ -143,10 +143,10 @@ export interface Closeup extends Circumstances {
 
 /** Whether the changes can tell more about their authors than the calls do. */
 export function needsCloserLook(
-  { before, after, rest, moves }: Interval,
+  { before, after, rest, named, moves }: Interval,
   { evidence }: Circumstances,
 ): boolean {
-  const isSettled = rest.type === "turn" && evidence.size < 2;
+  const isSettled = rest.type === "turn" && evidence.size < 2 && named.size === 0;
   const mayTell = !isSettled && [...evidence.values()].some(({ names, formats }) => names ?? formats);
   return mayTell || moves.length > 0 || isUnderWay(before.moves) || after.justEdited !== undefined;
 }

@@ -13,6 +13,7 @@ export const CONFLICT = Symbol("conflict");
 /** `now`, without the change from `before` to `after`. A file that does not exist is undefined. */
 export function without(now, { before, after }) {
   if (now === after || now === before) return before;
+  if (now === CONFLICT) return now;
   if (![now, before, after].every(hasLines)) return CONFLICT;
   const [is, was, became] = [now, before, after].map((content) => content.split("\n"));
   if (is.some((line, at) => was[at] !== became[at] && line !== was[at] && line !== became[at]))
@@ -85,7 +86,7 @@ export class Model {
     const from = (file, end) => {
       if (file === CONFLICT) return [];
       if (end === 0) return [file];
-      const left = authorOf(writes[end - 1]).isKnown ? [] : from(file, end - 1);
+      const left = authorOf(writes[end - 1]).isKnown && !writes[end - 1].wasLeft ? [] : from(file, end - 1);
       // Writes with no snapshot between them are one change.
       const taken = writes
         .slice(0, end)

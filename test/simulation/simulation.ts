@@ -347,6 +347,8 @@ export class Simulation {
       for (const write of pulls.toReversed())
         results[write.path].push(...results[write.path].map((file) => without(file, write)));
     const isLeft = (write) => !authorOf(write).isKnown && skipped.some(({ path }) => path === write.path);
+    // Its call may yet end and prove it the turn's. It stays until it is asked for.
+    for (const write of writes.filter(isLeft)) write.wasLeft = true;
     const own = writes.filter(
       (write) =>
         turnsOf(write).has(turn) && !isLeft(write) && (settled.length === 0 || settled.includes(write.path)),

@@ -308,3 +308,13 @@ test("a word that cannot be a path does not keep a call from being saved", async
   expect(repo.json("status").hookFailure).toBeNull();
   expect(repo.json("undo").restored).toEqual(["a"]);
 });
+
+test("a file that one agent's command and another's edit both name is uncertain", async () => {
+  const { repo, agent } = withAgent();
+  const other = new Agent(repo, "B");
+  await other.prompt();
+  const close = await other.openEdit("a");
+  await agent.turn("Work", "echo 2 > a");
+  await close();
+  expect(repo.failure("undo", "--conversation", "B").code).toBe("uncertain-author");
+});

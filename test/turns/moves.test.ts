@@ -94,6 +94,13 @@ test.each([[[]], [["--turn"]]])(
   },
 );
 
+test("a turn that only pulled is still refused after the person's commit", async () => {
+  const { repo, agent } = withTeammate();
+  await agent.turn("Update", "git pull -q");
+  repo.commit();
+  expect(repo.failure("undo", "--turn").code).toBe("would-cross");
+});
+
 test("the resolution of a conflict stays with the merge", async () => {
   const { repo, agent } = withTeammate(3);
   repo.commit({ a: numbered({ 3: "ours" }) });

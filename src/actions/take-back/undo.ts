@@ -116,7 +116,7 @@ function takeOut(
       .filter(({ ref }) => ref === STASH)
       .map((change) => `it ${describeRefChange(change)}; `);
     const back =
-      turn && plan.canRestoreRefs
+      turn && plan.canRestoreRefs && plan.conflicts.length === 0
         ? `take that back too with \`git checkpoint ${again} --head --index\`; `
         : "";
     refuseToCross(again, plan.crosses, start, stashed.join("") + back);

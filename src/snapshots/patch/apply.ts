@@ -38,7 +38,7 @@ class FilePatcher {
   /** The last result in which it exists. An ignored file is never removed, so it becomes that instead. */
   lastSaved: FilePatcher["result"];
   /** What it has done with uncertain changes. */
-  hasLeftOne = false;
+  private hasLeftOne = false;
   hasTakenOne = false;
 
   constructor(
@@ -58,8 +58,21 @@ class FilePatcher {
     return "skipped";
   }
 
+  async applyAll(changes: Patch): Promise<"conflict" | "skipped" | undefined> {
+    let stop: "conflict" | "skipped" | undefined;
+    for (const change of changes) stop ??= await this.apply(change);
+    return stop;
+  }
+
+  /** Whether the uncertain changes that it has left make any difference to the file. */
+  async leavesAny(changes: Patch): Promise<boolean> {
+    if (!this.hasLeftOne || isSameFile(this.file, changes.at(-1)!.after)) return false;
+    const settled = new FilePatcher(this.target, this.path, this.present, true);
+    return (await settled.applyAll(changes)) !== undefined || !isSameFile(settled.file, this.file);
+  }
+
   /** Resolves to why no further change can be applied, if so. */
-  async apply(change: PatchChange): Promise<"conflict" | "skipped" | undefined> {
+  private async apply(change: PatchChange): Promise<"conflict" | "skipped" | undefined> {
     const { before: base, after: goal, to: view } = change;
     const { file: now, path } = this;
     if (isSameFile(now, goal) && (goal.is !== "unknown" || goal.reason !== "repository-gone"))
@@ -68,13 +81,14 @@ class FilePatcher {
     if (goal.is === "unknown")
       return !wasThere(goal) && base.isIgnored ? "skipped" : this.skip(goal.path, goal.reason);
 
+    const unknown = [base, now].find((side) => side.is === "unknown");
+    const mayHaveBeenDeleted = now.is === "absent" && !wasThere(base);
+    if (unknown && !mayHaveBeenDeleted && !this.target.options.force)
+      return this.skip(unknown.path, unknown.reason);
     const isDoubtful = change.isUncertain && !this.isSettled;
     if (isDoubtful && !change.isWipe) return void (this.hasLeftOne = true);
-    const unknown = [base, now].find((side) => side.is === "unknown");
-    if (unknown) {
-      const mayHaveBeenDeleted = now.is === "absent" && !wasThere(base);
-      if (!mayHaveBeenDeleted && !this.target.options.force) return this.skip(unknown.path, unknown.reason);
-    } else if (
+    if (
+      !unknown &&
       now.is === "saved" &&
       now.isIgnored &&
       goal.is === "saved" &&
@@ -145,8 +159,7 @@ export async function planPatch(
       await target.present(pathNow),
       options.isSettled?.(path) ?? false,
     );
-    let stop: Awaited<ReturnType<FilePatcher["apply"]>>;
-    for (const change of changes) stop ??= await patcher.apply(change);
+    const stop = await patcher.applyAll(changes);
     const isIgnored = patcher.present.isIgnored || last.after.isIgnored;
     if (patcher.hasTakenOne) problems.wiped.push(pathNow);
     const isNewAndIgnored =
@@ -173,7 +186,7 @@ export async function planPatch(
       );
       if (reason) target.skipped.set(path, reason);
     }
-    if (patcher.hasLeftOne && !target.skipped.has(path) && !(stop && isIgnored)) {
+    if (!(stop && isIgnored) && (await patcher.leavesAny(changes)) && !target.skipped.has(path)) {
       problems.uncertain.push(path);
       target.skipped.set(path, "uncertain");
     }

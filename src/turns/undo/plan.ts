@@ -10,7 +10,7 @@ import { isIgnoredChange } from "../../snapshots/files/summary.js";
 import { ANY_PATH } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
 import type { Scope } from "../../snapshots/format/kinds.js";
-import { crossing, movesHead } from "../../snapshots/git-moves.js";
+import { crossing, describeMoves, movesHead } from "../../snapshots/git-moves.js";
 import { planPatch, type PatchPlan } from "../../snapshots/patch/apply.js";
 import { withHunks } from "../../snapshots/patch/hunks.js";
 import { inverted, type Patch } from "../../snapshots/patch/patch.js";
@@ -196,6 +196,8 @@ export async function planTakeBack(
   if (plan.head) plan.scope.push("head");
   const crossed = moves.filter(({ after }) => takesMoves || !after.hasEvidence);
   const [from, to] = [crossed[0]?.before, crossed.at(-1)?.after];
+  const recorded = describeMoves(crossed.flatMap((interval) => interval.moves.filter(movesHead)));
+  const isCrossing = from && to && (recorded || from.head !== to.head) && !options.head;
   Object.assign(plan, {
     refReports: changes.map((change) => ({
       ...change,
@@ -204,8 +206,7 @@ export async function planTakeBack(
     canRestoreRefs: !options.head && Boolean(refs?.head ?? refs?.refs?.length),
     // After a commit, the index only agrees with HEAD. That is no change of its own.
     staged: options.index || (moves.length > 0 && !options.head) ? [] : [...index.keys()],
-    crosses:
-      from && to && from.head !== to.head && !options.head ? await crossing(repo, from, to) : undefined,
+    crosses: isCrossing ? ((await crossing(repo, from, to)) ?? (recorded || undefined)) : undefined,
   });
   return { patch: all, plan };
 }

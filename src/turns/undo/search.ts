@@ -136,7 +136,7 @@ export class UndoSearch {
   /** For when no step was found, although a database has changed. */
   databasesError(): CheckpointError | undefined {
     const named = explainSkipped([...this.databases].map((path) => ({ path, reason: "database" })));
-    const hint = "stop the program that uses it, and run `git checkpoint undo --ignored`";
+    const hint = `stop the program that uses it, and run \`git checkpoint ${undoCommand(this.request)} --ignored\``;
     return named.length === 0
       ? undefined
       : new CheckpointError("left-alone", `all that changed has to be left alone: ${named.join()}`, hint);
