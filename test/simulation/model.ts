@@ -13,7 +13,7 @@ export const CONFLICT = Symbol("conflict");
 /** `now`, without the change from `before` to `after`. A file that does not exist is undefined. */
 export function without(now, { before, after }) {
   if (now === after || now === before) return before;
-  if (now === CONFLICT) return now;
+  if (now === CONFLICT || before === after) return now;
   if (![now, before, after].every(hasLines)) return CONFLICT;
   const [is, was, became] = [now, before, after].map((content) => content.split("\n"));
   if (is.some((line, at) => was[at] !== became[at] && line !== was[at] && line !== became[at]))

@@ -117,7 +117,7 @@ function takeOut(
       .map((change) => `it ${describeRefChange(change)}; `);
     const back =
       turn && plan.canRestoreRefs && plan.conflicts.length === 0
-        ? `take that back too with \`git checkpoint ${again} --head --index\`; `
+        ? `take that back too with \`git checkpoint revert ${info.id} --turn --head --index\`; `
         : "";
     refuseToCross(again, plan.crosses, start, stashed.join("") + back);
   }
