@@ -36,6 +36,14 @@ describe("a file that a person writes during a slow command", () => {
     expect(repo.json("undo", ...flags).removed).toEqual(["notes.md"]);
   });
 
+  test("is recorded as left, without the text of the call", async () => {
+    const repo = await notesDuringTests();
+    repo.json("undo");
+    const stored = repo.git("log", "--format=%(trailers:key=Checkpoint-Taken-Back)", "refs/checkpoints");
+    expect(stored).toContain("notes.md");
+    expect(stored).not.toContain("npm test");
+  });
+
   test("goes with the command that undo prints", async () => {
     const repo = await notesDuringTests();
     follow(repo, repo.cli("undo").stdout.match(/To take that back too: .*/)[0]);

@@ -81,7 +81,8 @@ export async function planWithout(
 /** The files whose changes a plan does not take back. A new ignored file is not among them, since it is meant to stay. */
 export function leftBy({ files }: PatchPlan): Skipped[] | undefined {
   const left = files.skipped.filter(({ reason }) => reason !== "ignored-new");
-  return left.length > 0 ? left : undefined;
+  // This is stored in a trailer, where `prune --prompts` could not erase the text of a call.
+  return left.length > 0 ? left.map(({ path, reason, branch }) => ({ path, reason, branch })) : undefined;
 }
 
 /**
