@@ -33,6 +33,8 @@ const MAX_SUMMARY_BYTES = 200_000;
 export const MOST_QUIET_CALLS = 100;
 /** The same prompt twice within this time is one event, reported through two settings files. */
 const DUPLICATE_MS = 2000;
+/** Words that suggest deleting, in a command whose program is not known, such as `prisma migrate reset`. */
+const MAY_DELETE = /\b(rm|rmdir|clean|del|rimraf|Remove-Item|delete|reset|checkout|restore|stash)\b/i;
 
 export interface HookState {
   conversation: Conversation;
@@ -272,12 +274,14 @@ class Reactor implements HookState {
   private *beforeCall(tool: ToolCall): Reaction {
     const { paths, effects, worktrees } = this.event;
     const open = yield* this.newCall(tool);
+    const command = paths?.join("\n") ?? tool.command ?? "";
+    const mayDelete = Boolean(effects?.removes) || (!paths && MAY_DELETE.test(command));
     const { snapshot, now } = yield* this.save({
       label: this.callLabel("before-call", open.call),
       paths,
       named: effects && pathsOf(effects.names.filter(({ isGlob }) => !isGlob)),
       unlessSame: paths ? "files" : "everything",
-      databasesNamedIn: effects?.removes ? undefined : (paths?.join("\n") ?? tool.command ?? ""),
+      databasesNamedIn: mayDelete ? undefined : command,
     });
     this.calls.open.push({
       ...open,

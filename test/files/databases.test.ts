@@ -202,6 +202,15 @@ describe("large databases that change at every call", () => {
     expect(repo.json("show").unsaved).toMatchObject(NAMES.map((path) => ({ path, status: "modified" })));
   });
 
+  test("are stored before an unknown program whose arguments suggest deleting", async () => {
+    const { repo, agent } = await growing();
+    const before = repo.files()["a.db"];
+    await agent.shell('awk \'BEGIN { printf "" > ("a.d" "b") }\' reset');
+    const { id } = repo.json("log").snapshots.find(({ kind }) => kind === "before-call");
+    repo.json("rollback", id, "--", "a.db");
+    expect(repo.files()["a.db"] === before).toBe(true);
+  });
+
   test("are stored before a call that names one", async () => {
     const { repo, agent } = await growing();
     const before = repo.files()["a.db"];
