@@ -33,10 +33,10 @@ async function rangesOf(
 async function mayJoinNext(history: History, record: SnapshotRecord): Promise<boolean> {
   const interval = await history.intervalOf(record.id);
   const next = interval && (await history.intervalAt(interval.position + 1));
-  // What a call threw away is in the snapshot before it, and nowhere else.
   // A call that began before the previous snapshot has the evidence for that one too.
   const isSpanning =
     (interval && record.call && allWriters(interval.before).includes(record.call.id)) || undefined;
+  // What a call threw away is in the snapshot before it, and nowhere else.
   const isNeeded =
     isSpanning ??
     record.moves ??
