@@ -16,6 +16,7 @@ import { page } from "./page.js";
 import { peers } from "./peers.js";
 import { rules } from "./rules.js";
 import { scale } from "./scale.js";
+import { secrets } from "./secrets.js";
 import { prepareHome, sh, TREES, type TreeName } from "./setup.js";
 import { startUp } from "./start-up.js";
 import { warm, warmMemory } from "./warm.js";
@@ -40,6 +41,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   asking,
   changes,
   growth,
+  secrets,
   watch,
   page,
 };

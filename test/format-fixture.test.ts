@@ -181,3 +181,32 @@ describe("with calls, a nested repository, ignored files, a backup and a global 
     expect(repo.files()).toEqual(files);
   });
 });
+
+describe("with held calls whose text is in their gates", () => {
+  function held() {
+    const repo = makeFolder();
+    repo.sh(`tar xzpf '${PROJECT}/fixtures/format-1-held-calls/files.tar.gz' --no-same-owner -C ..`);
+    const isDenied = (command) => {
+      const input = JSON.stringify({ cwd: repo.dir, tool_name: "Bash", tool_input: { command } });
+      return repo
+        .exec("git", ["checkpoint", "hook", "claude", "PreToolUse", "global"], { input })
+        .stdout.includes("deny");
+    };
+    return { repo, isDenied };
+  }
+
+  test("an approval still counts, unless a part of the call was hidden from the approver", () => {
+    const { repo, isDenied } = held();
+    const { name } = repo.json("gate", "list").gates.find(({ reason }) => reason === "Keys");
+    expect(repo.cli("gate", "show", name).stdout).toContain("+++ b/keys/deploy");
+    expect([isDenied("npm publish"), isDenied("npm publish")]).toEqual([false, true]);
+    expect(isDenied('TOKEN="$(cat t; ./other)" npm publish')).toBe(true);
+  });
+
+  test("a key in a held edit stops a push", () => {
+    const { repo } = held();
+    repo.sh("git init -q --bare ../remote; git remote add origin ../remote");
+    expect(repo.failure("push", "--gates").message).toMatch(/edit:\d+ \(private/);
+    expect(repo.git("ls-remote", "origin")).toBe("");
+  });
+});

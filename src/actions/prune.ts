@@ -1,6 +1,7 @@
 import { compactBackup, expireBackups } from "../backup/compact.js";
 import { backUp } from "../backup/sync.js";
 import { usageError } from "../errors.js";
+import { forgetHeldCalls } from "../gates/calls/held-calls.js";
 import type { Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
 import { resolveSession } from "../sessions/catalog.js";
@@ -59,6 +60,7 @@ export const prune = action(FIELDS, async (real, input): Promise<PruneResult> =>
   await backUp(real);
   const since = Date.now();
   const result = await job(real);
+  if (input.prompts) forgetHeldCalls(real);
   const path = session === undefined ? (result.path ?? undefined) : undefined;
   const stripped = await compactBackup(real, {
     since,

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CheckpointError, messageOf, usageError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
-import { MAX_CONTEXT, RESUMED_VARIABLE } from "../hosts/common.js";
+import { fitted, RESUMED_VARIABLE } from "../hosts/common.js";
 import type { ForkPoint, ForkSetting, Host } from "../hosts/host.js";
 import { CONVERSATION_VARIABLES, findHost, HOST_CHOICES, HOST_NAMES, HOSTS } from "../hosts/index.js";
 import type { Environment } from "../os/platform.js";
@@ -15,7 +15,7 @@ import type { State } from "../snapshots/files/state.js";
 import { withPreview, withRecorder, type Recorder } from "../snapshots/recorder.js";
 import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { addWorktreeAt, freeFolder } from "../snapshots/worktree-at.js";
-import { describeTurns, RESUME_LEAD } from "../turns/briefing.js";
+import { describeTurns, RESUME_LEAD, RESUME_PROMPT } from "../turns/briefing.js";
 import { History } from "../turns/history.js";
 import { COMMAND_DEPTH, recentTurns, type Recent } from "../turns/recent.js";
 import { endOfTurnAt, forkPointOf } from "../turns/resume-point.js";
@@ -53,8 +53,6 @@ const FIELDS = {
 };
 
 type ResumeInput = Input<typeof FIELDS>;
-
-const LEAD = `${RESUME_LEAD} These are the latest turns of an earlier conversation, oldest first, as \`git checkpoint\` recorded them. What the user asked for and ruled out there still holds. Look at the files before you rely on a reply.`;
 
 interface Plan {
   host: Host;
@@ -139,12 +137,18 @@ async function fork(repo: Repo, { host, from }: Plan, setting: ForkSetting): Pro
   }
 }
 
-function asArgument(prompt: string, program: string, scratch: string): string {
-  if (!runsInShell(program)) return prompt;
-  const file = join(scratch, "briefing.md");
-  writeFileSync(file, prompt);
-  return `My message is in the file ${file}. Read it first.`;
+const briefingIn = (scratch: string): string => join(scratch, "briefing.md");
+
+/** Any user can read a command line, so the prompt only points to the briefing. The start hook usually gives it too. */
+function pointerTo(briefing: string, scratch: string): string {
+  const file = briefingIn(scratch);
+  writeFileSync(file, briefing, { mode: 0o600 });
+  return `${RESUME_PROMPT} If you have not been given it, read the file ${file} first.`;
 }
+
+/** A shell that starts the program would read special characters in the text. */
+const asArgument = (text: string, program: string, scratch: string): string =>
+  runsInShell(program) ? pointerTo(text, scratch) : text;
 
 async function prepare(repo: Repo, input: ResumeInput, scratch: string): Promise<Parameters<Start>> {
   const { worktree, dryRun = false } = input;
@@ -160,29 +164,33 @@ async function prepare(repo: Repo, input: ResumeInput, scratch: string): Promise
 
   const env: Environment = {
     ...repo.env,
-    [RESUMED_VARIABLE]: "1",
+
     ...Object.fromEntries(CONVERSATION_VARIABLES.map((name) => [name, undefined])),
   };
   const forked = await fork(repo, planned, { program, cwd: repo.root, env, scratch, isDryRun: dryRun });
   const notes = (await currentSession(repo, {})) ? "`git checkpoint restore` prints the saved notes." : "";
-  const turns = describeTurns(recent, {
-    lead: LEAD,
-    budget: MAX_CONTEXT - notes.length - 2,
-    pointer: "`git checkpoint show <turn>` prints one in full.",
-  });
-  const briefing = [turns || RESUME_LEAD, notes].filter(Boolean).join("\n\n");
+  const pointer = "`git checkpoint show <turn>` prints one in full.";
+  // The start hook gives the briefing and the notes as one text.
+  const briefing = fitted(host, (budget) =>
+    [
+      describeTurns(recent, {
+        lead: RESUME_LEAD,
+        budget: notes ? Math.floor(budget * 0.6) : budget,
+        pointer,
+      }),
+      notes,
+    ]
+      .filter(Boolean)
+      .join("\n\n"),
+  );
   // The paths in a forked conversation would lead the agent back to the old worktree.
   const moved = `This conversation now goes on in a new worktree, ${folder}. Work there, and no longer in ${repo.root}. Wait for my next message.`;
-  const prompt = !forked ? briefing : worktree === undefined ? undefined : moved;
-  const command = [
-    host.launch.program,
-    ...(forked ?? []),
-    ...(prompt ? host.launch.prompt(asArgument(prompt, program, scratch)) : []),
-  ];
+  const prompt = !forked ? pointerTo(briefing, scratch) : worktree && asArgument(moved, program, scratch);
+  const command = [host.launch.program, ...(forked ?? []), ...(prompt ? host.launch.prompt(prompt) : [])];
   return [
     { agent: host.name, command, forked: forked !== undefined, text: briefing, turn, folder, files },
     program,
-    env,
+    { ...env, [RESUMED_VARIABLE]: forked ? "1" : briefingIn(scratch) },
   ];
 }
 

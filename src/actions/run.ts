@@ -30,7 +30,7 @@ export async function asTurn<T>(
 ): Promise<T> {
   const { root, message, turn } = await inRepo(options, async (repo) => {
     const prompt = repo.config.flag("checkpoint.recordPrompts", true)
-      ? maskAndCut(command.map(shellWord).join(" "), 2048)
+      ? await maskAndCut(command.map(shellWord).join(" "), 2048)
       : undefined;
     const message = prompt ? `${AGENT}: ${shorten(firstLine(prompt), 120)}` : AGENT;
     return {

@@ -1,7 +1,7 @@
 import { without } from "../actions/fields.js";
 import { canShareGates } from "../actions/gates/check.js";
 import { decide } from "../actions/gates/decide.js";
-import { AFTER_CALL_APPROVAL, describeGate } from "../gates/status.js";
+import { AFTER_CALL_APPROVAL, describeGate, nextStep } from "../gates/status.js";
 import type { Action as Decision } from "../gates/storage/ledger.js";
 import { inertLine } from "../text/words.js";
 import { command, type Command } from "./command.js";
@@ -19,7 +19,9 @@ export function decisionCommand(decision: Decision, summary: string): Command {
       const gate = await decide({ ...input, action: decision });
       const forAgent =
         decision === "approve"
-          ? AFTER_CALL_APPROVAL
+          ? gate.stale
+            ? nextStep(gate)
+            : AFTER_CALL_APPROVAL
           : "the agent learns of this if it makes the same call again";
       const hints = [
         ...(gate.openedBy === "call" ? [forAgent] : []),

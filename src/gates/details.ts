@@ -2,11 +2,13 @@
 import { Mode, type Entry } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
 import { escapesWorktree } from "../os/paths.js";
+import { mask } from "../secrets/mask.js";
 import { renderPatch } from "../snapshots/files/render.js";
-import { phaseAt, type Action, type Pin } from "./storage/ledger.js";
+import { heldCallOf, isOutdatedCall, JUDGED_WHERE_MADE } from "./calls/held-calls.js";
+import { AFTER_CALL_APPROVAL, exitOf, nextStep, type GateStatus } from "./status.js";
+import { phaseAt, type Action, type Gate, type Pin } from "./storage/ledger.js";
 import { termsOf, withPhase, type Checkpoint } from "./storage/objects.js";
 import type { Found } from "./storage/runs.js";
-import { AFTER_CALL_APPROVAL, exitOf, nextStep, type GateStatus } from "./status.js";
 import { readCheckpoint } from "./storage/store.js";
 
 const DECISION_COMMANDS: Record<Action, string> = {
@@ -32,6 +34,8 @@ export interface GateDetails {
   artifacts: ShownArtifact[];
   /** Files that have appeared in a pinned folder. The gate does not cover them. */
   added: string[];
+  /** It holds a call whose text is not in this clone, so it cannot be approved here. */
+  isUnreadable: boolean;
   /** A patch from what the artifacts replace to what is pinned, if any of them replaces something. */
   diff: string | null;
   /** What changed in the artifacts since the round before. */
@@ -49,7 +53,13 @@ export interface GateDetails {
 }
 
 /** The next step for someone who has these details before them, if there is one. */
-export function stepAfterReading({ status, object, history }: GateDetails): string | undefined {
+export function stepAfterReading({
+  status,
+  object,
+  history,
+  isUnreadable,
+  artifacts,
+}: GateDetails): string | undefined {
   if (exitOf(status) === 0)
     return status.openedBy === "call" && !history.some(({ kind }) => kind === "close")
       ? AFTER_CALL_APPROVAL
@@ -57,6 +67,9 @@ export function stepAfterReading({ status, object, history }: GateDetails): stri
   if (status.otherContent)
     return "the approval stands for the pinned content, and passes where that is checked out";
   if (status.phase !== "Pending") return nextStep(status);
+  if (isUnreadable) return JUDGED_WHERE_MADE;
+  if (status.openedBy === "call" && artifacts[0]?.state === "changed")
+    return `the file has changed since, so an approval would be stale; ${nextStep({ ...status, stale: true })}`;
   const commands = termsOf(object).actions.map(
     (action) => `\`git checkpoint ${DECISION_COMMANDS[action]} ${status.run}/${status.name}\``,
   );
@@ -100,4 +113,26 @@ export function patchBetween(repo: Repo, earlier: readonly Pin[], later: readonl
       after: after.get(path),
     })),
   );
+}
+
+/**
+ * A held call as it would run, if this clone has its text. An agent gets it masked, and without the diff, whose other
+ * lines it may not be allowed to read.
+ */
+export async function shownCall(
+  repo: Repo,
+  gate: Gate,
+  forAgent: boolean,
+): Promise<Pick<GateDetails, "artifacts" | "diff"> | undefined> {
+  const call = heldCallOf(repo, gate);
+  if (!call) return undefined;
+  const diff = forAgent ? undefined : call.diff;
+  const artifact: ShownArtifact = {
+    name: gate.pins[0]!.name,
+    path: null,
+    state: isOutdatedCall(repo, gate) ? "changed" : "pinned",
+    content: Buffer.from(forAgent ? await mask(call.text) : (diff ?? call.text)),
+    isInDiff: diff !== undefined,
+  };
+  return { artifacts: [artifact], diff: diff ?? null };
 }

@@ -23,7 +23,7 @@ import { allRuns, gatesOf, requireIntactRuns } from "./storage/runs.js";
  * The changes about to be committed. `git commit -a` stages them in an index of its own, which it names in the
  * environment.
  */
-async function stagedChanges(repo: Repo): Promise<TreeChange[]> {
+export async function stagedChanges(repo: Repo): Promise<TreeChange[]> {
   const index = repo.env.GIT_INDEX_FILE;
   const args = [
     "diff-index --cached --raw -z --no-renames --ita-invisible-in-index --ignore-submodules=none HEAD --",
@@ -50,7 +50,7 @@ export interface RefUpdate {
   remote: string;
 }
 
-type PolicyCheck = [policies: Policy[], proposal: Proposal];
+export type PolicyCheck = [policies: Policy[], proposal: Proposal];
 
 const policiesOn = (on: Policy["on"], { policy = [] }: Rules): Policy[] =>
   policy.filter((rule) => rule.on === on);
@@ -66,11 +66,14 @@ async function pushedChanges(repo: Repo, tip: Commit, remote: string): Promise<T
 }
 
 /**
- * Pairs each pushed ref's changes with the policies to apply: its own and those of HEAD, so that checking out
+ * Pairs each pushed ref's changes with the policies to apply: its own and those `here`, so that checking out
  * another branch does not switch them off.
  */
-async function checksForPush(repo: Repo, updates: readonly RefUpdate[]): Promise<PolicyCheck[]> {
-  const here = policiesOn("push", await rulesAt(repo));
+export async function checksForPush(
+  repo: Repo,
+  updates: readonly RefUpdate[],
+  here: readonly Policy[],
+): Promise<PolicyCheck[]> {
   const checks: PolicyCheck[] = [];
   for (const { local, remote } of updates) {
     const tip = await repo.objects.commit(`${local}^{commit}`);
@@ -132,18 +135,15 @@ async function checksForCommit(repo: Repo): Promise<PolicyCheck[]> {
   return [[policies, { changes: await stagedChanges(repo), tree: await repo.objects.treeOf("HEAD") }]];
 }
 
-/** Throws if the policies cannot be applied, so call it within `holdIfUnchecked`. */
-export async function enforcePolicies(
+/** Opens a gate for what no approval covers. */
+export async function applyPolicies(
   repo: Repo,
-  on: Policy["on"],
-  updates: readonly RefUpdate[],
+  checks: readonly PolicyCheck[],
   options: PlaceOptions,
 ): Promise<Verdict> {
   const gates = new Map<string, GateStatus>();
   const problems = new Set<string>();
-  for (const [policies, proposal] of await (on === "commit"
-    ? checksForCommit(repo)
-    : checksForPush(repo, updates))) {
+  for (const [policies, proposal] of checks) {
     for (const policy of policies) {
       const matches = policyMatcher(policy);
       if (!proposal.changes.some(({ path }) => matches(path))) continue;
@@ -167,4 +167,18 @@ export async function enforcePolicies(
     gates: [...gates.values()],
     problems: [...problems],
   };
+}
+
+/** Throws if the policies cannot be applied, so call it within `holdIfUnchecked`. */
+export async function enforcePolicies(
+  repo: Repo,
+  on: Policy["on"],
+  updates: readonly RefUpdate[],
+  options: PlaceOptions,
+): Promise<Verdict> {
+  const checks =
+    on === "commit"
+      ? checksForCommit(repo)
+      : checksForPush(repo, updates, policiesOn(on, await rulesAt(repo)));
+  return applyPolicies(repo, await checks, options);
 }

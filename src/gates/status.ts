@@ -4,11 +4,12 @@ import { userIdentity } from "../git/identity.js";
 import { currentBranch } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import type { Session } from "../sessions/session.js";
-import { screened } from "./trust/comments.js";
+import { isOutdatedCall } from "./calls/held-calls.js";
+import { addedFiles, changedPins, digestOf } from "./content/pins.js";
 import { inheritedGates } from "./inherited.js";
 import { asName, DEFAULT, exitCodeOf, openerOf, phaseAt, type Gate } from "./storage/ledger.js";
-import { addedFiles, changedPins, digestOf } from "./content/pins.js";
 import { gatesOf, readRun, type Found, type Run } from "./storage/runs.js";
+import { screened } from "./trust/comments.js";
 
 export { DEFAULT };
 
@@ -46,7 +47,7 @@ export async function statusOf(repo: Repo, { run, gate }: Found, changed: boolea
   const phase = phaseAt(gate, Date.now());
   const differs = changed && phase === "Approved";
   const openedBy = openerOf(gate);
-  const otherContent = differs && (await isElsewhere(repo, gate));
+  const otherContent = differs && openedBy !== "call" && (await isElsewhere(repo, gate));
   return {
     run: run.run,
     name,
@@ -91,6 +92,7 @@ export async function statusesOf(
     const { gate } = each;
     const hasChanged =
       added.has(gate) ||
+      isOutdatedCall(repo, gate) ||
       gate.pins.some((pin) => changed.has(pin)) ||
       (gate.project !== undefined && gate.project !== project);
     const isOver = isPolicy(gate)
@@ -121,6 +123,8 @@ export const isSettledCall = ({ openedBy, phase }: GateStatus): boolean =>
 
 export function nextStep(gate: GateStatus): string {
   const name = `${gate.run}/${gate.name}`;
+  if (gate.openedBy === "call" && gate.stale)
+    return "have the agent make the edit again; that opens a new gate, which shows it against the file as it is now";
   if (isSettledCall(gate))
     return "a gate covers one request; the agent's next call that the rule holds gets a new one";
   if (gate.otherContent)

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { describeLoss, lostAt, updateProject } from "../backup/record.js";
 import { attempt, CheckpointError } from "../errors.js";
+import { forgetMetRules } from "../gates/rules/met-rules.js";
 import type { Repo } from "../git/repo.js";
 import {
   isCompactionUncertain,
@@ -145,6 +146,7 @@ export async function answerAgentEvent(
     if (kind === "start") await inheritSession(repo);
     const { conversation } = facts;
     report(parsed.problem);
+    if (kind === "end") forgetMetRules(repo, { agent: host.name, conversation });
     if (kind === "compact" && called.resendsNotesAt && !isCompactionUncertain(host, facts))
       noteCompaction(repo, host, conversation);
     const needsNotes =

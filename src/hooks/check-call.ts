@@ -1,7 +1,8 @@
 // Checks a call against the team's rules in each worktree that it concerns. Nothing else makes a hook deny a call.
+import type { ProposedCall } from "../gates/calls/hold-call.js";
 import { callRulesOf } from "../gates/rules/cached-rules.js";
 import { rulesThatMayMatch, type CallRule } from "../gates/rules/call-rules.js";
-import type { ProposedCall } from "../gates/calls/hold-call.js";
+import { rulesForConversation } from "../gates/rules/met-rules.js";
 import { withRepo, type Repo } from "../git/repo.js";
 import type { HookEvent, Host, Payload } from "../hosts/host.js";
 import { hooksAreOn } from "../setup/health/hook-state.js";
@@ -27,7 +28,8 @@ async function checkIn(
   { onMatch }: CallToCheck,
 ): Promise<string | undefined> {
   try {
-    const rules = rulesThatMayMatch(await callRulesOf(repo), proposed.call, proposed.paths);
+    const key = { agent: proposed.host.name, conversation: proposed.conversation };
+    const rules = rulesThatMayMatch(await rulesForConversation(repo, key), proposed.call, proposed.paths);
     if (rules.length === 0) return undefined;
     onMatch(UNFINISHED);
     return await (await import("../gates/calls/hold-call.js")).denialOf(repo, rules, proposed);
@@ -59,6 +61,8 @@ export async function checkCall(home: Repo, event: CallToCheck): Promise<string 
     cwd,
     paths: edits.get(root) ?? [],
     isContained: edits.size === 1 && edits.has(root),
+    isHookLive: async (repo, on) =>
+      (await import("../setup/health/hook-checks.js")).callsOurHook(repo, `pre-${on}`),
   });
   const others = [...edits.keys()].filter((root) => root !== "" && root !== home.root);
   let isGoverned = false;

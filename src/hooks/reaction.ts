@@ -9,7 +9,6 @@ import {
 } from "../hosts/host.js";
 import { crc32 } from "../os/bytes.js";
 import { pathsOf } from "../os/paths.js";
-import { maskAndCut } from "../secrets/mask.js";
 import type { Call } from "../snapshots/format/activity.js";
 import {
   promptIdOf,
@@ -25,10 +24,8 @@ import { firstLine, shorten } from "../text/words.js";
 import { rememberHostTurn, turnCalled, type Conversation } from "../turns/conversation.js";
 import type { Timing } from "../turns/evidence.js";
 import type { Discarded } from "../turns/notices/discarded.js";
+import type { Quotes } from "./quotes.js";
 
-const MAX_PROMPT_BYTES = 8192;
-const MAX_COMMAND_BYTES = 2048;
-const MAX_SUMMARY_BYTES = 200_000;
 /** After this many calls that changed nothing, a snapshot takes them out of the side file. */
 export const MOST_QUIET_CALLS = 100;
 /** The same prompt twice within this time is one event, reported through two settings files. */
@@ -56,7 +53,8 @@ export interface Happening {
   subject: string | undefined;
   now: number;
   newId(): string;
-  recordsPrompts: boolean;
+  /** The only text of the event that may be stored. */
+  quotes: Quotes;
   tip: Pick<SnapshotRecord, "id" | "message" | "time" | "conversation"> | undefined;
   /** The tops of the other linked worktrees. */
   worktrees: readonly string[];
@@ -114,12 +112,12 @@ class Reactor implements HookState {
 
   *react(): Reaction {
     const { kind, paths, effects, hasCallHooks } = this.event;
-    const { call, isSubagent, transcript, reply } = this.facts;
+    const { call, isSubagent, transcript } = this.facts;
     if (hasCallHooks || (kind === "before-call" && call?.effect !== "todo"))
       this.conversation.reportsCalls = true;
     if (!isSubagent) this.conversation.transcript = transcript ?? this.conversation.transcript;
     if (kind === "prompt") yield* this.prompt();
-    else if (kind === "reply") this.conversation.reply = this.quote(reply);
+    else if (kind === "reply") this.conversation.reply = this.event.quotes.reply;
     else if (kind === "turn") yield* this.endTurn();
     else if (kind === "end") yield* this.endConversation();
     else if (kind === "compact" || kind === "summary") yield* this.compaction(kind);
@@ -129,11 +127,6 @@ class Reactor implements HookState {
     } else if (kind === "before-call") yield* this.beforeCall(call);
     // Hooks that report only the ends of calls cannot tell a call's changes from earlier ones.
     else if (this.conversation.reportsCalls) yield* this.afterCall(call);
-  }
-
-  /** What may be stored of a prompt, a reply or a command. */
-  private quote(text: string | undefined, bytes = MAX_PROMPT_BYTES): string | undefined {
-    return text?.trim() && this.event.recordsPrompts ? maskAndCut(text, bytes) : undefined;
   }
 
   private title(subject: string | undefined): string {
@@ -207,7 +200,7 @@ class Reactor implements HookState {
   private *prompt(): Reaction {
     const { conversation, facts } = this;
     const { turn } = conversation;
-    const prompt = facts.isInjected || facts.isSubagent ? undefined : this.quote(facts.prompt);
+    const prompt = facts.isInjected || facts.isSubagent ? undefined : this.event.quotes.prompt;
     const message = this.title(subjectOf(prompt));
     const isDuplicate = turn && this.event.tip?.id === promptIdOf(turn.id) && this.isRepeated(message);
     const isMidTurn = turn && !turn.hasEnded && turnCalled(conversation, facts.turn) === turn.id;
@@ -224,7 +217,7 @@ class Reactor implements HookState {
   }
 
   /** A call whose turn's prompt was not seen here begins that turn. */
-  private *newCall({ key, tool, command }: ToolCall): Reaction<OpenCall> {
+  private *newCall({ key, tool }: ToolCall): Reaction<OpenCall> {
     const { conversation, facts } = this;
     const { host, paths, effects, now, subject } = this.event;
     const isSameTurn = facts.turn === undefined || facts.isSubagent || conversation.hostTurns.length === 0;
@@ -235,7 +228,7 @@ class Reactor implements HookState {
     const call = {
       id: `${turn}/${this.event.newId().slice(0, 5)}`,
       tool: shorten(tool, 200),
-      command: this.quote(paths?.join("\n") ?? command, MAX_COMMAND_BYTES),
+      command: this.event.quotes.command,
     };
     return {
       agent: host.name,
@@ -336,7 +329,7 @@ class Reactor implements HookState {
     const { conversation, facts } = this;
     if (facts.isSubagent) return;
     const turn = conversation.turn?.hasEnded && !facts.continued ? undefined : conversation.turn;
-    const message = this.title(turn ? turn.subject : subjectOf(this.quote(facts.prompt)));
+    const message = this.title(turn ? turn.subject : subjectOf(this.event.quotes.prompt));
     const label: Label = {
       kind: "turn",
       message,
@@ -349,7 +342,7 @@ class Reactor implements HookState {
     yield* this.save(
       {
         label,
-        details: { reply: this.quote(facts.reply) ?? conversation.reply },
+        details: { reply: this.event.quotes.reply ?? conversation.reply },
         unlessSame: turn ? undefined : "files",
       },
       open,
@@ -372,7 +365,7 @@ class Reactor implements HookState {
 
   private *compaction(kind: "compact" | "summary"): Reaction {
     const { conversation, facts } = this;
-    const summary = kind === "summary" ? this.quote(facts.summary, MAX_SUMMARY_BYTES) : undefined;
+    const summary = kind === "summary" ? this.event.quotes.summary : undefined;
     const message = this.title(`${kind === "compact" ? "before" : "after"} compaction`);
     const isNews =
       kind === "compact"

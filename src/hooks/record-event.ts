@@ -21,6 +21,7 @@ import {
 import { removedWorktreeNotice } from "../turns/notices/operations.js";
 import { effectsByWorktree } from "./call-effects.js";
 import { guarded, HOOK_PATIENCE_MS } from "./guard.js";
+import { quotesOf } from "./quotes.js";
 import { react } from "./reaction.js";
 import { carryOut } from "./saving.js";
 import { byWorktree, editedFiles, isWorktree, linkedWorktreeRoots, worktreesNamedIn } from "./worktrees.js";
@@ -98,6 +99,7 @@ async function recordIn(
   const job = async (recorder: Recorder): Promise<{ state: Conversation; notices: Notices }> => {
     const key = { agent: host.name, conversation: facts.conversation };
     const { conversation, subject } = await readConversation(recorder, key, kind);
+    const paths = delivery.paths && speltAsOnDisk(repo, delivery.paths);
     const reaction = react(
       { conversation, calls: recorder.calls.state },
       {
@@ -105,12 +107,12 @@ async function recordIn(
         kind,
         facts,
         newId,
-        paths: delivery.paths && speltAsOnDisk(repo, delivery.paths),
+        paths,
         effects: delivery.effects,
         hasCallHooks: event.hasCallHooks,
         subject: delivery.subject ?? subject,
         now: Date.now(),
-        recordsPrompts: repo.config.flag("checkpoint.recordPrompts", true),
+        quotes: repo.config.flag("checkpoint.recordPrompts", true) ? await quotesOf(facts, paths) : {},
         tip: (await recorder.timeline()).tip,
         worktrees: linkedWorktreeRoots(repo),
       },

@@ -7,7 +7,7 @@ import { textOf, textsOf } from "./payload.js";
 /** The most characters of notes and briefing that a hook gives to a model. */
 export const MAX_CONTEXT = 8000;
 
-/** Set for an agent that `resume` has started, and so for its hooks. */
+/** Set for an agent that `resume` has started, and so for its hooks: the file with its briefing, or `1` for a fork. */
 export const RESUMED_VARIABLE = "GIT_CHECKPOINT_RESUMED";
 
 /** How long the agent is told to wait for a hook. */
@@ -76,3 +76,11 @@ export const commonDenial: Host["deny"] = (event, reason) => ({
   hookSpecificOutput: { hookEventName: event, permissionDecision: "deny", permissionDecisionReason: reason },
   systemMessage: reason,
 });
+
+/** The longest text that the agent takes whole from a hook. */
+export function fitted({ fits }: Pick<Host, "fits">, textWithin: (budget: number) => string): string {
+  for (let budget = MAX_CONTEXT; ; budget = Math.floor(budget * 0.85)) {
+    const text = textWithin(budget);
+    if (fits(text)) return text;
+  }
+}

@@ -1,6 +1,9 @@
 // Finds secrets in a blob, by its content and by the file's name. A finding never holds the secret.
 import { createHash } from "node:crypto";
 import { nameOf } from "../os/paths.js";
+import { secretsInText } from "./find.js";
+import { ruleOfName } from "./names.js";
+import { isThrowaway } from "./values.js";
 
 export interface SecretFinding {
   /** For `--allow`. One secret keeps its id through later versions of its file. */
@@ -18,12 +21,6 @@ export interface Source {
   text: string;
 }
 
-const SECRET_NAMES: [rule: string, name: RegExp][] = [
-  ["env-file", /^\.env(?!.*\.(example|sample|template|dist|defaults)$)(\..+)?$/i],
-  ["env-file", /^(?!\.env|(.*[._-])?(example|sample|template|dist|defaults)\.env$).+\.env$/i],
-  ["private-key-file", /^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|\.(key|p12|pfx|ppk|jks|keystore)$/i],
-  ["credentials-file", /^([._]netrc|\.pgpass|\.git-credentials|\.htpasswd)$/i],
-];
 export const MAX_SCANNED_BYTES = 64 * 2 ** 20;
 /** How much of the rest of its line goes into a finding's id. */
 const MAX_EVIDENCE = 2000;
@@ -40,8 +37,8 @@ export function finding(
 }
 
 export function byName(path: string, blob: string): SecretFinding[] {
-  const rules = SECRET_NAMES.filter(([, name]) => name.test(nameOf(path)));
-  return rules.map(([rule]) => finding(path, blob, rule, null, blob));
+  const rule = ruleOfName(path);
+  return rule ? [finding(path, blob, rule, null, blob)] : [];
 }
 
 /** The text to scan. Dropping zero bytes makes UTF-16 readable, and so the strings in a binary file. */
@@ -49,15 +46,16 @@ export const textOf = (content: Buffer): string => content.toString("latin1").re
 
 /** A text that cannot be scanned is a finding, so it is never taken for clean. */
 export async function byContent({ path, blob, text }: Source): Promise<SecretFinding[]> {
-  const { matchesIn } = await import("./rules.js");
-  const matches = await matchesIn(path, text).catch(() => undefined);
+  const matches = await secretsInText(text, nameOf(path)).catch(() => undefined);
   if (!matches) return [finding(path, blob, "could-not-scan", null, blob)];
   let [line, lineEnd] = [1, text.indexOf("\n")];
-  return matches.map(({ rule, start, end }) => {
-    for (; lineEnd !== -1 && lineEnd < start; line++) lineEnd = text.indexOf("\n", lineEnd + 1);
-    const evidence = text.slice(start, end) + /^[^\n]*/.exec(text.slice(end, end + MAX_EVIDENCE))![0];
-    return finding(path, blob, rule, line, evidence);
-  });
+  return matches
+    .filter(({ start, end }) => !isThrowaway(text.slice(start, end)))
+    .map(({ rule, start, end }) => {
+      for (; lineEnd !== -1 && lineEnd < start; line++) lineEnd = text.indexOf("\n", lineEnd + 1);
+      const evidence = text.slice(start, end) + /^[^\n]*/.exec(text.slice(end, end + MAX_EVIDENCE))![0];
+      return finding(path, blob, rule, line, evidence);
+    });
 }
 
 export async function secretsIn(path: string, content: Buffer, blob: string): Promise<SecretFinding[]> {

@@ -1,11 +1,12 @@
 // `uninstall --purge`: deletes every ref of ours.
 import { deleteBackup } from "../backup/compact.js";
 import { CheckpointError } from "../errors.js";
-import { backupFolderOf } from "../snapshots/ignored/backup-folder.js";
+import { forgetHeldCalls } from "../gates/calls/held-calls.js";
 import { moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { cacheFolder } from "../git/side-paths.js";
 import { removeAll } from "../os/files.js";
+import { backupFolderOf } from "../snapshots/ignored/backup-folder.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { describeUnfinished } from "../snapshots/rollback/journal.js";
 import { ourRefs } from "./doctor/our-refs.js";
@@ -52,6 +53,7 @@ export function purge(repo: Repo, refs: Purged[]): Promise<void> {
     const deletions = refs.map(({ ref, commit }) => ({ ref, from: commit, to: undefined }));
     await moveRefs(writer, deletions);
     removeAll(cacheFolder(repo));
+    forgetHeldCalls(repo);
     deleteBackup(repo);
   });
 }

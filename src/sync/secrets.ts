@@ -12,6 +12,18 @@ import { requireWithin } from "../limits.js";
 import { lfsContent, lfsStore } from "./lfs.js";
 import { listNew, newFiles } from "./new-files.js";
 
+/** Format 1 has gates that pin a held edit, as a diff or as the tool's input in JSON. */
+const HELD_EDIT = /^content\/[^/]+\/edit$/;
+/** A sign at the start of each line, or an escaped line break, would hide a private key from the rules. */
+const writtenText = (edit: Buffer): Buffer =>
+  Buffer.from(
+    edit
+      .toString()
+      .replace(/^[-+ ]/gm, "")
+      .replace(/\\[rn]/g, "\n")
+      .replaceAll('\\"', '"'),
+  );
+
 export interface MessageFinding {
   id: string;
   commit: string;
@@ -31,7 +43,10 @@ export async function findSecrets(repo: Repo, tips: string[], known: string[]): 
       continue;
     }
     const content = await repo.objects.content(blob);
-    findings.push(await secretsIn(path, lfsContent(store, content, MAX_SCANNED_BYTES) ?? content, blob));
+    const bytes = HELD_EDIT.test(path)
+      ? writtenText(content)
+      : (lfsContent(store, content, MAX_SCANNED_BYTES) ?? content);
+    findings.push(await secretsIn(path, bytes, blob));
   }
   return findings.flat();
 }

@@ -6,8 +6,12 @@ import { describeAge } from "../text/time.js";
 import { count, firstLine, inert, inertLine, shorten, some } from "../text/words.js";
 import type { Recent, RecentTurn } from "./recent.js";
 
-/** How the first message of a conversation that `resume` starts with a briefing begins. */
-export const RESUME_LEAD = "Carry on with the work below.";
+/** How the prompt of `resume` begins, and the briefing that it points to. */
+export const RESUME_PROMPT = "Carry on with the work in the briefing from git checkpoint.";
+/** A stored prompt of `resume` may also be the briefing itself. */
+const IS_RESUME_PROMPT = /^Carry on with the work (below|in the briefing from git checkpoint)\./;
+export const RESUME_LEAD =
+  "Carry on with the work below. These are the latest turns of an earlier conversation, oldest first, as `git checkpoint` recorded them. What the user asked for and ruled out there still holds. Look at the files before you rely on a reply.";
 
 const CONSTRAINT =
   /\b(no|not|don'?t|never|must|only|always|keep|stay|avoid|without|instead|stop|forget|leave|can'?t|cannot)\b|不|别|必须|只|保持|改用/i;
@@ -68,7 +72,7 @@ function blockOf(
   isLatest: boolean,
 ): TurnBlock {
   const isOwn = turn.conversation === reader;
-  const prompt = !isOwn && turn.prompt?.startsWith(RESUME_LEAD) ? "Carry on." : turn.prompt;
+  const prompt = !isOwn && IS_RESUME_PROMPT.test(turn.prompt ?? "") ? "Carry on." : turn.prompt;
   const words = [
     prose("User: ", prompt, CONSTRAINT),
     ...turn.messages.map((message) => prose("User, during the turn: ", message, CONSTRAINT)),

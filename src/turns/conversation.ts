@@ -55,11 +55,12 @@ export interface ConversationKey {
   conversation: string | undefined;
 }
 
-/** A CRC keeps ids apart that differ only in what a file name cannot hold. */
-export function conversationFile({ agent, conversation = "" }: ConversationKey): SideFile<Conversation> {
-  const checksum = crc32(conversation).toString(16);
-  return conversationFiles.file(`${agent}-${conversation.replace(/[^\w-]/g, "").slice(0, 60)}-${checksum}`);
-}
+/** For a file. A CRC keeps ids apart that differ only in what a file name cannot hold. */
+export const conversationName = ({ agent, conversation = "" }: ConversationKey): string =>
+  `${agent}-${conversation.replace(/[^\w-]/g, "").slice(0, 60)}-${crc32(conversation).toString(16)}`;
+
+export const conversationFile = (key: ConversationKey): SideFile<Conversation> =>
+  conversationFiles.file(conversationName(key));
 
 export const newConversation = (): Conversation => ({
   hostTurns: [],

@@ -68,7 +68,7 @@ export const CALLS = {
     return {
       ...details,
       ...(await gateSignatures({ ...input, commits: details.history.map(({ commit }) => commit) })),
-      actions: termsOf(object).actions,
+      actions: termsOf(object).actions.filter((action) => action !== "approve" || !details.isUnreadable),
       expiresAt: termsOf(object).expiresAt,
       nextStep: stepAfterReading(shown) ?? null,
       artifacts: artifacts.map((pin) => ({ ...pin, content: pin.content && asContent(pin.content) })),

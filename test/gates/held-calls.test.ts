@@ -1,42 +1,6 @@
 import { expect, test } from "vitest";
-import { Agent, hookedRepo, numbered } from "../support/agent.js";
-import type { Sandbox } from "../support/sandbox.js";
-
-const RULES = `policy:
-  - { on: edit, paths: ["migrations/**"], reason: SchemaChange }
-  - { on: command, match: ["terraform apply*", "npm publish*"], reason: Publish }
-  - { on: commit, paths: [db], reason: Data }
-  - { on: push, paths: [infra], reason: Infra }
-`;
-const TOKEN = `ghp_${"a1B2c3".repeat(6)}`;
-
-const project = (rules: string = RULES): Sandbox =>
-  hookedRepo({
-    ".checkpoint.yaml": rules,
-    ".gitignore": "*.local\n",
-    "migrations/1.sql": numbered(),
-    "db/a": "1\n",
-  });
-
-/** The reason for which Claude Code's call is denied, if it is. */
-async function denial(
-  repo: Sandbox,
-  tool: string,
-  input: object,
-  fields: object = {},
-): Promise<string | undefined> {
-  const reply = await new Agent(repo).send("PreToolUse", { tool_name: tool, tool_input: input, ...fields });
-  if (reply.hookSpecificOutput?.permissionDecision !== "deny") return undefined;
-  expect(reply.systemMessage).toBe(reply.hookSpecificOutput.permissionDecisionReason);
-  return reply.systemMessage;
-}
-
-const run = (repo: Sandbox, command: string): Promise<string | undefined> =>
-  denial(repo, "Bash", { command });
-const write = (repo: Sandbox, path: string, content: string): Promise<string | undefined> =>
-  denial(repo, "Write", { file_path: repo.path(path), content });
-const gateIn = (text: string | undefined): string => /approve (\S+)`/.exec(text ?? "")![1]!;
-const stored = (repo: Sandbox): string => repo.git("log", "-p", "refs/checkpoint/gates/default");
+import { Agent } from "../support/agent.js";
+import { denial, gateIn, project, run, write } from "./support.js";
 
 test("an approved command goes through once, and no other does", async () => {
   const repo = project();
@@ -131,6 +95,12 @@ test.each([
   "(cd infra; TF_LOG=1 /usr/bin/terraform 'apply')",
   'echo "$(npm publish)"',
   "sudo -u deploy env A=1 npm publish",
+  "aws-vault exec p -- terraform apply",
+  "aws-vault exec p -- sh -c 'cd a; terraform apply'",
+  "find . -name main.tf -execdir terraform apply \\;",
+  "docker compose run --rm tools npm publish",
+  "ssh build 'cd app && npm publish'",
+  "git submodule foreach 'make; npm publish'",
   "bash -lc 'make; npm publish'",
   "for a in b; do npm pub\\lish; done",
   "if ($ready) { npm.cmd publish }",
@@ -144,6 +114,8 @@ test("a command that only mentions a pattern is not held", async () => {
     "echo 'a && npm publish'",
     "cat <<EOF\nnpm publish\nEOF",
     "terraform plan # terraform apply",
+    "grep -r -- npm publish",
+    "git commit -m 'npm publish'",
   ])
     expect(await run(repo, command)).toBeUndefined();
   expect(await write(repo, "docs/migrations.md", "text")).toBeUndefined();
@@ -171,17 +143,6 @@ test("an edit is held through a link, and in another worktree", async () => {
   repo.git("worktree", "add", "-q", "../other");
   for (const path of ["short/2.sql", "../other/migrations/2.sql"])
     expect(await write(repo, path, "x")).toContain("SchemaChange");
-});
-
-test("no secret and no ignored content is stored with a gate", async () => {
-  const repo = project();
-  await run(repo, `NPM_TOKEN=hunter2 npm publish --otp ${TOKEN}`);
-  await write(repo, "migrations/keys.local", "private words");
-  await write(repo, "migrations/2.sql", `harmless\n${TOKEN}\n`);
-  expect(stored(repo)).toMatch(/NPM_TOKEN=\[masked\] npm publish/);
-  expect(stored(repo)).toMatch(/keys\.local writes to an ignored file.*\n\+sha256:/);
-  expect(stored(repo)).toContain("harmless");
-  expect(stored(repo)).not.toMatch(/hunter2|ghp_|private words/);
 });
 
 test.each([
@@ -236,7 +197,9 @@ test("a commit in Gemini CLI's shell is held before the call, until its content 
       tool_name: "run_shell_command",
       tool_input: { command },
     });
-  expect((await send("git add other && git commit -m 'Add -a file'")).reason).toBeUndefined();
+  repo.git("add", "other");
+  expect((await send("git commit -m 'Add -a file'")).reason).toBeUndefined();
+  repo.git("reset", "-q");
   const { reason } = await send("git add . && git commit -m x");
   expect(repo.git("diff", "--cached", "--name-only")).toBe("");
   repo.json("approve", gateIn(reason));
@@ -247,16 +210,19 @@ test.each([
   ["git commit -anm x", "(Data)"],
   ["cd db && git commit --no-verify -m x a", "(Data)"],
   ["git -c core.hooksPath=/dev/null commit -am x", "(Data)"],
-  ["git rm -rq db; git commit -n -m x", "(Data)"],
+  ["git rm -rq db; git commit -n -m x", "in a call of its own"],
+  ["make && git commit -n -m x", "in a call of its own"],
   ["echo 3 > db/b && git add -A && git commit -n -m x", "in a call of its own"],
-  ["git add infra && git commit -m x && git push --no-verify", "(Infra)"],
 ])("git without its hooks is held: %s", async (command, said) => {
   const repo = project().write({ "db/a": "2\n", "infra/main.tf": "1" });
   expect(await run(repo, command)).toContain(said);
 });
 
-test("a commit that will run git's hooks is left to them", async () => {
-  expect(await run(project().write({ "db/a": "2\n" }), "git commit -am 'Use -n'")).toBeUndefined();
+test("a push without git's hooks is held for what the same line commits", async () => {
+  const repo = project().write({ "infra/main.tf": "1" });
+  expect(await run(repo, "git add infra && git commit -m x && git push --no-verify")).toContain("(Infra)");
+  repo.commit();
+  expect(await run(repo, "git push --no-verify origin $BRANCH")).toContain("(Infra)");
 });
 
 const POLICY = `apiVersion: huoban.dev/v1alpha1

@@ -39,7 +39,16 @@ class Worktree {
       facts: { conversation, ...facts },
       paths,
       effects,
-      recordsPrompts,
+      quotes: recordsPrompts
+        ? Object.fromEntries(
+            Object.entries({
+              prompt: facts.prompt,
+              reply: facts.reply,
+              summary: facts.summary,
+              command: paths?.join("\n") ?? facts.call?.command,
+            }).map(([name, text]) => [name, text?.replace(SECRET, "[masked]")]),
+          )
+        : {},
     };
     const reaction = react(state, { ...event, now: 0, newId: () => `c${++this.ids}`, worktrees: [] });
     let next = reaction.next();

@@ -33,7 +33,7 @@ export { installInWorktree } from "../../src/setup/worktree.js";
 export { withPreview, withRecorder } from "../../src/snapshots/recorder.js";
 export { unwatchedFolders } from "../../src/snapshots/watch/unwatched.js";
 export { onAgentEvent } from "../../src/actions/hook.js";
-export { maskAndCut } from "../../src/secrets/mask.js";
+export { mask } from "../../src/secrets/mask.js";
 export { blame } from "../../src/actions/blame.js";
 export { turnView } from "../../src/actions/browse/turn.js";
 export { react, MOST_QUIET_CALLS } from "../../src/hooks/reaction.js";

@@ -1,6 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Agent, byHand, follow, withAgent } from "../support/agent.js";
-import { maskAndCut } from "../support/internals.js";
 import { connect } from "../support/mcp.js";
 
 const kinds = (repo) =>
@@ -81,15 +80,6 @@ describe("what is recorded of prompts, replies and commands", () => {
     await talk(agent, `${TOKEN} DB_PASSWORD=hunter2`);
     expect(everything(repo)).not.toMatch(/ghp_|hunter2/);
     expect(repo.json("show", "checkpoints").prompt).toBe("Use [masked] DB_PASSWORD=[masked]");
-  });
-
-  test.each([
-    ["curl -H 'Authorization: Bearer abc123def456'", "curl -H 'Authorization: Bearer [masked]'"],
-    ["postgres://me:hunter2@db/x", "postgres://me:[masked]@db/x"],
-    ['{"api_key": "abc def"}', '{"api_key": [masked]}'],
-    ["Fix the token: expiry is ignored in task-queue-worker-module", undefined],
-  ])("%s is masked where it has to be", (text, masked = text) => {
-    expect(maskAndCut(text, 200)).toBe(masked);
   });
 
   test("is cut at 8 KB", async () => {

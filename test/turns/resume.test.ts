@@ -6,6 +6,7 @@ import { Agent, hookedRepo } from "../support/agent.js";
 /** Notes how it was started, and what `a` held. */
 const STAND_IN = `#!/bin/sh
 printf '%s\\0' "$PWD" "$(cat a)" "$@" > "$HOME/started"
+[ ! -f "$GIT_CHECKPOINT_RESUMED" ] || cp "$GIT_CHECKPOINT_RESUMED" "$HOME/briefing"
 exit "\${STATUS:-0}"
 `;
 const ROWS = [
@@ -32,13 +33,19 @@ async function twoTurns(transcript = ROWS.map((row) => JSON.stringify(row)).join
   return { repo, snapshots, started, first: snapshots.findLast(({ kind }) => kind === "turn").id };
 }
 
-test("another agent starts with the briefing as one argument, and the files stay", async () => {
+test("another agent is pointed to the briefing, which is not on its command line, and the files stay", async () => {
   const { repo, started } = await twoTurns();
   repo.write({ a: "by hand" });
   const { text, ...result } = repo.json("resume", "--agent", "codex");
-  expect(result).toMatchObject({ agent: "codex", forked: false, command: ["codex", text] });
+  expect(result).toMatchObject({
+    agent: "codex",
+    forked: false,
+    command: ["codex", expect.stringContaining("briefing.md")],
+  });
   expect(text).toMatch(/^Carry on.*\$\(touch pwned\).*Use Redis/s);
-  expect(started()).toEqual([repo.dir, "by hand", text]);
+  expect(started()).toEqual([repo.dir, "by hand", result.command[1]]);
+  expect(result.command.join()).not.toContain("Redis");
+  expect(repo.read("../home/briefing")).toBe(text);
   expect(repo.has("pwned")).toBe(false);
 });
 
@@ -52,13 +59,13 @@ test("the same agent is forked at the end of the turn that any of its snapshots 
 });
 
 test("a transcript in an unknown format gives a warning, and the briefing up to that turn", async () => {
-  const { repo, started, first } = await twoTurns("<conversation/>");
+  const { repo, first } = await twoTurns("<conversation/>");
   const { stdout, stderr } = repo.cli("resume", first);
   expect([stdout, stderr]).toEqual([
     expect.stringContaining("with the briefing"),
     expect.stringContaining("cannot be forked"),
   ]);
-  expect(started()[2]).toMatch(/^(?!.*Redis).*Plan it/s);
+  expect(repo.read("../home/briefing")).toMatch(/^(?!.*Redis).*Plan it/s);
 });
 
 test("after an undo, the fork leaves out the turn that was taken back", async () => {
@@ -101,7 +108,19 @@ test("the exit code is the agent's", async () => {
   expect(repo.at(".", { STATUS: "7" }).cli("resume").status).toBe(7);
 });
 
-test("the start hook of a resumed agent does not repeat the briefing", async () => {
+test("the start hook gives a resumed agent its briefing, after the notes", async () => {
+  const { repo } = await twoTurns();
+  repo.write({ "../home/briefing": "Only the first turn" }).json("start", "s", "--goal", "Limit requests");
+  const resumed = new Agent(
+    repo.at(".", { GIT_CHECKPOINT_RESUMED: repo.path("../home/briefing") }),
+    "B",
+    "codex",
+  );
+  await resumed.send("SessionStart", { source: "startup" });
+  expect(resumed.told[0]).toMatch(/^(?!.*Redis).*Limit requests.*Only the first turn$/s);
+});
+
+test("the start hook of a forked agent gives no briefing", async () => {
   const { repo } = await twoTurns();
   const resumed = new Agent(repo.at(".", { GIT_CHECKPOINT_RESUMED: "1" }), "B", "codex");
   expect(await resumed.send("SessionStart", { source: "startup" })).toEqual({});

@@ -1,5 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
+import { madeUpSecrets } from "../../bench/made-up-secrets.js";
+import { project, write } from "../gates/support.js";
 import { makeRepo } from "../support/sandbox.js";
 import { addedLines, hasChromium, press, useChromium } from "./browser.js";
 
@@ -36,6 +38,41 @@ describe.skipIf(!hasChromium)("gates, in Chromium", () => {
       "docs/gone.mddeleted",
       "docs/new.mdadded",
     ]);
+  });
+
+  test("a held edit with keys in it is shown whole, and only where it was made can it be approved", async () => {
+    const repo = project();
+    const { text, secret } = madeUpSecrets(1).at(-1);
+    await write(repo, "migrations/2.sql", `API_TOKEN=heron4711\n${text}\n`);
+    const page = await openGates(repo);
+    expect((await addedLines(page)).join("\n")).toMatch(new RegExp(`heron4711.*${secret}`, "s"));
+    repo.sh("git clone -q . ../clone; cd ../clone; git checkpoint pull");
+    const there = await openGates(repo.at("../clone"));
+    await there.getByText("judged only in the clone where it was made").waitFor();
+    expect(await there.getByRole("button", { name: "Approve" }).count()).toBe(0);
+  });
+
+  test.each([
+    [
+      "a diff that does not parse is shown as text",
+      { diff: "--- a/x\n+++ b/x\n@@ -1,9 +1,9 @@\n[masked]\n" },
+      "[masked]",
+    ],
+    ["a view that fails leaves nothing of the last one", { history: null }, "cannot be shown"],
+  ])("%s", async (_, damage, shown) => {
+    const repo = makeRepo();
+    for (const name of ["first", "second"]) request(repo, name);
+    const page = await openGates(repo, { mayRefuse: true });
+    await page.route("**/api/gate", async (route) => {
+      const answer = await (await route.fetch()).json();
+      if (answer.result.status.name === "second") Object.assign(answer.result, damage);
+      await route.fulfill({ json: answer });
+    });
+    await page.locator(".row", { hasText: "second" }).click();
+    await page.locator("main").getByText(shown).waitFor();
+    expect(await page.getByRole("heading", { name: "first" }).count()).toBe(0);
+    await page.locator(".row", { hasText: "first" }).click();
+    await page.getByRole("heading", { name: "first" }).waitFor();
   });
 
   test("a comment is kept while another gate is looked at", async () => {

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { CheckpointError } from "../../errors.js";
+import { isUnreadableCall, JUDGED_WHERE_MADE } from "../../gates/calls/held-calls.js";
 import { announce, withGate } from "../../gates/request.js";
 import { nextStep, statusesOf, type GateStatus } from "../../gates/status.js";
 import { ACTIONS, PHASE_AFTER, phaseAt, type Action as Decision } from "../../gates/storage/ledger.js";
@@ -56,6 +57,12 @@ export const decide = action(
           `gate ${open.name} does not allow ${verb}`,
           `it allows: ${open.actions.join(", ")}`,
         );
+      if (verb === "approve" && isUnreadableCall(repo, open))
+        throw new CheckpointError(
+          "call-not-here",
+          JUDGED_WHERE_MADE,
+          "approve it there; if that is here, its text has been erased, so have the agent make the call again",
+        );
       const comment = input.message?.trim() ?? "";
       const gate = addsSignature
         ? open
@@ -66,7 +73,11 @@ export const decide = action(
     if (!addsSignature) await announce(repo, "resolved", found);
     const [status] = (await statusesOf(repo, [found])) as [GateStatus];
     if (status.stale)
-      repo.warn("this approves the pinned content; the files in this worktree differ from it");
+      repo.warn(
+        status.openedBy === "call"
+          ? "the file has changed since this edit was held, so the approval is stale"
+          : "this approves the pinned content; the files in this worktree differ from it",
+      );
     return { ...status, commit: found.run.commit!.oid };
   },
 );

@@ -1,12 +1,14 @@
 // `gate show` and `gate export`.
 import { resolve } from "node:path";
 import { CheckpointError } from "../../errors.js";
+import { isUnreadableCall } from "../../gates/calls/held-calls.js";
 import { heldDiff } from "../../gates/content/held-diff.js";
 import { addedFiles, changedPins } from "../../gates/content/pins.js";
 import {
   currentObject,
   exportedObject,
   patchBetween,
+  shownCall,
   type GateDetails,
   type ShownArtifact,
 } from "../../gates/details.js";
@@ -58,13 +60,16 @@ export const showGate = action(
       content: pin.blob && !withheld ? await repo.objects.content(pin.blob) : null,
       isInDiff: held?.covers.has(pin.name) ?? false,
     });
+    const artifacts = await Promise.all(gate.pins.map(describe));
+    const call = await shownCall(repo, gate, forAgent);
     return {
       status: (await statusesOf(repo, [found]))[0]!,
       object: await currentObject(repo, found),
       round: gate.round,
-      artifacts: await Promise.all(gate.pins.map(describe)),
+      artifacts: call?.artifacts ?? artifacts,
       added,
-      diff: held?.patch || null,
+      isUnreadable: isUnreadableCall(repo, gate),
+      diff: call?.diff ?? (held?.patch || null),
       sinceLastRound:
         earlier && !withheld ? (await patchBetween(repo, earlier.pins, gate.pins)).toString() : null,
       history: await Promise.all(

@@ -1,9 +1,11 @@
 // The text that a new or compacted conversation starts with: the saved notes and the briefing. It is worded as
 // facts, never as orders.
+import { isAbsolute } from "node:path";
 import { readHead } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { MAX_CONTEXT, RESUMED_VARIABLE } from "../../hosts/common.js";
+import { fitted, RESUMED_VARIABLE } from "../../hosts/common.js";
 import type { Host, Opening } from "../../hosts/host.js";
+import { readIfPresent } from "../../os/files.js";
 import { allSessions } from "../../sessions/catalog.js";
 import { currentSession } from "../../sessions/current.js";
 import type { Drift } from "../../sessions/reading/drift.js";
@@ -72,12 +74,11 @@ async function unselectedNotes(repo: Repo): Promise<string> {
     : `This project has saved session notes, but none is selected: ${inertLine(some(ids))}. \`git checkpoint use <session>\` selects one.`;
 }
 
-/** The longest text that the agent takes whole. */
-function fitted(host: Host, textWithin: (budget: number) => string): string {
-  for (let budget = MAX_CONTEXT; ; budget = Math.floor(budget * 0.85)) {
-    const text = textWithin(budget);
-    if (host.fits(text)) return text;
-  }
+/** The briefing that `resume` has left for the agent that it started. */
+function resumedBriefing({ env }: Repo, host: Host): string {
+  const file = env[RESUMED_VARIABLE] ?? "";
+  const text = (isAbsolute(file) && readIfPresent(file)?.toString()) || "";
+  return host.fits(text) ? text : "";
 }
 
 export function contextFor(
@@ -87,6 +88,14 @@ export function contextFor(
   opening: Opening | undefined,
 ): Promise<string> {
   return withPreview(repo, async (preview) => {
+    const resumed = opening === "clear" || opening === "compact" ? "" : resumedBriefing(repo, host);
+    // A briefing from `resume` was sized to leave room for the notes.
+    const beside = (textWithin: (budget: number) => string): string =>
+      fitted(host, (budget) =>
+        [budget > resumed.length + INTRODUCTION.length ? textWithin(budget - resumed.length) : "", resumed]
+          .filter(Boolean)
+          .join("\n\n"),
+      );
     const hasNotes = (await currentSession(repo, { conversation })) !== undefined;
     const [additions] = await Promise.all([
       turnsFor(preview, { agent: host.name, conversation }, opening),
@@ -99,11 +108,11 @@ export function contextFor(
         alerts: suggestion,
         isTerse: true,
       });
-      return fitted(host, (budget) => INTRODUCTION + textWithin(budget - INTRODUCTION.length));
+      return beside((budget) => INTRODUCTION + textWithin(budget - INTRODUCTION.length));
     }
     const [{ branch }, notes] = await Promise.all([readHead(repo), unselectedNotes(repo)]);
     const recent = await additions.turns({ branch });
-    return fitted(host, (budget) =>
+    return beside((budget) =>
       [additions.text(recent, budget - notes.length - 2, BACKGROUND), notes].filter(Boolean).join("\n\n"),
     );
   });

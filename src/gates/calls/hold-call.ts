@@ -1,17 +1,16 @@
 // Applies the team's rules to a call that an agent is about to make, and words the denial.
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { explain } from "../../errors.js";
-import { userIdentity } from "../../git/identity.js";
 import type { Repo } from "../../git/repo.js";
 import type { Host, Payload, ToolCall } from "../../hosts/host.js";
 import { folderOf, inputOf } from "../../hosts/proposal.js";
-import { relativePath } from "../../os/platform.js";
 import { gitCommandOf, simpleCommands, type SimpleCommand } from "../../text/shell.js";
 import { inertLine } from "../../text/words.js";
 import type { CallRule, SideEffect } from "../rules/call-rules.js";
 import { commandMatcher, sideEffectsOf } from "../rules/command-patterns.js";
 import { isRulesFile } from "../rules/committed-rules.js";
 import { policyMatcher } from "../rules/path-patterns.js";
+import type { Policy } from "../rules/rules.js";
 
 export interface ProposedCall {
   host: Host;
@@ -24,9 +23,9 @@ export interface ProposedCall {
   paths: string[];
   /** Whether those are all of them. */
   isContained: boolean;
+  /** Whether git would call our hook before a commit or a push in that worktree. */
+  isHookLive(repo: Repo, on: Policy["on"]): Promise<boolean>;
 }
-
-const HOOKS_OFF = /core\.hookspath|\b(HUSKY|LEFTHOOK)=(0|false)\b|\bSKIP_SIMPLE_GIT_HOOKS=/i;
 
 const denial = (lines: readonly string[]): string =>
   ["git checkpoint: this call was not made, because of the team's rules.", ...lines]
@@ -55,29 +54,28 @@ export function denialIfUnchecked(
 /** The gates' code is loaded only once a rule has matched. */
 async function denialByGate(
   repo: Repo,
-  reason: string,
+  rules: readonly CallRule[],
   proposed: ProposedCall,
   input: Payload,
   folder: string,
 ): Promise<string | undefined> {
-  const [{ askForCall }, { pinCommand, pinEdit }, { digestOf }, { describeGate, nextStep }] =
-    await Promise.all([
-      import("./call-gate.js"),
-      import("./call-pins.js"),
-      import("../content/pins.js"),
-      import("../status.js"),
-    ]);
-  const { call, paths, isContained, conversation = "unknown" } = proposed;
-  const isEdit = call.effect === "edit";
-  const place = relativePath(repo.root, folder);
-  const what = isEdit ? [call.tool, paths, input] : [call.command, place];
-  const gates = await askForCall(repo, {
-    reason,
-    conversation,
-    // One person's approval is not for a teammate's agent, nor for another worktree.
-    subject: digestOf([userIdentity(repo), relative(repo.commonDir, repo.gitDir), what]),
-    pin: () => (isEdit ? pinEdit(repo, paths, input, isContained) : pinCommand(call.command ?? "", place)),
-  });
+  const [{ askForCall }, { describeCommand, describeEdit }, { describeGate, nextStep }] = await Promise.all([
+    import("./call-gate.js"),
+    import("./describe-call.js"),
+    import("../status.js"),
+  ]);
+  const { call, conversation = "unknown" } = proposed;
+  const described =
+    call.effect === "edit"
+      ? await describeEdit(repo, proposed, input)
+      : describeCommand(
+          repo,
+          call.command ?? "",
+          folder,
+          rules.flatMap(({ patterns }) => patterns),
+        );
+  const reason = [...new Set(rules.map((rule) => rule.reason))].join("+");
+  const gates = await askForCall(repo, { ...described, reason, conversation });
   const pending = gates.at(-1);
   if (!pending) return undefined;
   const next = `Next, ${nextStep(pending)}, in a terminal of their own. After approval, exactly this call goes through once.`;
@@ -109,9 +107,10 @@ export async function denialOf(
   }
   // This comes first, so that an approval of the call is not used up by a call that is then denied.
   if (rules.some(({ on }) => on === "commit" || on === "push")) {
-    const hooksAreOff = host.skipsGitHooks === true || HOOKS_OFF.test(command);
     const { holdOnUnhookedGit } = await import("./unhooked-git.js");
-    const held = await holdOnUnhookedGit(repo, { parts, folder, hooksAreOff, conversation }, rules);
+    const runsHook = (there: Repo, on: Policy["on"]): Promise<boolean> | boolean =>
+      host.skipsGitHooks !== true && proposed.isHookLive(there, on);
+    const held = await holdOnUnhookedGit(repo, { command, parts, folder, conversation, runsHook }, rules);
     const { describeGate, nextStep } = await import("../status.js");
     if (held)
       return denial([
@@ -119,6 +118,5 @@ export async function denialOf(
         ...held.gates.flatMap((gate) => [describeGate(gate), `Next, ${nextStep(gate)}.`]),
       ]);
   }
-  const reasons = [...new Set(matching.map(({ reason }) => reason))];
-  return reasons.length === 0 ? undefined : denialByGate(repo, reasons.join("+"), proposed, input, folder);
+  return matching.length === 0 ? undefined : denialByGate(repo, matching, proposed, input, folder);
 }

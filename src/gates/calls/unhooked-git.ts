@@ -1,187 +1,171 @@
-// Applies the commit and push policies to a command line whose git would run no hooks. What it would commit is
-// worked out by repeating its `git add` and `git rm` on a copy of the index.
-import { cpSync, existsSync } from "node:fs";
+// Applies the commit and push policies before a command line whose git would not apply them. It does not work out
+// what the line would commit: where the line stages anything, every changed file counts.
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { parseArgs } from "node:util";
 import type { CheckpointError } from "../../errors.js";
+import { listRefs } from "../../git/refs.js";
 import { withRepo, type Repo } from "../../git/repo.js";
-import { escapesWorktree } from "../../os/paths.js";
-import { relativePath } from "../../os/platform.js";
+import type { TreeChange } from "../../git/trees.js";
+import { toBytes } from "../../os/bytes.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
 import { gitCommandOf, type GitCommand, type SimpleCommand } from "../../text/shell.js";
+import { operandsOf, textsOf } from "../../turns/commands/arguments.js";
+import { onlyReads } from "../../turns/commands/readers.js";
+import { checksForPush, stagedChanges, applyPolicies, type PolicyCheck, type RefUpdate } from "../enforce.js";
 import type { CallRule } from "../rules/call-rules.js";
-import { enforcePolicies, type RefUpdate } from "../enforce.js";
-import { Exit } from "../storage/ledger.js";
+import { rulesAt } from "../rules/committed-rules.js";
 import { policyMatcher } from "../rules/path-patterns.js";
+import type { Policy } from "../rules/rules.js";
 import type { Verdict } from "../status.js";
+import { Exit } from "../storage/ledger.js";
 
 export interface CommandLine {
+  command: string;
   parts: readonly SimpleCommand[];
   folder: string;
-  /** The shell, or a setting in the line, switches git's hooks off. */
-  hooksAreOff: boolean;
   conversation: string;
+  runsHook(repo: Repo, on: Policy["on"]): Promise<boolean> | boolean;
 }
 
-interface Command {
-  part: SimpleCommand;
-  folder: string;
-  git: GitCommand | undefined;
+/** Words with which a line skips git's hooks, or may change which of them run. */
+const HOOKS_OFF =
+  /--no-veri|hookspath|\bhook\.|\/hooks\b|husky|lefthook|git.hooks|checkpoint\.enabled|GIT_CONFIG|\bPATH=/i;
+/** After one of these, the rules of HEAD may be others. */
+const MOVES_HEAD = /^(checkout|switch|reset)$/;
+const TAKES_VALUE = /^(-[a-z]*[mFCct]|--(message|file|author|date|fixup|squash|trailer|push-option)|-o)$/;
+
+const operands = ({ args }: GitCommand): string[] =>
+  textsOf(
+    operandsOf(
+      args.map((text) => ({ text })),
+      TAKES_VALUE,
+    ),
+  );
+const hasFlag = ({ args }: GitCommand, flag: RegExp): boolean => args.some((arg) => flag.test(arg));
+
+/** Whether a part leaves the files as they are, and stages none that git ignores. */
+function keepsFiles({ words: [program, ...args], writes }: SimpleCommand): boolean {
+  if (program === undefined) return writes.length === 0;
+  const git = gitCommandOf([program, ...args]);
+  if (git && /^(add|commit|push)$/.test(git.name)) return git.name !== "add" || !hasFlag(git, /^(-\w*f|--f)/);
+  return (
+    /^(cd|pushd|popd)$/.test(program) ||
+    onlyReads(
+      program,
+      args.map((text) => ({ text })),
+    )
+  );
 }
 
-const VALUE_OPTIONS: Record<string, string[] | undefined> = {
-  commit: [
-    "message:m",
-    "file:F",
-    "reuse-message:C",
-    "reedit-message:c",
-    "template:t",
-    "author",
-    "date",
-    "fixup",
-    "squash",
-    "trailer",
-    "cleanup",
-  ],
-  push: ["push-option:o", "repo", "receive-pack", "exec"],
-};
-
-function argumentsOf({ name, args }: GitCommand): {
-  has: (...flags: string[]) => boolean;
-  operands: string[];
-} {
-  const options = (VALUE_OPTIONS[name] ?? []).map((option) => {
-    const [long, short] = option.split(":");
-    return [long!, { type: "string", ...(short && { short }) }] as const;
+/** What `git add --all` would stage of the files that a policy matches. */
+async function changedFiles(repo: Repo, policies: readonly Policy[]): Promise<TreeChange[]> {
+  const listed = await Promise.all([
+    repo.git.fields(["diff-index -z --name-only --no-renames HEAD --"]),
+    repo.git.fields(["ls-files -z --others --exclude-standard"]),
+  ]);
+  const matchers = policies.map(policyMatcher);
+  const paths = listed
+    .flat()
+    .filter((path) => !path.endsWith("/") && matchers.some((matches) => matches(path)));
+  if (paths.length === 0) return [];
+  return withTemporaryFolder(async (folder) => {
+    const options = { env: { GIT_INDEX_FILE: join(folder, "index") }, config: ["core.splitIndex=false"] };
+    await repo.git.run(["read-tree HEAD"], options);
+    const input = toBytes(paths.map((path) => `${path}\0`).join(""));
+    await repo.git.run(["update-index --add --remove --replace -z --stdin"], { ...options, input });
+    return stagedChanges({ ...repo, env: options.env });
   });
-  const { values, positionals } = parseArgs({ args, options: Object.fromEntries(options), strict: false });
-  return { has: (...flags) => flags.some((flag) => flag in values), operands: positionals };
 }
 
-const skipsHooks = (git: GitCommand): boolean =>
-  argumentsOf(git).has("no-verify", "no-verif", "no-veri", ...(git.name === "commit" ? ["n"] : []));
-
-function commandsOf({ parts, folder: start }: CommandLine): Command[] {
-  let current = start;
-  return parts.map((part) => {
-    const [program, ...args] = part.words;
-    const moved = program === "cd" || program === "pushd" ? resolve(current, args.at(-1) ?? ".") : current;
-    // A folder that is not there is given by a variable, or is yet to be made. The policies of this one still apply.
-    if (existsSync(moved)) current = moved;
-    const git = gitCommandOf(part.words);
-    const folder = resolve(current, ...(git?.folders ?? []));
-    return { part, folder: existsSync(folder) ? folder : current, git };
-  });
-}
-
-/** Does to the copy of the index what this command would do to the real one. */
-async function stage(repo: Repo, index: string, folder: string, git: GitCommand): Promise<void> {
-  const { has, operands } = argumentsOf(git);
-  const run = (...args: string[]): Promise<unknown> =>
-    repo.git.run(["-C", folder, ...args], {
-      env: { GIT_INDEX_FILE: index, GIT_LITERAL_PATHSPECS: undefined },
-      config: ["core.splitIndex=false"],
-      // A path that matches nothing may be of a file that the line is yet to make.
-      accept: args.includes("--") ? [1, 128] : [],
-    });
-  const isCommit = git.name === "commit";
-  const add = [
-    "add",
-    isCommit || has("u", "update") ? "--update" : "--all",
-    ...(has("f", "force") ? ["--force"] : []),
-  ];
-  const isUnknown = has("pathspec-from-file") || operands.some((operand) => /[$`{]/.test(operand));
-  if (isUnknown || (isCommit ? has("a", "all") : git.name !== "rm" && operands.length === 0))
-    await run(...add);
-  else
-    for (const operand of operands)
-      await run(...(git.name === "rm" ? ["rm", "-rqf", "--cached"] : add), "--", operand);
-}
-
-/** A commit of the index's copy, on no branch, in place of one that the line is yet to make. */
-async function commitOf(repo: Repo, index: string): Promise<string> {
-  const [tree] = await repo.git.lines(["write-tree"], {
-    env: { GIT_INDEX_FILE: index },
-    config: ["core.splitIndex=false"],
-  });
-  const config = ["user.name=git checkpoint", "user.email=git-checkpoint@localhost"];
-  return (await repo.git.lines(["commit-tree -p HEAD -m", "What would be pushed", tree!], { config }))[0]!;
-}
-
-async function updatesOf(repo: Repo, git: GitCommand, newHead: string | undefined): Promise<RefUpdate[]> {
-  const { has, operands } = argumentsOf(git);
-  if (has("delete", "d", "dry-run", "n")) return [];
-  const kinds = [
-    ...(has("all", "branches", "mirror") ? ["refs/heads"] : []),
-    ...(has("tags", "mirror") ? ["refs/tags"] : []),
-  ];
-  const listed = kinds.length > 0 ? await repo.git.lines(["for-each-ref --format=%(refname)", ...kinds]) : [];
-  const named = operands.slice(1).map((refspec) => refspec.replace(/^\+|:.*/g, ""));
-  const head = await repo.objects.idOf("HEAD");
-  const updates: RefUpdate[] = [];
-  for (const name of named.length + listed.length > 0 ? [...named, ...listed].filter(Boolean) : ["HEAD"]) {
-    // A name that is not known is a variable, or a branch that the line is yet to make.
-    const tip = (await repo.objects.idOf(`${name}^{commit}`)) ?? head;
-    // Without the remote's value, a branch is compared with what any remote is known to have.
-    if (tip) updates.push({ local: tip === head ? (newHead ?? tip) : tip, remote: "0".repeat(tip.length) });
+/** The commits that a push or a merge names. A word that names none yet, such as a variable, stands for `otherwise`. */
+async function commitsNamed(repo: Repo, names: readonly string[], otherwise: string): Promise<string[]> {
+  const commits: string[] = [];
+  for (const name of names.length > 0 ? names : [otherwise]) {
+    const commit = (await repo.objects.idOf(`${name}^{commit}`)) ?? (await repo.objects.idOf(otherwise));
+    if (commit) commits.push(commit);
   }
-  return updates;
+  return [...new Set(commits)];
 }
 
-/** A file under a policy that this command names, and so may change after the check. */
-function namedFile(
-  repo: Repo,
-  { part, folder, git }: Command,
-  rules: readonly CallRule[],
-): string | undefined {
-  if (
-    /^(status|diff|log|show|checkpoint)$/.test(git?.name ?? "") ||
-    /^(cd|pushd|ls|cat|echo|printf)$/.test(part.words[0] ?? "")
-  )
-    return undefined;
-  const paths = [...part.words.slice(1), ...part.writes].map((word) =>
-    relativePath(repo.root, resolve(folder, word)),
-  );
-  const matchers = rules.map(({ patterns }) => policyMatcher({ paths: patterns }));
-  return paths.find(
-    (path) => path !== "" && !escapesWorktree(path) && matchers.some((matches) => matches(path)),
+async function pushedRefs(repo: Repo, git: GitCommand): Promise<RefUpdate[]> {
+  if (hasFlag(git, /^(-[dn]|--delete|--dry-run)$/)) return [];
+  const sources = operands(git)
+    .slice(1)
+    .map((refspec) => refspec.replace(/^\+|:.*/g, ""));
+  const all = hasFlag(git, /^--(all|branches|mirror|tags)$|\*/)
+    ? await listRefs(repo, "refs/heads", "refs/tags")
+    : [];
+  // Without the remote's value, a branch is compared with what any remote is known to have.
+  const tips = await commitsNamed(repo, [...sources, ...all.values()], "HEAD");
+  return tips.map((local) => ({ local, remote: "0".repeat(local.length) }));
+}
+
+async function mergedChanges(repo: Repo, git: GitCommand): Promise<TreeChange[][]> {
+  const changes: TreeChange[][] = [];
+  for (const tip of hasFlag(git, /^--(abort|quit|ff-only)$/)
+    ? []
+    : await commitsNamed(repo, operands(git), "FETCH_HEAD")) {
+    const [base = null] = await repo.git.lines(["merge-base HEAD", tip], { accept: [1] });
+    changes.push(await repo.objects.diff(await repo.objects.treeOf(base), await repo.objects.treeOf(tip)));
+  }
+  return changes;
+}
+
+async function check(repo: Repo, git: GitCommand, line: CommandLine, policies: Policy[]): Promise<Verdict> {
+  const gits = line.parts.flatMap(({ words }) => gitCommandOf(words) ?? []);
+  const commits = gits.filter(({ name }) => name === "commit");
+  const isAlone = (part: SimpleCommand): boolean =>
+    keepsFiles(part) || gitCommandOf(part.words)?.name === git.name;
+  // A word that only may be a program belongs to a part that is checked itself.
+  if (!line.parts.every((part) => part.isGuess || isAlone(part))) {
+    const problem = `Git will not check this ${git.name} against the rules, and the same line may change what it holds. Make the ${git.name} in a call of its own`;
+    return { exitCode: Exit.pending, gates: [], problems: [problem] };
+  }
+  const stages =
+    gits.some(({ name }) => name === "add") ||
+    commits.some(
+      (commit) =>
+        hasFlag(commit, /^(-[a-z]*[ap]|--(all|patch|inter|pathspec))/) || operands(commit).length > 0,
+    );
+  const tree = await repo.objects.treeOf("HEAD");
+  const changes = [
+    ...(commits.length > 0 ? [await stagedChanges({ ...repo, env: {} })] : []),
+    ...(commits.length > 0 && stages ? [await changedFiles(repo, policies)] : []),
+    ...(git.name === "merge" ? await mergedChanges(repo, git) : []),
+  ];
+  const pushed = git.name === "push" ? await checksForPush(repo, await pushedRefs(repo, git), policies) : [];
+  return applyPolicies(
+    repo,
+    [...pushed, ...changes.map((list): PolicyCheck => [policies, { changes: list, tree }])],
+    line,
   );
 }
 
-async function check(
+/** Whether git's own hook will apply these policies to this command. */
+async function isLeftToGit(
   repo: Repo,
-  commands: readonly Command[],
+  git: GitCommand,
   line: CommandLine,
-  rules: readonly CallRule[],
-): Promise<Verdict> {
-  const { git: last } = commands.at(-1)!;
-  const on = last!.name as "commit" | "push";
-  const lastCommit = commands.findLastIndex(({ git }) => git?.name === "commit");
-  return withTemporaryFolder(async (temporary) => {
-    const index = join(temporary, "index");
-    // Git trusts an entry only if it is older than the index file.
-    if (existsSync(join(repo.gitDir, "index")))
-      cpSync(join(repo.gitDir, "index"), index, { preserveTimestamps: true });
-    for (const command of commands.slice(0, lastCommit + 1)) {
-      if (command.folder !== repo.root && escapesWorktree(relativePath(repo.root, command.folder))) continue;
-      const stages = command.git && /^(add|stage|rm|commit)$/.test(command.git.name);
-      const file = stages
-        ? undefined
-        : namedFile(
-            repo,
-            command,
-            rules.filter((rule) => rule.on === on),
-          );
-      const problem = `This ${on} would skip git's hooks, and the same line may change ${file}. Make the ${on} in a call of its own`;
-      if (file !== undefined) return { exitCode: Exit.pending, gates: [], problems: [problem] };
-      if (stages) await stage(repo, index, command.folder, command.git!);
-    }
-    const updates =
-      on === "push"
-        ? await updatesOf(repo, last!, lastCommit === -1 ? undefined : await commitOf(repo, index))
-        : [];
-    return enforcePolicies({ ...repo, env: { ...repo.env, GIT_INDEX_FILE: index } }, on, updates, line);
+  policies: Policy[],
+): Promise<boolean> {
+  const { on } = policies[0]!;
+  const movesHead = line.parts.some(({ words }) => {
+    const other = gitCommandOf(words);
+    return other && MOVES_HEAD.test(other.name) && operands(other).length > Number(hasFlag(other, /^-b$/));
   });
+  // A commit's message may say anything.
+  const text = line.parts
+    .flatMap(({ words }) => words)
+    .reduce((rest, word) => (/\s/.test(word) ? rest.replace(word, "") : rest), line.command);
+  if (movesHead || HOOKS_OFF.test(text) || (git.name === "commit" && hasFlag(git, /^-[aeiqsv]*n/)))
+    return false;
+  const known = new Set(
+    (await rulesAt(repo)).policy?.map(({ on, paths, reason }) => JSON.stringify([on, paths, reason])),
+  );
+  return (
+    policies.every(({ paths, reason }) => known.has(JSON.stringify([on, paths, reason]))) &&
+    line.runsHook(repo, on)
+  );
 }
 
 /** The verdict that holds the line, if there is one. */
@@ -190,14 +174,23 @@ export async function holdOnUnhookedGit(
   line: CommandLine,
   rules: readonly CallRule[],
 ): Promise<Verdict | undefined> {
-  const commands = commandsOf(line);
-  for (const [at, { git, folder }] of commands.entries()) {
-    if (!git || (git.name !== "commit" && git.name !== "push") || !(line.hooksAreOff || skipsHooks(git)))
-      continue;
-    const verdict = await withRepo({ cwd: folder, env: home.env }, (repo) =>
-      repo.commonDir === home.commonDir
-        ? check(repo, commands.slice(0, at + 1), line, rules)
-        : Promise.resolve(undefined),
+  // A folder that is not there is given by a variable, or is yet to be made. The policies of this one still apply.
+  const moved = (from: string, ...steps: string[]): string =>
+    existsSync(resolve(from, ...steps)) ? resolve(from, ...steps) : from;
+  let { folder } = line;
+  for (const { words } of line.parts) {
+    if (/^(cd|pushd)$/.test(words[0] ?? "")) folder = moved(folder, words.at(-1)!);
+    const git = gitCommandOf(words);
+    const policies = rules.flatMap(({ on, patterns, reason }): Policy | [] =>
+      (on === "commit" || on === "push") && on === git?.name.replace("merge", "commit")
+        ? { on, paths: patterns, reason }
+        : [],
+    );
+    if (!git || policies.length === 0) continue;
+    const verdict = await withRepo({ cwd: moved(folder, ...git.folders), env: home.env }, async (repo) =>
+      repo.commonDir !== home.commonDir || (await isLeftToGit(repo, git, line, policies))
+        ? undefined
+        : check(repo, git, line, policies),
     ).catch((error: CheckpointError) =>
       error.code === "not-a-repository" ? undefined : Promise.reject(error),
     );

@@ -1,6 +1,7 @@
 // One line on what a rule's gate holds. The names of such gates differ only in a hash.
 import type { Repo } from "../../git/repo.js";
-import { shorten, some } from "../../text/words.js";
+import { firstLine, shorten, some } from "../../text/words.js";
+import { heldCallOf } from "../calls/held-calls.js";
 import { openerOf, type Gate } from "../storage/ledger.js";
 
 const LENGTH = 80;
@@ -13,11 +14,12 @@ async function describeHeld(repo: Repo, gate: Gate): Promise<string | undefined>
     );
   const [pin] = gate.pins;
   if (openerOf(gate) !== "call" || !pin?.blob) return undefined;
-  if (pin.type !== "command" && pin.type !== "diff") return undefined;
-  const text = (await repo.objects.read(pin.blob))?.content.toString() ?? "";
-  if (pin.type === "command") return text.trim().split(/\r?\n/).join(" ⏎ ");
-  const path = /^\+\+\+ b\/([^\t\n]+)/m.exec(text)?.[1];
-  return path && `edit ${path}`;
+  const call = heldCallOf(repo, gate);
+  const pinned = (await repo.objects.read(pin.blob))?.content.toString() ?? "";
+  if (pin.name === "command" && (call || pin.type === "command"))
+    return (call?.text ?? pinned).trim().split(/\r?\n/).join(" ⏎ ");
+  const path = /^\+\+\+ b\/([^\t\n]+)/m.exec(call?.diff ?? pinned)?.[1];
+  return path ? `edit ${path}` : pin.type === "hash" ? firstLine(pinned) : undefined;
 }
 
 /** Only for a pending gate, so that a long list of decided ones costs no reads. */

@@ -10,6 +10,12 @@ import { isObject, isText, longList } from "../../text/schemas.js";
 import type { CallRule } from "./call-rules.js";
 import { readRules, RULES_FILE, rulesFilesAt } from "./committed-rules.js";
 
+export const callRulesSchema = (): v.GenericSchema<CallRule[]> =>
+  longList(
+    (rule): rule is CallRule =>
+      isObject(rule) && isText(rule.on) && isText(rule.reason) && Array.isArray(rule.patterns),
+  );
+
 export const callRulesCache = sideFile({
   name: "cache/call-rules",
   home: "worktree",
@@ -18,10 +24,7 @@ export const callRulesCache = sideFile({
   schema: () =>
     v.object({
       key: v.string(),
-      rules: longList(
-        (rule): rule is { on: string; patterns: string[]; reason: string } =>
-          isObject(rule) && isText(rule.on) && isText(rule.reason) && Array.isArray(rule.patterns),
-      ),
+      rules: callRulesSchema(),
     }),
   encoding: CHECKSUMMED,
 });
@@ -35,7 +38,7 @@ export async function callRulesOf(repo: Repo): Promise<CallRule[]> {
   if (files.length === 0) return [];
   const key = [manifest.version, ...files.map(({ oid }) => oid)].join();
   const cached = callRulesCache.read(repo);
-  if (cached?.key === key) return cached.rules as CallRule[];
+  if (cached?.key === key) return cached.rules;
   const { calls = [], policy = [] } = await readRules(repo, files);
   const rules = [...calls, ...policy.map(({ on, paths, reason }) => ({ on, patterns: paths, reason }))];
   attempt(() => callRulesCache.write(repo, { key, rules }));

@@ -39,7 +39,10 @@ export function rulesThatMayMatch(
   ).toLowerCase();
   return rules.filter(({ on, patterns }) => {
     if (on === "deny" || on === "requireApproval") return !isEdit || patterns.includes("writeFile");
-    if (on === "commit" || on === "push") return !isEdit && text.includes("git") && text.includes(on);
+    if (on === "commit" || on === "push")
+      return (
+        !isEdit && text.includes("git") && (text.includes(on) || (on === "commit" && text.includes("merge")))
+      );
     return isEdit === (on === "edit") && patterns.some((pattern) => hasWordsOf(pattern, text));
   });
 }

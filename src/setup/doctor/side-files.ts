@@ -1,5 +1,7 @@
 import { recoveringFile } from "../../backup/record.js";
+import { heldCallFiles, saltFile } from "../../gates/calls/held-calls.js";
 import { callRulesCache } from "../../gates/rules/cached-rules.js";
+import { metRulesFiles } from "../../gates/rules/met-rules.js";
 import { discoveryCache } from "../../git/discovery.js";
 import type { Repo } from "../../git/repo.js";
 import type { Place, SideFile } from "../../git/side-file.js";
@@ -41,6 +43,9 @@ export function damagedSideFiles(place: Place): SideFile<unknown>[] {
     hookFailureFile,
     openCallsFile,
     ...conversationFiles.files(place),
+    ...heldCallFiles.files(place),
+    saltFile,
+    ...metRulesFiles.files(place),
     backupFile,
     recoveringFile,
     installFile,

@@ -1,5 +1,5 @@
 // Whether each hook would really run in this worktree. Only our own command is ever started, as a probe.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { attempt } from "../../errors.js";
@@ -15,11 +15,11 @@ import { findHook, findStaleMatcher } from "../edits/agent-settings.js";
 import { valueAt } from "../edits/json.js";
 import { permanentPath } from "../git/alias.js";
 import { callsUs, configHookName, findRoutes, hasConfigHooks, type HookRoute } from "../git/git-hooks.js";
-import { callLine } from "../git/hook-text.js";
+import { callLine, scriptPath } from "../git/hook-text.js";
 import { userGit } from "../git/user-git.js";
 import { effectiveHooksFile, hookedEvents } from "../hooks-file.js";
 import { shownPath } from "../paths.js";
-import type { Site } from "../site.js";
+import { isSetUp, type Site } from "../site.js";
 import { HOOK_TIME_LIMIT_MS } from "./hook-state.js";
 
 const UNREACHED =
@@ -41,7 +41,8 @@ async function isInConfig(repo: Repo, event: string): Promise<boolean> {
   return listed.includes(configHookName(event));
 }
 
-async function gitHookFault(repo: Repo, route: HookRoute): Promise<string | undefined> {
+/** Why git would not start our hook, if it would not. */
+async function routeFault(repo: Repo, route: HookRoute): Promise<string | undefined> {
   const { event, entry, file, manager } = route;
   if (!(await isInConfig(repo, event))) {
     if (hasConfigHooks(repo) && !callsUs(route))
@@ -52,7 +53,22 @@ async function gitHookFault(repo: Repo, route: HookRoute): Promise<string | unde
     const variable = manager?.toUpperCase() ?? "";
     if (repo.env[variable] === "0") return `${variable}=0 switches it off`;
   }
-  return (await reachesProgram(repo, callLine(event), `git ${event}`)) ? undefined : UNREACHED;
+  return undefined;
+}
+
+async function gitHookFault(repo: Repo, route: HookRoute): Promise<string | undefined> {
+  const { event } = route;
+  return (
+    (await routeFault(repo, route)) ??
+    ((await reachesProgram(repo, callLine(event), `git ${event}`)) ? undefined : UNREACHED)
+  );
+}
+
+/** Whether git would run our hook for this event, by `init` or by `init --global`. It starts no hook to find out. */
+export async function callsOurHook(repo: Repo, event: string): Promise<boolean> {
+  if (!isSetUp(repo)) return isInConfig(repo, event);
+  const route = (await findRoutes(repo)).find((found) => found.event === event)!;
+  return existsSync(join(repo.commonDir, scriptPath(event))) && (await routeFault(repo, route)) === undefined;
 }
 
 /** For each git event, why its hook would not run, or nothing. */

@@ -3,7 +3,7 @@
 import { attempt } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { byPath, coveredBy, nameOf, parentOf, pathsOf } from "../../os/paths.js";
-import { isSecret } from "../../secrets/names.js";
+import { mayBeSecret } from "../../secrets/names.js";
 import { Disk } from "../capture/disk.js";
 import { ruleLines } from "../files/ignore-rules.js";
 import type { Details } from "../format/details.js";
@@ -64,7 +64,7 @@ export function chooseCoverage(
   for (const path of earlier?.files.keys() ?? [])
     if (passedOver.get(coveredBy(path, passedOver) ?? path) !== "built") files.add(path);
   const rankOf = (path: string): number =>
-    isSecret(path) ? 0 : isPrecious(path) ? 1 : earlier?.files.has(path) ? 2 : 3;
+    mayBeSecret(path) ? 0 : isPrecious(path) ? 1 : earlier?.files.has(path) ? 2 : 3;
   const ranked = [...files]
     .filter((path) => !isBuilt(path, false))
     .map((path) => ({ path, rank: rankOf(path), depth: path.split("/").length }));

@@ -1,6 +1,6 @@
 // What the name of an ignored file says about whether it exists anywhere else.
 import { nameOf } from "../../os/paths.js";
-import { isSecret } from "../../secrets/names.js";
+import { mayBeSecret } from "../../secrets/names.js";
 import { isDatabase, mainFileOf } from "../files/databases.js";
 
 const DEPENDENCY_FOLDERS =
@@ -25,4 +25,4 @@ export const isBuilt = (path: string, isFolder: boolean): boolean =>
 export const isMadeFolder = (path: string): boolean => isDependencyFolder(path) || isBuilt(path, true);
 
 /** A likely secret or database. */
-export const isPrecious = (path: string): boolean => isSecret(path) || isDatabase(mainFileOf(path));
+export const isPrecious = (path: string): boolean => mayBeSecret(path) || isDatabase(mainFileOf(path));

@@ -2,7 +2,7 @@
 import { blobId, Mode } from "../../git/objects.js";
 import { isAncestor } from "../../git/refs.js";
 import { linesOf } from "../../os/bytes.js";
-import { isSecret } from "../../secrets/names.js";
+import { mayBeSecret } from "../../secrets/names.js";
 import { Disk } from "../../snapshots/capture/disk.js";
 import { blobOf } from "../../snapshots/files/bytes.js";
 import { databaseOf, mainFileOf } from "../../snapshots/files/databases.js";
@@ -76,7 +76,7 @@ async function isLost(change: Change, was: Version, { refs, byEdit, cleans }: Lo
   if (was.isIgnored)
     return is.is === "absent"
       ? cleans || isPrecious(path)
-      : isSecret(path) && isOverwritten(change, was, false);
+      : mayBeSecret(path) && isOverwritten(change, was, false);
   const [before, after] = [was.owner, await change.to.ownerOf(path)];
   const [committed, committedNow] = [await committedAt(before, path), await committedAt(after, path)];
   if (was.mode === Mode.submodule || was.inTree === committed) return false;

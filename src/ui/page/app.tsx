@@ -8,10 +8,10 @@ import { ask, type Answer, type ResultOf } from "./api.js";
 import { Gates, isWaiting } from "./gates.js";
 import { useAnswer, useKeys, Version } from "./hooks.js";
 import { KeysDialog } from "./keys.js";
-import { Notices } from "./parts.js";
+import { Contained, Notices } from "./parts.js";
 import { Sessions } from "./sessions.js";
-import { StepDialog } from "./timeline/step.js";
 import { toggleTheme } from "./theme.js";
+import { StepDialog } from "./timeline/step.js";
 import { Timeline } from "./timeline/timeline.js";
 import { Toast, type Done } from "./toast.js";
 
@@ -69,9 +69,11 @@ function Workspace({ overview, refresh }: { overview: Overview; refresh: () => v
         <button onClick={() => setStep({ kind: "redo" })}>Redo</button>
       </header>
       <div class="panes">
-        {view === "Timeline" && <Timeline others={overview.otherTimelines} onStep={setStep} />}
-        {view === "Sessions" && <Sessions />}
-        {view === "Gates" && <Gates answer={gates} onDecided={refresh} />}
+        <Contained key={view}>
+          {view === "Timeline" && <Timeline others={overview.otherTimelines} onStep={setStep} />}
+          {view === "Sessions" && <Sessions />}
+          {view === "Gates" && <Gates answer={gates} onDecided={refresh} />}
+        </Contained>
       </div>
       {step && <StepDialog step={step} onClose={() => setStep(undefined)} onDone={finish} />}
       {done && <Toast key={done.safety} done={done} onStep={setStep} onClose={() => setDone(undefined)} />}

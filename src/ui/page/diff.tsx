@@ -1,6 +1,7 @@
 import { parsePatch, structuredPatch, type StructuredPatchHunk as Hunk } from "diff";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { attempt } from "../../errors.js";
 import type { FileVersions } from "../../snapshots/files/content.js";
 import { count, inert, inertLine } from "../../text/words.js";
 import { highlight } from "./highlight.js";
@@ -121,7 +122,8 @@ export function FileDiff({ file, tick, children }: FileProps): VNode {
 
 /** A patch as git writes it. */
 export function Patch({ text }: { text: string }): VNode {
-  const files = useMemo(() => parsePatch(text), [text]);
+  const files = useMemo(() => attempt(() => parsePatch(text)), [text]);
+  if (!files) return <pre class="card">{inert(text)}</pre>;
   return (
     <>
       {files.map(({ oldFileName = "", newFileName = "", isCreate, isDelete, isRename, isBinary, hunks }) => {

@@ -119,7 +119,10 @@ function Gate({ id, onDecided }: { id: string; onDecided: () => void }): VNode {
       {edited.length > 0 && (
         <p class="notice">Changed here since it was pinned: {inertLine(some(edited, LISTED))}</p>
       )}
-      {!isWaiting(status) && nextStep && <Notices answer={{ warnings: [nextStep] }} />}
+      {(!isWaiting(status) ||
+        gate.isUnreadable ||
+        gate.artifacts.some(({ path, state }) => path === null && state === "changed")) &&
+        nextStep && <Notices answer={{ warnings: [nextStep] }} />}
       {added.length > 0 && (
         <p class="notice">New in a pinned folder, and not covered: {inertLine(some(added, LISTED))}</p>
       )}

@@ -1,6 +1,7 @@
 // The small pieces that every view uses.
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { messageOf } from "../../errors.js";
 import { describeAge } from "../../text/time.js";
 import { inert } from "../../text/words.js";
 import type { Answer } from "./api.js";
@@ -40,7 +41,7 @@ export function Details({ of, children }: { of: string | undefined; children: Co
   useLayoutEffect(() => void element.current!.scrollTo(0, 0), [of]);
   return (
     <main ref={element} tabIndex={0}>
-      {children}
+      <Contained key={of}>{children}</Contained>
     </main>
   );
 }
@@ -108,4 +109,16 @@ export function Dialog({ title, onClose, children }: Titled & { onClose: () => v
       {children}
     </dialog>
   );
+}
+
+/** If a view throws, a message takes its place, so that nothing of an earlier one stays on the screen. */
+export function Contained({ children }: { children: ComponentChildren }): VNode {
+  const [error] = useErrorBoundary() as [unknown, unknown];
+  if (!error) return <>{children}</>;
+  const problem = {
+    code: "internal",
+    message: `this cannot be shown: ${messageOf(error)}`,
+    hint: "use the command line for it",
+  };
+  return <Notices answer={{ error: problem }} />;
 }

@@ -17,7 +17,7 @@ function describe(
   const how = forked
     ? `its own conversation, forked at ${end}`
     : `the briefing${end ? `, up to ${end}` : ""}`;
-  const words = command.map((word) => (word === text ? "<briefing>" : shellWord(word)));
+  const words = command.map(shellWord);
   return [
     ...(files ? describeStep(files, {}, terminal, "undo").text.map(String) : []),
     ...(worktree === undefined

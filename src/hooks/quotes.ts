@@ -1,0 +1,22 @@
+// What may be stored of an event's prompt, reply and command: masked, and cut to size.
+import type { HookEvent } from "../hosts/host.js";
+import { maskAndCut } from "../secrets/mask.js";
+
+const MAX_PROMPT_BYTES = 8192;
+const MAX_COMMAND_BYTES = 2048;
+const MAX_SUMMARY_BYTES = 200_000;
+
+export type Quotes = Partial<Record<"prompt" | "reply" | "summary" | "command", string | undefined>>;
+
+const quote = async (text: string | undefined, bytes: number): Promise<string | undefined> =>
+  text?.trim() ? maskAndCut(text, bytes) : undefined;
+
+/** For an edit, `paths` stand in for the command. */
+export async function quotesOf(facts: HookEvent, paths: readonly string[] | undefined): Promise<Quotes> {
+  return {
+    prompt: await quote(facts.prompt, MAX_PROMPT_BYTES),
+    reply: await quote(facts.reply, MAX_PROMPT_BYTES),
+    summary: await quote(facts.summary, MAX_SUMMARY_BYTES),
+    command: await quote(paths?.join("\n") ?? facts.call?.command, MAX_COMMAND_BYTES),
+  };
+}

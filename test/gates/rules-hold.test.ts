@@ -1,0 +1,77 @@
+// Rules hold where git's own hook will not apply them.
+import { expect, test } from "vitest";
+import { Agent } from "../support/agent.js";
+import { gitIsAtLeast, makeRepo } from "../support/sandbox.js";
+import { gateIn, RULES, run } from "./support.js";
+
+/** Its first commit has no rules. */
+function project(...initFlags) {
+  const repo = makeRepo({ "db/a": "1\n" });
+  repo.commit({ ".checkpoint.yaml": RULES });
+  repo.json("init", "--agent", "claude", ...initFlags);
+  return repo;
+}
+
+test("a commit that will run git's hooks is left to them", async () => {
+  const repo = project().write({ "db/a": "2\n" });
+  expect(
+    await run(repo, "make && git checkout -b new && git commit -am 'Use -n, and husky'"),
+  ).toBeUndefined();
+});
+
+test.each([
+  ["husky has taken over", "mkdir -p .husky/_; git config core.hooksPath .husky/_"],
+  ["the hook is overwritten", "echo '#!/bin/sh' > .git/hooks/pre-commit"],
+  ["our script is gone", "rm .git/checkpoint/hooks/pre-commit"],
+])("a plain commit is held until it is approved, where %s", async (_, script) => {
+  const repo = project().write({ "db/a": "2\n" });
+  repo.sh(`${script}; git config --remove-section hook.checkpoint-pre-commit || true; git add db`);
+  repo.json("approve", gateIn(await run(repo, "git commit -m x")));
+  expect(await run(repo, "git commit -m x")).toBeUndefined();
+});
+
+test.skipIf(gitIsAtLeast("2.54"))("a commit is held where `init --global` could give git no hook", () => {
+  const repo = project("--global").write({ "db/a": "2\n" });
+  const input = JSON.stringify({
+    cwd: repo.dir,
+    tool_name: "Bash",
+    tool_input: { command: "git commit -am x" },
+  });
+  expect(
+    repo.exec("git", ["checkpoint", "hook", "claude", "PreToolUse", "global"], { input }).stdout,
+  ).toContain("(Data)");
+});
+
+test("a line that removes the hook is held", async () => {
+  const repo = project().write({ "db/a": "2\n" });
+  expect(await run(repo, "rm .git/hooks/pre-commit; git commit -am x")).toContain("a call of its own");
+});
+
+test("a merge without hooks is held for what it brings", async () => {
+  const repo = project();
+  repo.sh("git switch -qc side; echo 2 > db/a; git commit -qnam side; git switch -q main");
+  expect(await run(repo, "git merge --no-verify --no-ff side")).toContain("(Data)");
+});
+
+test("rules outlast a checkout from before them, until the conversation ends", async () => {
+  const repo = project();
+  const agent = new Agent(repo);
+  await agent.turn("Look", "git checkout -q HEAD~1");
+  expect(await run(repo, "npm publish")).toContain("(Publish)");
+  expect(await run(repo.write({ "db/a": "2\n" }), "git commit -am x")).toContain("(Data)");
+  repo.commit({ other: "1" });
+  expect(await run(repo, "npm publish")).toContain("(Publish)");
+  await agent.send("SessionEnd");
+  expect(await run(repo, "npm publish")).toBeUndefined();
+});
+
+test("an older version of the rules does not replace them, and a new commit does", async () => {
+  const repo = project();
+  repo.commit({ ".checkpoint.yaml": `${RULES}  - { on: command, match: ["make*"], reason: Make }\n` });
+  expect(await run(repo, "make")).toBeDefined();
+  repo.git("checkout", "-q", "HEAD~1");
+  expect(await run(repo, "make")).toBeDefined();
+  repo.git("checkout", "-q", "main");
+  repo.commit({ ".checkpoint.yaml": null });
+  expect([await run(repo, "make"), await run(repo, "npm publish")]).toEqual([undefined, undefined]);
+});
