@@ -23,13 +23,6 @@ const withoutEngines: Plugin = {
   load: (id) => (/gray-matter.lib.engines\.js$/.test(id) ? "module.exports = {};" : null),
 };
 
-/** Secretlint's profiler cannot be switched off, and makes each scan slower than the one before. */
-const withoutProfiler: Plugin = {
-  name: "without-secretlint-profiler",
-  load: (id) =>
-    /@secretlint.profiler./.test(id) ? "export const secretLintProfiler = { mark() {} };" : null,
-};
-
 /**
  * What a save and a hook load, each with all that it imports. Left to the bundler, that is some thirty small
  * chunks, and each costs two reads and a checksum.
@@ -54,7 +47,7 @@ async function bundleCli(): Promise<RolldownOutput> {
   chmodSync("dist/cli/git-checkpoint.cjs", 0o755);
   const bundle = await build({
     input: { main: "src/cli/main.ts" },
-    plugins: [withoutEngines, withoutProfiler],
+    plugins: [withoutEngines],
     // It has a native part, which cannot be bundled.
     external: ["@parcel/watcher"],
     // The CommonJS build of jsonc-parser hides its imports from a bundler.
@@ -75,7 +68,7 @@ async function bundleLibrary(): Promise<RolldownOutput> {
     input: { index: "src/index.ts", reader: "src/reader/index.ts" },
     platform: "node",
     external: isDependency,
-    plugins: [withoutProfiler],
+
     output: { dir: "dist/lib", format: "esm" },
   });
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {

@@ -1,4 +1,5 @@
-import { compactBackup, expireBackups } from "../backup/compact.js";
+import { compactBackup } from "../backup/compact.js";
+import { expireBackups } from "../backup/deletion.js";
 import { backUp } from "../backup/sync.js";
 import { usageError } from "../errors.js";
 import { forgetHeldCalls } from "../gates/calls/held-calls.js";
@@ -7,6 +8,7 @@ import { withScratch } from "../git/scratch.js";
 import { resolveSession } from "../sessions/catalog.js";
 import { emptyResult, pathOf, pruneSnapshots, type PruneResult } from "../sessions/prune.js";
 import { withNotesLock } from "../sessions/saving/transaction.js";
+import { noteDropped } from "../setup/upkeep.js";
 import { findRemainingCopies } from "../snapshots/prune/remaining-copies.js";
 import { Removed } from "../snapshots/prune/strip.js";
 import { withPreview } from "../snapshots/recorder.js";
@@ -61,6 +63,7 @@ export const prune = action(FIELDS, async (real, input): Promise<PruneResult> =>
   const since = Date.now();
   const result = await job(real);
   if (input.prompts) forgetHeldCalls(real);
+  if (result.removed + result.stripped > 0 || input.prompts) noteDropped(real);
   const path = session === undefined ? (result.path ?? undefined) : undefined;
   const stripped = await compactBackup(real, {
     since,

@@ -1,13 +1,19 @@
 import { resolve } from "node:path";
-import { expiryOf } from "../backup/compact.js";
-import { deletedWorktrees, type DeletedWorktree } from "../backup/deleted-worktrees.js";
+import {
+  deletedParts,
+  deletedWorktrees,
+  describeDeleted,
+  type DeletedWorktree,
+} from "../backup/deleted-worktrees.js";
+import { backupsToForget, deleteWithNested, expiryOf, notConfirmed } from "../backup/deletion.js";
 import { allBackups, bytesOfBackup, isGone, timeOf, type Backup } from "../backup/record.js";
 import { recoverProject, withBackup, type Recovery } from "../backup/recover.js";
 import { explain, messageOf } from "../errors.js";
+import { withRepoIn } from "../git/repo.js";
 import { realPath } from "../os/files.js";
 import type { Options } from "../turns/conversation.js";
 import { checked, type Input } from "./action.js";
-import { argument, DRY_RUN } from "./fields.js";
+import { argument, DRY_RUN, internal } from "./fields.js";
 
 export interface BackupEntry {
   folder: string;
@@ -60,3 +66,26 @@ export const listBackups = checked({}, async (options): Promise<{ backups: Backu
     backups.push(await describeBackup(backup, options));
   return { backups };
 });
+
+/** Deletes the backup of the project that is or was in a folder, after asking. */
+export const forgetBackup = checked(
+  { ...FIELDS, confirm: internal<(folders: string[]) => boolean | Promise<boolean>>("Asked first") },
+  async (input): Promise<{ forgotten: Pick<BackupEntry, "folder" | "path" | "gone">[] }> => {
+    const env = input.env ?? process.env;
+    const backups = backupsToForget(env, realPath(resolve(input.cwd ?? ".", input.folder ?? ".")));
+    const forgotten = backups.map((backup) => ({
+      folder: backup.project.folder,
+      path: backup.path,
+      gone: isGone(backup),
+    }));
+    if (input.dryRun) return { forgotten };
+    if (!(await input.confirm?.(forgotten.map(({ folder }) => folder))))
+      throw notConfirmed("deleting the backup");
+    for (const { name } of backups) deleteWithNested(env, name);
+    return { forgotten };
+  },
+);
+
+/** Says how to get back each worktree and nested repository that was deleted from this project. */
+export const deletedFrom = (options: Options): Promise<string[]> =>
+  withRepoIn(options, options.cwd ?? ".", async (repo) => (await deletedParts(repo)).map(describeDeleted));

@@ -1,21 +1,27 @@
 // Drops from a backup what no ref needs, and the packs that the repository has replaced. What is still needed of
 // those goes into one pack of the backup's own.
+import { utimesSync } from "node:fs";
 import { basename, join } from "node:path";
+import { lfsStore } from "../git/lfs.js";
 import { listRefs, moveRefs, type RefMove } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
+import { placeAt } from "../git/side-file.js";
 import { ObjectWriter } from "../git/writer.js";
-import { filesBelow, namesIn, removeAll, replaceFile, statIfPresent } from "../os/files.js";
+import { filesBelow, removeAll, statIfPresent } from "../os/files.js";
 import { withLock } from "../os/lock.js";
 import { isWithin, nameOf, pathInside } from "../os/paths.js";
-import { relativePath, type Environment } from "../os/platform.js";
+import { relativePath } from "../os/platform.js";
 import { readDetails } from "../snapshots/files/state.js";
 import { isTimelineRef } from "../snapshots/format/snapshot.js";
-import { backupFile, backupFolderOf, backupLock } from "../snapshots/ignored/backup-folder.js";
+import { backupFolderOf, backupLock } from "../snapshots/ignored/backup-folder.js";
 import { commitIgnored, IGNORED_REFS, readIgnored } from "../snapshots/ignored/store.js";
 import { openNested } from "../snapshots/nested.js";
 import { retentionOf } from "../snapshots/prune/retention.js";
-import { objectFiles, objectStores } from "./objects.js";
-import { allBackups, goneSince, isGone, longJobLock, updateProject, type Backup } from "./record.js";
+import { once } from "../text/schemas.js";
+import { packUnpushed, replaceLinks, unpushedLfs } from "./links.js";
+import { Copier, copyObjects, lfsStoreOfBackup, objectFiles, objectStores } from "./objects.js";
+import { packFolder, packInto, unlessIn } from "./packs.js";
+import { allBackups, copiedFile, longJobLock } from "./record.js";
 import { parseReplaced } from "./refs.js";
 import { copyRepo } from "./sync.js";
 
@@ -30,27 +36,6 @@ export interface Pruning {
   erases: boolean;
   /** A file or folder to take out of the ignored files too. */
   path?: string | undefined;
-}
-
-/** Writes the objects that `revisions` lead to as a pack, and resolves to its name. */
-export async function packInto(
-  backup: Repo,
-  folder: string,
-  revisions: readonly string[],
-  flags: readonly string[] = [],
-): Promise<string> {
-  const args = [
-    "pack-objects --quiet --revs --delta-base-offset --missing=allow-any",
-    ...flags,
-    join(folder, "pack"),
-  ];
-  const [hash] = await backup.git.lines(args, {
-    input: revisions,
-  });
-  // The mark tells git that what these objects lack can be fetched, as in the partial clone that they came from.
-  if (namesIn(join(backup.commonDir, "objects", "pack")).some((name) => name.endsWith(".promisor")))
-    replaceFile(join(folder, `pack-${hash}.promisor`), "");
-  return `pack-${hash}`;
 }
 
 async function namedSets(backup: Repo, tips: readonly string[]): Promise<Set<string | undefined>> {
@@ -125,6 +110,21 @@ function removeDrafts(store: string): void {
   }
 }
 
+/** Drops the LFS files that the repository has not had for the retention period, unless unpushed work needs them. */
+async function dropLfs(repo: Repo, backup: Repo, retentionMs: number): Promise<void> {
+  const [own, theirs] = [lfsStoreOfBackup(backup.commonDir), await lfsStore(repo)];
+  const now = new Date(Date.now());
+  const unpushed = once(() => unpushedLfs(backup));
+  for (const file of filesBelow(own)) {
+    if (statIfPresent(join(theirs, file))) utimesSync(join(own, file), now, now);
+    else if (
+      Date.now() - statIfPresent(join(own, file))!.mtimeMs > retentionMs &&
+      !(await unpushed()).has(file)
+    )
+      removeAll(join(own, file));
+  }
+}
+
 async function compact(
   repo: Repo,
   backup: Repo,
@@ -137,9 +137,15 @@ async function compact(
   const stores = objectStores(join(repo.commonDir, "objects"));
   const isShared = (file: string): boolean => stores.some((other) => statIfPresent(join(other, file)));
   const locked = <T>(job: () => Promise<T>): Promise<T> =>
-    withLock(backupLock(path), {}, () => copyRepo(repo, path, Infinity, outer).then(job));
+    withLock(backupLock(path), {}, () => copyRepo(repo, path, new Copier(Infinity), outer).then(job));
   const tipsNow = async (): Promise<string[]> => [...new Set((await listRefs(backup)).values())];
 
+  // A power cut can leave a copy empty. Once it is gone, it is made again.
+  const empty = objectFiles(store).filter(
+    (file) => !file.endsWith(".promisor") && statIfPresent(join(store, file))?.size === 0,
+  );
+  for (const file of empty) removeAll(join(store, file));
+  if (empty.length > 0) copyObjects(repo, path, new Copier(Infinity), {});
   const { stripped, hasDropped, files, tips } = await locked(async () => ({
     ...(await dropRefs(backup, retentionMs, pruning)),
     files: objectFiles(store),
@@ -147,29 +153,35 @@ async function compact(
   }));
   const own = files.filter((file) => !isShared(file));
   removeDrafts(store);
+  await replaceLinks(backup);
+  await dropLfs(repo, backup, retentionMs);
   // What an earlier run dropped before it was killed is still in the packs.
   const isErasing = pruning?.erases === true || pruning?.path !== undefined;
-  if (!hasDropped && !isErasing && own.filter((file) => !/\.(idx|promisor)$/.test(file)).length <= 1)
-    return stripped;
+  const isIn = (packs: readonly string[], file: string): boolean =>
+    packs.includes(nameOf(file).replace(/\w+$/, "pack"));
+  const written = copiedFile.read(placeAt(path))?.packs ?? [];
+  if (!hasDropped && !isErasing && own.every((file) => isIn(written, file))) return stripped;
   // Every ref is walked, and none is taken on trust from the repository: a damaged one may lack what only the backup has.
-  const shared = files
-    .filter((file) => file.endsWith(".pack") && !own.includes(file))
-    .map((file) => `--keep-pack=${nameOf(file)}`);
-  const packs = [await packInto(backup, join(store, "pack"), tips, ["--honor-pack-keep", ...shared])];
+  const shared = files.filter((file) => file.endsWith(".pack") && !own.includes(file)).map(nameOf);
+  const packs = await packInto(backup, packFolder(path), tips, ["--revs", ...unlessIn(shared)]);
+  packs.push(...(await packUnpushed(backup, [...shared, ...packs])));
   await locked(async () => {
     const added = (await tipsNow()).filter((tip) => !tips.includes(tip));
     if (added.length > 0)
-      packs.push(await packInto(backup, join(store, "pack"), [...added, ...tips.map((tip) => `^${tip}`)]));
+      packs.push(
+        ...(await packInto(
+          backup,
+          packFolder(path),
+          [...added, ...tips.map((tip) => `^${tip}`)],
+          ["--revs"],
+        )),
+      );
     // The index goes first, so that git never sees a pack that is half gone.
     for (const file of own.toReversed())
-      if (!isShared(file) && !packs.some((pack) => file.includes(pack)))
+      if (!isShared(file) && !isIn(packs, file))
         for (const part of [file, file.replace(/\.pack$/, ".rev")]) removeAll(join(store, part));
+    copiedFile.write(placeAt(path), { ...copiedFile.read(placeAt(path))!, packs });
   });
-  for (const file of filesBelow(join(path, "lfs"))) {
-    const unlinkedAt = statIfPresent(join(path, "lfs", file))!.ctimeMs;
-    if (!statIfPresent(join(repo.commonDir, "lfs", file)) && Date.now() - unlinkedAt > retentionMs)
-      removeAll(join(path, "lfs", file));
-  }
   return stripped;
 }
 
@@ -201,29 +213,4 @@ async function compactWithNested(
 export async function compactBackup(repo: Repo, pruning?: Pruning): Promise<number> {
   const path = backupFolderOf(repo);
   return path === undefined ? 0 : compactWithNested(repo, path, pruning);
-}
-
-/** When the backup of a project that is gone will be deleted, in milliseconds. */
-export function expiryOf(backup: Backup): number {
-  return goneSince(backup) + (backup.project.retentionMs ?? Infinity);
-}
-
-/** Deletes the backups whose projects have been gone for their retention period. */
-export function expireBackups(env: Environment): void {
-  for (const backup of allBackups(env).filter(isGone)) {
-    if (Date.now() > expiryOf(backup)) removeAll(backup.path);
-    else if (backup.project.goneSince === undefined) updateProject(backup, { goneSince: goneSince(backup) });
-  }
-}
-
-/** For `uninstall --purge`. */
-export function deleteBackup(repo: Repo): void {
-  const name = backupFile.read(repo)?.name;
-  const all = allBackups(repo.env);
-  const isOwn = (backup: Backup): boolean =>
-    backup.name === name
-      ? backup.project.commonDir === repo.commonDir
-      : all.some((outer) => outer.name === backup.project.outer && isOwn(outer));
-  for (const { path } of all.filter(isOwn)) removeAll(path);
-  backupFile.remove(repo);
 }

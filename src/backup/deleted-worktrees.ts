@@ -5,10 +5,12 @@ import { placeAt } from "../git/side-file.js";
 import { statIfPresent } from "../os/files.js";
 import { ID_LENGTH } from "../snapshots/format/ids.js";
 import { WORKTREE_TIMELINE } from "../snapshots/format/snapshot.js";
+import { backupFile } from "../snapshots/ignored/backup-folder.js";
+import { openBackup } from "../snapshots/ignored/store.js";
 import { allTimelines, timelineNameFile } from "../snapshots/timeline/timeline.js";
 import { worktreesIn } from "../snapshots/timeline/worktrees.js";
 import { shellWord } from "../text/words.js";
-import { isGone, type Backup } from "./record.js";
+import { isGone, withNested, type Backup, type Project } from "./record.js";
 
 export interface DeletedWorktree {
   /** Git's name for it, which is usually that of its folder. */
@@ -25,11 +27,18 @@ export interface DeletedWorktree {
 /** `recover` and `doctor --fix` name timelines like these, which no worktree ever had. */
 const SALVAGED = /^(recovered|rescued)-/;
 
+/** The folder of each linked worktree that there has been, by its timeline. */
+export const knownWorktrees = ({ removed = {}, worktrees }: Project): Map<string | undefined, string> =>
+  new Map([
+    ...Object.entries(removed),
+    ...Object.values(worktrees).map(({ timeline, root }) => [timeline, root] as const),
+  ]);
+
 /** Newest first. `backup` is `found`, opened. */
 export async function deletedWorktrees(found: Backup, backup: Repo): Promise<DeletedWorktree[]> {
   const { project } = found;
   const isLost = isGone(found);
-  const known = new Map(Object.values(project.worktrees).map(({ timeline, root }) => [timeline, root]));
+  const known = knownWorktrees(project);
   const registered = new Map(
     (isLost ? [] : worktreesIn(project.commonDir)).map(({ gitDir, root }) => [
       timelineNameFile.read(placeAt(gitDir)),
@@ -45,7 +54,8 @@ export async function deletedWorktrees(found: Backup, backup: Repo): Promise<Del
     if (ownFolder !== undefined && statIfPresent(join(ownFolder, ".git"))) continue;
     if (tip.tree === (await backup.objects.treeOf(tip.head))) continue;
     const isFree = folder !== undefined && !statIfPresent(folder);
-    const canRecover = isFree && ownFolder === known.get(ref);
+    const isRebuilt = Object.values(project.worktrees).some(({ timeline }) => timeline === ref);
+    const canRecover = isFree && folder === known.get(ref) && (!isLost || isRebuilt);
     const place = isFree && !registered.has(ref) ? shellWord(folder) : "<dir>";
     deleted.push({
       name: label.slice(0, -ID_LENGTH - 1),
@@ -59,3 +69,24 @@ export async function deletedWorktrees(found: Backup, backup: Repo): Promise<Del
   }
   return deleted.sort((a, b) => Date.parse(b.time) - Date.parse(a.time));
 }
+
+/** What was deleted from a project that is still there, each with the command that brings it back. */
+export async function deletedParts(
+  repo: Repo,
+): Promise<{ folder: string; command: string; snapshot?: string }[]> {
+  const [own, ...nested] = withNested(repo.env, backupFile.read(repo)?.name ?? "");
+  const backup = own && (await openBackup(repo));
+  const worktrees = backup ? await deletedWorktrees(own, backup).catch(() => []) : [];
+  const repositories = nested.filter(isGone).map(({ project }) => project.folder);
+  return [
+    ...worktrees.map(({ name, folder, command, snapshot }) => ({
+      folder: folder ?? name,
+      command,
+      snapshot,
+    })),
+    ...repositories.map((folder) => ({ folder, command: `git checkpoint recover ${shellWord(folder)}` })),
+  ];
+}
+
+export const describeDeleted = ({ folder, command }: { folder: string; command: string }): string =>
+  `${folder} was deleted, and \`${command}\` brings it back`;

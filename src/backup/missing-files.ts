@@ -1,20 +1,21 @@
 // `recover`, second half: puts back the files of a snapshot that are not on disk. It overwrites none.
-import { CheckpointError } from "../errors.js";
+import { CheckpointError, explain } from "../errors.js";
+import { missingAmong } from "../git/connectivity.js";
 import { Mode, type CommitId } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { makeFolder, statIfPresent } from "../os/files.js";
+import { workFolder } from "../git/side-paths.js";
+import { makeFolder, removeAll, statIfPresent } from "../os/files.js";
 import { isWithin, pathsOf } from "../os/paths.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { databaseOf } from "../snapshots/files/databases.js";
-import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import { readDetails, type State } from "../snapshots/files/state.js";
 import { View } from "../snapshots/files/view.js";
 import { parseSnapshot } from "../snapshots/format/snapshot.js";
 import { readIgnored, type IgnoredSet } from "../snapshots/ignored/store.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { applyFiles } from "../snapshots/rollback/apply.js";
-import { planFiles } from "../snapshots/rollback/file-plan.js";
+import { idOfFile, planFiles, type FilePlan } from "../snapshots/rollback/file-plan.js";
 import { prepareWrites } from "../snapshots/rollback/prepare.js";
 import { applyIndex, planIndex } from "../snapshots/rollback/staging.js";
 import { filesToMatch } from "../snapshots/rollback/target.js";
@@ -64,8 +65,75 @@ async function isNothingStaged({ git }: Repo): Promise<boolean> {
   return await git.succeeds(["diff-index --cached --quiet HEAD --"], { accept: [1, 128] });
 }
 
-/** Call with the timeline's lock held. Resolves to the paths that were written. */
-export async function restoreMissing(recorder: Recorder, backup: Repo, commit: string): Promise<string[]> {
+/**
+ * A file that did not come back. It `differs` from the one that is there, its content is `lost`, or a filter such as Git
+ * LFS could not write it. Any other reason says why it was never saved.
+ */
+export interface LeftFile {
+  path: string;
+  reason: "differs" | "lost" | "filter-failed" | (string & {});
+}
+
+export interface RestoredFiles {
+  restored: string[];
+  left: LeftFile[];
+}
+
+/** Writes as many of the files as it can. One that fails stops its whole batch, which is then tried in halves. */
+async function writeSound(repo: Repo, plan: FilePlan, result: RestoredFiles): Promise<void> {
+  const { writes } = plan;
+  removeAll(workFolder(repo));
+  const prepared = await prepareWrites(repo, plan).catch((error: unknown) => {
+    const { code } = explain(error);
+    if (code !== "filter-failed" && code !== "missing-object") throw error;
+    return code === "filter-failed" ? code : "lost";
+  });
+  if (typeof prepared !== "string") {
+    const failure = await applyFiles(repo, plan, prepared);
+    if (failure)
+      throw new CheckpointError("unfinished", failure, "mend that, and run `git checkpoint recover` again");
+    for (const { path } of writes) result.restored.push(path);
+  } else if (writes.length === 1) result.left.push({ path: writes[0]!.path, reason: prepared });
+  else
+    for (const half of [writes.slice(0, writes.length >> 1), writes.slice(writes.length >> 1)])
+      await writeSound(repo, { ...plan, writes: half }, result);
+}
+
+/**
+ * The files that are there, but not as the snapshot has them. In another clone, only uncommitted and ignored ones
+ * count: the rest differ because its branch does.
+ */
+async function differingFiles(
+  repo: Repo,
+  target: State,
+  ignored: IgnoredSet | undefined,
+  working: State,
+  isOwn: boolean,
+): Promise<LeftFile[]> {
+  const disk = new Disk(repo.root);
+  const uncommitted = new Set(
+    pathsOf(await repo.objects.diff(await repo.objects.treeOf(target.head), target.tree)),
+  );
+  const changes = await repo.objects.diff(working.tree, target.tree);
+  const paths = pathsOf(
+    changes.filter(
+      ({ path, before, after }) =>
+        before && before.mode !== Mode.submodule && (uncommitted.has(path) || (isOwn && after)),
+    ),
+  );
+  for (const [path, { oid }] of ignored?.files ?? [])
+    if (disk.peek(path) && (await idOfFile(ignored!.backup, disk.file(path)).catch(() => "")) !== oid)
+      paths.push(path);
+  return [...new Set(paths)].sort().map((path) => ({ path, reason: "differs" }));
+}
+
+/** Call with the timeline's lock held. `isOwn` says that this is the repository that the backup was made of. */
+export async function restoreMissing(
+  recorder: Recorder,
+  backup: Repo,
+  commit: string,
+  isOwn: boolean,
+): Promise<RestoredFiles> {
   const { repo } = recorder;
   const target = await pointAt(repo, commit);
   const isNewIndex =
@@ -84,14 +152,23 @@ export async function restoreMissing(recorder: Recorder, backup: Repo, commit: s
   for (const path of ignoredSet?.files.keys() ?? []) if (covers(path)) await wanted.match(path, view);
   const plan = await planFiles(wanted);
   const isFree = (path: string): boolean => !plan.removals.some((removal) => isWithin(path, removal.path));
-  const files = {
-    ...plan,
-    removals: [],
-    writes: plan.writes.filter(({ path, existing }) => !existing && isFree(path)),
+  const writes = plan.writes.filter(({ path, existing }) => !existing && isFree(path));
+  const lost = await missingAmong(
+    repo,
+    writes.flatMap(({ wanted }) => (wanted.isIgnored || wanted.bytes ? [] : wanted.oid)),
+  );
+  const result: RestoredFiles = {
+    restored: [],
+    left: await differingFiles(repo, target, ignoredSet, working, isOwn),
   };
-  const failure = await applyFiles(repo, files, await prepareWrites(repo, files));
-  if (failure)
-    throw new CheckpointError("unfinished", failure, "mend that, and run `git checkpoint recover` again");
+  for (const { path, wanted } of writes) if (lost.has(wanted.oid)) result.left.push({ path, reason: "lost" });
+  for (const { path, reason } of plan.skipped)
+    if (reason === "in-the-way" && !disk.peek(path)) result.left.push({ path, reason });
+  await writeSound(
+    repo,
+    { ...plan, removals: [], writes: writes.filter(({ wanted }) => !lost.has(wanted.oid)) },
+    result,
+  );
   const now = new Disk(repo.root);
   for (const { path, reason } of target.details.skipped) {
     if (reason === "submodule") makeFolder(now.file(path));
@@ -100,8 +177,8 @@ export async function restoreMissing(recorder: Recorder, backup: Repo, commit: s
       reason !== "excluded" &&
       !target.details.nested.some((entry) => entry.path === path)
     )
-      repo.warn(`never saved, and so not recovered: ${explainSkipped([{ path, reason }])[0]}`);
+      result.left.push({ path, reason });
   }
   if (isNewIndex) await repo.git.run(["update-index -q --unmerged --refresh"], { accept: [1] });
-  return pathsOf(files.writes).sort();
+  return { ...result, restored: result.restored.sort() };
 }

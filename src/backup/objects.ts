@@ -1,8 +1,8 @@
-// Gives the backup every object file of the repository. Git never changes such a file, so a hard link will do: it
-// is instant, takes no room, and outlives the original.
+// Gives the backup every object file of the repository, as a real copy: a program that overwrites a file in place
+// would damage a hard link too. What would take a hook too long is linked at first, and links.ts sees to it later.
 import { constants, copyFileSync, linkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { systemCode } from "../errors.js";
+import { attempt } from "../errors.js";
 import { gitFolderTime } from "../git/file-clock.js";
 import type { Repo } from "../git/repo.js";
 import {
@@ -46,42 +46,61 @@ export function objectFiles(store: string, isWanted: (folder: string) => boolean
   );
 }
 
-/** Links files where it can and copies them elsewhere, until `allowance` bytes have been copied. */
+/** A pack or an LFS file above this size may stay a hard link, as long as a remote has what it holds. */
+export const LARGE_BYTES = 16 * 2 ** 20;
+
+/** By reflink where the file system has them. With `COPYFILE_FICLONE_FORCE`, in no other way. */
+export function copyInto(from: string, to: string, mode: number = constants.COPYFILE_FICLONE): true {
+  // Compaction and `git prune` clear what a crash leaves under this name.
+  const draft = join(dirname(to), `tmp_obj_${process.pid}`);
+  try {
+    copyFileSync(from, draft, mode);
+    renamePath(draft, to);
+    return true;
+  } finally {
+    removeAll(draft);
+  }
+}
+
+/** Copies files until `allowance` bytes are used up, and then links them where it can. */
 export class Copier {
-  /** Set once a file was too much for the allowance. */
+  /** Set once a file could neither be copied within the allowance nor linked. */
   isBehind = false;
   /** Set if a file went away, as during `git gc`. */
   hasMissed = false;
+  hasLinked = false;
 
-  constructor(private allowance: number) {}
+  constructor(public allowance: number) {}
 
-  copy(from: string, to: string): void {
+  /** `mayShare` says that the file may stay a hard link if it is large. */
+  copy(from: string, to: string, mayShare: boolean): void {
     if (this.isBehind || statIfPresent(to)) return;
+    const size = statIfPresent(from)?.size;
+    // An empty object file was left by a power cut.
+    if (size === 0 && !from.endsWith(".promisor")) return;
     makeFolder(dirname(to));
+    const cost = Math.max(4096, size ?? 0);
+    const isTooMuch = cost > this.allowance || (mayShare && cost > LARGE_BYTES);
     try {
-      try {
-        linkSync(from, to);
-      } catch (error) {
-        if (isAbsence(error) || systemCode(error) === "EEXIST") throw error;
-        this.copyBytes(from, to);
-      }
+      if (
+        isTooMuch &&
+        (attempt(() => copyInto(from, to, constants.COPYFILE_FICLONE_FORCE)) ?? this.link(from, to))
+      )
+        return;
+      this.isBehind = cost > this.allowance;
+      if (this.isBehind) return;
+      copyInto(from, to);
+      this.allowance -= cost;
     } catch (error) {
-      if (isAbsence(error)) this.hasMissed = true;
-      else if (systemCode(error) !== "EEXIST") throw error;
+      if (!isAbsence(error)) throw error;
+      this.hasMissed = true;
     }
   }
 
-  private copyBytes(from: string, to: string): void {
-    this.isBehind = (this.allowance -= Math.max(4096, statIfPresent(from)?.size ?? 0)) < 0;
-    if (this.isBehind) return;
-    // `git prune` clears what a crash leaves under this name.
-    const draft = join(dirname(to), `tmp_obj_${process.pid}`);
-    try {
-      copyFileSync(from, draft, constants.COPYFILE_FICLONE);
-      renamePath(draft, to);
-    } finally {
-      removeAll(draft);
-    }
+  private link(from: string, to: string): boolean {
+    const isLinked = attempt(() => (linkSync(from, to), true)) ?? false;
+    this.hasLinked ||= isLinked;
+    return isLinked;
   }
 }
 
@@ -104,7 +123,8 @@ export function copyObjects(
     for (const file of objectFiles(store, hasChanged)) {
       const [folder, name] = file.split("/") as [string, string];
       if (!held.has(folder)) held.set(folder, new Set(namesIn(join(backup, "objects", folder))));
-      if (!held.get(folder)!.has(name)) copier.copy(join(store, file), join(backup, "objects", file));
+      if (!held.get(folder)!.has(name))
+        copier.copy(join(store, file), join(backup, "objects", file), folder === "pack");
     }
   }
   if (!copier.hasMissed || copier.isBehind) return times;
@@ -112,8 +132,9 @@ export function copyObjects(
   return copyObjects(repo, backup, copier, seen);
 }
 
-/** Git LFS never changes its files either. */
+export const lfsStoreOfBackup = (backup: string): string => join(backup, "lfs", "objects");
+
+/** Between two stores of Git LFS, which never changes its files either. */
 export function copyLfs(from: string, to: string, copier: Copier): void {
-  for (const file of filesBelow(join(from, "lfs", "objects")))
-    copier.copy(join(from, "lfs", "objects", file), join(to, "lfs", "objects", file));
+  for (const file of filesBelow(from)) copier.copy(join(from, file), join(to, file), true);
 }

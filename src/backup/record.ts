@@ -7,7 +7,7 @@ import { placeAt, sideFile, stateDirOf, type ContentOf } from "../git/side-file.
 import { filesBelow, namesIn, statIfPresent } from "../os/files.js";
 import type { Environment } from "../os/platform.js";
 import { backupFile, backupPath, backupsFolder } from "../snapshots/ignored/backup-folder.js";
-import { notList, objectIdSchema } from "../text/schemas.js";
+import { notList, objectIdSchema, textList } from "../text/schemas.js";
 import { describeAge } from "../text/time.js";
 import { shellWord } from "../text/words.js";
 
@@ -45,15 +45,18 @@ export const projectFile = sideFile({
         v.string(),
         v.object({ root: v.string(), head: v.string(), timeline: v.optional(v.string()) }),
       ),
+      /** The folders of the linked worktrees that git no longer knows, by their timelines. */
+      removed: v.optional(v.record(v.string(), v.string())),
       stash: v.array(v.tuple([v.string(), v.string()])),
       /** `checkpoint.retention`, unless that is off. */
       retentionMs: v.optional(v.number()),
       /** When the project was first found to be gone. */
       goneSince: v.optional(v.number()),
-      /** Its refs have been added to a later repository in the same folder. */
+      /** The repository in its folder needs nothing from it: that has been given its refs, or has replaced it as damaged. */
       isRecovered: v.optional(v.boolean()),
       /** The conversation that was last told of the loss. */
       told: v.optional(v.string()),
+      hasToldPerson: v.optional(v.boolean()),
     }),
   writing: { durable: true },
 });
@@ -73,6 +76,8 @@ export const copiedFile = sideFile({
       /** Of the files that hold the refs and the settings. */
       signature: v.optional(v.string()),
       details: v.optional(v.string()),
+      /** The packs that the latest compaction wrote. */
+      packs: v.optional(textList()),
       /** The head and snapshot of each nested repository, by its path. */
       nested: v.optional(v.record(v.string(), v.string())),
     }),
@@ -95,6 +100,19 @@ export function allBackups(env: Environment): Backup[] {
     const project = projectFile.read(placeAt(path));
     return project ? { name, path, project } : [];
   });
+}
+
+/** The backup with this name, and those of the repositories nested in its project. */
+export function withNested(
+  env: Environment,
+  name: string,
+  all: readonly Backup[] = allBackups(env),
+): Backup[] {
+  const inner = all.filter(({ project }) => project.outer === name);
+  return [
+    ...all.filter((backup) => backup.name === name),
+    ...inner.flatMap((backup) => withNested(env, backup.name, all)),
+  ];
 }
 
 export const updateProject = ({ path, project }: Backup, changes: Partial<Project>): void =>
@@ -127,7 +145,11 @@ export function goneSince(backup: Backup): number {
 }
 
 const hasWorktreeAt = ({ project }: Backup, matches: (root: string) => boolean): boolean =>
-  [project.folder, ...Object.values(project.worktrees).map(({ root }) => root)].some(matches);
+  [
+    project.folder,
+    ...Object.values(project.worktrees).map(({ root }) => root),
+    ...Object.values(project.removed ?? {}),
+  ].some(matches);
 
 /** The backups of the innermost project that `folder` lies or lay in, newest first. */
 export function backupsAt(env: Environment, folder: string): Backup[] {
@@ -148,6 +170,11 @@ export const lostAt = (env: Environment, folder: string): Backup | undefined =>
 export const describeLoss = (backup: Backup): string =>
   `the repository that was in ${backup.project.folder} is gone, and its backup from ${describeAge(timeOf(backup))} has its files, branches and snapshots: \`git checkpoint recover ${shellWord(backup.project.folder)}\` brings them back`;
 
-/** Files that it shares with the project by hard links count in full. */
-export const bytesOfBackup = ({ path }: Pick<Backup, "path">): number =>
-  filesBelow(path).reduce((sum, file) => sum + (statIfPresent(join(path, file))?.size ?? 0), 0);
+/** What it adds to the disk, and so without the files that it shares with the project. */
+export function bytesOfBackup({ path }: Pick<Backup, "path">): number {
+  const files = filesBelow(path).flatMap((file) => statIfPresent(join(path, file)) ?? []);
+  return files.reduce((sum, { nlink, size }) => sum + (nlink > 1 ? 0 : size), 0);
+}
+
+export const describeLossToPerson = (backup: Backup): string =>
+  `${describeLoss(backup)}. If it was deleted on purpose, add \`--forget\` to delete the backup too`;

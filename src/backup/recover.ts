@@ -1,18 +1,31 @@
 // Brings a lost repository, or a whole lost project, back from its backup.
 import { join } from "node:path";
-import { CheckpointError } from "../errors.js";
+import { CheckpointError, messageOf } from "../errors.js";
+import { hasWholeHistory, isComplete, missingAmong } from "../git/connectivity.js";
+import { gitFolderOf } from "../git/discovery.js";
+import { lfsStore } from "../git/lfs.js";
 import { listRefs } from "../git/refs.js";
 import { withBareRepo, withRepoIn, type Repo, type Surroundings } from "../git/repo.js";
 import { Git } from "../git/run.js";
 import { placeAt } from "../git/side-file.js";
 import { checkVersion, findGit } from "../git/version.js";
 import { makeFolder, replaceFile, statIfPresent } from "../os/files.js";
+import { pathsOf } from "../os/paths.js";
 import { isBelow, relativePath } from "../os/platform.js";
+import { KEEP_SUFFIX } from "../snapshots/format/snapshot.js";
+import { backupFolderOf } from "../snapshots/ignored/backup-folder.js";
 import { withRecorder } from "../snapshots/recorder.js";
+import { pointAt } from "../snapshots/timeline/points.js";
+import { readTimeline, timelineNameFile } from "../snapshots/timeline/timeline.js";
 import { worktreesIn } from "../snapshots/timeline/worktrees.js";
-import { deletedWorktrees } from "./deleted-worktrees.js";
-import { listMissing, restoreMissing } from "./missing-files.js";
-import { addMissingRefs, linkGitFolder, rebuildRepository, type AddedRef } from "./rebuild.js";
+import { shellWord } from "../text/words.js";
+import { knownWorktrees } from "./deleted-worktrees.js";
+import { lostObjects, restoreObjects } from "./history.js";
+import { listMissing, restoreMissing, type LeftFile } from "./missing-files.js";
+import { addMissingRefs, type AddedRef } from "./missing-refs.js";
+import { Copier, copyLfs, lfsStoreOfBackup } from "./objects.js";
+import { copyIgnoredSets } from "./ownership.js";
+import { linkGitFolder, rebuildRepository, refsToRestore } from "./rebuild.js";
 import {
   allBackups,
   backupsAt,
@@ -22,6 +35,7 @@ import {
   updateProject,
   type Backup,
 } from "./record.js";
+import { prepareBackup } from "./sync.js";
 
 export interface Recovery {
   folder: string;
@@ -33,6 +47,14 @@ export interface Recovery {
   worktrees: string[];
   /** The refs that a repository in use was given, under other names. */
   refs: AddedRef[];
+  /** How many objects a repository in use had lost, and was given back. */
+  objects: number;
+  /** The files that did not come back. Their paths start at `folder`. */
+  left: LeftFile[];
+  /** The refs that did not come back, or not with their whole history, because the backup is damaged. */
+  damaged: string[];
+  /** What gives the files that differ their saved content. */
+  commands: string[];
 }
 
 type Job = Surroundings & { dryRun?: boolean | undefined };
@@ -73,41 +95,110 @@ async function snapshotsOf(
   return snapshots;
 }
 
+type Files = Pick<Recovery, "restored" | "worktrees" | "left" | "commands">;
+
+/** Opens a worktree that is being recovered. If its `.git` is wrong, git would find the repository around it. */
+function withWorktree<T>(job: Job, root: string, run: (repo: Repo) => Promise<T>): Promise<T> {
+  return withRepoIn(job, root, (repo) => {
+    if (repo.root === root) return run(repo);
+    throw new CheckpointError(
+      "unfinished",
+      `git does not take ${root} for a worktree`,
+      "move that folder aside, and run this again",
+    );
+  });
+}
+
 async function restoreFiles(
   job: Job,
+  found: Backup,
   backup: Repo,
-  folder: string,
   snapshots: Record<string, string>,
-): Promise<Pick<Recovery, "restored" | "worktrees">> {
-  const restored: string[] = [];
-  const worktrees: string[] = [];
+): Promise<Files> {
+  const { folder } = found.project;
+  const files: Files = { restored: [], worktrees: [], left: [], commands: [] };
   for (const [root, commit] of Object.entries(snapshots)) {
     if (!job.dryRun) makeFolder(root);
-    const paths = await (job.dryRun
-      ? listMissing(backup, root, commit)
-      : withRepoIn(job, root, (repo) =>
-          withRecorder(repo, (recorder) => restoreMissing(recorder, backup, commit)),
-        ));
-    if (root !== folder && paths.length > 0) worktrees.push(root);
-    for (const path of paths) restored.push(root === folder ? path : relativePath(folder, `${root}/${path}`));
+    const { restored, left } = job.dryRun
+      ? { restored: await listMissing(backup, root, commit), left: [] }
+      : await withWorktree(job, root, (repo) =>
+          withRecorder(repo, (recorder) => restoreMissing(recorder, backup, commit, !isGone(found))),
+        );
+    const fromTop = (path: string): string =>
+      root === folder ? path : relativePath(folder, `${root}/${path}`);
+    if (root !== folder && restored.length > 0) files.worktrees.push(root);
+    for (const path of restored) files.restored.push(fromTop(path));
+    for (const { path, reason } of left) files.left.push({ path: fromTop(path), reason });
+    const differing = pathsOf(left.filter(({ reason }) => reason === "differs"));
+    if (differing.length === 0) continue;
+    const { id } = await pointAt(backup, commit);
+    files.commands.push(
+      ["git", "checkpoint", "-C", root, "rollback", id, "--", ...differing].map(shellWord).join(" "),
+    );
   }
-  return { restored, worktrees };
+  return files;
+}
+
+/** The backup's refs whose history the repository does not have whole. */
+async function damagedRefs(backup: Repo, repo: Repo): Promise<string[]> {
+  const refs = refsToRestore(await listRefs(backup)).filter(
+    ([ref]) => !ref.startsWith("refs/remotes/") && !ref.endsWith(KEEP_SUFFIX),
+  );
+  const damaged: string[] = [];
+  if (
+    !(await hasWholeHistory(repo)) ||
+    (
+      await missingAmong(
+        repo,
+        refs.map(([, oid]) => oid),
+      )
+    ).size > 0
+  )
+    for (const [ref, oid] of refs)
+      if (!(await repo.objects.idOf(`${oid}^{object}`)) || !(await isComplete(repo, [oid])))
+        damaged.push(ref);
+  return damaged;
 }
 
 /** What the outer backup last recorded of each repository nested in it: `<head> <snapshot>`. */
 const nestedIn = ({ path }: Backup): Map<string, string> =>
   new Map(Object.entries(copiedFile.read(placeAt(path))?.nested ?? {}));
 
-/** After `git worktree remove`, git has no record of a worktree to bring back, and its branch may be gone too. */
-async function refuseRemovedWorktree(found: Backup, backup: Repo, asked: string): Promise<void> {
-  if (worktreesIn(found.project.commonDir).some(({ root }) => root === asked)) return;
-  const removed = (await deletedWorktrees(found, backup)).find(({ folder }) => folder === asked);
-  if (removed)
-    throw new CheckpointError(
-      "worktree-removed",
-      `git no longer knows the worktree that was in ${asked}`,
-      `its uncommitted work is in snapshot ${removed.snapshot}; open that in a new worktree: ${removed.command}`,
-    );
+/** After `git worktree remove`, git has no record of a worktree. This makes it anew, on its branch if that is as it was. */
+async function addRemovedWorktree(
+  found: Backup,
+  backup: Repo,
+  asked: string,
+  job: Job,
+): Promise<Record<string, string>> {
+  if (statIfPresent(asked) || worktreesIn(found.project.commonDir).some(({ root }) => root === asked))
+    return {};
+  const [timeline] = [...knownWorktrees(found.project)].findLast(([, root]) => root === asked) ?? [];
+  const tip = timeline === undefined ? undefined : (await readTimeline(backup, timeline)).tip;
+  if (!tip?.head) return {};
+  if (!job.dryRun)
+    await withRepoIn(job, found.project.folder, async (repo) => {
+      const add = (...args: string[]): Promise<boolean> =>
+        repo.git.succeeds(["worktree add --quiet --no-checkout", ...args], { accept: [128] });
+      const isOnBranch =
+        tip.branch !== null &&
+        (await repo.objects.idOf(`refs/heads/${tip.branch}`)) === tip.head &&
+        (await add(asked, tip.branch));
+      if (!isOnBranch) await repo.git.run(["worktree add --quiet --no-checkout --detach", asked, tip.head!]);
+      timelineNameFile.write(placeAt(gitFolderOf(asked)), timeline!);
+    });
+  return { [asked]: tip.commit };
+}
+
+/** Whether something that was saved could not be brought back. Another `recover` then tries again. */
+export const isIncomplete = ({ left, damaged }: Pick<Recovery, "left" | "damaged">): boolean =>
+  damaged.length > 0 || left.some(({ reason }) => reason === "lost" || reason === "filter-failed");
+
+/** A new repository in the place of a lost one has its own backup, in which the recovered snapshots look for ignored files. */
+async function passOnIgnoredFiles(lost: Backup, repo: Repo): Promise<void> {
+  await prepareBackup(repo);
+  const own = backupFolderOf(repo);
+  if (own !== undefined && own !== lost.path) await copyIgnoredSets(repo, lost.path, own);
 }
 
 async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Recovery> {
@@ -124,22 +215,26 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
   const recovery = await withBackup(found, job, async (backup): Promise<Recovery> => {
     if (!copiedFile.read(placeAt(found.path))?.isWhole)
       backup.warn("the latest copy to this backup was not finished, so it may lack the newest work");
-    if (isInUse && !isGone(found)) await refuseRemovedWorktree(found, backup, asked);
+
     const unfinished = isInUse ? recoveringFile.read(placeAt(commonDir)) : undefined;
     let snapshots = unfinished ?? (await snapshotsOf(found, backup, asked, isClean));
-    let refs: AddedRef[] = [];
+    let [refs, objects]: [AddedRef[], string[]] = [[], []];
     if (!isInUse && !job.dryRun) {
       await rebuildRepository(found, backup, snapshots);
       linkGitFolder(project);
-    } else if (isInUse && !unfinished) {
-      refs = await withRepoIn(job, folder, (repo) => {
-        if (repo.hash === project.hash) return addMissingRefs(found, backup, repo, job.dryRun ?? false);
-        throw new CheckpointError(
-          "other-format",
-          `the backup uses ${project.hash}, and the repository that is in ${folder} now does not`,
-          "move that repository aside, and run this again",
-        );
+    } else if (isInUse)
+      await withRepoIn(job, folder, async (repo) => {
+        if (repo.hash !== project.hash)
+          throw new CheckpointError(
+            "other-format",
+            `the backup uses ${project.hash}, and the repository that is in ${folder} now does not`,
+            "move that repository aside, and run this again",
+          );
+        objects = await lostObjects(backup, repo);
+        if (!job.dryRun) await restoreObjects(backup, repo, objects);
+        refs = await addMissingRefs(found, backup, repo, { ...job, isUnfinished: unfinished !== undefined });
       });
+    if (isInUse && !unfinished) {
       const isOwn = !isGone(found);
       const registered = worktreesIn(commonDir).map(({ root }) => root);
       const comesBack = ([root]: [string, string]): boolean =>
@@ -153,25 +248,42 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
         )!;
         replaceFile(join(root, ".git"), `gitdir: ${join(commonDir, "worktrees", name)}\n`);
       }
+      if (isOwn) Object.assign(snapshots, await addRemovedWorktree(found, backup, asked, job));
     }
-    const files = await restoreFiles(job, backup, folder, snapshots);
+    const damaged = job.dryRun
+      ? []
+      : await withWorktree(job, folder, async (repo) => {
+          copyLfs(lfsStoreOfBackup(found.path), await lfsStore(repo), new Copier(Infinity));
+          if (outer === undefined && isGone(found)) await passOnIgnoredFiles(found, repo);
+          return !isInUse || unfinished || objects.length > 0 ? damagedRefs(backup, repo) : [];
+        });
+    const files = await restoreFiles(job, found, backup, snapshots).catch((error: unknown) => {
+      if (damaged.length === 0) throw error;
+      backup.warn(`the files could not be restored: ${messageOf(error)}`);
+      return { restored: [], worktrees: [], left: [], commands: [] };
+    });
     if (!job.dryRun) {
-      recoveringFile.remove(placeAt(commonDir));
+      if (!isIncomplete({ ...files, damaged })) recoveringFile.remove(placeAt(commonDir));
+      else if (Object.keys(snapshots).length > 0) recoveringFile.write(placeAt(commonDir), snapshots);
       updateProject(found, {
         goneSince: undefined,
         told: undefined,
-        isRecovered: isGone(found) || undefined,
+        hasToldPerson: undefined,
+        isRecovered: (isGone(found) && !isIncomplete({ ...files, damaged })) || undefined,
       });
     }
-    return { folder, rebuilt: !isInUse, ...files, refs };
+    return { folder, rebuilt: !isInUse, ...files, refs, objects: objects.length, damaged };
   });
   const isDue = (backup: Backup): boolean =>
     isGone(backup) || recoveringFile.read(placeAt(backup.project.commonDir)) !== undefined;
   for (const inner of all.filter((backup) => backup.project.outer === found.name && isDue(backup))) {
     const path = relativePath(folder, inner.project.folder);
-    if (nestedIn(found).has(path))
-      for (const file of (await recoverFrom(inner, inner.project.folder, job)).restored)
-        recovery.restored.push(`${path}/${file}`);
+    if (!nestedIn(found).has(path)) continue;
+    const { restored, left, commands, damaged } = await recoverFrom(inner, inner.project.folder, job);
+    for (const file of restored) recovery.restored.push(`${path}/${file}`);
+    for (const file of left) recovery.left.push({ ...file, path: `${path}/${file.path}` });
+    recovery.commands.push(...commands);
+    recovery.damaged.push(...damaged.map((ref) => `${ref} in ${path}`));
   }
   return recovery;
 }

@@ -1,26 +1,17 @@
 // Brings a repository's backup up to date. Hooks wait for this, so in the usual case it starts no process.
-import { chmodSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt } from "../errors.js";
 import { startInBackground } from "../git/background.js";
 import { gitFolderTime } from "../git/file-clock.js";
+import { lfsStore } from "../git/lfs.js";
 import { readHead } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
 import { crc32 } from "../os/bytes.js";
-import {
-  filesBelow,
-  makeFolder,
-  namesIn,
-  readIfPresent,
-  removeAll,
-  replaceFile,
-  statIfPresent,
-} from "../os/files.js";
+import { filesBelow, namesIn, readIfPresent, removeAll, replaceFile, statIfPresent } from "../os/files.js";
 import { isHeld, withLock } from "../os/lock.js";
 import { signatureOfAll } from "../os/stat-cache.js";
 import { readDetails } from "../snapshots/files/state.js";
-import { newId } from "../snapshots/format/ids.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import {
   BACKUP_PATIENCE_MS,
@@ -36,21 +27,22 @@ import { openNested } from "../snapshots/nested.js";
 import { retentionOf } from "../snapshots/prune/retention.js";
 import { shortKey } from "../snapshots/timeline/index-file.js";
 import { findTimeline } from "../snapshots/timeline/timeline.js";
-import { Copier, copyLfs, copyObjects } from "./objects.js";
+import { packUnpushed, replaceLinks } from "./links.js";
+import { Copier, copyLfs, copyObjects, lfsStoreOfBackup } from "./objects.js";
+import { claimBackup, configOfBackup, createBackup, isClaimed, mainFolderOf } from "./ownership.js";
+import { isPartial, packFolder } from "./packs.js";
 import {
   copiedFile,
-  describeLoss,
-  isGone,
   longJobLock,
-  lostAt,
   projectFile,
   renewTime,
   settingsFolder,
+  withNested,
   type Project,
 } from "./record.js";
 import { followRefs, followsClosely, looseTimelines, readRefs, refFiles } from "./refs.js";
 
-/** Across file systems, more than this is copied in the background. */
+/** More than this is copied in the background. */
 const COPIED_AT_ONCE = 32 * 2 ** 20;
 
 /** Small files of the git folder that exist nowhere else. A folder stands for the files in it. */
@@ -86,8 +78,7 @@ function copySettings(repo: Repo, backup: string): void {
       replaceFile(join(to, path), bytes, { mode: statIfPresent(join(from, path))!.mode & 0o777 });
   }
   for (const path of filesBelow(to)) if (!present.includes(path)) removeAll(join(to, path));
-  const isPartial = namesIn(join(backup, "objects", "pack")).some((name) => name.endsWith(".promisor"));
-  replaceFile(join(backup, "config"), configOfBackup(repo, isPartial));
+  replaceFile(join(backup, "config"), configOfBackup(repo, isPartial(backup)));
 }
 
 /** Kept tips may still end at an earlier boundary of a shallow clone. It goes once the history behind it has arrived. */
@@ -101,55 +92,6 @@ async function followBoundaries(repo: Repo, backup: Repo): Promise<void> {
   const file = join(backup.commonDir, "shallow");
   if (boundaries.size > 0) replaceFile(file, [...boundaries].map((oid) => `${oid}\n`).join(""));
   else removeAll(file);
-}
-
-function configOfBackup({ hash }: Repo, isPartial: boolean): string {
-  // Git must not pack or prune here by itself: the files are shared, and compact.ts decides what goes.
-  const lines = [
-    "[core]",
-    "repositoryformatversion = 1",
-    "bare = true",
-    "[extensions]",
-    `objectformat = ${hash}`,
-    "[gc]",
-    "auto = 0",
-  ];
-  return [...lines, ...(isPartial ? ['[remote "origin"]', "promisor = true"] : []), ""].join("\n");
-}
-
-function mainFolderOf(repo: Repo): string {
-  return repo.gitDir === repo.commonDir
-    ? repo.root
-    : basename(repo.commonDir) === ".git"
-      ? dirname(repo.commonDir)
-      : repo.commonDir;
-}
-
-function createBackup(repo: Repo, path: string): void {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
-  chmodSync(path, 0o700);
-  for (const folder of ["objects/pack", "refs"]) makeFolder(join(path, folder));
-  replaceFile(join(path, "config"), configOfBackup(repo, false));
-  replaceFile(join(path, "HEAD"), "ref: refs/heads/main\n");
-}
-
-/** The backup that belongs to this repository. A copy of a project gets a new one, and a moved project keeps its own. */
-function ownBackup(repo: Repo, backups: string, mayCreate: boolean): string | undefined {
-  const known = backupFile.read(repo)?.name;
-  const project = known === undefined ? undefined : projectFile.read(placeAt(backupPath(backups, known)));
-  const isCopy =
-    project && project.commonDir !== repo.commonDir && !isGone({ name: known!, path: "", project });
-  if (known !== undefined && !isCopy) return known;
-  if (known === undefined && !mayCreate) return undefined;
-  const lost = lostAt(repo.env, repo.root);
-  if (lost) repo.warn(describeLoss(lost));
-  const name = `${
-    basename(mainFolderOf(repo))
-      .replace(/^\W+|[^\w-]/g, "")
-      .slice(0, 40) || "project"
-  }-${newId()}`;
-  backupFile.write(repo, { name });
-  return name;
 }
 
 /** Nothing while a file is too new for its time to be relied on. */
@@ -179,6 +121,12 @@ async function describeProject(
   };
   const names = ["", ...namesIn(join(repo.commonDir, "worktrees"))];
   const others = Object.entries(old?.worktrees ?? {}).filter(([name]) => names.includes(name));
+  const removed = { ...old?.removed };
+  for (const [name, { root, timeline }] of Object.entries(old?.worktrees ?? {}))
+    if (timeline && timeline !== ref && (!names.includes(name) || root === repo.root))
+      removed[timeline] = root;
+  for (const timeline of Object.keys(removed))
+    if (!(await repo.objects.idOf(timeline))) delete removed[timeline];
   const worktrees = {
     ...Object.fromEntries(others),
     [repo.gitDir === repo.commonDir ? "" : basename(repo.gitDir)]: own,
@@ -189,6 +137,7 @@ async function describeProject(
     hash: repo.hash,
     outer,
     worktrees,
+    removed,
     stash,
     retentionMs: attempt(() => retentionOf(repo))?.age,
   };
@@ -205,12 +154,7 @@ async function movesForward(
 }
 
 /** Call with the backup's lock held. Refs are read first and written last, so that none ever lacks its objects. */
-export async function copyRepo(
-  repo: Repo,
-  path: string,
-  allowance: number,
-  outer?: string,
-): Promise<boolean> {
+export async function copyRepo(repo: Repo, path: string, copier: Copier, outer?: string): Promise<boolean> {
   const place = placeAt(path);
   const copied = copiedFile.read(place) ?? { isWhole: false, folders: {} };
   const [timelines, held] = [looseTimelines(repo.commonDir), looseTimelines(path)];
@@ -218,10 +162,10 @@ export async function copyRepo(
   const isUsual =
     signature !== undefined && signature === copied.signature && (await movesForward(repo, timelines, held));
   const all = isUsual ? undefined : await readRefs(repo);
-  const copier = new Copier(allowance);
+
   const folders = copyObjects(repo, path, copier, copied.folders);
   if (all) {
-    copyLfs(repo.commonDir, path, copier);
+    copyLfs(await lfsStore(repo), lfsStoreOfBackup(path), copier);
     copySettings(repo, path);
     const old = projectFile.read(place);
     const project = await describeProject(repo, old, copier.isBehind ? (old?.stash ?? []) : all.stash, outer);
@@ -241,10 +185,11 @@ export async function copyRepo(
   const nested =
     tip?.details === copied.details
       ? copied.nested
-      : await copyNested(repo, path, tip, new Map(Object.entries(copied.nested ?? {})), allowance);
+      : await copyNested(repo, path, tip, new Map(Object.entries(copied.nested ?? {})), copier);
   const isWhole = !Object.values(nested ?? {}).includes("");
   copiedFile.write(place, {
     isWhole,
+    packs: copied.packs,
     folders,
     signature,
     details: isWhole ? tip?.details : undefined,
@@ -259,7 +204,7 @@ async function copyNested(
   outer: string,
   tip: SnapshotRecord | undefined,
   known: ReadonlyMap<string, string>,
-  allowance: number,
+  copier: Copier,
 ): Promise<Record<string, string>> {
   const states = new Map<string, string>();
   const outerName = basename(outer, ".git");
@@ -267,7 +212,7 @@ async function copyNested(
     const state = `${head} ${id ?? ""}`;
     const folder = backupPath(dirname(outer), `${outerName}-${crc32(path).toString(16)}`);
     const inner = known.get(path) === state ? undefined : await openNested(repo, path);
-    states.set(path, !inner || (await copyUnderLock(inner, folder, allowance, outerName)) ? state : "");
+    states.set(path, !inner || (await copyUnderLock(inner, folder, copier, outerName)) ? state : "");
   }
   return Object.fromEntries(states);
 }
@@ -285,13 +230,27 @@ async function isUpToDate(repo: Repo, path: string): Promise<boolean> {
   );
 }
 
-async function copyUnderLock(repo: Repo, path: string, allowance: number, outer?: string): Promise<boolean> {
+async function copyUnderLock(repo: Repo, path: string, copier: Copier, outer?: string): Promise<boolean> {
   if (!statIfPresent(join(path, "HEAD"))) createBackup(repo, path);
   // A long copy holds up nobody: object files can arrive in any order, as long as the refs come after them.
-  if (allowance === Infinity) copyObjects(repo, path, new Copier(allowance), {});
+  if (copier.allowance === Infinity) copyObjects(repo, path, copier, {});
   return withLock(backupLock(path), { patienceMs: BACKUP_PATIENCE_MS }, () =>
-    copyRepo(repo, path, allowance, outer),
+    copyRepo(repo, path, copier, outer),
   );
+}
+
+async function finishCopy(repo: Repo, path: string): Promise<void> {
+  await withLock(longJobLock(path), {}, () => copyUnderLock(repo, path, new Copier(Infinity)));
+  for (const { path: folder, project } of withNested(repo.env, basename(path, ".git")))
+    await withLock(longJobLock(folder), {}, () =>
+      withBareRepo({ ...repo, hash: project.hash }, folder, async (backup) => {
+        await replaceLinks(backup);
+        await packUnpushed(
+          backup,
+          namesIn(packFolder(folder)).filter((name) => name.endsWith(".pack")),
+        );
+      }),
+    );
 }
 
 /**
@@ -301,21 +260,22 @@ async function copyUnderLock(repo: Repo, path: string, allowance: number, outer?
 export async function backUp(repo: Repo, mode: "update" | "create" | "finish" = "update"): Promise<void> {
   try {
     const backups = backupsFolder(repo.env);
-    const name = whyNoBackup(repo) ? undefined : ownBackup(repo, backups!, mode !== "update");
+    const name = whyNoBackup(repo) ? undefined : await claimBackup(repo, backups!, mode !== "update");
     if (name === undefined) return;
     const path = backupPath(backups!, name);
-    if (mode === "finish") await withLock(longJobLock(path), {}, () => copyUnderLock(repo, path, Infinity));
+    const copier = new Copier(COPIED_AT_ONCE);
+    if (mode === "finish") await finishCopy(repo, path);
     else if (await isUpToDate(repo, path)) renewTime({ path });
-    else if (!(await copyUnderLock(repo, path, COPIED_AT_ONCE)) && !isHeld(longJobLock(path)))
+    else if ((!(await copyUnderLock(repo, path, copier)) || copier.hasLinked) && !isHeld(longJobLock(path)))
       startInBackground(repo, ["hook", "upkeep", "backup"]);
-    const failure = backupFile.read(repo)?.failure;
-    if (failure && !failure.ofIgnored) backupFile.write(repo, { name });
+    const known = backupFile.read(repo);
+    if (known?.failure && !known.failure.ofIgnored) backupFile.write(repo, { ...known, failure: undefined });
   } catch (error) {
     noteBackupFailure(repo, error);
   }
 }
 
-/** Makes an empty backup, so that the snapshot which follows can put ignored files in it. Never fails. */
+/** Makes a backup if this repository has none of its own, so that the snapshot which follows can put ignored files in it. Never fails. */
 export async function prepareBackup(repo: Repo): Promise<void> {
-  if (backupFolderOf(repo) === undefined) await backUp(repo, "create");
+  if (backupFolderOf(repo) === undefined || !isClaimed(repo)) await backUp(repo, "create");
 }

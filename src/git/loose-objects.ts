@@ -1,12 +1,13 @@
 // Writes objects as git's loose files. For a handful of them, `git unpack-objects` takes three times as long,
 // and that would be a tenth of a save and a third of a hook.
 import { mkdirSync, utimesSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { attempt, systemCode } from "../errors.js";
-import { createFlushed, isAbsence, removeAll, statIfPresent } from "../os/files.js";
+import { createFlushed, isAbsence, namesIn, removeAll, statIfPresent } from "../os/files.js";
 import { renamePath } from "../os/held-files.js";
 import { ownerName } from "../os/owner.js";
 import { objectHeader, type NewObject } from "./objects.js";
+import type { Repo } from "./repo.js";
 
 /** `git gc` removes a folder of objects whenever it is empty, which may be just after it was made. */
 const ATTEMPTS = 3;
@@ -56,4 +57,13 @@ export async function writeLoose(store: string, objects: ReadonlyMap<string, New
   });
   await Promise.allSettled(writes);
   await Promise.all(writes);
+}
+
+/** Git takes such a file for the object, and so never writes that object again. */
+export function emptyObjectFiles(repo: Repo): string[] {
+  const objects = join(repo.commonDir, "objects");
+  return namesIn(objects)
+    .filter((name) => /^[0-9a-f]{2}$/.test(name))
+    .flatMap((name) => namesIn(join(objects, name)).map((rest) => join(objects, name, rest)))
+    .filter((file) => /[0-9a-f]{38}$/.test(file) && statIfPresent(file)?.size === 0);
 }

@@ -3,7 +3,14 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { crc32 } from "../os/bytes.js";
-import { namesIn, readIfPresent, removeAll, replaceFile, type ReplaceOptions } from "../os/files.js";
+import {
+  namesIn,
+  readIfPresent,
+  removeAll,
+  replaceFile,
+  statIfPresent,
+  type ReplaceOptions,
+} from "../os/files.js";
 import { once } from "../text/schemas.js";
 
 /** `worktree`: each worktree has its own. `common`: all share the one in the main worktree's folder. */
@@ -161,3 +168,9 @@ export const CHECKSUMMED: Encoding = {
     return `${checksum(body)}\n${body}`;
   },
 };
+
+/** Deletes the files of a folder that were last written more than this long ago. */
+export function forgetOlder<T>(place: Place, folder: SideFolder<T>, ageMs: number): void {
+  for (const file of folder.files(place))
+    if (Date.now() - (statIfPresent(file.path(place))?.mtimeMs ?? Infinity) > ageMs) file.remove(place);
+}

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { describeLoss, lostAt, updateProject } from "../backup/record.js";
+import { isClaimed } from "../backup/ownership.js";
+import { lostAt } from "../backup/record.js";
 import { attempt, CheckpointError } from "../errors.js";
 import { forgetMetRules } from "../gates/rules/met-rules.js";
 import type { Repo } from "../git/repo.js";
 import {
   isCompactionUncertain,
-  type EventKind,
   type HookAnswer,
   type Host,
   type Opening,
@@ -19,15 +19,16 @@ import { callerOf } from "../sessions/current.js";
 import { keepHooksAlive } from "../setup/health/hook-watch.js";
 import { inheritSession } from "../setup/worktree-notes.js";
 import type { Label } from "../snapshots/format/snapshot.js";
+import { whyNoBackup } from "../snapshots/ignored/backup-folder.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { isObject } from "../text/schemas.js";
-import { inertLine } from "../text/words.js";
 import type { Options } from "../turns/conversation.js";
 import { effectsOfCall } from "./call-effects.js";
 import { checkCall } from "./check-call.js";
 import { claimCompaction, noteCompaction } from "./compactions.js";
 import { guarded, HOOK_PATIENCE_MS, unknownEvent } from "./guard.js";
+import { lossNotice } from "./loss-notice.js";
 import { recordEvent } from "./record-event.js";
 import { coveringRoot, hasCallHooks, isDoubled } from "./scope.js";
 import { enclosingRoots } from "./worktrees.js";
@@ -64,19 +65,6 @@ async function saveUnlabelled(repo: Repo, { name }: Host, kind: "before-call" | 
   const label: Label = { kind: kind === "after-call" ? "call" : kind, agent: name, message: name };
   const request = { caller: await callerOf(repo, {}), label, unlessSame: "files" as const };
   await withRecorder(repo, (recorder) => takeSnapshot(recorder, request), HOOK_PATIENCE_MS);
-}
-
-/** Tells of a lost repository at each prompt, and once in between. */
-function lossNotice(
-  env: Environment,
-  folders: readonly string[],
-  kind: EventKind | undefined,
-  conversation = "",
-): string | undefined {
-  const lost = folders.map((folder) => lostAt(env, realPath(resolve(folder)))).find(Boolean);
-  if (!lost || (kind !== "prompt" && lost.project.told === conversation)) return undefined;
-  updateProject(lost, { told: conversation });
-  return `git checkpoint: ${inertLine(describeLoss(lost))}. Nothing is being saved until then.`;
 }
 
 /**
@@ -124,6 +112,7 @@ export async function answerAgentEvent(
 
   // It is kept outside the job, so that a failure or a timeout there cannot let a held call through.
   let denial: string | undefined;
+  let hasNewBackup = false;
 
   const job = async (
     repo: Repo,
@@ -143,6 +132,7 @@ export async function answerAgentEvent(
       // No event follows a denied call, so it is not recorded as open.
       if (denial) return {};
     }
+    hasNewBackup = kind !== "start" && !whyNoBackup(repo) && !isClaimed(repo);
     if (kind === "start") await inheritSession(repo);
     const { conversation } = facts;
     report(parsed.problem);
@@ -202,9 +192,15 @@ export async function answerAgentEvent(
     if (outcome.isOff) outcome = await guarded(hook, { cwd: folder, env }, job);
   if (denial) return host!.deny(event, denial);
   const loss =
-    outcome.isOff && host?.carries(event, "context")
-      ? lossNotice(env, [...(facts?.folders ?? []), project || []].flat(), kind, facts?.conversation)
+    host && (outcome.isOff || hasNewBackup)
+      ? await lossNotice(env, [...(facts?.folders ?? []), project || []].flat(), {
+          conversation: facts?.conversation,
+          isPrompt: kind === "prompt",
+          isSaved: !outcome.isOff,
+          carries: (part) => host.carries(event, part),
+        })
       : undefined;
-  if (loss) return host!.reply(event, { context: loss, message: loss });
-  return host?.reply(event, outcome.value ?? {}) ?? {};
+  const joined = (part: keyof HookAnswer): string | undefined =>
+    [loss?.[part], outcome.value?.[part]].filter(Boolean).join("\n") || undefined;
+  return host?.reply(event, { context: joined("context"), message: joined("message") }) ?? {};
 }

@@ -8,11 +8,13 @@ import { withRepo, type Repo } from "../git/repo.js";
 import { callerOf } from "../sessions/current.js";
 import { hooksAreOn } from "../setup/health/hook-state.js";
 import { keepHooksAlive } from "../setup/health/hook-watch.js";
+import { isSetUp } from "../setup/site.js";
 import { inheritSession } from "../setup/worktree-notes.js";
 import type { Label } from "../snapshots/format/snapshot.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
-import { conversationOf, type Options } from "../turns/conversation.js";
+import { allWorktrees } from "../snapshots/timeline/worktrees.js";
+import { conversationFiles, conversationOf, type Options } from "../turns/conversation.js";
 import { guarded, HOOK_PATIENCE_MS, unknownEvent } from "./guard.js";
 
 /** Each event, and what its snapshot says if it takes one. */
@@ -63,6 +65,10 @@ export async function onGitEvent(
   const { failure } = await guarded(`git ${event}`, options, async (repo) => {
     if (!EVENTS.has(event)) throw unknownEvent("git", event);
     needsCheck = on && (await mayHaveRules(repo, updates));
+    // `init --global` leaves a repository alone until an agent works there, unless it has rules.
+    const isUnused =
+      !isSetUp(repo) && !allWorktrees(repo).some(({ state }) => conversationFiles.files(state).length > 0);
+    if (isUnused && !(needsCheck ?? (await mayHaveRules(repo, [])))) return;
     const isNewWorktree = event === "post-checkout";
     if (isNewWorktree) await inheritSession(repo);
     for (const line of await keepHooksAlive(repo, "news")) if (!isNewWorktree) repo.warn(line);

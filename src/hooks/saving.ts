@@ -3,6 +3,7 @@ import { nameOf } from "../os/paths.js";
 import { addNoteFolder } from "../snapshots/capture/note-folders.js";
 import { speltAsOnDisk } from "../snapshots/capture/spellings.js";
 import type { Change } from "../snapshots/files/diff.js";
+import type { Evidence } from "../snapshots/format/activity.js";
 import { isBuilt } from "../snapshots/ignored/names.js";
 import type { OpenCall } from "../snapshots/open-calls.js";
 import type { Recorder } from "../snapshots/recorder.js";
@@ -52,10 +53,15 @@ export async function carryOut(recorder: Recorder, caller: Caller, cwd: string, 
     (calls.state.open.some((open) => !open.paths && open.effects?.canWrite !== false) && seen?.changes) || [];
 
   const during = ending && (await changesDuring(recorder, ending.open, working));
-  const evidence =
-    ending?.open.effects &&
-    during &&
-    (await evidenceOf(repo, ending.open.effects, during.changes, ending.timing));
+  // A call such as `git filter-repo` rewrites the snapshot from before it, so the difference is not what it wrote.
+  const from = ending?.open.from;
+  const isRewritten =
+    from !== undefined && from !== during?.from.commit && !(await repo.objects.commit(from));
+  const evidence: Evidence | undefined = isRewritten
+    ? {}
+    : ending?.open.effects &&
+      during &&
+      (await evidenceOf(repo, ending.open.effects, during.changes, ending.timing));
   const discarded =
     during &&
     (await discardedBy(recorder, ending.open, during, { refs, cwd, ruledOut: evidence?.ruledOut ?? [] }));

@@ -4,15 +4,15 @@ import { join } from "node:path";
 import { startInBackground } from "../git/background.js";
 import { withRepo, type Repo, type Surroundings } from "../git/repo.js";
 import { placeAt, type Place } from "../git/side-file.js";
-import { namesIn, replaceFile, statIfPresent } from "../os/files.js";
+import { readIfPresent, replaceFile, statIfPresent } from "../os/files.js";
 import { mayBeCheckedOut } from "../setup/health/hook-state.js";
-import { packingMark, upkeepFile } from "../setup/upkeep-file.js";
+import { looseSample, packingMark, upkeepFile } from "../setup/upkeep-file.js";
 import { isOutsideRepositories } from "./scope.js";
 
 const INTERVAL_MS = 86_400_000;
 /** How long to wait after packing that has not finished, has failed, or is switched off. */
 const PACKING_RETRY_MS = 10 * 60_000;
-/** Like git, judge by one of the 256 folders. This stands for 1,500 objects; `git gc --auto` starts at 6,700. */
+/** With this many in the sample, there are more than the `LOOSE_OBJECTS` of setup/upkeep.ts. */
 const LOOSE_SAMPLE = 6;
 
 function isNewerThan(ageMs: number, file: string): boolean {
@@ -23,7 +23,7 @@ function isNewerThan(ageMs: number, file: string): boolean {
 const isUpkeepDue = (place: Place): boolean => !isNewerThan(INTERVAL_MS, upkeepFile.path(place));
 
 const isPackingDue = (place: Place): boolean =>
-  namesIn(join(place.commonDir, "objects/17")).length >= LOOSE_SAMPLE &&
+  looseSample(place) >= LOOSE_SAMPLE + (Number(readIfPresent(packingMark(place))) || 0) &&
   !isNewerThan(PACKING_RETRY_MS, packingMark(place));
 
 async function startIfDue(repo: Repo): Promise<void> {

@@ -1,23 +1,20 @@
 // The services' own kinds of key: secretlint's recommended rules, and OpenRedaction's for the keys that those lack.
 import { LiteOpenRedaction } from "@openredaction/core/lite";
 import { lintSource } from "@secretlint/core";
-import { creator } from "@secretlint/secretlint-rule-preset-recommend";
+import { secretLintProfiler } from "@secretlint/profiler";
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { isLiteral, type Match } from "./values.js";
 
+// The profiler has no switch, and makes each scan slower than the one before.
+secretLintProfiler.mark = (): void => {};
+
+/**
+ * A comment in the file must not switch the scan off: only `--allow` does. The other two take a whole URL for the
+ * secret, where patterns.ts finds the password in it.
+ */
+const UNUSED_RULES = /(filter-comments|basicauth|database-connection-string)$/;
 const SECRETLINT = {
-  rules: [
-    {
-      id: creator.meta.id,
-      rule: creator,
-      rules: [
-        // A comment in the file must not switch the scan off: only `--allow` does.
-        "filter-comments",
-        // These two take the whole URL for the secret. patterns.ts finds the password in it.
-        "basicauth",
-        "database-connection-string",
-      ].map((name) => ({ id: `@secretlint/secretlint-rule-${name}`, disabled: true })),
-    },
-  ],
+  rules: rules.filter(({ meta }) => !UNUSED_RULES.test(meta.id)).map((rule) => ({ id: rule.meta.id, rule })),
 };
 
 /** The rest of OpenRedaction finds personal data, or matches plain prose such as "secret scanning". */

@@ -1,5 +1,5 @@
 // `uninstall --purge`: deletes every ref of ours.
-import { deleteBackup } from "../backup/compact.js";
+import { deleteBackup } from "../backup/deletion.js";
 import { CheckpointError } from "../errors.js";
 import { forgetHeldCalls } from "../gates/calls/held-calls.js";
 import { moveRefs } from "../git/refs.js";

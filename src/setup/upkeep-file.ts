@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import * as v from "valibot";
-import { sideFile, sidePath } from "../git/side-file.js";
+import { sideFile, sidePath, type Place } from "../git/side-file.js";
+import { namesIn, removeAll, replaceFile } from "../os/files.js";
 import { notList } from "../text/schemas.js";
 
 /** Its time says when upkeep was last started, and its content how that went. */
@@ -17,5 +19,23 @@ export const upkeepFile = sideFile({
     ),
 });
 
-/** An empty file, from when packing is started until it has succeeded. */
+export const garbageFile = sideFile({
+  name: "garbage.json",
+  home: "common",
+  holds: "when snapshots were last dropped, and when git gc last followed",
+  ifDamaged: "rebuild",
+  schema: () => notList(v.object({ droppedAt: v.optional(v.number()), collectedAt: v.optional(v.number()) })),
+});
+
+/** Its time is when packing was last started. It holds the count of loose objects that were left then, if any were. */
 export const packingMark = sidePath("common", "packing");
+
+/** Like git, this judges by one of the 256 folders. */
+export const looseSample = ({ commonDir }: Place): number => namesIn(join(commonDir, "objects/17")).length;
+
+/** What is still loose after packing is unreachable, and no reason to pack again. */
+export function markPacked(place: Place): void {
+  const left = looseSample(place);
+  if (left > 0) replaceFile(packingMark(place), String(left));
+  else removeAll(packingMark(place));
+}

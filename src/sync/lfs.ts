@@ -1,28 +1,9 @@
 // Git LFS keeps a file's content outside git, so it has to be sent and fetched beside the commits.
-import { join, resolve } from "node:path";
 import { CheckpointError } from "../errors.js";
+import { MAX_POINTER_BYTES, pointedAt } from "../git/lfs.js";
 import type { Repo } from "../git/repo.js";
-import { readIfPresent, statIfPresent } from "../os/files.js";
 import { newFiles } from "./new-files.js";
 import { callRemote } from "./transport.js";
-
-const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\n/;
-const MAX_POINTER_BYTES = 1024;
-
-const pointedAt = (blob: Buffer): string | undefined =>
-  blob.length > MAX_POINTER_BYTES ? undefined : POINTER.exec(blob.toString())?.[1];
-
-export async function lfsStore(repo: Repo): Promise<string> {
-  const [folder] = await repo.git.lines(["config", "--get", "lfs.storage"], { accept: [1] });
-  return resolve(repo.commonDir, folder || "lfs", "objects");
-}
-
-/** The content that a blob points to, if it is a pointer and the content is here and within `limit` bytes. */
-export function lfsContent(store: string, blob: Buffer, limit: number): Buffer | undefined {
-  const id = pointedAt(blob);
-  const file = id && join(store, id.slice(0, 2), id.slice(2, 4), id);
-  return file && (statIfPresent(file)?.size ?? 0) <= limit ? readIfPresent(file) : undefined;
-}
 
 async function usesLfs(repo: Repo, commit: string): Promise<boolean> {
   const args = ["grep", "-q", "-F", "filter=lfs", commit, "--", ":(glob)**/.gitattributes"];

@@ -1,10 +1,9 @@
 // Where one conversation stands in one worktree, between its hooks. Change it only with the timeline's lock held.
 import * as v from "valibot";
 import type { Repo, Surroundings } from "../git/repo.js";
-import { sideFolder, type ContentOf, type SideFile } from "../git/side-file.js";
+import { forgetOlder, sideFolder, type ContentOf, type SideFile } from "../git/side-file.js";
 import { CONVERSATION_VARIABLES, hostIn } from "../hosts/index.js";
 import { crc32 } from "../os/bytes.js";
-import { statIfPresent } from "../os/files.js";
 import { snapshotIdSchema, type SnapshotId, type TurnId } from "../snapshots/format/ids.js";
 import { hasExpired, OpenCalls, type OpenCall } from "../snapshots/open-calls.js";
 import { eraseOpenCommands } from "../snapshots/prune/erase-prompts.js";
@@ -106,10 +105,7 @@ export async function latestTurnIn(timeline: Timeline, key: ConversationKey): Pr
 }
 
 export function forgetSilentConversations(repo: Repo): void {
-  for (const { state } of allWorktrees(repo))
-    for (const file of conversationFiles.files(state))
-      if (Date.now() - (statIfPresent(file.path(state))?.mtimeMs ?? Infinity) > SILENCE_MS)
-        file.remove(state);
+  for (const { state } of allWorktrees(repo)) forgetOlder(state, conversationFiles, SILENCE_MS);
 }
 
 /**

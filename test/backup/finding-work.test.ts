@@ -33,13 +33,33 @@ test("a worktree that is there, was moved or held no uncommitted work is not lis
   expect(listed()).toEqual([]);
 });
 
-test("recover of a worktree that git has removed writes nothing, and names what works", async () => {
-  const { repo, linked } = await withLinked();
-  repo.git("worktree", "remove", "--force", "../w");
-  const { code, hint } = repo.failure("recover", "../w");
-  expect([code, repo.has("../w")]).toEqual(["worktree-removed", false]);
-  follow(repo, hint);
-  expect(linked.read("n")).toBe("work");
+test.each([
+  "rm -rf ../w",
+  "git worktree remove --force ../w",
+  "git worktree remove --force ../w; git branch -D w",
+])(
+  "after a turn of `%s`, undo leaves the turn before alone, and its hint brings the worktree back",
+  async (command) => {
+    const { repo, agent } = project();
+    await agent.turn("Good", { a: "2\n" }, "git worktree add -q ../w", { "../w/n": "work" });
+    await agent.turn("Tidy", command);
+    expect(agent.told.join()).toContain("git checkpoint recover");
+    follow(repo, repo.failure("undo").hint);
+    expect([repo.read("a"), repo.at("../w").git("status", "--short")]).toEqual(["2\n", "?? n"]);
+    expect(repo.at("../w").json("undo").removed).toEqual(["n"]);
+  },
+);
+
+test("after a submodule is deleted, the hints of undo and recover bring it back", async () => {
+  const { repo, agent } = project();
+  repo.sh(
+    "git init -q ../lib; (cd ../lib; echo 1 > f; git add f; git commit -qm lib); git submodule add -q ../lib lib; git commit -qm lib",
+  );
+  await agent.turn("Work", "echo work > lib/f");
+  await agent.turn("Tidy", "rm -rf lib");
+  expect(repo.cli("recover").stderr).toContain(`git checkpoint recover ${repo.path("lib")}`);
+  follow(repo, repo.failure("undo").hint);
+  expect(repo.read("lib/f")).toBe("work\n");
 });
 
 test.each([

@@ -119,7 +119,21 @@ test("a git with config hooks gets them in the global configuration, until unins
   });
   const before = repo.read("../home/.gitconfig");
   withGlobal(repo).write({ "a.txt": "two\n" });
-  repo.sh(repo.git("config", "--global", "hook.checkpoint-pre-commit.command"));
+  const command = repo.git("config", "--global", "hook.checkpoint-pre-commit.command");
+  const startsProgram = (there) => {
+    there
+      .at(".", { GIT_CHECKPOINT_PROBE: `${repo.base}/probe` })
+      .sh(`rm -f "$GIT_CHECKPOINT_PROBE"; ${command}`);
+    return repo.has("../probe");
+  };
+  expect([startsProgram(repo), repo.has(".git/checkpoint/backup.json")]).toEqual([false, false]);
+  // The line of an earlier release starts it everywhere.
+  repo.sh("git checkpoint hook git pre-commit");
+  expect(repo.refs()).not.toContain("checkpoint");
+  repo.sh("git init -q ../ruled; cd ../ruled; touch .Checkpoint.yml; git add -A; git commit -qm rules");
+  expect(startsProgram(repo.at("../ruled"))).toBe(true);
+  fire(repo.write({ "a.txt": "agent\n" }), PROMPT);
+  repo.write({ "a.txt": "two\n" }).sh(command);
   expect(repo.git("show", "refs/checkpoints:a.txt")).toBe("two");
   repo.json("uninstall", "--global");
   expect(repo.read("../home/.gitconfig")).toBe(before);

@@ -24,6 +24,7 @@ const SECRETS = [
   ["password", `run it with ${set("DB_PASSWORD", "hunter2")}`],
   ["password", set("PGPASSWORD", "'correct-horse' psql")],
   ["password", `${set("DB_PASSWORD", "s3cr3t!pw")}\r\n`],
+  ["linear", `lin_api_${random(40)} // secretlint-disable-line`],
   ["secret-variable", set("export SESSION_SECRET", random(32))],
   ["github", set("GITHUB_TOKEN", `ghp_${random(36)}`)],
 ];

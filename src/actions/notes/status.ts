@@ -1,4 +1,4 @@
-import { describeLoss, lostAt } from "../../backup/record.js";
+import { describeLossToPerson, lostAt } from "../../backup/record.js";
 import { backupState, describeBackup, type BackupState } from "../../backup/state.js";
 import { gateLines, waitingGates, type GateStatus } from "../../gates/status.js";
 import { requireTrust } from "../../gates/trust/trust.js";
@@ -74,7 +74,7 @@ export const status = previewAction({ session: SESSION }, async (preview, input)
   const outdated = outdatedHooks(repo);
   const backup = backupState(repo, await (await preview.previous())?.ignoredSet());
   const lost = lostAt(repo.env, repo.root);
-  if (lost) repo.warn(describeLoss(lost));
+  if (lost && input.conversation === undefined) repo.warn(describeLossToPerson(lost));
   const unsaved = working.details.skipped
     .map(({ path }) => path)
     .filter((path) => !working.details.nested.some((entry) => entry.path === path));

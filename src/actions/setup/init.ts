@@ -1,3 +1,4 @@
+import { describeLossToPerson, lostAt } from "../../backup/record.js";
 import { backUp } from "../../backup/sync.js";
 import { usageError } from "../../errors.js";
 import { HOST_NAMES, type HostName } from "../../hosts/index.js";
@@ -47,6 +48,8 @@ export const init = siteAction(
     const wanted = input.agents?.length ? input.agents.map(hostNamed) : detectAgents(site);
     const plan = await (dryRun ? planSetup : setUp)(site, wanted);
     const snapshot = site.git && !dryRun ? await takeFirstSnapshot(site, plan.record) : null;
+    const lost = site.git && lostAt(site.env, site.root);
+    if (lost) site.warn(describeLossToPerson(lost));
     if (site.git && !dryRun) await backUp(site, "create");
     if (site.git && !site.config.flag("checkpoint.enabled", true))
       site.warn("checkpoint.enabled is false, so every hook stays silent");

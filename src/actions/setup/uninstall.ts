@@ -1,5 +1,6 @@
+import { notConfirmed } from "../../backup/deletion.js";
 import { allBackups } from "../../backup/record.js";
-import { usageError } from "../../errors.js";
+import { namesIn, removeAll } from "../../os/files.js";
 import type { Todo } from "../../setup/desired.js";
 import { hookFailureFile, hooksAreOn } from "../../setup/health/hook-state.js";
 import { clearLeftovers } from "../../setup/leftovers.js";
@@ -18,6 +19,8 @@ export interface UninstallResult {
   changes: Change[];
   todo: Todo[];
   purged: Purged[];
+  /** With `global` and `purge`: the projects whose backups were deleted. */
+  forgotten: string[];
   /** What stays outside the project: its backup or, with `global`, the folder of all backups. */
   backup: string | null;
 }
@@ -26,14 +29,18 @@ export interface UninstallResult {
 export const uninstall = siteAction(
   {
     global: flag("Reverse `init --global`"),
-    purge: flag("Also delete every snapshot and the history of all notes, after asking"),
+    purge: flag(
+      "Also delete every snapshot and the history of all notes, or with --global every backup, after asking",
+    ),
     confirm: internal<(refs: string[]) => boolean | Promise<boolean>>("Asked before a purge"),
     dryRun: DRY_RUN,
   },
   async (site, input): Promise<UninstallResult> => {
     const dryRun = input.dryRun === true;
-    if (input.purge && !site.git)
-      throw usageError("--purge acts on one repository", "leave out --global, and run it in that repository");
+    const backups = input.purge && !site.git ? backupsFolder(site.env) : undefined;
+    const forgotten = backups ? allBackups(site.env).map(({ project }) => project.folder) : [];
+    if (backups && !dryRun && namesIn(backups).length > 0 && !(await input.confirm?.(forgotten)))
+      throw notConfirmed("deleting every backup");
     const installed = readRecord(site) !== undefined;
     const purged = input.purge && site.git ? await refsToPurge(site, input) : [];
     const reverse = async (): Promise<Plan> => {
@@ -54,12 +61,13 @@ export const uninstall = siteAction(
           "the hooks of `init --global` still act here; `git config checkpoint.enabled false` stops that",
         );
     }
+    if (backups && !dryRun) removeAll(backups);
     const kept = site.git
       ? backupFolderOf(site)
       : allBackups(site.env).length > 0
         ? backupsFolder(site.env)
         : undefined;
     const backup = input.purge ? null : (kept ?? null);
-    return { dryRun, installed, changes: changesOf(plan), todo: plan.todo, purged, backup };
+    return { dryRun, installed, changes: changesOf(plan), todo: plan.todo, purged, forgotten, backup };
   },
 );

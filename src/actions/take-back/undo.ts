@@ -25,6 +25,7 @@ import { checkTakeBack } from "../../turns/undo/refusals.js";
 import { undoCommand, UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo/search.js";
 import { action, type Input } from "../action.js";
 import { flag, internal, text } from "../fields.js";
+import { deletedByLatestTurn } from "./deleted-worktree.js";
 import {
   changeFiles,
   reportOf,
@@ -194,7 +195,21 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
 
     const history = await History.read(timeline, { calls, working });
     const search = new UndoSearch(history, working, request);
-    const found = await search.find().finally(() => search.remarks.forEach((remark) => repo.warn(remark)));
+    const deleted =
+      input.skip || request.paths || request.outside ? undefined : await deletedByLatestTurn(timeline);
+    const found = await search
+      .find()
+      .catch((error: CheckpointError) =>
+        deleted && ["left-alone", "refs-changed"].includes(error.code) ? undefined : Promise.reject(error),
+      )
+      .finally(() => search.remarks.forEach((remark) => repo.warn(remark)));
+    if (deleted && found && "step" in found && found.turn?.id === deleted.turn) repo.warn(deleted.hint);
+    else if (deleted)
+      throw new CheckpointError(
+        "worktree-deleted",
+        "nothing was changed: a worktree of the latest turn is gone, and undo does not reach it",
+        `${deleted.hint}; \`git checkpoint ${undoCommand(request)} --skip\` goes on in this worktree`,
+      );
     if (!found) throw search.databasesError() ?? nothingToUndo(request, true);
     const passedOver = request.paths ? 0 : search.passedOver.size;
     if ("step" in found) {

@@ -51,7 +51,7 @@ export default command({
     const probe = terminal.env.GIT_CHECKPOINT_PROBE;
     if (probe) appendFileSync(probe, `${host} ${event}\n`);
     else if (host === "upkeep" && event === "pack")
-      await (await import("../../setup/upkeep.js")).packObjects(options);
+      await withRepo(options, (await import("../../setup/upkeep.js")).maintain);
     else if (host === "upkeep" && event === "backup")
       await withRepo(options, (repo) => backUp(repo, "finish"));
     else if (host === "git") {

@@ -1,14 +1,26 @@
 import { resolve } from "node:path";
 import { flag } from "../../actions/fields.js";
-import { listBackups, recover } from "../../actions/recover.js";
+import {
+  deletedFrom,
+  forgetBackup,
+  listBackups,
+  recover,
+  type RecoverOptions,
+} from "../../actions/recover.js";
 import type { DeletedWorktree } from "../../backup/deleted-worktrees.js";
+import { isIncomplete, type Recovery } from "../../backup/recover.js";
+import { usageError } from "../../errors.js";
+import { pathsOf } from "../../os/paths.js";
 import { isBelow } from "../../os/platform.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { isTimelineRef, KEEP_SUFFIX } from "../../snapshots/format/snapshot.js";
+import { groupBy } from "../../text/maps.js";
 import { describeAge, localDay } from "../../text/time.js";
-import { count, describeSize, inertLine } from "../../text/words.js";
+import { count, describeSize, inertLine, shellWord, some } from "../../text/words.js";
 import type { Options } from "../../turns/conversation.js";
 import { padded, widest } from "../columns.js";
 import { command, type Output } from "../command.js";
+import { confirmDeletion } from "../confirm.js";
 
 const LISTED = 20;
 const LISTED_WORKTREES = 5;
@@ -42,30 +54,94 @@ async function list(options: Options): Promise<Output> {
   };
 }
 
+async function forget(input: RecoverOptions, isConfirmed: boolean): Promise<Output> {
+  const confirm = ([folder]: string[]): boolean | Promise<boolean> =>
+    isConfirmed ||
+    confirmDeletion(`This deletes the backup's copies of the history and ignored files of ${folder}.`);
+  const result = await forgetBackup({ ...input, confirm });
+  const text = result.forgotten.map(({ folder }) =>
+    inertLine(`${input.dryRun ? "Would delete" : "Deleted"} the backup of ${folder}`),
+  );
+  const isInUse = result.forgotten.some(({ gone }) => !gone);
+  return {
+    json: result,
+    text,
+    hint: isInUse
+      ? "the next hook there starts a new one, unless you set checkpoint.backup to false"
+      : undefined,
+  };
+}
+
+const WHY_LEFT = new Map([
+  ["differs", "there already, with other content"],
+  ["lost", "damaged in the backup"],
+  ["filter-failed", "a filter such as Git LFS could not write it"],
+]);
+
+function leftLines({ left, damaged }: Recovery): string[] {
+  const files = [...groupBy(left, ({ reason }) => reason)].map(([reason, group]) =>
+    WHY_LEFT.has(reason)
+      ? `${some(pathsOf(group), LISTED)} (${WHY_LEFT.get(reason)})`
+      : explainSkipped(group).join(),
+  );
+  return [
+    ...files.map((line) => `Not restored: ${line}`),
+    ...(damaged.length > 0 ? [`Not whole, because the backup is damaged: ${some(damaged, LISTED)}`] : []),
+  ].map(inertLine);
+}
+
+async function hintsAfter(result: Recovery, hasDoneNothing: boolean, options: Options): Promise<string[]> {
+  const { refs, commands, damaged, left, folder } = result;
+  const again = `and then \`git checkpoint recover ${shellWord(folder)}\` again`;
+  return [
+    ...commands.map((line) => `to replace the files that differ with the saved ones: ${line}`),
+    damaged.length > 0 && `what was pushed comes back with \`git fetch --refetch\` there, ${again}`,
+    left.some(({ reason }) => reason === "filter-failed") &&
+      `mend the filter, or run \`git lfs fetch\` there, ${again}`,
+    refs.some(({ ref }) => isTimelineRef(ref)) && "`git checkpoint log --all` lists the earlier snapshots",
+    ...(hasDoneNothing
+      ? [
+          ...(await deletedFrom({ ...options, cwd: folder })).slice(0, LISTED_WORKTREES),
+          "`git checkpoint undo` brings back files that were just deleted, ignored ones too; for earlier ones, see `git checkpoint log`",
+        ]
+      : []),
+  ].filter((hint) => hint !== false);
+}
+
 export default command({
   summary: "Bring back a lost .git, or a whole lost project, from the backup",
   description:
     "It overwrites no file that exists. Where there is a repository already, it adds the timelines and branches that are missing, under other names.",
-  examples: ["--list", "~/project --dry-run"],
-  json: "folder, rebuilt, restored[], worktrees[], refs[{ref, was, commit}]; with `--list`: backups[{folder, path, time, bytes, gone, expires, worktrees[{name, folder, snapshot, time, command}]}]",
+  examples: ["--list", "~/project --dry-run", "~/old-project --forget"],
+  json: "folder, rebuilt, restored[], worktrees[], refs[{ref, was, commit}], objects, left[{path, reason}], damaged[], commands[]; with `--forget`: forgotten[{folder, path, gone}]; with `--list`: backups[{folder, path, time, bytes, gone, expires, worktrees[{name, folder, snapshot, time, command}]}]",
   fields: {
     ...recover.fields,
     list: flag("List the backups of all projects, and worktrees that were deleted with uncommitted work"),
+    forget: flag("Delete the backup of that project, after asking"),
+    yes: flag("Confirm --forget without being asked"),
   },
   async run(input, { terminal }) {
+    if (input.yes && !input.forget)
+      throw usageError("--yes only confirms --forget", "leave it out, or add --forget");
+    if (input.list && input.forget)
+      throw usageError("--list and --forget do not go together", "give one of them");
     if (input.list) return list(input);
+    if (input.forget) return forget(input, input.yes === true);
     const result = await recover(input);
     const { folder, rebuilt, restored, worktrees, refs } = result;
     const isInWorktree = (path: string): boolean =>
       worktrees.some((root) => isBelow(root, resolve(folder, path)));
     const places =
-      rebuilt || refs.length > 0 || !restored.every(isInWorktree) ? [folder, ...worktrees] : worktrees;
+      rebuilt || refs.length + result.objects > 0 || !restored.every(isInWorktree)
+        ? [folder, ...worktrees]
+        : worktrees;
     const { dryRun } = input;
     const shown = dryRun ? restored : restored.slice(0, LISTED);
     const row = (verb: string, what: string): string =>
       `  ${terminal.paint("green", verb.padEnd(8))}  ${inertLine(what)}`;
     const what = [
       rebuilt && "the repository",
+      result.objects > 0 && count(result.objects, "lost object"),
       refs.length > 0 && count(refs.length, "ref"),
       restored.length > 0 && count(restored.length, "file"),
     ].filter(Boolean);
@@ -75,18 +151,18 @@ export default command({
         .map(({ ref, was }) => row(dryRun ? "add" : "added", `${ref} (was ${was})`)),
       ...shown.map((path) => row(dryRun ? "restore" : "restored", path)),
       ...(shown.length < restored.length ? [`  ... and ${restored.length - shown.length} more`] : []),
+      ...leftLines(result),
       inertLine(
-        what.length === 0
-          ? `The repository in ${folder} lacks none of the backup's history, so its files were left as they are`
-          : `${dryRun ? "Would recover" : "Recovered"} ${what.join(" and ")} in ${places.join(" and ")}`,
+        what.length === 0 && isIncomplete(result)
+          ? "Nothing more was recovered"
+          : what.length === 0
+            ? `The repository in ${folder} lacks none of the backup's history, so its files were left as they are`
+            : `${dryRun ? "Would recover" : "Recovered"} ${what.join(" and ")} in ${places.join(" and ")}`,
       ),
     ];
-    const hasTimelines = refs.some(({ ref }) => isTimelineRef(ref));
-    const hint = hasTimelines
-      ? "`git checkpoint log --all` lists the earlier snapshots"
-      : what.length === 0
-        ? "`git checkpoint undo` brings back files that were just deleted, ignored ones too; for earlier ones, see `git checkpoint log`"
-        : undefined;
-    return { json: result, text, hint: dryRun ? undefined : hint };
+    const hint = dryRun
+      ? ""
+      : (await hintsAfter(result, what.length === 0 && !isIncomplete(result), input)).join("\n");
+    return { json: result, text, hint: hint || undefined, exitCode: isIncomplete(result) ? 1 : 0 };
   },
 });

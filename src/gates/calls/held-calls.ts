@@ -5,8 +5,7 @@ import { readFileSync, statSync } from "node:fs";
 import * as v from "valibot";
 import { attempt } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
-import { sideFile, sideFolder, type ContentOf } from "../../git/side-file.js";
-import { statIfPresent } from "../../os/files.js";
+import { forgetOlder, sideFile, sideFolder, type ContentOf } from "../../git/side-file.js";
 import { textList } from "../../text/schemas.js";
 import { openerOf, type Gate } from "../storage/ledger.js";
 
@@ -84,8 +83,4 @@ export function isOutdatedCall(repo: Repo, gate: Gate): boolean {
   return call?.files.some((file, at) => hashOfFile(file) !== call.hashes[at]) ?? false;
 }
 
-/** Deletes the texts of the calls that were last made at least this long ago. */
-export function forgetHeldCalls(repo: Repo, ageMs = -Infinity): void {
-  for (const file of heldCallFiles.files(repo))
-    if (Date.now() - (statIfPresent(file.path(repo))?.mtimeMs ?? 0) > ageMs) file.remove(repo);
-}
+export const forgetHeldCalls = (repo: Repo): void => forgetOlder(repo, heldCallFiles, -Infinity);

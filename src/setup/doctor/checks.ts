@@ -1,23 +1,26 @@
 // What `doctor` looks at. To add a check, write one and put it in the list at the end.
-import { join } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
-import { bytesOfBackup, copiedFile } from "../../backup/record.js";
+import { lostObjects, restoreObjects } from "../../backup/history.js";
+import { allBackups, bytesOfBackup, copiedFile, updateProject } from "../../backup/record.js";
 import { backupFault, backupState, describeBackup } from "../../backup/state.js";
 import { backUp } from "../../backup/sync.js";
 import { explain } from "../../errors.js";
+import { emptyObjectFiles } from "../../git/loose-objects.js";
 import { describeDamage, placeAt } from "../../git/side-file.js";
-import { filesBelow, statIfPresent } from "../../os/files.js";
 import { LOST_DETAILS } from "../../snapshots/files/state.js";
 import { MAIN_TIMELINE } from "../../snapshots/format/snapshot.js";
 import { backupFile, backupFolderOf, whyNoBackup } from "../../snapshots/ignored/backup-folder.js";
+import { openBackup } from "../../snapshots/ignored/store.js";
 import { retentionOf } from "../../snapshots/prune/retention.js";
 import { describeUnfinished } from "../../snapshots/rollback/journal.js";
 import { findTimeline, nameClash } from "../../snapshots/timeline/timeline.js";
+import { withLinked } from "../../snapshots/worktree-at.js";
 import { describeAge } from "../../text/time.js";
 import { count, describeSize, some } from "../../text/words.js";
 import { hookFailureFile, hooksAreOn } from "../health/hook-state.js";
 import { lastUpkeep, upkeepDisabledBy } from "../upkeep.js";
-import { damagedRefs, emptyObjectFiles, withLostDetails } from "./damage.js";
+import { damagedRefs, withLostDetails } from "./damage.js";
+import { describeDiskUse } from "./disk-use.js";
 import { ok, problem, warning, type Check, type Finding } from "./finding.js";
 import { hooks } from "./hooks.js";
 import { leftovers } from "./leftovers.js";
@@ -78,14 +81,20 @@ const refs: Check = {
     ];
     if (findings.length > 0) return findings;
     const lost = await withLostDetails(repo);
-    const hint = "the backup keeps them as they were before, for as long as it keeps replaced refs";
+    const hint = "the backup keeps them as they were for the retention period, 30 days by default";
     return [
       lost.length > 0
         ? warning(`snapshots ${some(lost)} ${LOST_DETAILS}`, hint)
         : ok(`${count((await ourRefs(repo)).size, "ref")}, none damaged`),
     ];
   },
-  fix: repairRefs,
+  async fix(repo) {
+    const backup = await openBackup(repo);
+    const lost = backup ? await lostObjects(backup, repo).catch(() => []) : [];
+    if (backup) await restoreObjects(backup, repo, lost);
+    const restored = lost.length > 0 ? [`restored ${count(lost.length, "object")} from the backup`] : [];
+    return [...restored, ...(await withLinked(repo, repo.root, repairRefs))];
+  },
 };
 
 const name: Check = {
@@ -130,26 +139,7 @@ const retention: Check = {
   },
 };
 
-const disk: Check = {
-  name: "disk",
-  async look(repo) {
-    const input = [...(await ourRefs(repo)).values()].map((oid) => (oid ? `${oid}\n` : "")).join("");
-    // Lost objects are for the check of the refs to report.
-    const measure = ["rev-list --objects --disk-usage --missing=allow-any --ignore-missing --stdin"];
-    const [stored = "0"] = await repo.git.lines([...measure, "--not", "--branches", "--tags", "--remotes"], {
-      input,
-    });
-    const sizes = filesBelow(repo.stateDir).map(
-      (path) => statIfPresent(join(repo.stateDir, path))?.size ?? 0,
-    );
-    const state = sizes.reduce((sum, size) => sum + size, 0);
-    return [
-      ok(
-        `${describeSize(Number(stored))} in snapshots and notes, ${describeSize(state)} in caches and state`,
-      ),
-    ];
-  },
-};
+const disk: Check = { name: "disk", look: async (repo) => [ok(await describeDiskUse(repo))] };
 
 const backup: Check = {
   name: "backup",
@@ -169,7 +159,7 @@ const backup: Check = {
     return [
       fault
         ? problem(`${path} is damaged: ${fault}`, FIX)
-        : ok(`whole, ${describeSize(bytesOfBackup({ path }))} with what it shares with .git, in ${path}`),
+        : ok(`whole, ${describeSize(bytesOfBackup({ path }))} besides what it shares with .git, in ${path}`),
     ];
   },
   async fix(repo) {
@@ -178,6 +168,8 @@ const backup: Check = {
     await backUp(repo, "finish");
     // What the repository cannot mend is set aside, where `recover --list` still shows it.
     if (path && (await backupFault(repo, path))) {
+      for (const damaged of allBackups(repo.env).filter((other) => other.path === path))
+        updateProject(damaged, { isRecovered: true });
       backupFile.remove(repo);
       await backUp(repo, "finish");
     }

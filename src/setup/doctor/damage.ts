@@ -1,9 +1,8 @@
 // Finds what a power cut, or a stray `git update-ref`, did to our refs. Writes nothing.
-import { join } from "node:path";
+import { isComplete } from "../../git/connectivity.js";
 import type { Repo } from "../../git/repo.js";
-import { namesIn, statIfPresent } from "../../os/files.js";
-import { isTimelineRef, parseSnapshot } from "../../snapshots/format/snapshot.js";
 import { areDetailsLost } from "../../snapshots/files/state.js";
+import { isTimelineRef, parseSnapshot } from "../../snapshots/format/snapshot.js";
 import { readableCommit } from "../../snapshots/timeline/stray-commits.js";
 import { allTimelines, walkBack } from "../../snapshots/timeline/timeline.js";
 import { ourRefs, timelineOf } from "./our-refs.js";
@@ -12,32 +11,6 @@ export interface DamagedRef {
   ref: string;
   value: string | undefined;
   fault: string;
-}
-
-/** Git takes such a file for the object, and so never writes that object again. */
-export function emptyObjectFiles(repo: Repo): string[] {
-  const objects = join(repo.commonDir, "objects");
-  return namesIn(objects)
-    .filter((name) => /^[0-9a-f]{2}$/.test(name))
-    .flatMap((name) => namesIn(join(objects, name)).map((rest) => join(objects, name, rest)))
-    .filter((file) => /[0-9a-f]{38}$/.test(file) && statIfPresent(file)?.size === 0);
-}
-
-/** Whether git has all that these lead to. What a partial clone may fetch later counts as there. */
-export async function isComplete(
-  repo: Repo,
-  revisions: readonly string[],
-  withFiles = true,
-): Promise<boolean> {
-  const args = [
-    "rev-list",
-    ...(withFiles ? ["--objects"] : []),
-    "--quiet",
-    "--missing=allow-promisor",
-    ...revisions,
-    "--",
-  ];
-  return await repo.git.succeeds(args, { accept: [1, 128] });
 }
 
 async function faultOf(repo: Repo, ref: string, value: string | undefined): Promise<string | undefined> {

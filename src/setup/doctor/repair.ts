@@ -1,6 +1,8 @@
 // Points each damaged ref at the best that is left. Only empty files are ever deleted.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { isComplete } from "../../git/connectivity.js";
+import { emptyObjectFiles } from "../../git/loose-objects.js";
 import type { Commit } from "../../git/objects.js";
 import { unescapeRefName } from "../../git/ref-names.js";
 import { moveRefs } from "../../git/refs.js";
@@ -25,7 +27,7 @@ import {
 } from "../../snapshots/timeline/stray-commits.js";
 import { readSnapshot, walkBack } from "../../snapshots/timeline/timeline.js";
 import { count, some } from "../../text/words.js";
-import { damagedRefs, emptyObjectFiles, isComplete, type DamagedRef } from "./damage.js";
+import { damagedRefs, type DamagedRef } from "./damage.js";
 import { ourRefs, RESCUED, timelineOf } from "./our-refs.js";
 import { relink } from "./salvage.js";
 

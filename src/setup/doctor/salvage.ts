@@ -1,7 +1,7 @@
 // Strings the intact commits of a damaged chain together again.
+import { isComplete } from "../../git/connectivity.js";
 import type { Commit } from "../../git/objects.js";
 import type { ObjectWriter } from "../../git/writer.js";
-import { isComplete } from "./damage.js";
 
 export interface Relinked {
   /** Oldest first. Hashes change after a gap; snapshot ids never do. */

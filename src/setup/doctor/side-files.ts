@@ -28,7 +28,7 @@ import { hookFailureFile } from "../health/hook-state.js";
 import { hookWatchFile } from "../health/hook-watch.js";
 import { installFile } from "../install-file.js";
 import { emptyRecord, withSetupLock, writeRecord } from "../record.js";
-import { upkeepFile } from "../upkeep-file.js";
+import { garbageFile, upkeepFile } from "../upkeep-file.js";
 
 /** Among this worktree's files and the common ones. */
 export function damagedSideFiles(place: Place): SideFile<unknown>[] {
@@ -50,6 +50,7 @@ export function damagedSideFiles(place: Place): SideFile<unknown>[] {
     recoveringFile,
     installFile,
     upkeepFile,
+    garbageFile,
     hookWatchFile,
     discoveryCache,
     hashesCache,

@@ -28,10 +28,18 @@ export function callLine(event: string, args = ' "$@"'): string {
   return `${locate(event)}; test ! -f "$checkpoint_hook" || sh "$checkpoint_hook"${args} || ${STOP_FOR_A_GATE}`;
 }
 
-/** For every repository, so it runs no file of one. It leaves a repository that had `init` to its own hooks. */
+/**
+ * For every repository, so it runs no file of one. It leaves a repository that had `init` to its own hooks, and starts
+ * the program only where an agent has worked or there are rules. A push may be of any branch, with its own rules.
+ */
 export function globalCallLine(event: string): string {
-  const isSetUp = 'test -f "$(git rev-parse --git-common-dir)/checkpoint/installed.json"';
-  return `! command -v git-checkpoint >/dev/null || ${isSetUp} || git checkpoint hook git ${event} "$@" || ${STOP_FOR_A_GATE}`;
+  const isSetUp = 'test -f "$checkpoint_dir/checkpoint/installed.json"';
+  const hasAgent =
+    'checkpoint_use=; for checkpoint_at in "$checkpoint_dir" "$checkpoint_dir"/worktrees/*; do test ! -d "$checkpoint_at/checkpoint/conversations" || checkpoint_use=1; done';
+  const tips = event === "pre-push" ? "HEAD $(git rev-parse --branches)" : "HEAD";
+  const hasRules = `for checkpoint_at in ${tips}; do git ls-tree --full-tree --name-only $checkpoint_at 2>/dev/null; done | grep -qiE '^[.]checkpoint[.]ya?ml$'`;
+  const isWanted = `{ test -n "$checkpoint_use" || ${hasRules}; }`;
+  return `command -v git-checkpoint >/dev/null || return 0; checkpoint_dir=$(git rev-parse --git-common-dir); ${hasAgent}; ${isSetUp} || ! ${isWanted} || git checkpoint hook git ${event} "$@" || ${STOP_FOR_A_GATE}`;
 }
 
 const FEED_REFS = `printf '%s\\n' "$checkpoint_refs" | sed '/^$/d'`;

@@ -46,7 +46,7 @@ export async function areDetailsLost(repo: Repo, tree: string | undefined): Prom
 }
 
 export const LOST_DETAILS =
-  "have lost their details (prompts, staged state, permissions), as after `git filter-repo`; their files are still there";
+  "have lost their details and perhaps files, as after `git filter-repo`; `git checkpoint recover` brings them back from the backup";
 
 export async function readDetails(repo: Repo, tree: string | undefined): Promise<Details> {
   if (await areDetailsLost(repo, tree)) {

@@ -16,6 +16,8 @@ export const backupFile = sideFile({
   schema: () =>
     v.object({
       name: matching(/^\w[\w-]*$/),
+      /** Of the git folder that this file was written for, so that a copy can be told from it. */
+      folderId: v.optional(v.string()),
       /** The last failure, until a later attempt succeeds. */
       failure: v.optional(
         v.object({

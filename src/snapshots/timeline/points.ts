@@ -2,14 +2,15 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { CheckpointError, usageError } from "../../errors.js";
 import type { CommitId } from "../../git/objects.js";
+import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { describeAge, parseTime } from "../../text/time.js";
 import { firstLine, some } from "../../text/words.js";
-import { stateOf, stateOfCommit, type State } from "../files/state.js";
+import { areDetailsLost, stateOf, stateOfCommit, type State } from "../files/state.js";
 import { ID_LENGTH, type SnapshotId } from "../format/ids.js";
-import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
+import { isTimelineRef, parseSnapshot, WORKTREE_TIMELINE, type SnapshotRecord } from "../format/snapshot.js";
 import { TimelineIndex } from "./index-file.js";
-import { allTimelines, readSnapshot, type Timeline } from "./timeline.js";
+import { allTimelines, readSnapshot, readTimeline, type Timeline } from "./timeline.js";
 
 /** Something to look at or return to: a snapshot, or an ordinary commit. */
 export interface Point extends State {
@@ -90,6 +91,20 @@ async function findRevision(timeline: Timeline, text: string): Promise<Point | u
   return status === 0 ? pointAt(repo, stdout.toString().trim()) : undefined;
 }
 
+/** A program that rewrites history keeps a snapshot's id and changes its files. Once recovered, the id means the original. */
+async function asRecovered(repo: Repo, record: SnapshotRecord): Promise<SnapshotRecord> {
+  for (const ref of [...(await listRefs(repo, `${WORKTREE_TIMELINE}recovered-*`)).keys()].filter(
+    isTimelineRef,
+  )) {
+    const original = (await named(await readTimeline(repo, ref), record.id)).find(
+      ({ id }) => id === record.id,
+    );
+    if (original && (original.tree !== record.tree || (await areDetailsLost(repo, record.details))))
+      return original;
+  }
+  return record;
+}
+
 export async function findPoint(timeline: Timeline, text: string): Promise<Point | undefined> {
   const { repo } = timeline;
   const time = parseTime(text, Date.now());
@@ -107,7 +122,7 @@ export async function findPoint(timeline: Timeline, text: string): Promise<Point
         `type ${record.id} for the snapshot, or ${text}^0 for the revision`,
       );
     }
-    if (record) return pointOf(repo, record);
+    if (record) return pointOf(repo, await asRecovered(repo, record));
   }
   return (await findRevision(timeline, text)) ?? findAncestor(timeline, text);
 }

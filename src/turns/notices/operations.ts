@@ -5,10 +5,11 @@ import { isSameContent } from "../../snapshots/files/diff.js";
 import type { State } from "../../snapshots/files/state.js";
 import { View, type FileState } from "../../snapshots/files/view.js";
 import type { SnapshotId } from "../../snapshots/format/ids.js";
+import { backupFolderOf } from "../../snapshots/ignored/backup-folder.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { allTimelines } from "../../snapshots/timeline/timeline.js";
-import { ownerOf } from "../../snapshots/timeline/worktrees.js";
-import { count, inertLine, some } from "../../text/words.js";
+import { allWorktrees, ownerOf } from "../../snapshots/timeline/worktrees.js";
+import { count, inertLine, shellWord, some } from "../../text/words.js";
 import { History } from "../history.js";
 
 const NAMED_FILES = 40;
@@ -52,10 +53,18 @@ export async function removedWorktreeNotice(
   root: string,
   conversation: string | undefined,
 ): Promise<string | undefined> {
+  // After `rm -rf`, git still has the worktree on record.
+  const own = allWorktrees(repo).find((worktree) => worktree.root === root)?.state.stateDir;
   const orphans = (await allTimelines(repo)).filter(
-    ({ ref, tip }) => !ownerOf(repo, ref) && tip!.conversation === conversation,
+    ({ ref, tip }) =>
+      [undefined, own].includes(ownerOf(repo, ref)?.stateDir) && tip!.conversation === conversation,
   );
   const last = orphans.map(({ tip }) => tip!).sort((a, b) => compareText(b.time, a.time))[0];
   if (!last || last.tree === (await repo.objects.treeOf(last.head))) return undefined;
-  return `The worktree ${inertLine(root)} is gone, and it had uncommitted work. That is in snapshot ${last.id}: \`git checkpoint log --all\` lists its snapshots, and \`git checkpoint rollback ${last.id} -- <path>\` brings a file here.`;
+  const way = backupFolderOf(repo)
+    ? `\`git checkpoint recover ${shellWord(root)}\` brings it back`
+    : `\`git checkpoint log --all\` lists its snapshots, and \`git checkpoint rollback ${last.id} -- <path>\` brings a file here`;
+  return inertLine(
+    `The worktree ${root} is gone, and it had uncommitted work. That is in snapshot ${last.id}: ${way}.`,
+  );
 }

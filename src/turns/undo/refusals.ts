@@ -1,6 +1,7 @@
 // Why a step is not taken back, each time with the commands that lead on.
 import { CheckpointError } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
+import { relativePath } from "../../os/platform.js";
 import { Disk } from "../../snapshots/capture/disk.js";
 import { isSameFile } from "../../snapshots/files/diff.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
@@ -9,6 +10,7 @@ import type { RefChange } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { isUnderWay } from "../../snapshots/git-moves.js";
+import { backupFolderOf } from "../../snapshots/ignored/backup-folder.js";
 import type { PatchPlan } from "../../snapshots/patch/apply.js";
 import { netChanges, type Patch } from "../../snapshots/patch/patch.js";
 import { isEmpty, refuseDuringGitOperation } from "../../snapshots/rollback/operation.js";
@@ -78,10 +80,15 @@ export async function leftAloneError(
       `to take them back there, first run \`git switch ${shellWord(branch)}\`; ${onward}`,
     );
   const offers: string[] = [];
-  for (const { path } of files.skipped
+  for (const { path, reason } of files.skipped
     .filter((entry) => !new Disk(repo.root).peek(entry.path))
     .slice(0, OFFERED_COPIES)) {
-    const copy = start && (await lastCopyOf(repo, start, path));
+    const isRepository = reason === "repository-gone";
+    if (isRepository && backupFolderOf(repo))
+      offers.push(
+        `\`git checkpoint recover ${shellWord(relativePath(repo.cwd, `${repo.root}/${path}`))}\` brings it back, with its uncommitted work`,
+      );
+    const copy = start && !isRepository && (await lastCopyOf(repo, start, path));
     if (copy)
       offers.push(
         `the last copy of ${path} is from ${describeAge(copy.time)}: \`${rollbackCommand(repo, repo.cwd, copy.id, [path])}\``,
