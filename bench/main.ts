@@ -21,6 +21,7 @@ import { prepareHome, sh, TREES, type TreeName } from "./setup.js";
 import { startUp } from "./start-up.js";
 import { warm, warmMemory } from "./warm.js";
 import { watch } from "./watch.js";
+import { year } from "./year.js";
 
 const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = {
   peers,
@@ -42,6 +43,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   changes,
   growth,
   secrets,
+  year,
   watch,
   page,
 };

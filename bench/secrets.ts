@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { markdownTable } from "../scripts/reference.js";
+import { attempt } from "../src/errors.js";
 import { mask } from "../src/secrets/mask.js";
 import { madeUpSecrets } from "./made-up-secrets.js";
 import { HOME, sh } from "./setup.js";
@@ -44,7 +45,7 @@ function realTexts(): Record<"prompts" | "commands", Set<string>> {
   const blobs = sh(clone, ["git", "ls-tree", "-r", BRANCH]).matchAll(/ (\w+)\t.*full\.jsonl$/gm);
   for (const blob of new Set([...blobs].map(([, oid]) => oid!).filter((oid) => present.has(oid))))
     for (const line of sh(clone, ["git", "cat-file", "blob", blob]).match(/^\{.*\}$/gm) ?? []) {
-      const { type, isMeta, message } = JSON.parse(line) as Entry;
+      const { type, isMeta, message } = attempt(() => JSON.parse(line) as Entry) ?? {};
       const content = message?.content ?? [];
       if (typeof content !== "string") {
         for (const { name, input } of content)

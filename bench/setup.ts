@@ -101,5 +101,7 @@ export function freshRepository(tree: TreeName, owner: string): string {
   sh(folder, ["git", "update-ref", "--stdin"], ours);
   sh(folder, ["git", "checkout", "-q", "-f", "-B", "main", "import"]);
   sh(folder, ["git", "clean", "-qxdf"]);
+  // As in a clone, a remote has the history.
+  sh(folder, ["git", "update-ref", "refs/remotes/origin/main", "import"]);
   return folder;
 }

@@ -44,7 +44,9 @@ const RECIPES = {
   },
 
   async "I hit the usage limit"({ repo, agent }, follow) {
-    repo.write({ "../bin/codex": { content: '#!/bin/sh\necho "$@" >../briefing\n', mode: 0o755 } });
+    repo.write({
+      "../bin/codex": { content: '#!/bin/sh\ncat "$GIT_CHECKPOINT_RESUMED" >../briefing\n', mode: 0o755 },
+    });
     await agent.prompt("Share the counters through Redis");
     await agent.edit("src/redis.js", "half done\n");
     await agent.send("StopFailure", { error: "rate_limit" });

@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { allObjects, backupOf, outside, position, project } from "../backup/support.js";
 import { killTrial } from "./kills.js";
 import { LIMIT, LONG, SEED } from "./runs.js";
+import { expectExplained } from "./trial.js";
 
 const PRIVATELY = ["--map-root-user", "--mount"];
 const canMount = spawnSync("unshare", [...PRIVATELY, "mount", "-t", "tmpfs", "tmpfs", tmpdir()]).status === 0;
@@ -113,5 +114,37 @@ test.skipIf(!canMount).each(LONG ? Array.from({ length: 50 }, (_, at) => at * 4)
     lose();
     outside(repo).json("recover", repo.dir);
     expect(repo.files()).toEqual(files);
+  },
+);
+
+const IN_A_SMALL_FOLDER = `
+  repo=$1 free=$2; shift 2
+  mkdir "$repo"
+  mount -t tmpfs -o size=$((free + 4))k,mode=755 tmpfs "$repo"
+  status=0
+  "$@" || status=$?
+  cp -a "$repo" result
+  exit $status`;
+
+test.skipIf(!canMount).each(LONG ? Array.from({ length: 50 }, (_, at) => at * 4) : [8, 72])(
+  "a recover with %i KiB free says that the disk is full, and finishes when there is room",
+  LIMIT,
+  async (free) => {
+    const { repo, lose, runHook, expectRecovery } = await atWork();
+    await runHook();
+    lose();
+    const command = [repo.dir, String(free), process.execPath, repo.binary, "--json", "recover", repo.dir];
+    const outcome = outside(repo).exec("unshare", [
+      ...PRIVATELY,
+      "sh",
+      "-ec",
+      IN_A_SMALL_FOLDER,
+      "sh",
+      ...command,
+    ]);
+    outside(repo).sh(`rmdir '${repo.dir}'; mv result '${repo.dir}'`);
+    expectExplained(outcome, /disk is full|ENOSPC/, `${free} KiB free`);
+    if (!LONG) expect(outcome.status).toBe(1);
+    expectRecovery();
   },
 );

@@ -41,6 +41,7 @@ const MOVE = fc.oneof(
   move(2, "rollback", choice, fc.boolean()),
   move(1, "prune"),
   move(1, "deleteCache"),
+  move(1, "loseAndRecover", fc.constantFrom("project", "git folder")),
   move(1, "passDays", fc.constantFrom(1, 4, 40)),
 );
 

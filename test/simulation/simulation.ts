@@ -6,7 +6,18 @@
 //   4. Every reader names the same files and authors for a turn.
 //   5. Every command that a hint offers works.
 import { expect, vi } from "vitest";
-import { log, readFile, redo, restore, revert, rollback, save, show, undo } from "../../src/index.js";
+import {
+  log,
+  readFile,
+  recover,
+  redo,
+  restore,
+  revert,
+  rollback,
+  save,
+  show,
+  undo,
+} from "../../src/index.js";
 import { Agent } from "../support/agent.js";
 import { blame, prune, turnView } from "../support/internals.js";
 import { authorOf, Model, turnsOf, without } from "./model.js";
@@ -242,6 +253,29 @@ export class Simulation {
     for (const turn of this.turns) turn.isPruned = !ids.has(turn.id);
     this.hasDropped ||= this.turns.some(({ isPruned }) => isPruned);
     await this.checkDestroyed(this.destroyed);
+  }
+
+  /** After a save, the project or its git folder is deleted. What does not come back has to be named. */
+  async loseAndRecover(what) {
+    for (const who of Object.keys(this.agents)) await this.endTurn(who, "reply");
+    await this.passDays(1);
+    const { repo } = this;
+    const position = () =>
+      ["-C .", "-C lib"].map((place) =>
+        repo.sh(
+          `git ${place} for-each-ref refs/heads; git ${place} stash list; git ${place} ls-files --stage`,
+        ),
+      );
+    const [before, refs] = [this.project.read(), position()];
+    repo.sh(what === "project" ? 'rm -rf "$PWD"' : "rm -rf .git");
+    const { left } = await recover({ ...repo.at("..").options, folder: repo.dir });
+    const after = this.project.read();
+    for (const path of changedPaths(before, after)) {
+      expect([path, after[path]], "what did not come back").toEqual([OVERSIZED, undefined]);
+      expect(filesIn(left)).toContain(path);
+    }
+    expect(position()).toEqual(refs);
+    this.model.record("person", before, after, []);
   }
 
   /** Runs a command that changes files. `expected` gives, for each file, all that it may then hold. */

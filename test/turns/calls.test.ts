@@ -158,7 +158,7 @@ describe("other worktrees", () => {
     );
     const { id } = repo.json("log", "--all", "--", "n").snapshots[0];
     expect(repo.cli("show", id, "n").stdout).toBe("work");
-    expect(agent.told).toEqual([expect.stringContaining("log --all")]);
+    expect(agent.told).toEqual([expect.stringContaining("git checkpoint recover")]);
   });
 
   test("one that a command names is saved before it runs", async () => {
