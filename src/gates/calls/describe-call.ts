@@ -4,7 +4,7 @@ import { relative, resolve } from "node:path";
 import { userIdentity } from "../../git/identity.js";
 import { blobId, Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import type { Payload } from "../../hosts/host.js";
+import type { Payload, ToolCall } from "../../hosts/host.js";
 import { editedText, patchOf } from "../../hosts/proposal.js";
 import { relativePath } from "../../os/platform.js";
 import { renderPatch, type ShownEntry } from "../../snapshots/files/render.js";
@@ -13,7 +13,6 @@ import { some } from "../../text/words.js";
 import { contentNow, digestOf } from "../content/pins.js";
 import { toYaml } from "../storage/objects.js";
 import { hashOfFile, type HeldCall } from "./held-calls.js";
-import type { ProposedCall } from "./hold-call.js";
 
 export interface DescribedCall {
   call: HeldCall;
@@ -66,7 +65,7 @@ async function diffOf(repo: Repo, path: string, input: Payload): Promise<string 
 
 export async function describeEdit(
   repo: Repo,
-  proposed: ProposedCall,
+  proposed: { call: ToolCall; paths: string[]; isContained: boolean; cwd: string },
   input: Payload,
 ): Promise<DescribedCall> {
   const { call, paths, isContained, cwd } = proposed;
