@@ -11,8 +11,8 @@ import { ENV, HOME, sh, TOOL } from "./setup.js";
 const DAY_MS = 86_400_000;
 const DAYS = Number(process.env.BENCH_DAYS ?? 365);
 const REPORTED = [30, 60, 120, 240, DAYS];
-const CALLS_A_DAY = 4;
-/** Of a file that does not compress, and that every call writes anew. */
+const TURNS_A_DAY = 6;
+/** Of a file that does not compress, and that every turn writes anew. */
 const CHANGING_BYTES = 16 * 1024;
 
 const bytesIn = (folder: string): number =>
@@ -47,14 +47,14 @@ export async function year(): Promise<string> {
       for (const file of filesBelow(objects).map((name) => join(objects, name)))
         if (statSync(file).mtimeMs > Date.now()) utimesSync(file, seconds, seconds);
     };
-    await send("UserPromptSubmit", { prompt: "Carry on" });
-    for (let at = 0; at < CALLS_A_DAY; at++) {
+    for (let at = 0; at < TURNS_A_DAY; at++) {
+      await send("UserPromptSubmit", { prompt: `Step ${at}` });
       const call = { tool_name: "Bash", tool_input: { command: "./build" }, tool_use_id: `${day}-${at}` };
       await send("PreToolUse", call);
       writeFileSync(join(cwd, "output.bin"), randomBytes(CHANGING_BYTES));
       await send("PostToolUse", call);
+      await send("Stop");
     }
-    await send("Stop");
     backdate();
     await upkeep({ cwd, env });
     backdate();
@@ -62,7 +62,7 @@ export async function year(): Promise<string> {
     const kept = Number(sh(cwd, ["git", "rev-list", "--all", "--objects", "--disk-usage"]));
     rows.push([
       String(day),
-      ...[day * CALLS_A_DAY * CHANGING_BYTES, kept, bytesIn(objects), bytesIn(backups)].map(mib),
+      ...[day * TURNS_A_DAY * CHANGING_BYTES, kept, bytesIn(objects), bytesIn(backups)].map(mib),
     ]);
   }
   Date.now = realNow;

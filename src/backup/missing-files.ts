@@ -1,7 +1,7 @@
 // `recover`, second half: puts back the files of a snapshot that are not on disk. It overwrites none.
 import { CheckpointError, explain } from "../errors.js";
 import { missingAmong } from "../git/connectivity.js";
-import { Mode, type CommitId } from "../git/objects.js";
+import { Mode, sameEntry, type CommitId } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { workFolder } from "../git/side-paths.js";
@@ -127,12 +127,12 @@ async function differingFiles(
   return [...new Set(paths)].sort().map((path) => ({ path, reason: "differs" }));
 }
 
-/** Call with the timeline's lock held. `isOwn` says that this is the repository that the backup was made of. */
+/** Call with the timeline's lock held. `isOwn` says that this is the repository that the backup was made of. `within` is a folder. */
 export async function restoreMissing(
   recorder: Recorder,
   backup: Repo,
   commit: string,
-  isOwn: boolean,
+  { isOwn, within = "" }: { isOwn: boolean; within?: string },
 ): Promise<RestoredFiles> {
   const { repo } = recorder;
   const target = await pointAt(repo, commit);
@@ -143,8 +143,16 @@ export async function restoreMissing(
   const working = await recorder.captureReadable();
   const disk = new Disk(repo.root);
   // A database's log comes back only with that database.
+  const isMissing = (path: string): boolean =>
+    isWithin(path, within) && !disk.peek(path) && !disk.peek(databaseOf(path, () => true) ?? path);
+  // In another clone, what was committed on another branch does not belong among the files.
+  const isElsewhere = !isOwn && working.head !== null && working.branch !== target.branch;
+  const committed = isElsewhere
+    ? await repo.objects.files(await repo.objects.treeOf(target.head))
+    : undefined;
+  const saved = committed && (await repo.objects.files(target.tree));
   const covers = (path: string): boolean =>
-    !disk.peek(path) && !disk.peek(databaseOf(path, () => true) ?? path);
+    isMissing(path) && !(committed?.has(path) && sameEntry(committed.get(path), saved!.get(path)));
   const ignoredSet = await latestIgnored(backup, commit);
   const state = { ...target, ignoredSet };
   const wanted = await filesToMatch(repo, working, state, { covers, force: false });

@@ -4,7 +4,7 @@ import { missingAmong } from "../git/connectivity.js";
 import { listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
-import { readIfPresent, replaceFile, statIfPresent } from "../os/files.js";
+import { readIfPresent, removeAll, replaceFile, statIfPresent } from "../os/files.js";
 import { newId } from "../snapshots/format/ids.js";
 import { isTimelineRef, WORKTREE_TIMELINE } from "../snapshots/format/snapshot.js";
 import { stashEntries } from "../snapshots/rollback/ref-changes.js";
@@ -53,12 +53,16 @@ export async function addMissingRefs(
       })
     ).stdout.length > 0;
   const lost = await missingAmong(repo, [...(await missingAmong(backup, [...held.values()]))]);
+  const isGarbled = (ref: string): boolean =>
+    statIfPresent(join(repo.commonDir, ref))?.isFile() === true && !present.has(ref);
   const added: AddedRef[] = [];
   const marks = new Map<number, string>();
   for (const { ref: was, commit, time } of wanted) {
     if (!marks.has(time)) marks.set(time, newId());
-    // A recovery that had to leave a ref out finishes by giving it its own name.
-    const isLeftOut = isUnfinished && !present.has(was) && time === 0;
+    // A ref gets its own name if its file is garbled, or if an earlier run had to leave it out.
+    const isLeftOut =
+      !present.has(was) &&
+      (isGarbled(was) ? !added.some(({ ref }) => ref === was) : isUnfinished && time === 0);
     const name = isLeftOut ? was : nameFor(was, !present.has(was), marks.get(time)!);
     const isAdded = added.some((other) => other.was === was && other.commit === commit);
     if (name === undefined || isAdded || lost.has(commit) || (!isLeftOut && (await isReached(commit))))
@@ -79,6 +83,7 @@ export async function addMissingRefs(
   const boundaries = added.length > 0 && readIfPresent(join(backup.commonDir, "shallow"));
   if (boundaries && !statIfPresent(join(repo.commonDir, "shallow")))
     replaceFile(join(repo.commonDir, "shallow"), boundaries);
+  for (const { ref, was } of added) if (ref === was) removeAll(join(repo.commonDir, ref));
   await moveRefs(
     new ObjectWriter(repo),
     added.map(({ ref, commit }) => ({ ref, from: undefined, to: commit })),

@@ -12,11 +12,13 @@ import { checkVersion, findGit } from "../git/version.js";
 import { makeFolder, replaceFile, statIfPresent } from "../os/files.js";
 import { pathsOf } from "../os/paths.js";
 import { isBelow, relativePath } from "../os/platform.js";
+import { readDetails } from "../snapshots/files/state.js";
 import { KEEP_SUFFIX } from "../snapshots/format/snapshot.js";
 import { backupFolderOf } from "../snapshots/ignored/backup-folder.js";
+import { openBackup } from "../snapshots/ignored/store.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { pointAt } from "../snapshots/timeline/points.js";
-import { readTimeline, timelineNameFile } from "../snapshots/timeline/timeline.js";
+import { readTimeline, timelineNameFile, walkBack } from "../snapshots/timeline/timeline.js";
 import { worktreesIn } from "../snapshots/timeline/worktrees.js";
 import { shellWord } from "../text/words.js";
 import { knownWorktrees } from "./deleted-worktrees.js";
@@ -122,7 +124,9 @@ async function restoreFiles(
     const { restored, left } = job.dryRun
       ? { restored: await listMissing(backup, root, commit), left: [] }
       : await withWorktree(job, root, (repo) =>
-          withRecorder(repo, (recorder) => restoreMissing(recorder, backup, commit, !isGone(found))),
+          withRecorder(repo, (recorder) =>
+            restoreMissing(recorder, backup, commit, { isOwn: !isGone(found) }),
+          ),
         );
     const fromTop = (path: string): string =>
       root === folder ? path : relativePath(folder, `${root}/${path}`);
@@ -278,7 +282,7 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
     isGone(backup) || recoveringFile.read(placeAt(backup.project.commonDir)) !== undefined;
   for (const inner of all.filter((backup) => backup.project.outer === found.name && isDue(backup))) {
     const path = relativePath(folder, inner.project.folder);
-    if (!nestedIn(found).has(path)) continue;
+    if (!nestedIn(found).has(path) && !statIfPresent(join(inner.project.folder, ".git"))) continue;
     const { restored, left, commands, damaged } = await recoverFrom(inner, inner.project.folder, job);
     for (const file of restored) recovery.restored.push(`${path}/${file}`);
     for (const file of left) recovery.left.push({ ...file, path: `${path}/${file.path}` });
@@ -286,6 +290,24 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
     recovery.damaged.push(...damaged.map((ref) => `${ref} in ${path}`));
   }
   return recovery;
+}
+
+/** A nested repository's ignored files are in the outer backup. Resolves to those that it has put back. */
+async function ignoredOfNested({ project }: Backup, job: Job): Promise<string[]> {
+  const outer = allBackups(job.env ?? process.env).find(({ name }) => name === project.outer);
+  if (!outer || isGone(outer)) return [];
+  const within = relativePath(outer.project.folder, project.folder);
+  return withWorktree(job, outer.project.folder, (repo) =>
+    withRecorder(repo, async (recorder) => {
+      const backup = await openBackup(repo);
+      for await (const { commit, details } of walkBack(repo, (await recorder.timeline()).tip))
+        if (backup && pathsOf((await readDetails(repo, details)).nested).includes(within)) {
+          const { restored } = await restoreMissing(recorder, backup, commit, { isOwn: true, within });
+          return restored.map((path) => path.slice(within.length + 1));
+        }
+      return [];
+    }),
+  );
 }
 
 /** `asked` is any folder of the project, as it was. */
@@ -300,5 +322,9 @@ export async function recoverProject(asked: string, job: Job): Promise<Recovery>
     );
   // A repository that was made in the place of a lost one may have a backup of its own by now.
   const earlier = backups.find((backup) => isGone(backup) && !backup.project.isRecovered);
-  return recoverFrom((await opensAt(job, newest.project.folder)) ? (earlier ?? newest) : newest, asked, job);
+  const found = (await opensAt(job, newest.project.folder)) ? (earlier ?? newest) : newest;
+  const wasGone = isGone(found);
+  const recovery = await recoverFrom(found, asked, job);
+  if (wasGone && !job.dryRun) recovery.restored.push(...(await ignoredOfNested(found, job)));
+  return recovery;
 }

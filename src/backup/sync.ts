@@ -4,15 +4,16 @@ import { attempt } from "../errors.js";
 import { startInBackground } from "../git/background.js";
 import { gitFolderTime } from "../git/file-clock.js";
 import { lfsStore } from "../git/lfs.js";
-import { readHead } from "../git/refs.js";
+import { currentBranch, readHead } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
 import { crc32 } from "../os/bytes.js";
 import { filesBelow, namesIn, readIfPresent, removeAll, replaceFile, statIfPresent } from "../os/files.js";
 import { isHeld, withLock } from "../os/lock.js";
+import { isBelow, relativePath } from "../os/platform.js";
 import { signatureOfAll } from "../os/stat-cache.js";
 import { readDetails } from "../snapshots/files/state.js";
-import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import { MAIN_TIMELINE, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import {
   BACKUP_PATIENCE_MS,
   backupFile,
@@ -26,7 +27,8 @@ import {
 import { openNested } from "../snapshots/nested.js";
 import { retentionOf } from "../snapshots/prune/retention.js";
 import { shortKey } from "../snapshots/timeline/index-file.js";
-import { findTimeline } from "../snapshots/timeline/timeline.js";
+import { findTimeline, timelineNameFile } from "../snapshots/timeline/timeline.js";
+import { allWorktrees, worktreesIn } from "../snapshots/timeline/worktrees.js";
 import { packUnpushed, replaceLinks } from "./links.js";
 import { Copier, copyLfs, copyObjects, lfsStoreOfBackup } from "./objects.js";
 import { claimBackup, configOfBackup, createBackup, isClaimed, mainFolderOf } from "./ownership.js";
@@ -120,7 +122,26 @@ async function describeProject(
     timeline: ref,
   };
   const names = ["", ...namesIn(join(repo.commonDir, "worktrees"))];
-  const others = Object.entries(old?.worktrees ?? {}).filter(([name]) => names.includes(name));
+  const others = await Promise.all(
+    allWorktrees(repo)
+      .filter(({ root, gitDir }) => root !== undefined && gitDir !== repo.gitDir)
+      .map(async ({ root, gitDir, state }) => {
+        const name = gitDir === repo.commonDir ? "" : basename(gitDir);
+        const branch = await currentBranch({
+          ...repo,
+          gitDir,
+          git: repo.git.with({ env: { GIT_DIR: gitDir } }),
+        });
+        const head =
+          branch === null
+            ? await repo.objects.idOf(name ? `worktrees/${name}/HEAD` : "main-worktree/HEAD")
+            : `ref: refs/heads/${branch}`;
+        const timeline = name
+          ? timelineNameFile.read(state)
+          : (old?.worktrees[name]?.timeline ?? MAIN_TIMELINE);
+        return head === undefined ? [] : [[name, { root: root!, head, timeline }] as const];
+      }),
+  );
   const removed = { ...old?.removed };
   for (const [name, { root, timeline }] of Object.entries(old?.worktrees ?? {}))
     if (timeline && timeline !== ref && (!names.includes(name) || root === repo.root))
@@ -128,7 +149,8 @@ async function describeProject(
   for (const timeline of Object.keys(removed))
     if (!(await repo.objects.idOf(timeline))) delete removed[timeline];
   const worktrees = {
-    ...Object.fromEntries(others),
+    ...Object.fromEntries(Object.entries(old?.worktrees ?? {}).filter(([name]) => names.includes(name))),
+    ...Object.fromEntries(others.flat()),
     [repo.gitDir === repo.commonDir ? "" : basename(repo.gitDir)]: own,
   };
   return {
@@ -206,13 +228,21 @@ async function copyNested(
   known: ReadonlyMap<string, string>,
   copier: Copier,
 ): Promise<Record<string, string>> {
-  const states = new Map<string, string>();
+  // The paths start at the main worktree, and each worktree keeps only its own up to date.
+  const top = mainFolderOf(repo);
+  const roots = worktreesIn(repo.commonDir)
+    .flatMap(({ root }) => root ?? [])
+    .sort((a, b) => b.length - a.length);
+  const isOthers = (key: string): boolean =>
+    (roots.find((root) => isBelow(root, join(top, key))) ?? repo.root) !== repo.root;
+  const states = new Map([...known].filter(([key]) => isOthers(key)));
   const outerName = basename(outer, ".git");
   for (const { path, head, id } of (await readDetails(repo, tip?.details)).nested) {
     const state = `${head} ${id ?? ""}`;
-    const folder = backupPath(dirname(outer), `${outerName}-${crc32(path).toString(16)}`);
-    const inner = known.get(path) === state ? undefined : await openNested(repo, path);
-    states.set(path, !inner || (await copyUnderLock(inner, folder, copier, outerName)) ? state : "");
+    const key = relativePath(top, join(repo.root, path));
+    const folder = backupPath(dirname(outer), `${outerName}-${crc32(key).toString(16)}`);
+    const inner = known.get(key) === state ? undefined : await openNested(repo, path);
+    states.set(key, !inner || (await copyUnderLock(inner, folder, copier, outerName)) ? state : "");
   }
   return Object.fromEntries(states);
 }

@@ -26,7 +26,9 @@ export function decisionCommand(decision: Decision, summary: string): Command {
       const hints = [
         ...(gate.openedBy === "call" ? [forAgent] : []),
         ...((await canShareGates(input))
-          ? ["other clones learn of it from `git checkpoint push --gates`"]
+          ? [
+              `other clones learn of it from \`git checkpoint push --gates\`${gate.openedBy === "call" ? "" : ", which also sends the files that gates have pinned"}`,
+            ]
           : []),
       ];
       return {

@@ -4,7 +4,7 @@ import type { Repo } from "../git/repo.js";
 import { escapesWorktree } from "../os/paths.js";
 import { mask } from "../secrets/mask.js";
 import { renderPatch } from "../snapshots/files/render.js";
-import { heldCallOf, isOutdatedCall, JUDGED_WHERE_MADE } from "./calls/held-calls.js";
+import { heldCallOf, IF_ERASED, isOutdatedCall, JUDGED_WHERE_MADE } from "./calls/held-calls.js";
 import { AFTER_CALL_APPROVAL, exitOf, nextStep, type GateStatus } from "./status.js";
 import { phaseAt, type Action, type Gate, type Pin } from "./storage/ledger.js";
 import { termsOf, withPhase, type Checkpoint } from "./storage/objects.js";
@@ -67,7 +67,7 @@ export function stepAfterReading({
   if (status.otherContent)
     return "the approval stands for the pinned content, and passes where that is checked out";
   if (status.phase !== "Pending") return nextStep(status);
-  if (isUnreadable) return JUDGED_WHERE_MADE;
+  if (isUnreadable) return `${JUDGED_WHERE_MADE}; ${IF_ERASED}`;
   if (status.openedBy === "call" && artifacts[0]?.state === "changed")
     return `the file has changed since, so an approval would be stale; ${nextStep({ ...status, stale: true })}`;
   const commands = termsOf(object).actions.map(

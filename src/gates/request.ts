@@ -63,7 +63,7 @@ async function refuseSecrets(
   throw new CheckpointError(
     "secret-found",
     `an artifact may hold a secret: ${some(places)}`,
-    `take it out; if it is none, ${byHand ? `open the gate with \`${byHand} ${flags}\`` : `add \`${flags}\``}`,
+    `take it out; if it is none, ${byHand ? `open the gate with \`${byHand} ${flags}\`` : `add \`${flags}\``}. A gate keeps its files for good, and a push of it stops at them again`,
   );
 }
 

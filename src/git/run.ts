@@ -49,6 +49,13 @@ export function failureOf(command: string, stderr: string): CheckpointError {
   const full =
     /No space left|Disk quota|Out of diskspace|unable to write file [^:]*$|couldn't write '.*\.lock'$/m;
   if (full.test(stderr)) return diskFullError(error.message, error);
+  if (/not a git repository: /.test(stderr) && command !== "rev-parse" && command !== "config")
+    return new CheckpointError(
+      "git-failed",
+      error.message,
+      "if .git is damaged, `git checkpoint recover` rebuilds it from the backup",
+      error,
+    );
   const [, unfetched] = /could not fetch (\w+) from promisor remote/.exec(stderr) ?? [];
   if (unfetched)
     return new CheckpointError(

@@ -39,8 +39,22 @@ const PATTERNS: [rule: string, pattern: RegExp, isSecret: (value: string) => boo
   ["sql-password", /\b(?:with(?: [a-z]{1,20}){0,3} password|identified by) +'([^'\n]{1,200})'/dgi, isLiteral],
 ];
 
-const ASSIGNMENT =
-  /(pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|key)\\?["']?( ?:?= ?|: ?)(?![=>:])(?:\\?"([^"\n]{0,500}?)\\?"|'([^'\n]{0,500})'|([^\s"'`,;&\\]{1,500}))/dgi;
+const NAME_ENDING = "pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|key";
+/** What can stand between a name and its value. */
+const SIGNS = [
+  String.raw`(?:: \w{1,20})? ?:?= ?`, // `name = value`, with or without a type
+  String.raw`:\** ?`, // `name: value`, and Markdown's `**Name:** value`
+  String.raw`(?<=[A-Z_]{4}["']), ?(?=["'])`, // `define('NAME', 'value')`
+  String.raw`\r?\n +value: `, // A list of names and values in YAML
+  String.raw`>(?=[^<\s]{1,200}</)`, // `<name>value</name>`
+  String.raw`(?<=(?:\bENV \w{1,40}|\blogin \S{1,60} password|\bconfig (?:--\w{1,10} )?\w{1,40}\.\w{1,40})) `, // A Dockerfile, `.netrc`, `git config`
+];
+/** In quotes of any kind, or bare. In `${NAME:-value}`, the value is the default. */
+const VALUE = String.raw`\\?"([^"\n]{0,500}?)\\?"|'([^'\n]{0,500})'|\x60([^\x60\s]{1,500})\x60|\$\{\w{1,80}:-([^\s}]{1,500})\}|([^\s"'\x60,;&\\<]{1,500})`;
+const ASSIGNMENT = new RegExp(
+  String.raw`(${NAME_ENDING})\\?["']?\]?(${SIGNS.join("|")})(?![=>:])(?:${VALUE})`,
+  "dgi",
+);
 /** Whatever value such a name has is a secret. Any other name, such as `cache_key` or `max_token`, needs a random one. */
 const PASSWORD_NAME = /pass(word|wd|phrase)$|[a-z][_-](pass|pwd)$|^(Pwd|SSHPASS)$/i;
 const KEY_NAME =
@@ -51,28 +65,38 @@ const NO_SECRET_NAME =
 /** Without quotes, a value may be code: a call, a member, a type, or a variable that is named for what it holds. */
 function isCode(value: string, isSetting: boolean, next: string): boolean {
   if (/^[\w.]*[([<]|^[!*&([{]|^\/.*[[(^]|^[a-z_]\w*(\??\.[a-z_]\w*)+\W*$/i.test(value)) return true;
-  const isName = /^[a-z_-]+[).:\]}?!*]*$/i.test(value);
+  const isName = /^[a-z_-]+[).:\]}?!*]*$/i.test(value) || /^[a-z]+\d*([A-Z][a-z]+)+$/.test(value);
   return isName && (!isSetting || /pass|pwd|secret|token|key|\)$/i.test(value) || next === ",");
 }
 
 function assignments(text: string): Match[] {
   return [...text.matchAll(ASSIGNMENT)].flatMap((match): Match | [] => {
-    const { 1: ending = "", 2: sign, 5: bare, index, indices } = match;
-    const group = [3, 4, 5].find((at) => match[at] !== undefined)!;
+    const { 1: ending = "", 2: sign, 7: bare, index, indices } = match;
+    const group = [3, 4, 5, 6, 7].find((at) => match[at] !== undefined)!;
     const [value, [start, end]] = [match[group]!, indices![group]!];
     const lead = text.slice(Math.max(0, index - 40), index);
     const name = /[\w-]*$/.exec(lead)![0] + ending;
     const isPath = /^(\.{0,2}|~)\/[\w./-]*$/.test(value) && !isRandom(value);
-    if (!isLiteral(value) || isPath || value.startsWith("pk_")) return [];
+    const isProse = /\s/.test(value) && new RegExp(NAME_ENDING, "i").test(value);
+    // A list of variables' names has the form of `define`.
+    const isNextName = sign!.startsWith(",") && (/^[A-Z\d_]+$/.test(value) || name !== name.toUpperCase());
+    if (!isLiteral(value) || isPath || isProse || isNextName || value.startsWith("pk_")) return [];
     if (NO_SECRET_NAME.test(name) && name !== "Pwd") return [];
     // A setting is `name=value`, or in YAML a line of its own with one word.
 
     const isSetting =
       sign === "=" ||
+      /^\s$|^>|value/.test(sign!) ||
       (sign === ": " &&
         /(^|\n) *[\w-]*$/.test(lead) &&
         /^[a-z-]{6,}\r?(\n|$)/.test(text.slice(start, end + 2)));
-    if (bare !== undefined && isCode(bare, isSetting, text[end] ?? "") && !isRandom(bare)) return [];
+    // An environment variable's value is no code, unless it is plainly a call or a lookup.
+    const isVariable =
+      sign === "=" &&
+      name === name.toUpperCase() &&
+      !/\($|\(\)|\[$|env\b|pass|pwd|secret|token|key/i.test(value);
+    if (bare !== undefined && !isVariable && isCode(bare, isSetting, text[end] ?? "") && !isRandom(bare))
+      return [];
     if (PASSWORD_NAME.test(name)) return { rule: "password", start, end };
     const isNamedSo = KEY_NAME.test(name) || /^[A-Z\d_]*TOKEN$/.test(name);
     const isSecret = isNamedSo ? value.length >= 6 && !/^\d{1,9}$/.test(value) : isRandom(value);

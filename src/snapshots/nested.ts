@@ -42,7 +42,11 @@ function isCovered(folder: string): boolean {
   if (!statIfPresent(join(folder, ".git"))) return false;
   const gitDir = gitFolderOf(folder);
   const settings = ["config", "config.worktree"].map((name) => readIfPresent(join(gitDir, name))).join("\n");
-  return !statIfPresent(join(gitDir, "commondir")) && !/\[\s*(filter|include)/i.test(settings);
+  return (
+    statIfPresent(join(gitDir, "HEAD")) !== undefined &&
+    !statIfPresent(join(gitDir, "commondir")) &&
+    !/\[\s*(filter|include)/i.test(settings)
+  );
 }
 
 /** The files that an entry stands for. Nothing if that repository no longer has them. */

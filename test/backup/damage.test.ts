@@ -145,3 +145,54 @@ describe.skipIf(spawnSync("git", ["lfs", "version"]).status !== 0)("with lfs.sto
     expect([repo.read("one.bin"), repo.read("x")]).toEqual(["\0one", "x"]);
   });
 });
+
+describe("with a submodule and a linked worktree", () => {
+  async function both() {
+    const { repo, agent } = project();
+    repo.sh(`git init -q ../lib; (cd ../lib; echo .env > .gitignore; git add .; git commit -qm lib)
+      git submodule add -q ../lib lib; git commit -qm lib; echo KEY=lib > lib/.env
+      git worktree add -q ../unseen; git worktree add -q ../seen; echo work > ../unseen/n`);
+    await agent.turn("Work", "echo x > x");
+    repo.at("../seen").write({ w: "work" }).json("save");
+    return repo;
+  }
+
+  test("all work again after .git is recovered", async () => {
+    const repo = await both();
+    repo.sh("rm -rf .git");
+    repo.json("recover");
+    expect(
+      [".", "../unseen", "../seen", "lib"].map((folder) => repo.at(folder).git("status", "--short")),
+    ).toEqual(["?? x", "?? n", "?? w", ""]);
+  });
+
+  test("the submodule alone comes back with its ignored files", async () => {
+    const repo = await both();
+    repo.sh("rm -rf lib .git/modules; git checkpoint");
+    expect(repo.json("recover", "lib").restored).toContain(".env");
+    expect(repo.read("lib/.env")).toBe("KEY=lib\n");
+    repo.sh("rm -rf .git");
+    repo.json("recover");
+    expect(repo.git("status", "--short")).toBe("?? x");
+  });
+});
+
+test
+  .skipIf(process.env.TEST_REF_FORMAT === "reftable")
+  .each([": > .git/refs/heads/main", "echo junk > .git/HEAD"])("recover mends `%s`", async (script) => {
+  const { repo, agent } = project();
+  await agent.turn("Work", { x: "x" });
+  repo.sh(script);
+  repo.json("recover");
+  expect(repo.git("status", "-sb")).toBe("## main\n?? x");
+});
+
+test("in a fresh clone, a file that was committed on another branch stays on that branch", async () => {
+  const { repo, agent } = project();
+  repo.sh("git clone -q --bare . ../remote; git switch -qc feat");
+  repo.commit({ f: "on feat" });
+  await agent.turn("Work", { x: "x" });
+  outside(repo).sh("rm -rf repo; git clone -q remote repo");
+  repo.json("recover");
+  expect([repo.git("status", "--short"), repo.git("show", "recovered/feat:f")]).toEqual(["?? x", "on feat"]);
+});

@@ -18,13 +18,13 @@ test.each(["true", "false"])(
   async (value) => {
     const repo = withRemote(project());
     repo.git("config", "checkpoint.recordPrompts", value);
-    await run(repo, "echo heron | sudo -u walnut npm publish");
+    await run(repo, "echo heron | env -u walnut npm publish --password=Tr0ub;walnut");
     await write(repo, "migrations/keys.local", "private words");
     await write(repo, "migrations/2.sql", `harmless\n${KEY.text}\n`);
     repo.json("push", "--gates");
     for (const gitDir of [".git", "../remote"])
       expect(allObjects(repo, gitDir)).not.toMatch(/heron|walnut|private words|harmless|PRIVATE KEY/);
-    expect(stored(repo)).toMatch(/An edit of migrations\/2.sql.*A command that runs echo, sudo, npm/s);
+    expect(stored(repo)).toMatch(/An edit of migrations\/2.sql.*A command that runs echo, env, npm/s);
     expect(repo.sh("stat -c %a .git/checkpoint/held-calls/* | sort -u")).toBe("600");
   },
 );

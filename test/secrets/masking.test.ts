@@ -20,6 +20,7 @@ test.each([0, 1, 2, 3, 4])(
 
 test.each([
   ["curl -u a:pw https://x.test", "curl -u a:[masked] https://x.test"],
+  ["**Password:** Sx21aKq9", "**Password:** [masked]"],
   ["mysql -ppw shop", "mysql -p[masked] shop"],
   ["sudo mysql -u mysql -p'two words' shop", "sudo mysql -u mysql -p'[masked]' shop"],
   ["docker login -p pw && make", "docker login -p [masked] && make"],
@@ -39,6 +40,8 @@ test.each([
   "Fix the token: expiry is ignored in task-queue-worker-module",
   'TOKEN="$(cat t; ./other)" ./deploy --s3_key=backups/x',
   "connect(password=password, api_key=settings.API_KEY, secret=get_secret())",
+  'secret = base64Decode; errors = { password: "Password is required" }',
+  "for (const name of ['DB_PASSWORD', 'DB_HOST']) read(['password', 'username'])",
   "interface Login { password: string; token: Token }",
   "mysql -p shop; mkdir -p a/b; docker run -p 8080:80 app; curl -u ada https://x.test",
   "curl -u ada:$PASSWORD http://localhost:3000/@me",

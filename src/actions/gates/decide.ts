@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { CheckpointError } from "../../errors.js";
-import { isUnreadableCall, JUDGED_WHERE_MADE } from "../../gates/calls/held-calls.js";
+import { IF_ERASED, isUnreadableCall, JUDGED_WHERE_MADE } from "../../gates/calls/held-calls.js";
 import { announce, withGate } from "../../gates/request.js";
 import { nextStep, statusesOf, type GateStatus } from "../../gates/status.js";
 import { ACTIONS, PHASE_AFTER, phaseAt, type Action as Decision } from "../../gates/storage/ledger.js";
@@ -58,11 +58,7 @@ export const decide = action(
           `it allows: ${open.actions.join(", ")}`,
         );
       if (verb === "approve" && isUnreadableCall(repo, open))
-        throw new CheckpointError(
-          "call-not-here",
-          JUDGED_WHERE_MADE,
-          "approve it there; if that is here, its text has been erased, so have the agent make the call again",
-        );
+        throw new CheckpointError("call-not-here", JUDGED_WHERE_MADE, `approve it there; ${IF_ERASED}`);
       const comment = input.message?.trim() ?? "";
       const gate = addsSignature
         ? open

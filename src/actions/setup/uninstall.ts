@@ -1,5 +1,5 @@
 import { notConfirmed } from "../../backup/deletion.js";
-import { allBackups } from "../../backup/record.js";
+import { allBackups, isGone } from "../../backup/record.js";
 import { namesIn, removeAll } from "../../os/files.js";
 import type { Todo } from "../../setup/desired.js";
 import { hookFailureFile, hooksAreOn } from "../../setup/health/hook-state.js";
@@ -39,6 +39,10 @@ export const uninstall = siteAction(
     const dryRun = input.dryRun === true;
     const backups = input.purge && !site.git ? backupsFolder(site.env) : undefined;
     const forgotten = backups ? allBackups(site.env).map(({ project }) => project.folder) : [];
+    for (const lost of backups
+      ? allBackups(site.env).filter((backup) => isGone(backup) && !backup.project.isRecovered)
+      : [])
+      input.onWarning?.(`${lost.project.folder} is gone, so its backup may be the only copy`);
     if (backups && !dryRun && namesIn(backups).length > 0 && !(await input.confirm?.(forgotten)))
       throw notConfirmed("deleting every backup");
     const installed = readRecord(site) !== undefined;

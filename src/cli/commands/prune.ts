@@ -9,7 +9,7 @@ import { count, inertLine, shellWord, some } from "../../text/words.js";
 import { command, type Output } from "../command.js";
 
 const DROP_NOW =
-  "git deletes the content at a `git gc` two weeks from now; to delete it at once, run `git gc --prune=now` while nothing else writes here";
+  "git deletes the content at a `git gc` two weeks from now; to delete it at once, run `git gc --prune=now` while nothing else writes here, and then `git checkpoint prune` for the backup";
 
 const PLACES: Record<RemainingCopy["kind"], (name: string) => string> = {
   latest: (name) => `${name}, in its latest version, which stays; check that this one is clean`,
@@ -22,7 +22,7 @@ const PLACES: Record<RemainingCopy["kind"], (name: string) => string> = {
       ? "the details of a snapshot, as a staged or overwritten file; prune that path too"
       : `snapshots, as ${name}; \`git checkpoint prune --path ${shellWord(name)}\` removes it`,
   index: (name) => `the index, as ${name}`,
-  file: (name) => `the working file ${name}; later snapshots save it unless it is ignored`,
+  file: (name) => `the working file ${name}; later snapshots save it unless checkpoint.exclude matches it`,
 };
 
 function describeCounts({ removed, kept, dryRun }: Pick<PruneResult, "removed" | "kept" | "dryRun">): string {

@@ -98,6 +98,8 @@ async function hintsAfter(result: Recovery, hasDoneNothing: boolean, options: Op
     damaged.length > 0 && `what was pushed comes back with \`git fetch --refetch\` there, ${again}`,
     left.some(({ reason }) => reason === "filter-failed") &&
       `mend the filter, or run \`git lfs fetch\` there, ${again}`,
+    refs.some(({ ref, was }) => ref !== was && ref.startsWith("refs/heads/")) &&
+      "to make a branch that you are on what it was, keeping the files: `git reset recovered/<branch>`",
     refs.some(({ ref }) => isTimelineRef(ref)) && "`git checkpoint log --all` lists the earlier snapshots",
     ...(hasDoneNothing
       ? [

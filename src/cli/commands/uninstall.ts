@@ -36,7 +36,7 @@ export default command({
         inertLine(`${dryRun ? "Would delete" : "Deleted"} the backup of ${folder}`),
       ),
       purge && input.global
-        ? "Each project keeps its own snapshots and notes"
+        ? "Snapshots and notes in each project's .git are kept"
         : purge
           ? `${dryRun ? "Would delete" : "Deleted"} ${count(purged.length, "ref")}; note folders stay`
           : "All snapshots and notes are kept",

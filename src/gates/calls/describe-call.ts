@@ -7,8 +7,9 @@ import type { Repo } from "../../git/repo.js";
 import type { Payload, ToolCall } from "../../hosts/host.js";
 import { editedText, patchOf } from "../../hosts/proposal.js";
 import { relativePath } from "../../os/platform.js";
+import { findProgram } from "../../os/programs.js";
 import { renderPatch, type ShownEntry } from "../../snapshots/files/render.js";
-import { programOf, simpleCommands } from "../../text/shell.js";
+import { programOf, simpleCommands, type SimpleCommand } from "../../text/shell.js";
 import { some } from "../../text/words.js";
 import { contentNow, digestOf } from "../content/pins.js";
 import { toYaml } from "../storage/objects.js";
@@ -34,11 +35,13 @@ export function describeCommand(
 ): DescribedCall {
   const place = relativePath(repo.root, folder);
   const ruled = new Set(patterns.map((pattern) => programOf(pattern.split(/[ *]/)[0])));
-  // A word that only may be a program could be a password, unless a rule has it too.
+  // After a slip in the quoting, a piece of a password stands where a program would. So each has to be a real one.
+  const isProgram = ({ words: [word = ""], isGuess }: SimpleCommand): boolean =>
+    word !== "" &&
+    (ruled.has(programOf(word)) || (!isGuess && findProgram(programOf(word), repo.env) !== undefined));
   const programs = simpleCommands(command)
-    .map(({ words, isGuess }) => ({ name: programOf(words[0]), isGuess }))
-    .filter(({ name, isGuess }) => /^[\w.+-]{1,24}$/.test(name) && (!isGuess || ruled.has(name)))
-    .map(({ name }) => name);
+    .filter(isProgram)
+    .map(({ words }) => programOf(words[0]));
   const text = `${place ? `# in ${place}\n` : ""}${command}\n`;
   return {
     call: { key: keyOf(repo, [command, place]), text, files: [], hashes: [] },

@@ -72,6 +72,8 @@ export const isUnreadableCall = (repo: Repo, gate: Gate): boolean =>
 export const JUDGED_WHERE_MADE =
   "this call can be judged only in the clone where it was made, which keeps its text";
 
+export const IF_ERASED = "if that is here, its text has been erased, so have the agent make the call again";
+
 export const hashOfFile = (file: string): string =>
   attempt(() =>
     statSync(file).isFile() ? createHash("sha256").update(readFileSync(file)).digest("hex") : "",

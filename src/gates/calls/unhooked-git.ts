@@ -7,11 +7,13 @@ import { listRefs } from "../../git/refs.js";
 import { withRepo, type Repo } from "../../git/repo.js";
 import type { TreeChange } from "../../git/trees.js";
 import { toBytes } from "../../os/bytes.js";
+import { pathsOf } from "../../os/paths.js";
 import { withTemporaryFolder } from "../../os/temporary.js";
 import { gitCommandOf, type GitCommand, type SimpleCommand } from "../../text/shell.js";
+import { some } from "../../text/words.js";
 import { operandsOf, textsOf } from "../../turns/commands/arguments.js";
 import { onlyReads } from "../../turns/commands/readers.js";
-import { checksForPush, stagedChanges, applyPolicies, type PolicyCheck, type RefUpdate } from "../enforce.js";
+import { applyPolicies, checksForPush, stagedChanges, type PolicyCheck, type RefUpdate } from "../enforce.js";
 import type { CallRule } from "../rules/call-rules.js";
 import { rulesAt } from "../rules/committed-rules.js";
 import { policyMatcher } from "../rules/path-patterns.js";
@@ -134,11 +136,16 @@ async function check(repo: Repo, git: GitCommand, line: CommandLine, policies: P
     ...(git.name === "merge" ? await mergedChanges(repo, git) : []),
   ];
   const pushed = git.name === "push" ? await checksForPush(repo, await pushedRefs(repo, git), policies) : [];
-  return applyPolicies(
-    repo,
-    [...pushed, ...changes.map((list): PolicyCheck => [policies, { changes: list, tree }])],
-    line,
+  const checks = [...pushed, ...changes.map((list): PolicyCheck => [policies, { changes: list, tree }])];
+  const verdict = await applyPolicies(repo, checks, line);
+  const counted = some(
+    pathsOf(changes.flat().filter(({ path }) => policies.some((policy) => policyMatcher(policy)(path)))),
   );
+  if (verdict.exitCode && stages && counted)
+    verdict.problems.push(
+      `Every changed file counts here, and so does ${counted}. To leave that out, stage in one call, and commit in another`,
+    );
+  return verdict;
 }
 
 /** Whether git's own hook will apply these policies to this command. */

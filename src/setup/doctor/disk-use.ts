@@ -19,7 +19,9 @@ export async function describeDiskUse(repo: Repo): Promise<string> {
   const store = join(repo.commonDir, "objects");
   const tips = [...(await ourRefs(repo)).values()].flatMap((oid) => oid ?? []);
   const ours = await reachableBytes(repo, "--not --branches --tags --remotes", tips);
-  const needed = await reachableBytes(repo, "--all --reflog --indexed-objects");
+  const needed = await reachableBytes(repo, "--all --reflog --indexed-objects").catch(() =>
+    reachableBytes(repo, "--all"),
+  );
   const unneeded = Math.max(
     0,
     bytesOf(

@@ -234,7 +234,7 @@ class Capture {
         details.ignored = await copier.store(set, previous);
         working.ignoredSet = set;
         const noted = repo.scratch || !folders ? undefined : backupFile.read(repo);
-        if (noted?.failure?.ofIgnored) backupFile.write(repo, { name: noted.name });
+        if (noted?.failure?.ofIgnored) backupFile.write(repo, { ...noted, failure: undefined });
       }
     } catch (error) {
       noteBackupFailure(repo, error, true);
