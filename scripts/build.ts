@@ -43,7 +43,13 @@ async function bundleCli(): Promise<RolldownOutput> {
     comments: false,
     minify: { mangle: { keepNames: true } },
   } as const;
-  await build({ input: { "git-checkpoint": "src/cli/launcher.ts" }, platform: "node", output });
+  // A Node that is too old has to get far enough to say so.
+  await build({
+    input: { "git-checkpoint": "src/cli/launcher.ts" },
+    platform: "node",
+    transform: { target: "node12" },
+    output,
+  });
   chmodSync("dist/cli/git-checkpoint.cjs", 0o755);
   const bundle = await build({
     input: { main: "src/cli/main.ts" },

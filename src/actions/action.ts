@@ -1,5 +1,6 @@
 // An action is one job that a front end can ask for: a function that carries the declaration of its input.
-import { usageError } from "../errors.js";
+import { CheckpointError, usageError } from "../errors.js";
+import { isRepository } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import { withPreview, type Recorder } from "../snapshots/recorder.js";
 import { validate } from "../text/validate.js";
@@ -51,4 +52,21 @@ export function previewAction<F extends Fields, Result>(
   job: (preview: Recorder, input: Input<F>) => Promise<Result>,
 ): Action<F, Result> {
   return action(fields, (repo, input) => withPreview(repo, (preview) => job(preview, input)));
+}
+
+export function requireRepository(repo: Repo): void {
+  if (!isRepository(repo))
+    throw new CheckpointError(
+      "not-a-repository",
+      `this needs a branch or a remote, and ${repo.root} is not a git repository`,
+      "run it in a repository, or make one with `git init`",
+    );
+}
+
+/** An action that needs a branch or a remote. */
+export function repositoryAction<F extends Fields, Result>(
+  fields: F,
+  job: (repo: Repo, input: Input<F>) => Promise<Result>,
+): Action<F, Result> {
+  return action(fields, (repo, input) => (requireRepository(repo), job(repo, input)));
 }

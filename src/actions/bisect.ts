@@ -12,7 +12,7 @@ import { describeWithRenames, shownChanges, type FileChange } from "../snapshots
 import { resolvePoint } from "../snapshots/timeline/points.js";
 import { findTimeline } from "../snapshots/timeline/timeline.js";
 import { authorOfChange, type ChangeAuthor } from "../turns/culprit.js";
-import { action } from "./action.js";
+import { repositoryAction } from "./action.js";
 import { internal, PATCH_STYLE, text, texts } from "./fields.js";
 import { pointOrPresent } from "./present.js";
 
@@ -52,7 +52,7 @@ function pathToCopy(repo: Repo, typed: string): string {
 }
 
 /** Finds the first snapshot at which a command fails. It runs in a temporary worktree. */
-export const bisect = action(FIELDS, async (repo, input): Promise<BisectResult> => {
+export const bisect = repositoryAction(FIELDS, async (repo, input): Promise<BisectResult> => {
   const { words = [] } = input;
   if (!words[0])
     throw usageError("bisect needs a command after --", "for example: git checkpoint bisect -- npm test");

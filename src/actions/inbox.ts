@@ -10,7 +10,7 @@ import { allSessions } from "../sessions/catalog.js";
 import { peopleOfSessions } from "../sessions/people.js";
 import type { Session } from "../sessions/session.js";
 import { pullInto, type Refused } from "../sync/pull.js";
-import { action } from "./action.js";
+import { repositoryAction } from "./action.js";
 import { text } from "./fields.js";
 import { describeSession } from "./notes/list.js";
 
@@ -69,7 +69,7 @@ async function pendingGates(repo: Repo, open: readonly Session[]): Promise<GateS
 }
 
 /** Pulls, and lists what waits for someone. */
-export const inbox = action(
+export const inbox = repositoryAction(
   { remote: text("Fetch from this remote", { value: "remote" }) },
   async (repo, input): Promise<InboxResult> => {
     const hasRemote = input.remote !== undefined || (await remotesOf(repo)).length > 0;

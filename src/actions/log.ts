@@ -1,16 +1,20 @@
 import { usageError } from "../errors.js";
+import { folderAround, surroundingsOf } from "../git/places.js";
 import { worktreePath, type Repo } from "../git/repo.js";
+import { compareText } from "../os/paths.js";
 import { resolveSession } from "../sessions/catalog.js";
 import { isAmong } from "../snapshots/files/databases.js";
 import { renderPatch } from "../snapshots/files/render.js";
 import { listChanges, shownChanges, type ChangedFiles } from "../snapshots/files/summary.js";
+import { filesElsewhere } from "../snapshots/format/activity.js";
 import { publicSnapshot, type Snapshot } from "../snapshots/format/snapshot.js";
 import { netChanges, renderRounds, uncertainPaths, type Patch } from "../snapshots/patch/patch.js";
 import { searchTimelines } from "../snapshots/timeline/search.js";
 import { parseTime } from "../text/time.js";
+import { shellWord } from "../text/words.js";
 import { plainLine, turnFields, TurnFolder, type TurnFields } from "../turns/listing.js";
-import { previewAction, type Input } from "./action.js";
-import { lossAt } from "./context.js";
+import { checked, previewAction, type Input } from "./action.js";
+import { formerPlace, lossAt } from "./context.js";
 import { amount, flag, internal, PATCH_STYLE, PATHS, text } from "./fields.js";
 
 const FIELDS = {
@@ -44,6 +48,8 @@ export interface LogEntry extends Snapshot, TurnFields, Partial<ChangedFiles> {
 
   /** For a folded turn: the files that someone else may have changed. */
   uncertain?: string[];
+  /** The files outside this repository that its turn has changed so far, by absolute paths. */
+  elsewhere?: string[];
   /** What `stat` and `patch` ask for. */
   patch?: string;
 }
@@ -66,8 +72,7 @@ async function diffOf(repo: Repo, changes: Patch, { stat, patch, color }: LogOpt
   return parts.filter(Boolean).join("");
 }
 
-/** Lists snapshots, newest first. */
-export const log = previewAction(FIELDS, async (preview, input): Promise<{ snapshots: LogEntry[] }> => {
+const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<{ snapshots: LogEntry[] }> => {
   const { repo } = preview;
   const { count = Infinity } = input;
   const timelines = input.all ? await preview.allTimelines() : [await preview.timeline()];
@@ -104,6 +109,7 @@ export const log = previewAction(FIELDS, async (preview, input): Promise<{ snaps
       };
       const hasDiff = input.stat || input.patch;
       if (input.withChanges || hasDiff) Object.assign(entry, await listChanges(repo, changes));
+      if (shown.elsewhere) entry.elsewhere = filesElsewhere(shown.elsewhere);
       if (label.kind === "turn") entry.uncertain = uncertainPaths(patch);
       if (hasDiff)
         entry.patch = await diffOf(
@@ -117,5 +123,27 @@ export const log = previewAction(FIELDS, async (preview, input): Promise<{ snaps
   }
   const loss = timelines.some(({ tip }) => tip) ? undefined : lossAt(input);
   if (loss) repo.warn(loss);
+  const outer = timelines.some(({ tip }) => tip?.kind === "nested") && folderAround(repo);
+  if (outer)
+    repo.warn(
+      `an agent that was started in ${outer} has its turns there: \`git checkpoint -C ${shellWord(outer)} log\``,
+    );
   return { snapshots: snapshots.slice(0, count) };
+});
+
+/** Lists snapshots, newest first. */
+export const log = checked(FIELDS, async (input): Promise<{ snapshots: LogEntry[] }> => {
+  const own = await logOfPlace(input);
+  const former = input.all && input.session === undefined ? formerPlace(input) : undefined;
+  if (!former) return own;
+  const { snapshots } = await logOfPlace({
+    ...input,
+    env: surroundingsOf(former, input.env ?? process.env).env,
+  });
+  const earlier = snapshots.map((entry) => ({ ...entry, ref: `${entry.ref} in ${former.gitDir}` }));
+  return {
+    snapshots: [...own.snapshots, ...earlier]
+      .sort((a, b) => compareText(b.time, a.time))
+      .slice(0, input.count),
+  };
 });

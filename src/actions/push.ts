@@ -6,10 +6,10 @@ import { pushSessions, warnOfNewerWork, type PushResult } from "../sync/push.js"
 import { chooseRemote } from "../sync/remotes.js";
 import { withRemoteLock } from "../sync/transport.js";
 import { sessionsToPush } from "../sync/unnamed-sessions.js";
-import { action } from "./action.js";
+import { repositoryAction } from "./action.js";
 import { argument, DRY_RUN, flag, texts } from "./fields.js";
 
-export const push = action(
+export const push = repositoryAction(
   {
     remote: argument("remote", "Default: the one that git would use"),
     sessions: texts("Send this session, not the current one", { flag: "session", value: "session" }),

@@ -9,6 +9,7 @@ import { backupsToForget, deleteWithNested, expiryOf, notConfirmed } from "../ba
 import { allBackups, bytesOfBackup, isGone, timeOf, type Backup } from "../backup/record.js";
 import { recoverProject, withBackup, type Recovery } from "../backup/recover.js";
 import { explain, messageOf } from "../errors.js";
+import { kindOf, type PlaceKind } from "../git/places.js";
 import { withRepoIn } from "../git/repo.js";
 import { realPath } from "../os/files.js";
 import type { Options } from "../turns/conversation.js";
@@ -23,7 +24,9 @@ export interface BackupEntry {
   bytes: number;
   /** The project is no longer in its folder. */
   gone: boolean;
-  /** When the backup of a project that is gone will be deleted. */
+  /** `repository`, or the kind of a place without one. */
+  kind: PlaceKind;
+  /** When it will be deleted, if its project is gone or it holds one file. */
   expires: string | null;
   /** Its linked worktrees that were deleted with uncommitted work, newest first. */
   worktrees: DeletedWorktree[];
@@ -55,7 +58,8 @@ async function describeBackup(backup: Backup, options: Options): Promise<BackupE
     time: new Date(timeOf(backup)).toISOString(),
     bytes: bytesOfBackup(backup),
     gone,
-    expires: gone && expiryOf(backup) !== Infinity ? new Date(expiryOf(backup)).toISOString() : null,
+    kind: kindOf({ gitDir: backup.path }),
+    expires: expiryOf(backup) !== Infinity ? new Date(expiryOf(backup)).toISOString() : null,
     worktrees,
   };
 }

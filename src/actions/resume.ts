@@ -19,7 +19,7 @@ import { describeTurns, RESUME_LEAD, RESUME_PROMPT } from "../turns/briefing.js"
 import { History } from "../turns/history.js";
 import { COMMAND_DEPTH, recentTurns, type Recent } from "../turns/recent.js";
 import { endOfTurnAt, forkPointOf } from "../turns/resume-point.js";
-import { checked, type Input } from "./action.js";
+import { checked, requireRepository, type Input } from "./action.js";
 import { inRepo } from "./context.js";
 import { A_POINT, argument, DRY_RUN, internal, required, text } from "./fields.js";
 import { rollback } from "./take-back/rollback.js";
@@ -152,6 +152,7 @@ const asArgument = (text: string, program: string, scratch: string): string =>
 
 async function prepare(repo: Repo, input: ResumeInput, scratch: string): Promise<Parameters<Start>> {
   const { worktree, dryRun = false } = input;
+  if (worktree !== undefined) requireRepository(repo);
   const planned = await withPreview(repo, (preview) => plan(preview, input));
   const { host, program, target, recent, turn } = planned;
   const folder =

@@ -5,11 +5,11 @@ import { relativePath } from "../os/platform.js";
 import { blobOf } from "../snapshots/files/bytes.js";
 import { changesBetween, stateBefore } from "../snapshots/files/diff.js";
 import type { PatchStyle } from "../snapshots/files/render.js";
-import { noSuchFile } from "../snapshots/files/skip-reasons.js";
+import { noSuchFile, skippedAt } from "../snapshots/files/skip-reasons.js";
 import { readDetails } from "../snapshots/files/state.js";
 import { listChanges, type ChangedFiles } from "../snapshots/files/summary.js";
 import { View } from "../snapshots/files/view.js";
-import { ANY_PATH } from "../snapshots/format/activity.js";
+import { ANY_PATH, filesElsewhere } from "../snapshots/format/activity.js";
 import type { Skipped } from "../snapshots/format/details.js";
 import { publicSnapshot, type Snapshot, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { describeMoves } from "../snapshots/git-moves.js";
@@ -24,7 +24,7 @@ import {
 } from "../snapshots/timeline/points.js";
 import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
 import { isThinned } from "../turns/authors.js";
-import { snapshotOfCall } from "../turns/describe.js";
+import { elsewhereOf, snapshotOfCall } from "../turns/describe.js";
 import { latestLine, latestOfTurn } from "../turns/listing.js";
 import { findStep, noTurnError } from "../turns/steps.js";
 import { action, previewAction, type Input } from "./action.js";
@@ -51,11 +51,13 @@ export interface ShowResult extends ChangedFiles {
   uncertain?: string[];
   /** Such as `a pull`. What that brought is not among the changes. */
   moves?: string | null;
+  /** The files outside this repository that the turn changed, by absolute paths. */
+  elsewhere?: string[];
 }
 
 type Shown = Pick<
   ShowResult,
-  "agent" | "prompt" | "reply" | "calls" | "callsPruned" | "uncertain" | "moves"
+  "agent" | "prompt" | "reply" | "calls" | "callsPruned" | "uncertain" | "moves" | "elsewhere"
 > & { changes?: Patch };
 
 /** For a call or the end of a turn, or with `wholeTurn` for any snapshot of one. */
@@ -86,6 +88,7 @@ async function ofTurn(
     callsPruned: isCall ? step.intervals.some(isThinned) : turn.hasPrunedCalls,
     uncertain: uncertainPaths(changes),
     moves: describeMoves(moves) || null,
+    elsewhere: filesElsewhere(isCall ? record!.elsewhere : elsewhereOf(turn)),
     changes,
   };
 }
@@ -109,7 +112,7 @@ async function describe(
     summary: found.details.summary ?? null,
     ...words,
     ...(await listChanges(repo, netChanges(patch))),
-    skipped: found.details.skipped,
+    skipped: skippedAt(repo, found.details),
     patch: await renderRounds(repo, patch, style),
   };
 }

@@ -6,6 +6,7 @@ import { backUp } from "../backup/sync.js";
 import { explain } from "../errors.js";
 import { heldCallFiles } from "../gates/calls/held-calls.js";
 import { metRulesFiles } from "../gates/rules/met-rules.js";
+import { kindOf } from "../git/places.js";
 import { withRepo, withRepoIn, type Repo } from "../git/repo.js";
 import { forgetOlder, placeAt } from "../git/side-file.js";
 import { statIfPresent } from "../os/files.js";
@@ -69,7 +70,9 @@ async function keepUp(repo: Repo): Promise<UpkeepResult> {
 
 /** No hook runs in a project that is left alone, and yet its old snapshots have to go. Each keeps its own record of failures. */
 async function keepUpIdleProjects({ env }: Repo): Promise<void> {
-  for (const { project } of allBackups(env).filter((backup) => !backup.project.outer && !isGone(backup))) {
+  for (const { project } of allBackups(env).filter(
+    (backup) => !backup.project.outer && kindOf({ gitDir: backup.path }) !== "file" && !isGone(backup),
+  )) {
     const last = statIfPresent(upkeepFile.path(placeAt(project.commonDir)))?.mtimeMs ?? Infinity;
     if (Date.now() - last > IDLE_INTERVAL_MS)
       await withRepoIn({ env }, project.folder, async (idle) => mayBeCheckedOut(idle) || keepUp(idle)).catch(

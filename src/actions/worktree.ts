@@ -5,7 +5,7 @@ import { ID_LENGTH } from "../snapshots/format/ids.js";
 import { findById, ID_PREFIX } from "../snapshots/timeline/points.js";
 import { findTimeline } from "../snapshots/timeline/timeline.js";
 import { addWorktreeAt, freeFolder, withLinked, type NewWorktree } from "../snapshots/worktree-at.js";
-import { action } from "./action.js";
+import { repositoryAction } from "./action.js";
 import { A_POINT, argument, required } from "./fields.js";
 import { pointOrPresent } from "./present.js";
 
@@ -30,7 +30,7 @@ async function refuseIdAsFolder(repo: Repo, typed: string): Promise<void> {
 }
 
 /** Makes a new worktree at a point's HEAD, with its uncommitted work. */
-export const worktree = action(FIELDS, async (repo, input): Promise<WorktreeResult> => {
+export const worktree = repositoryAction(FIELDS, async (repo, input): Promise<WorktreeResult> => {
   const folder = freeFolder(repo, input.folder);
   if (input.point === undefined) await refuseIdAsFolder(repo, input.folder);
   const target = await pointOrPresent(repo, input.point, "Copy to a new worktree", input);

@@ -3,6 +3,7 @@
 import { utimesSync } from "node:fs";
 import { basename, join } from "node:path";
 import { lfsStore } from "../git/lfs.js";
+import { isRepository } from "../git/places.js";
 import { listRefs, moveRefs, type RefMove } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
@@ -134,6 +135,9 @@ async function compact(
   const path = backup.commonDir;
   const store = join(path, "objects");
   const retentionMs = retentionOf(repo)?.age ?? Infinity;
+  // Where the backup is the place's own git folder, `git gc` frees what the refs let go of.
+  if (!isRepository(repo))
+    return (await withLock(backupLock(path), {}, () => dropRefs(backup, retentionMs, pruning))).stripped;
   const stores = objectStores(join(repo.commonDir, "objects"));
   const isShared = (file: string): boolean => stores.some((other) => statIfPresent(join(other, file)));
   const locked = <T>(job: () => Promise<T>): Promise<T> =>

@@ -1,26 +1,35 @@
 // Deletes whole backups: when they expire, and when the user asks.
 import { CheckpointError } from "../errors.js";
+import { kindOf } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import { removeAll } from "../os/files.js";
 import type { Environment } from "../os/platform.js";
 import { backupFile } from "../snapshots/ignored/backup-folder.js";
 import { isClaimed } from "./ownership.js";
-import { allBackups, goneSince, isGone, updateProject, withNested, type Backup } from "./record.js";
+import { allBackups, goneSince, isGone, timeOf, updateProject, withNested, type Backup } from "./record.js";
 
-/** When the backup of a project that is gone will be deleted, in milliseconds. */
+/** When a backup will be deleted, in milliseconds. Never, while its project is there. */
 export function expiryOf(backup: Backup): number {
-  return goneSince(backup) + (backup.project.retentionMs ?? Infinity);
+  const since =
+    kindOf({ gitDir: backup.path }) === "file"
+      ? timeOf(backup)
+      : isGone(backup)
+        ? goneSince(backup)
+        : Infinity;
+  return since + (backup.project.retentionMs ?? Infinity);
 }
 
 /** Deletes the backups whose projects have been gone for their retention period. */
 export function expireBackups(env: Environment): void {
-  for (const backup of allBackups(env).filter(isGone)) {
+  for (const backup of allBackups(env)) {
     if (Date.now() > expiryOf(backup)) removeAll(backup.path);
-    else if (backup.project.goneSince === undefined) updateProject(backup, { goneSince: goneSince(backup) });
+    else if (backup.project.goneSince === undefined && isGone(backup))
+      updateProject(backup, { goneSince: goneSince(backup) });
   }
 }
 
 export function deleteWithNested(env: Environment, name: string): void {
+  for (const { path } of allBackups(env).filter(({ project }) => project.owner === name)) removeAll(path);
   // The outer one goes last, so that a second try still finds the rest.
   for (const { path } of withNested(env, name).toReversed()) removeAll(path);
 }

@@ -2,6 +2,7 @@
 import { CheckpointError, explain } from "../errors.js";
 import { missingAmong } from "../git/connectivity.js";
 import { Mode, sameEntry, type CommitId } from "../git/objects.js";
+import { isRepository } from "../git/places.js";
 import { readHead } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { workFolder } from "../git/side-paths.js";
@@ -137,8 +138,9 @@ export async function restoreMissing(
   const { repo } = recorder;
   const target = await pointAt(repo, commit);
   const isNewIndex =
-    !statIfPresent(`${repo.gitDir}/index`) ||
-    (recoveringFile.read(repo) !== undefined && (await isNothingStaged(repo)));
+    isRepository(repo) &&
+    (!statIfPresent(`${repo.gitDir}/index`) ||
+      (recoveringFile.read(repo) !== undefined && (await isNothingStaged(repo))));
   if (isNewIndex) await restoreIndex(recorder, target);
   const working = await recorder.captureReadable();
   const disk = new Disk(repo.root);

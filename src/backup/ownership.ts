@@ -2,18 +2,14 @@
 import { chmodSync, lstatSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { missingAmong } from "../git/connectivity.js";
+import { backupPath, isRepository, shortName } from "../git/places.js";
 import { listRefs } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
 import { makeFolder, replaceFile, statIfPresent } from "../os/files.js";
 import { withLock } from "../os/lock.js";
 import { newId } from "../snapshots/format/ids.js";
-import {
-  BACKUP_PATIENCE_MS,
-  backupFile,
-  backupLock,
-  backupPath,
-} from "../snapshots/ignored/backup-folder.js";
+import { BACKUP_PATIENCE_MS, backupFile, backupLock } from "../snapshots/ignored/backup-folder.js";
 import { IGNORED_REFS } from "../snapshots/ignored/store.js";
 import { copyHistory } from "./history.js";
 import { projectFile } from "./record.js";
@@ -23,7 +19,7 @@ import { looseTimelines } from "./refs.js";
 const idOfFolder = (folder: string): string => String(lstatSync(folder, { bigint: true }).ino);
 
 export const isClaimed = (repo: Repo): boolean =>
-  backupFile.read(repo)?.folderId === idOfFolder(repo.commonDir);
+  !isRepository(repo) || backupFile.read(repo)?.folderId === idOfFolder(repo.commonDir);
 
 export function mainFolderOf(repo: Repo): string {
   return repo.gitDir === repo.commonDir
@@ -83,6 +79,7 @@ export async function claimBackup(
   backups: string,
   mayCreate: boolean,
 ): Promise<string | undefined> {
+  if (!isRepository(repo)) return basename(repo.gitDir, ".git");
   const known = backupFile.read(repo);
   if (known ? isClaimed(repo) : !mayCreate) return known?.name;
   const folderId = idOfFolder(repo.commonDir);
@@ -91,8 +88,7 @@ export async function claimBackup(
     backupFile.write(repo, { ...known, folderId });
     return known.name;
   }
-  const project = basename(mainFolderOf(repo)).replace(/^\W+|[^\w-]/g, "");
-  const name = `${project.slice(0, 40) || "project"}-${newId()}`;
+  const name = `${shortName(mainFolderOf(repo))}-${newId()}`;
   backupFile.write(repo, { name, folderId });
   if (original) {
     createBackup(repo, backupPath(backups, name));

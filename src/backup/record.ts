@@ -3,10 +3,11 @@ import { utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { attempt } from "../errors.js";
+import { backupPath, backupsFolder, foldersUpFrom, isRepository, isWorktree, kindOf } from "../git/places.js";
 import { placeAt, sideFile, stateDirOf, type ContentOf } from "../git/side-file.js";
 import { filesBelow, namesIn, statIfPresent } from "../os/files.js";
 import type { Environment } from "../os/platform.js";
-import { backupFile, backupPath, backupsFolder } from "../snapshots/ignored/backup-folder.js";
+import { backupFile } from "../snapshots/ignored/backup-folder.js";
 import { notList, objectIdSchema, textList } from "../text/schemas.js";
 import { describeAge } from "../text/time.js";
 import { shellWord } from "../text/words.js";
@@ -40,6 +41,8 @@ export const projectFile = sideFile({
       hash: v.picklist(["sha1", "sha256"]),
       /** For a submodule or a nested repository: the name of the outer backup. */
       outer: v.optional(v.string()),
+      /** For a file outside a project: the name of that project's backup. */
+      owner: v.optional(v.string()),
       /** By git's name for each. That of the main one is "". `head` is as in the file HEAD. */
       worktrees: v.record(
         v.string(),
@@ -126,7 +129,13 @@ export const renewTime = ({ path }: Pick<Backup, "path">): void =>
   utimesSync(copiedFile.path(placeAt(path)), new Date(), new Date());
 
 /** Whether the repository that it was made of is no longer in its place, or has lost what makes it one. */
-export function isGone({ name, project: { folder, commonDir, outer } }: Backup): boolean {
+export function isGone({ name, path, project: { folder, commonDir, outer } }: Backup): boolean {
+  const kind = kindOf({ gitDir: path });
+  // A folder that has become a repository gets no more snapshots here. The home folder's repository takes none.
+  if (kind !== "repository")
+    return (
+      kind !== "file" && (!attempt(() => statIfPresent(folder)) || (kind === "folder" && isWorktree(folder)))
+    );
   const parts = [join(folder, ".git"), ...["HEAD", "objects", "refs"].map((part) => join(commonDir, part))];
   const isThere = parts
     .slice(folder === commonDir ? 1 : 0)
@@ -136,7 +145,7 @@ export function isGone({ name, project: { folder, commonDir, outer } }: Backup):
 
 /** The latest that the project can have been lost. Deleting it changed the folder above it. */
 export function goneSince(backup: Backup): number {
-  let folder = backup.project.commonDir;
+  let folder = isRepository({ gitDir: backup.path }) ? backup.project.commonDir : backup.project.folder;
   while (!attempt(() => statIfPresent(folder)) && folder !== dirname(folder)) folder = dirname(folder);
   return Math.max(
     timeOf(backup),
@@ -153,12 +162,16 @@ const hasWorktreeAt = ({ project }: Backup, matches: (root: string) => boolean):
 
 /** The backups of the innermost project that `folder` lies or lay in, newest first. */
 export function backupsAt(env: Environment, folder: string): Backup[] {
-  const all = allBackups(env);
-  for (let place = folder; ; place = dirname(place)) {
+  // A place without a repository matters here only once its folder is gone.
+  const all = allBackups(env).filter(({ path, project }) => {
+    const kind = kindOf({ gitDir: path });
+    return kind === "repository" || (kind === "folder" && !attempt(() => statIfPresent(project.folder)));
+  });
+  for (const place of foldersUpFrom(folder)) {
     const found = all.filter((backup) => hasWorktreeAt(backup, (root) => root === place));
-    if (found.length > 0 || place === dirname(place) || attempt(() => statIfPresent(join(place, ".git"))))
-      return found.sort((a, b) => timeOf(b) - timeOf(a));
+    if (found.length > 0 || isWorktree(place)) return found.sort((a, b) => timeOf(b) - timeOf(a));
   }
+  return [];
 }
 
 /** The backup of a repository that was in this folder, is lost, and has not been recovered. */
@@ -168,7 +181,7 @@ export const lostAt = (env: Environment, folder: string): Backup | undefined =>
   );
 
 export const describeLoss = (backup: Backup): string =>
-  `the repository that was in ${backup.project.folder} is gone, and its backup from ${describeAge(timeOf(backup))} has its files, branches and snapshots: \`git checkpoint recover ${shellWord(backup.project.folder)}\` brings them back`;
+  `${isRepository({ gitDir: backup.path }) ? "the repository that was in " : ""}${backup.project.folder} is gone, and its backup from ${describeAge(timeOf(backup))} has its files, branches and snapshots: \`git checkpoint recover ${shellWord(backup.project.folder)}\` brings them back`;
 
 /** What it adds to the disk, and so without the files that it shares with the project. */
 export function bytesOfBackup({ path }: Pick<Backup, "path">): number {

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { CheckpointError, messageOf } from "../errors.js";
 import { hasWholeHistory, isComplete, missingAmong } from "../git/connectivity.js";
-import { gitFolderOf } from "../git/discovery.js";
 import { lfsStore } from "../git/lfs.js";
+import { findPlace, gitFolderOf, isRepository } from "../git/places.js";
 import { listRefs } from "../git/refs.js";
 import { withBareRepo, withRepoIn, type Repo, type Surroundings } from "../git/repo.js";
 import { Git } from "../git/run.js";
@@ -13,7 +13,7 @@ import { makeFolder, replaceFile, statIfPresent } from "../os/files.js";
 import { pathsOf } from "../os/paths.js";
 import { isBelow, relativePath } from "../os/platform.js";
 import { readDetails } from "../snapshots/files/state.js";
-import { KEEP_SUFFIX } from "../snapshots/format/snapshot.js";
+import { FALLBACK_TIMELINE, KEEP_SUFFIX, MAIN_TIMELINE } from "../snapshots/format/snapshot.js";
 import { backupFolderOf } from "../snapshots/ignored/backup-folder.js";
 import { openBackup } from "../snapshots/ignored/store.js";
 import { withRecorder } from "../snapshots/recorder.js";
@@ -73,7 +73,9 @@ export async function withBackup<T>(
 
 /** Whether git opens a repository whose top is this folder, and can list its refs. */
 const opensAt = (job: Job, folder: string): Promise<boolean> =>
-  withRepoIn(job, folder, (repo) => listRefs(repo).then(() => repo.root === folder)).catch(() => false);
+  withRepoIn({ ...job, needsRepository: true }, folder, (repo) =>
+    listRefs(repo).then(() => repo.root === folder),
+  ).catch(() => false);
 
 /** The commit to restore in each worktree that is to come back: the main one, those still on disk, and `asked`. */
 async function snapshotsOf(
@@ -205,7 +207,19 @@ async function passOnIgnoredFiles(lost: Backup, repo: Repo): Promise<void> {
   if (own !== undefined && own !== lost.path) await copyIgnoredSets(repo, lost.path, own);
 }
 
-async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Recovery> {
+/** A deleted folder that had no repository needs only its files. */
+function recoverFolder(found: Backup, job: Job): Promise<Recovery> {
+  const { folder } = found.project;
+  return withBackup(found, job, async (backup) => {
+    const tip = (await backup.objects.idOf(MAIN_TIMELINE)) ?? (await backup.objects.idOf(FALLBACK_TIMELINE));
+    const files = await restoreFiles(job, found, backup, tip ? { [folder]: tip } : {});
+    if (!job.dryRun)
+      updateProject(found, { goneSince: undefined, told: undefined, hasToldPerson: undefined });
+    return { folder, rebuilt: false, refs: [], objects: 0, damaged: [], ...files };
+  });
+}
+
+async function recoverRepository(found: Backup, asked: string, job: Job): Promise<Recovery> {
   const { project } = found;
   const { folder, commonDir } = project;
   const all = allBackups(job.env ?? process.env);
@@ -216,7 +230,7 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
     nestedIn(outer).get(relativePath(outer.project.folder, folder))?.endsWith(" ") === true;
   if (!job.dryRun && statIfPresent(join(commonDir, "HEAD"))) linkGitFolder(project);
   const isInUse = await opensAt(job, folder);
-  const recovery = await withBackup(found, job, async (backup): Promise<Recovery> => {
+  return withBackup(found, job, async (backup): Promise<Recovery> => {
     if (!copiedFile.read(placeAt(found.path))?.isWhole)
       backup.warn("the latest copy to this backup was not finished, so it may lack the newest work");
 
@@ -278,6 +292,14 @@ async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Reco
     }
     return { folder, rebuilt: !isInUse, ...files, refs, objects: objects.length, damaged };
   });
+}
+
+async function recoverFrom(found: Backup, asked: string, job: Job): Promise<Recovery> {
+  const { folder } = found.project;
+  const all = allBackups(job.env ?? process.env);
+  const recovery = await (isRepository({ gitDir: found.path })
+    ? recoverRepository(found, asked, job)
+    : recoverFolder(found, job));
   const isDue = (backup: Backup): boolean =>
     isGone(backup) || recoveringFile.read(placeAt(backup.project.commonDir)) !== undefined;
   for (const inner of all.filter((backup) => backup.project.outer === found.name && isDue(backup))) {
@@ -314,6 +336,19 @@ async function ignoredOfNested({ project }: Backup, job: Job): Promise<string[]>
 export async function recoverProject(asked: string, job: Job): Promise<Recovery> {
   const backups = backupsAt(job.env ?? process.env, asked);
   const [newest] = backups;
+  const place = newest ? undefined : findPlace(asked, job.env ?? process.env);
+  if (place?.gitDir)
+    return {
+      folder: place.root,
+      rebuilt: false,
+      refs: [],
+      objects: 0,
+      damaged: [],
+      restored: [],
+      worktrees: [],
+      left: [],
+      commands: [],
+    };
   if (!newest)
     throw new CheckpointError(
       "no-backup",

@@ -9,7 +9,7 @@ import { isPrecious } from "../snapshots/ignored/names.js";
 import type { IgnoredSet } from "../snapshots/ignored/store.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, some } from "../text/words.js";
-import { copiedFile, timeOf } from "./record.js";
+import { allBackups, copiedFile, isGone, timeOf } from "./record.js";
 
 export interface BackupState {
   /** The bare repository. Null if there is none. */
@@ -26,9 +26,15 @@ export interface BackupState {
 
 const NAMED_UNCOVERED = 50;
 
+/** A nested repository is copied together with the place around it. */
+const backupAsNested = (repo: Repo): string | undefined =>
+  allBackups(repo.env).find(
+    (backup) => backup.project.outer && backup.project.folder === repo.root && !isGone(backup),
+  )?.path;
+
 /** `set` is the latest snapshot's. */
 export function backupState(repo: Repo, set?: IgnoredSet): BackupState {
-  const path = backupFolderOf(repo) ?? null;
+  const path = backupFolderOf(repo) ?? backupAsNested(repo) ?? null;
   const disk = new Disk(repo.root);
   // What might have been precious is named first.
   const uncovered = [...(set?.passedOver ?? [])]
@@ -56,6 +62,7 @@ export function describeBackup(
   if (!path)
     return `none, so ignored files and .git itself are not protected; ${whyNoBackup(repo) ?? `${isHooked ? "the next hook or " : ""}\`git checkpoint init\` makes one`}`;
   if (!whole) return "still being copied, so .git is not protected yet";
+  if (path !== backupFolderOf(repo)) return `made with that of the folder around it, ${describeAge(time!)}`;
   const left = [...skipped, ...uncovered];
   return `snapshots, branches, the stash and ${count(ignored, "ignored file")}, ${describeAge(time!)}${left.length > 0 ? `; not covered: ${some(left)}` : ""}`;
 }

@@ -4,9 +4,10 @@ import { attempt } from "../errors.js";
 import { startInBackground } from "../git/background.js";
 import { gitFolderTime } from "../git/file-clock.js";
 import { lfsStore } from "../git/lfs.js";
+import { backupPath, backupsFolder, isRepository } from "../git/places.js";
 import { currentBranch, readHead } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
-import { placeAt } from "../git/side-file.js";
+import { placeAt, type ContentOf } from "../git/side-file.js";
 import { crc32 } from "../os/bytes.js";
 import { filesBelow, namesIn, readIfPresent, removeAll, replaceFile, statIfPresent } from "../os/files.js";
 import { isHeld, withLock } from "../os/lock.js";
@@ -19,8 +20,6 @@ import {
   backupFile,
   backupFolderOf,
   backupLock,
-  backupPath,
-  backupsFolder,
   noteBackupFailure,
   whyNoBackup,
 } from "../snapshots/ignored/backup-folder.js";
@@ -178,6 +177,10 @@ async function movesForward(
 /** Call with the backup's lock held. Refs are read first and written last, so that none ever lacks its objects. */
 export async function copyRepo(repo: Repo, path: string, copier: Copier, outer?: string): Promise<boolean> {
   const place = placeAt(path);
+  if (!isRepository(repo)) {
+    const signature = signatureOfRepo(repo, looseTimelines(path).keys());
+    return finishWithNested(repo, path, copier, { folders: {}, ...copiedFile.read(place), signature });
+  }
   const copied = copiedFile.read(place) ?? { isWhole: false, folders: {} };
   const [timelines, held] = [looseTimelines(repo.commonDir), looseTimelines(path)];
   const signature = signatureOfRepo(repo, timelines.keys());
@@ -203,17 +206,25 @@ export async function copyRepo(repo: Repo, path: string, copier: Copier, outer?:
     copiedFile.write(place, { ...copied, isWhole: false, signature: undefined });
     return false;
   }
+  return finishWithNested(repo, path, copier, { ...copied, folders, signature });
+}
+
+/** Copies the nested repositories, and records how far the backup has got. A place without a repository needs no more. */
+async function finishWithNested(
+  repo: Repo,
+  path: string,
+  copier: Copier,
+  copied: Omit<ContentOf<typeof copiedFile>, "isWhole">,
+): Promise<boolean> {
   const { tip } = await findTimeline(repo);
   const nested =
     tip?.details === copied.details
       ? copied.nested
       : await copyNested(repo, path, tip, new Map(Object.entries(copied.nested ?? {})), copier);
   const isWhole = !Object.values(nested ?? {}).includes("");
-  copiedFile.write(place, {
+  copiedFile.write(placeAt(path), {
+    ...copied,
     isWhole,
-    packs: copied.packs,
-    folders,
-    signature,
     details: isWhole ? tip?.details : undefined,
     nested,
   });
@@ -263,7 +274,7 @@ async function isUpToDate(repo: Repo, path: string): Promise<boolean> {
 async function copyUnderLock(repo: Repo, path: string, copier: Copier, outer?: string): Promise<boolean> {
   if (!statIfPresent(join(path, "HEAD"))) createBackup(repo, path);
   // A long copy holds up nobody: object files can arrive in any order, as long as the refs come after them.
-  if (copier.allowance === Infinity) copyObjects(repo, path, copier, {});
+  if (copier.allowance === Infinity && isRepository(repo)) copyObjects(repo, path, copier, {});
   return withLock(backupLock(path), { patienceMs: BACKUP_PATIENCE_MS }, () =>
     copyRepo(repo, path, copier, outer),
   );
@@ -289,7 +300,7 @@ async function finishCopy(repo: Repo, path: string): Promise<void> {
  */
 export async function backUp(repo: Repo, mode: "update" | "create" | "finish" = "update"): Promise<void> {
   try {
-    const backups = backupsFolder(repo.env);
+    const backups = isRepository(repo) ? backupsFolder(repo.env) : dirname(repo.gitDir);
     const name = whyNoBackup(repo) ? undefined : await claimBackup(repo, backups!, mode !== "update");
     if (name === undefined) return;
     const path = backupPath(backups!, name);

@@ -3,11 +3,12 @@
 import { dirname, join, resolve } from "node:path";
 import * as v from "valibot";
 import { attempt, CheckpointError } from "../errors.js";
-import { nativePath, readIfPresent, realPath, statIfPresent } from "../os/files.js";
+import { nativePath, statIfPresent } from "../os/files.js";
 import { configFolder, homeFolder, userId } from "../os/platform.js";
 import { areUnchanged, asSources, sourcesSchema } from "../os/stat-cache.js";
 import { textList } from "../text/schemas.js";
 import { isKnownSetting } from "./config.js";
+import { foldersUpFrom, gitFolderOf, isRepository, isWorktree } from "./places.js";
 import { GitError, type Git } from "./run.js";
 import { placeAt, sideFile, type ContentOf } from "./side-file.js";
 import { checkVersion } from "./version.js";
@@ -39,28 +40,24 @@ export type Discovery = ContentOf<typeof discoveryCache>;
 function cacheKeyOf({ binary, cwd, env }: Git): string | undefined {
   const relevant =
     /^(HOME|XDG_CONFIG_HOME|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|CEILING_DIRECTORIES|DISCOVERY_\w+))$/;
-  const redirecting = /^GIT_(DIR|WORK_TREE|COMMON_DIR|CONFIG_(COUNT|PARAMETERS))$/;
+  // A place without a repository is always opened by the first two.
+  const redirecting = isRepository({ gitDir: env.GIT_DIR })
+    ? /^GIT_(DIR|WORK_TREE|COMMON_DIR|CONFIG_(COUNT|PARAMETERS))$/
+    : /^GIT_(COMMON_DIR|CONFIG_(COUNT|PARAMETERS))$/;
   const variables = Object.entries(env).filter(([, value]) => value !== undefined);
   if (variables.some(([name]) => redirecting.test(name))) return undefined;
   return JSON.stringify([binary, cwd, variables.filter(([name]) => relevant.test(name)).sort()]);
 }
 
-/**
- * Finds where the cached answer would be, without git: the nearest `.git` above `cwd`, when it is ours. Git decides
- * all other cases.
- */
-function nearestGitDir(cwd: string): string | undefined {
-  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
-    const dotGit = join(folder, ".git");
-    const stats = statIfPresent(dotGit);
-    if (!stats && statIfPresent(join(folder, "HEAD"))) return undefined;
-    if (!stats) continue;
-    const gitDir = gitFolderOf(folder);
-    return [folder, dotGit, gitDir].every((path) => statIfPresent(path)?.uid === userId())
-      ? gitDir
-      : undefined;
-  }
-  return undefined;
+/** Finds where the cached answer would be, without git: in the nearest repository, when it is ours. Git decides all other cases. */
+function nearestGitDir({ cwd, env }: Git): string | undefined {
+  if (!isRepository({ gitDir: env.GIT_DIR })) return env.GIT_DIR;
+  const root = foldersUpFrom(cwd).find((folder) => isWorktree(folder) || statIfPresent(join(folder, "HEAD")));
+  if (root === undefined) return undefined;
+  const gitDir = gitFolderOf(root);
+  return [root, join(root, ".git"), gitDir].every((path) => statIfPresent(path)?.uid === userId())
+    ? gitDir
+    : undefined;
 }
 
 /**
@@ -80,7 +77,7 @@ function includedFiles(git: Git, root: string, rows: readonly string[][]): strin
 }
 
 function readCached(git: Git): Discovery | undefined {
-  const gitDir = nearestGitDir(git.cwd);
+  const gitDir = nearestGitDir(git);
   const { basis, ...known } = (gitDir && discoveryCache.read(placeAt(gitDir))) || { basis: undefined };
   if (!basis || !("gitDir" in known) || known.gitDir !== gitDir || basis.cacheKey !== cacheKeyOf(git))
     return undefined;
@@ -170,11 +167,4 @@ export async function discover(git: Git): Promise<Discovery> {
 export function rememberDiscovery(found: Discovery): void {
   if (found.basis) discoveryCache.write(placeAt(found.gitDir), found);
   found.basis = undefined;
-}
-
-/** The git folder that `.git` at the top of a worktree is, or names. */
-export function gitFolderOf(root: string): string {
-  const link = realPath(join(root, ".git"));
-  const named = statIfPresent(link)?.isFile() && /^gitdir: (.*\S)/.exec(String(readIfPresent(link)))?.[1];
-  return named ? realPath(resolve(root, named)) : link;
 }

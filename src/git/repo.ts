@@ -8,6 +8,7 @@ import { CAN_PRECOMPOSE, relativePath, type Environment } from "../os/platform.j
 import { Config } from "./config.js";
 import { discover, type Discovery } from "./discovery.js";
 import type { HashName } from "./objects.js";
+import { findPlace, surroundingsOf } from "./places.js";
 import { ObjectReader } from "./reader.js";
 import { Git } from "./run.js";
 import { stateDirOf } from "./side-file.js";
@@ -23,6 +24,8 @@ export interface Surroundings {
   onProgress?: ((activity: string) => void) | undefined;
   /** Told what the user should know although the action goes on. */
   onWarning?: ((warning: string) => void) | undefined;
+  /** Stops the action, unless it has begun to write. */
+  cancellation?: AbortSignal | undefined;
 }
 
 export interface Repo {
@@ -49,6 +52,7 @@ export interface Repo {
   readonly scratch?: string;
   /** The backup and the nested repositories that have been opened from here, by folder. They close with this one. */
   readonly related: Map<string, Promise<Repo>>;
+  readonly cancellation?: AbortSignal | undefined;
   progress(activity: string): void;
   warn(warning: string): void;
 }
@@ -88,14 +92,22 @@ function quietSettings(config: Config, version: string): string[] {
   ];
 }
 
-export async function openRepo(surroundings: Surroundings): Promise<Repo> {
+/** `needsRepository` passes over a folder that has a timeline and no repository. */
+type Opening = Surroundings & { needsRepository?: boolean };
+
+export async function openRepo(surroundings: Opening): Promise<Repo> {
   const env = surroundings.env ?? process.env;
   const given = resolve(surroundings.cwd ?? ".");
   if (!existsSync(`${given}/.`)) {
     throw new CheckpointError("no-such-folder", `${given} is not a folder`, "check the path given with -C");
   }
   const cwd = realpathSync.native(given);
-  const ambient = new Git(findGit(env), cwd, quietEnvironment(env));
+  const place = env.GIT_DIR ? undefined : findPlace(cwd, env);
+  const ambient = new Git(
+    findGit(env),
+    cwd,
+    quietEnvironment(place?.gitDir && !surroundings.needsRepository ? surroundingsOf(place, env).env : env),
+  );
   const discovery = await discover(ambient);
   const pinned = { ...ambient.env, GIT_DIR: discovery.gitDir, GIT_WORK_TREE: discovery.root };
   return repoOf(
@@ -104,6 +116,7 @@ export async function openRepo(surroundings: Surroundings): Promise<Repo> {
     {
       cwd,
       env,
+      cancellation: surroundings.cancellation,
       progress: surroundings.onProgress ?? ((): void => {}),
       warn: (warning) => surroundings.onWarning?.(warning),
     },
@@ -113,7 +126,7 @@ export async function openRepo(surroundings: Surroundings): Promise<Repo> {
 function repoOf(
   discovery: Discovery,
   { binary, env: gitEnv }: Pick<Git, "binary" | "env">,
-  caller: Pick<Repo, "cwd" | "env" | "progress" | "warn">,
+  caller: Pick<Repo, "cwd" | "env" | "cancellation" | "progress" | "warn">,
 ): Repo {
   const { root, gitDir, commonDir, hash, gitVersion } = discovery;
   const config = new Config(discovery.settings);
@@ -139,7 +152,7 @@ export function closeRepo({ objects, related }: Repo): void {
 }
 
 /** Finds the repository, runs `job`, and turns any failure into a `CheckpointError`. */
-export async function withRepo<T>(surroundings: Surroundings, job: (repo: Repo) => Promise<T>): Promise<T> {
+export async function withRepo<T>(surroundings: Opening, job: (repo: Repo) => Promise<T>): Promise<T> {
   let repo: Repo | undefined;
   try {
     repo = await openRepo(surroundings);
@@ -194,7 +207,16 @@ export function worktreePath(repo: Repo, typed: string): string {
 export const throughLinks = (file: string): string => join(realPath(dirname(file)), basename(file));
 
 /** Opens the repository in another folder, whichever one the caller's environment points git to. */
-export function withRepoIn<T>(from: Surroundings, cwd: string, job: (repo: Repo) => Promise<T>): Promise<T> {
+export function withRepoIn<T>(from: Opening, cwd: string, job: (repo: Repo) => Promise<T>): Promise<T> {
   const env = { ...(from.env ?? process.env), GIT_DIR: undefined, GIT_WORK_TREE: undefined };
   return withRepo({ ...from, cwd, env }, job);
+}
+
+export function stopIfCancelled({ cancellation }: Repo): void {
+  if (cancellation?.aborted)
+    throw new CheckpointError(
+      "cancelled",
+      "it was cancelled, so no file was changed",
+      "ask again if it is still wanted",
+    );
 }

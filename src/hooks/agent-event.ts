@@ -1,37 +1,40 @@
 import { existsSync, realpathSync } from "node:fs";
-import { resolve } from "node:path";
+import { placeToStartIn } from "../backup/new-place.js";
 import { isClaimed } from "../backup/ownership.js";
-import { lostAt } from "../backup/record.js";
-import { attempt, CheckpointError } from "../errors.js";
+import { attempt, CheckpointError, explain } from "../errors.js";
 import { forgetMetRules } from "../gates/rules/met-rules.js";
+import { isRepository } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import {
   isCompactionUncertain,
+  type EventKind,
   type HookAnswer,
+  type HookEvent,
   type Host,
   type Opening,
   type Payload,
 } from "../hosts/host.js";
 import { findHost, senderOf } from "../hosts/index.js";
 import { realPath } from "../os/files.js";
-import type { Environment } from "../os/platform.js";
 import { callerOf } from "../sessions/current.js";
 import { keepHooksAlive } from "../setup/health/hook-watch.js";
+import { globalSite, userSite } from "../setup/site.js";
 import { inheritSession } from "../setup/worktree-notes.js";
 import type { Label } from "../snapshots/format/snapshot.js";
 import { whyNoBackup } from "../snapshots/ignored/backup-folder.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { isObject } from "../text/schemas.js";
-import type { Options } from "../turns/conversation.js";
+import { conversationFile, conversationFiles, type Options } from "../turns/conversation.js";
 import { effectsOfCall } from "./call-effects.js";
 import { checkCall } from "./check-call.js";
 import { claimCompaction, noteCompaction } from "./compactions.js";
-import { guarded, HOOK_PATIENCE_MS, unknownEvent } from "./guard.js";
+import { causeOf, guarded, HOOK_PATIENCE_MS, unknownEvent, type HookOutcome } from "./guard.js";
+import { homesOf } from "./home.js";
 import { lossNotice } from "./loss-notice.js";
-import { recordEvent } from "./record-event.js";
-import { coveringRoot, hasCallHooks, isDoubled } from "./scope.js";
-import { enclosingRoots } from "./worktrees.js";
+import { hasCallHooks, isDoubled } from "./scope.js";
+import { spreadEvent } from "./spread-event.js";
+import { newsOf, tellOnce, unsavedNews, type News } from "./tell-once.js";
 
 /** Gives the notes and the briefing that a new or compacted conversation starts with. */
 export type OpeningContext = (
@@ -67,25 +70,19 @@ async function saveUnlabelled(repo: Repo, { name }: Host, kind: "before-call" | 
   await withRecorder(repo, (recorder) => takeSnapshot(recorder, request), HOOK_PATIENCE_MS);
 }
 
-/**
- * Chooses among the folders in a payload. Each project of a workspace runs its own hooks, so the hook's
- * `own` folder comes first.
- */
-function workingFolder(
-  named: readonly string[],
-  own: string | undefined,
-  env: Environment,
-): string | undefined {
-  // An agent whose folder is gone is not at work wherever the hook happens to run.
-  if (
-    named.length > 0 &&
-    !named.some((folder) => existsSync(`${folder}/.`)) &&
-    lostAt(env, realPath(named[0]!))
-  )
-    return named[0];
-  const folders = named.filter((folder) => existsSync(`${folder}/.`));
-  const here = own !== undefined && existsSync(own) && realpathSync.native(own);
-  return folders.find((folder) => realpathSync.native(folder) === here) ?? folders[0] ?? own;
+const RECENT_MS = 10 * 60_000;
+
+/** An event from a conversation that never began, while just one other has a subagent at work, is that subagent's. */
+function asSubagent(repo: Repo, host: Host, kind: EventKind, facts: HookEvent): HookEvent {
+  const isKnown = conversationFile({ agent: host.name, conversation: facts.conversation }).read(repo);
+  if (isKnown || facts.isSingleRun || kind === "start" || kind === "prompt") return facts;
+  const parents = conversationFiles.files(repo).flatMap((file) => {
+    const state = file.read(repo);
+    return state?.turn?.hasEnded === false ? (state.parentOfSubagent ?? []) : [];
+  });
+  return parents.length === 1 && kind !== "end"
+    ? { ...facts, conversation: parents[0], turn: undefined, isSubagent: true }
+    : facts;
 }
 
 /**
@@ -105,14 +102,23 @@ export async function answerAgentEvent(
   const called = findHost(name);
   const host = called && senderOf(parsed.payload, env, called);
   const kind = called && Object.hasOwn(called.events, event) ? called.events[event] : undefined;
-  const facts = host?.read(parsed.payload, event);
+  let facts = host?.read(parsed.payload, event);
+  if (facts?.isIdle) return {};
   const hook = `${name} ${event}`;
+  const isUnknown = !called || !kind;
   const isCall = kind === "before-call" || kind === "after-call";
-  const cwd = workingFolder(facts?.folders ?? [], options.cwd, env) ?? ".";
+  const project = (host?.projectVariable && env[host.projectVariable]) || undefined;
+  const key = { agent: host?.name ?? name, conversation: facts?.conversation };
+  const { cwd, candidates, starts } = homesOf(
+    { named: facts?.folders ?? [], project, own: options.cwd, env },
+    key,
+    isCall,
+  );
+  const news: News[] = [];
 
   // It is kept outside the job, so that a failure or a timeout there cannot let a held call through.
   let denial: string | undefined;
-  let hasNewBackup = false;
+  let [hasNewBackup, hasSaved] = [false, false];
 
   const job = async (
     repo: Repo,
@@ -120,6 +126,8 @@ export async function answerAgentEvent(
   ): Promise<HookAnswer> => {
     if (!called || !host || !kind || !facts) throw unknownEvent(name, event);
     if (isDoubled(repo, { called, sender: host, event, isGlobal })) return {};
+    if (host.hasUnnamedSubagents) facts = asSubagent(repo, host, kind, facts);
+    const effects = isCall ? await effectsOfCall(facts.call, realpathSync.native(cwd), env) : undefined;
     if (kind === "before-call") {
       const onMatch = (unfinished: string): void => void (denial = unfinished);
       denial = await checkCall(repo, {
@@ -127,12 +135,13 @@ export async function answerAgentEvent(
         facts,
         payload: parsed.payload,
         cwd: realpathSync.native(cwd),
+        effects,
         onMatch,
       });
       // No event follows a denied call, so it is not recorded as open.
       if (denial) return {};
     }
-    hasNewBackup = kind !== "start" && !whyNoBackup(repo) && !isClaimed(repo);
+    hasNewBackup = !isRepository(repo) || (kind !== "start" && !whyNoBackup(repo) && !isClaimed(repo));
     if (kind === "start") await inheritSession(repo);
     const { conversation } = facts;
     report(parsed.problem);
@@ -142,17 +151,16 @@ export async function answerAgentEvent(
     const needsNotes =
       kind === "start" || (kind === host.resendsNotesAt && claimCompaction(repo, host, conversation));
     const answer: Record<keyof HookAnswer, string[]> = { context: [], message: [] };
-    const effects = isCall ? await effectsOfCall(facts.call, realpathSync.native(cwd), env) : undefined;
     // A command that only reads is listed once it has run.
     const isIdle =
       facts.call?.effect === "read" || (kind === "before-call" && facts.call?.effect === "shell" && !effects);
     if (isCall && !facts.call) {
       report(parsed.problem ?? badPayload("without a tool's name"));
       await saveUnlabelled(repo, host, kind);
-    } else if (kind !== "start" && !isIdle) {
+    } else if ((kind !== "start" || facts.isSingleRun) && !isIdle) {
       const carries = (part: keyof HookAnswer): boolean =>
         host.carries(event, part) && !(needsNotes && part === "context");
-      const { problem, ...notices } = await recordEvent(repo, {
+      const { problems, ...notices } = await spreadEvent(repo, {
         hook,
         host,
         kind,
@@ -160,47 +168,62 @@ export async function answerAgentEvent(
         cwd: realpathSync.native(cwd),
         effects,
         hasCallHooks: kind === "prompt" && hasCallHooks(repo, called, isGlobal),
+        workspace: isGlobal ? facts.folders.filter((folder) => existsSync(folder)).map(realPath) : [],
         carries,
       });
-      report(problem);
+      report(problems[0]);
+      for (const problem of problems)
+        news.push(unsavedNews(problem, causeOf(problem), problem.code === "not-covered"));
+      hasSaved = kind === "before-call";
       Object.assign(answer, notices);
     }
+    news.push(...newsOf(repo, host));
     if (needsNotes) {
       const opening = kind === "start" ? facts.opening : "compact";
       const notes = await contextFor(repo, host, conversation, opening);
       answer.context = notes ? [notes] : [];
     }
     const reader = (["message", "context"] as const).find((part) => host.carries(event, part));
-    const news = await keepHooksAlive(repo, !reader ? "nothing" : kind === "start" ? "all" : "news");
-    if (reader) answer[reader].push(...news);
+    const repairs = await keepHooksAlive(repo, !reader ? "nothing" : kind === "start" ? "all" : "news");
+    if (reader) answer[reader].push(...repairs);
     return {
       context: answer.context.join("\n\n") || undefined,
       message: answer.message.join("\n") || undefined,
     };
   };
-  // An agent that has gone into a submodule, or out of the repository, is still at work on its project.
-  const project = host?.projectVariable && env[host.projectVariable];
-  const elsewhere = (): string[] =>
-    [
-      ...(isCall ? enclosingRoots(resolve(cwd)).slice(1) : []),
-      project || [],
-      isCall && existsSync(cwd) ? (options.cwd ?? []) : [],
-    ].flat();
-  const outer = coveringRoot(cwd, project || options.cwd, env);
-  let outcome = await guarded(hook, { cwd: outer ?? cwd, env }, job);
-  for (const folder of outcome.isOff ? [...(outer ? [cwd] : []), ...elsewhere()] : [])
+  const mayStart = facts && kind !== "end" && !env.GIT_DIR && isGlobal && globalSite(env);
+  for (const folder of mayStart ? starts : [])
+    await placeToStartIn(realPath(folder), env).catch((error: unknown) =>
+      news.push(unsavedNews(explain(error), "no-place")),
+    );
+  let outcome: HookOutcome<HookAnswer> = { isOff: true };
+  for (const folder of candidates)
     if (outcome.isOff) outcome = await guarded(hook, { cwd: folder, env }, job);
-  if (denial) return host!.deny(event, denial);
+  if (denial) return host!.deny(event, denial, parsed.payload);
   const loss =
     host && (outcome.isOff || hasNewBackup)
-      ? await lossNotice(env, [...(facts?.folders ?? []), project || []].flat(), {
+      ? await lossNotice(env, [...(facts?.folders ?? []), project ?? []].flat(), {
           conversation: facts?.conversation,
           isPrompt: kind === "prompt",
           isSaved: !outcome.isOff,
           carries: (part) => host.carries(event, part),
         })
       : undefined;
+  const { failure, earlier, place, value } = outcome;
+  if (failure && !value && !isUnknown) news.push(unsavedNews(failure, causeOf(failure)));
+  // The hook before this call may have failed at an event that could not tell everyone.
+  else if (kind === "after-call" && earlier?.cause && Date.now() - Date.parse(earlier.time) < RECENT_MS)
+    news.push(unsavedNews(earlier, earlier.cause));
+  const places = [place ?? [], news.length > 0 || hasSaved ? (userSite(env) ?? []) : []].flat();
+  const told =
+    host && (news.length > 0 || hasSaved)
+      ? tellOnce(places, news, {
+          conversation: key.conversation,
+          carries: (part) => host.carries(event, part),
+          isAll: hasSaved,
+        })
+      : undefined;
   const joined = (part: keyof HookAnswer): string | undefined =>
-    [loss?.[part], outcome.value?.[part]].filter(Boolean).join("\n") || undefined;
-  return host?.reply(event, { context: joined("context"), message: joined("message") }) ?? {};
+    [loss?.[part], ...(told?.[part] ?? []), value?.[part]].filter(Boolean).join("\n") || undefined;
+  return host?.reply(event, { context: joined("context"), message: joined("message") }, parsed.payload) ?? {};
 }

@@ -1,13 +1,14 @@
 // What a call that is not an edit can do, in each of the worktrees that are saved around it.
+import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { attempt } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import type { ToolCall } from "../hosts/host.js";
 import { homeFolder, type Environment } from "../os/platform.js";
+import type { Name } from "../snapshots/format/activity.js";
 import type { CallEffects } from "../snapshots/open-calls.js";
-import { once } from "../text/schemas.js";
 import type { Effects } from "../turns/commands/effects.js";
-import { byWorktree, editedFiles } from "./worktrees.js";
+import { byPlace, editedFiles } from "./worktrees.js";
 
 /** Nothing for a call that writes no file, or only those that it names as an edit. */
 export async function effectsOfCall(
@@ -26,25 +27,47 @@ export async function effectsOfCall(
     : undefined;
 }
 
-/** Gives the effects in the worktree with this top. Being saved in one does not make a call a writer there. */
-export function effectsByWorktree(
+export interface EffectsByPlace {
+  /** Being saved in a place does not make a call a writer there. */
+  at(root: string): CallEffects;
+  /** The tops of the places that it runs in, or whose files or folders it names. */
+  roots: string[];
+  /** What it names that is in no place. */
+  outside: Name[];
+}
+
+export async function effectsByPlace(
   home: Repo,
   { names, places, ...traits }: Effects,
-): (root: string) => CallEffects {
+): Promise<EffectsByPlace> {
   // A word of a command may be no path at all, or lead where we may not look.
-  const locate = (file: string): [root: string, paths: string[]][] =>
-    attempt(() =>
-      file === home.root ? [[file, [""]]] : [...byWorktree(home, editedFiles([file], home.root))],
-    ) ?? [];
-  const located = names.flatMap((name) =>
-    locate(name.path).flatMap(([root, paths]) => paths.map((path) => ({ root, name: { ...name, path } }))),
-  );
-  const reached = once(
-    () => new Set(places.flatMap((place) => locate(join(place, "file")).map(([root]) => root))),
-  );
-  return (root) => ({
-    ...traits,
-    names: located.flatMap((entry) => (entry.root === root ? entry.name : [])),
-    canWrite: root === home.root || reached().has(root),
-  });
+  const locate = async (file: string): Promise<[root: string, paths: string[]][]> => [
+    ...(await byPlace(home, attempt(() => editedFiles([file], home.root)) ?? []).catch(() => [])),
+  ];
+  const rootsAt = async (folder: string): Promise<string[]> =>
+    (await locate(join(folder, "file"))).map(([root]) => root);
+  const located: { root: string; name: Name }[] = [];
+  for (const name of names) {
+    for (const [root, paths] of await locate(name.path))
+      located.push(...paths.map((path) => ({ root, name: { ...name, path } })));
+    // As in `rm -rf ../api`, it may name a whole place.
+    if (name.path !== home.root && (await rootsAt(name.path)).includes(name.path))
+      located.push({ root: name.path, name: { ...name, path: "" } });
+  }
+  const [reached, entered] = [new Set<string>(), new Set(located.map(({ root }) => root))];
+  for (const place of new Set(places))
+    for (const root of await rootsAt(place)) {
+      reached.add(root);
+      // A file that is only an argument, such as a script to read, is no reason to start saving its repository.
+      if (attempt(() => statSync(place).isDirectory())) entered.add(root);
+    }
+  return {
+    at: (root) => ({
+      ...traits,
+      names: located.flatMap((entry) => (entry.root === root ? entry.name : [])),
+      canWrite: root === home.root || reached.has(root) || entered.has(root),
+    }),
+    roots: [...entered].filter(Boolean),
+    outside: located.flatMap(({ root, name }) => (root === "" && !entered.has(name.path) ? name : [])),
+  };
 }

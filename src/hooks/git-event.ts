@@ -4,6 +4,7 @@ import type { RefUpdate } from "../gates/enforce.js";
 import { pushedRulesFiles, rulesFilesAt } from "../gates/rules/committed-rules.js";
 import type { Verdict } from "../gates/status.js";
 import { holdIfUnchecked } from "../gates/unchecked.js";
+import { isRepository } from "../git/places.js";
 import { withRepo, type Repo } from "../git/repo.js";
 import { callerOf } from "../sessions/current.js";
 import { hooksAreOn } from "../setup/health/hook-state.js";
@@ -63,6 +64,7 @@ export async function onGitEvent(
   const updates = parseUpdates(input ?? "");
   let needsCheck: boolean | undefined;
   const { failure } = await guarded(`git ${event}`, options, async (repo) => {
+    if (!isRepository(repo)) return;
     if (!EVENTS.has(event)) throw unknownEvent("git", event);
     needsCheck = on && (await mayHaveRules(repo, updates));
     // `init --global` leaves a repository alone until an agent works there, unless it has rules.

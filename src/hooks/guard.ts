@@ -1,6 +1,7 @@
 // A hook must never get in the way: whatever goes wrong is written down for `status`, and not thrown.
 import { CheckpointError, explain } from "../errors.js";
 import { withRepo, type Repo, type Surroundings } from "../git/repo.js";
+import type { Place } from "../git/side-file.js";
 import {
   HOOK_TIME_LIMIT_MS,
   hookFailureFile,
@@ -8,7 +9,7 @@ import {
   type HookFailure,
 } from "../setup/health/hook-state.js";
 import { orStrayError } from "../stray-errors.js";
-import { isOutsideRepositories } from "./scope.js";
+import { isNowhere } from "./scope.js";
 
 /** How long a hook waits for another command to let go of the timeline. */
 export const HOOK_PATIENCE_MS = 8000;
@@ -19,6 +20,9 @@ export interface HookOutcome<T> {
   failure?: CheckpointError;
   /** There is no repository here, or its hooks are off. */
   isOff?: boolean;
+  /** Where it ran, and the failure from before it. */
+  place?: Place;
+  earlier?: HookFailure | undefined;
 }
 
 const OVERLOAD = new Set(["busy", "timed-out"]);
@@ -32,6 +36,9 @@ function isOver(repo: Repo, { time, overload }: HookFailure): boolean {
   if (overload && Math.abs(Date.now() - Date.parse(time)) < OVERLOAD_SHOWN_MS) return false;
   return hookFailureFile.read(repo)?.time === time;
 }
+
+/** Each process that holds a lock is a cause of its own. */
+export const causeOf = ({ code, message }: CheckpointError): string => (code === "busy" ? message : code);
 
 function tooSlow(): CheckpointError {
   const hint = "run `git checkpoint` by hand to see what is slow; checkpoint.exclude leaves a folder out";
@@ -63,7 +70,7 @@ export async function guarded<T>(
   options: Surroundings,
   job: (repo: Repo, report: (problem: CheckpointError | undefined) => void) => Promise<T>,
 ): Promise<HookOutcome<T>> {
-  if (isOutsideRepositories(options)) return { isOff: true };
+  if (isNowhere(options)) return { isOff: true };
   const deadline = Date.now() + HOOK_TIME_LIMIT_MS;
   const run = async (repo: Repo): Promise<HookOutcome<T>> => {
     if (!hooksAreOn(repo)) return { isOff: true };
@@ -84,12 +91,13 @@ export async function guarded<T>(
           message: failure.message,
           hint: failure.hint,
           ...(OVERLOAD.has(failure.code) && { overload: true }),
+          ...(outcome.value === undefined && { cause: causeOf(failure) }),
         });
       else if (earlier?.hook === hook && isOver(repo, earlier)) hookFailureFile.remove(repo);
     } catch {
       // Where nothing can be written, the caller's warning is all that is left.
     }
-    return outcome;
+    return { ...outcome, earlier, place: { stateDir: repo.stateDir, commonDir: repo.commonDir } };
   };
   return withRepo(options, run).catch(() => ({ isOff: true }));
 }

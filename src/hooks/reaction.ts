@@ -9,7 +9,7 @@ import {
 } from "../hosts/host.js";
 import { crc32 } from "../os/bytes.js";
 import { pathsOf } from "../os/paths.js";
-import type { Call } from "../snapshots/format/activity.js";
+import type { Call, Elsewhere } from "../snapshots/format/activity.js";
 import {
   promptIdOf,
   turnBegunAt,
@@ -18,8 +18,15 @@ import {
   type TurnId,
 } from "../snapshots/format/ids.js";
 import type { Label, SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { hasExpired, type CallEffects, type CallState, type OpenCall } from "../snapshots/open-calls.js";
+import {
+  hasExpired,
+  type CallEffects,
+  type CallState,
+  type OpenCall,
+  type OtherPlace,
+} from "../snapshots/open-calls.js";
 import type { SnapshotRequest } from "../snapshots/take-snapshot.js";
+import { groupBy } from "../text/maps.js";
 import { firstLine, shorten } from "../text/words.js";
 import { rememberHostTurn, turnCalled, type Conversation } from "../turns/conversation.js";
 import type { Timing } from "../turns/evidence.js";
@@ -56,6 +63,12 @@ export interface Happening {
   /** The only text of the event that may be stored. */
   quotes: Quotes;
   tip: Pick<SnapshotRecord, "id" | "message" | "time" | "conversation"> | undefined;
+  /** The id of the turn, if it belongs to a conversation in another place. */
+  partOf?: TurnId | undefined;
+  /** Before a call: where else it acts. */
+  otherPlaces?: OtherPlace[] | undefined;
+  /** After a call: what it has changed there. */
+  elsewhere?: Elsewhere[] | undefined;
   /** The tops of the other linked worktrees. */
   worktrees: readonly string[];
 }
@@ -87,15 +100,26 @@ export interface Saved {
   marks?: Discarded["marks"];
   /** After an edit: its files as they are. */
   edited?: CallState["edited"];
+  /** After a call that changed files: those that it is known to have changed. */
+  changed?: string[] | undefined;
 }
 
 type Reaction<T = void> = Generator<Save, T, Saved>;
 
 /** A key may be a tool's whole input, which is neither small nor fit to be stored. */
-const storedKey = (key: string): string => `${key.length}:${crc32(key)}`;
+export const storedKey = (key: string): string => `${key.length}:${crc32(key)}`;
 
 const subjectOf = (text: string | undefined): string | undefined =>
   text ? shorten(firstLine(text), 120) : undefined;
+
+/** A turn lists this many of its files in each other place. */
+const LISTED_ELSEWHERE = 20;
+
+const joinedPlaces = (places: readonly Elsewhere[]): Elsewhere[] =>
+  [...groupBy(places, ({ root, gitDir }) => gitDir ?? root).values()].map((same) => ({
+    ...same[0]!,
+    paths: [...new Set(same.flatMap(({ paths }) => paths))].slice(0, LISTED_ELSEWHERE),
+  }));
 
 class Reactor implements HookState {
   conversation: Conversation;
@@ -121,7 +145,9 @@ class Reactor implements HookState {
     else if (kind === "turn") yield* this.endTurn();
     else if (kind === "end") yield* this.endConversation();
     else if (kind === "compact" || kind === "summary") yield* this.compaction(kind);
-    else if (!call || paths?.length === 0) return;
+    else if (kind === "subagent") this.conversation.parentOfSubagent = this.facts.conversation;
+    else if (kind === "start") yield* this.endRun();
+    else if (!call || (paths?.length === 0 && !this.event.otherPlaces?.length)) return;
     else if (!paths && !effects) {
       if (kind === "after-call" && this.conversation.turn) yield* this.listCall(call);
     } else if (kind === "before-call") yield* this.beforeCall(call);
@@ -173,7 +199,8 @@ class Reactor implements HookState {
     const { conversation } = this;
     const { lastStep } = this.calls;
     const subject = subjectOf(prompt);
-    const label: Label = {
+    const label: Save["label"] = {
+      id: this.event.partOf && promptIdOf(this.event.partOf),
       kind: "prompt",
       message: this.title(subject),
       reportsCalls: conversation.reportsCalls || undefined,
@@ -192,6 +219,10 @@ class Reactor implements HookState {
       turn: { id, subject, hasEnded: false },
       toldOf: lastStep,
       reply: undefined,
+      otherPlaces: undefined,
+      elsewhere: undefined,
+      madeOutside: undefined,
+      parentOfSubagent: undefined,
     });
     rememberHostTurn(conversation, this.facts.turn, id);
     return id;
@@ -219,12 +250,14 @@ class Reactor implements HookState {
   /** A call whose turn's prompt was not seen here begins that turn. */
   private *newCall({ key, tool }: ToolCall): Reaction<OpenCall> {
     const { conversation, facts } = this;
-    const { host, paths, effects, now, subject } = this.event;
+    const { host, paths, effects, now, subject, partOf } = this.event;
     const isSameTurn = facts.turn === undefined || facts.isSubagent || conversation.hostTurns.length === 0;
-    const turn =
-      turnCalled(conversation, facts.turn) ??
-      (isSameTurn ? conversation.turn?.id : undefined) ??
-      (yield* this.beginTurn(subject));
+    const known = partOf
+      ? conversation.turn?.id === partOf
+        ? partOf
+        : undefined
+      : (turnCalled(conversation, facts.turn) ?? (isSameTurn ? conversation.turn?.id : undefined));
+    const turn = known ?? (yield* this.beginTurn(subject));
     const call = {
       id: `${turn}/${this.event.newId().slice(0, 5)}`,
       tool: shorten(tool, 200),
@@ -281,6 +314,7 @@ class Reactor implements HookState {
       since: now,
       from: snapshot.commit,
       worktrees: paths ? undefined : [...worktrees],
+      otherPlaces: this.event.otherPlaces?.length ? this.event.otherPlaces : undefined,
     });
   }
 
@@ -299,11 +333,21 @@ class Reactor implements HookState {
     if (hasExpired(open, event.now)) open.since = event.now;
     const { paths, worktrees: earlier } = open;
     const call = { ...open.call, failed: tool.failed || undefined };
+    const elsewhere = event.elsewhere?.length
+      ? joinedPlaces([...(conversation.elsewhere ?? []), ...event.elsewhere])
+      : undefined;
+    conversation.elsewhere = elsewhere ?? conversation.elsewhere;
     const unlessSame =
-      this.calls.quiet.length >= MOST_QUIET_CALLS ? undefined : paths ? "files" : "everything";
+      elsewhere || this.calls.quiet.length >= MOST_QUIET_CALLS ? undefined : paths ? "files" : "everything";
     const ending = { open, timing };
     const saved = yield* this.save(
-      { label: this.callLabel("call", call), paths, unlessSame, ending, databasesNamedIn: "" },
+      {
+        label: { ...this.callLabel("call", call), elsewhere },
+        paths,
+        unlessSame,
+        ending,
+        databasesNamedIn: "",
+      },
       [open],
     );
     if (!saved.created) this.calls.quiet.push({ ...call, ...saved.marks });
@@ -336,6 +380,7 @@ class Reactor implements HookState {
       turn: turn?.id,
       reportsCalls: conversation.reportsCalls || undefined,
       ending: facts.ending,
+      elsewhere: turn && conversation.elsewhere,
     };
     // A subagent or a command in the background may go on after the reply. Any other open call was denied, or cut off.
     const open = this.giveUpOn(this.ownCalls().filter(({ isSubagent, lingers }) => !isSubagent && !lingers));
@@ -352,7 +397,19 @@ class Reactor implements HookState {
     this.calls.edited = this.calls.edited.filter(({ call }) => turnOfCall(call) !== turn?.id);
   }
 
+  /** For an agent that reports no end of a turn, and has one id for the turns of all its runs. */
+  private *endRun(): Reaction {
+    const { conversation, facts } = this;
+    conversation.reportsCalls = true;
+    if (conversation.turn && !conversation.turn.hasEnded) yield* this.endTurn();
+    conversation.hostTurns = conversation.hostTurns.map(([known, id]) => [
+      known === facts.turn ? "" : known,
+      id,
+    ]);
+  }
+
   private *endConversation(): Reaction {
+    if (this.facts.isSingleRun) yield* this.endRun();
     const [first, ...others] = this.ownCalls();
     if (!first) return;
     const label: Label = {

@@ -1,15 +1,17 @@
-// Records one event of an agent in every worktree that it acts on.
+// Records one event of an agent in one worktree or other place.
+import { join } from "node:path";
 import { backUp, prepareBackup } from "../backup/sync.js";
-import { CheckpointError } from "../errors.js";
+import { isWorktree, kindOf } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import type { EventKind, HookAnswer, HookEvent, Host } from "../hosts/host.js";
 import { callerOf } from "../sessions/current.js";
 import { speltAsOnDisk } from "../snapshots/capture/spellings.js";
-import { newId } from "../snapshots/format/ids.js";
-import type { CallEffects } from "../snapshots/open-calls.js";
+import type { Elsewhere } from "../snapshots/format/activity.js";
+import { newId, type TurnId } from "../snapshots/format/ids.js";
+import type { CallEffects, OpenCall, OtherPlace } from "../snapshots/open-calls.js";
 import { withRecorder, type Recorder } from "../snapshots/recorder.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
-import { inertLine, some } from "../text/words.js";
+import { inertLine } from "../text/words.js";
 import type { Effects } from "../turns/commands/effects.js";
 import {
   conversationFile,
@@ -19,12 +21,11 @@ import {
   type ConversationKey,
 } from "../turns/conversation.js";
 import { removedWorktreeNotice } from "../turns/notices/operations.js";
-import { effectsByWorktree } from "./call-effects.js";
-import { guarded, HOOK_PATIENCE_MS } from "./guard.js";
+import { HOOK_PATIENCE_MS } from "./guard.js";
 import { quotesOf } from "./quotes.js";
-import { react } from "./reaction.js";
+import { react, type Saved } from "./reaction.js";
 import { carryOut } from "./saving.js";
-import { byWorktree, editedFiles, isWorktree, linkedWorktreeRoots, worktreesNamedIn } from "./worktrees.js";
+import { linkedWorktreeRoots } from "./worktrees.js";
 
 export interface AgentEvent {
   /** The hook's name, for the record of a failure. */
@@ -37,20 +38,37 @@ export interface AgentEvent {
   /** Set for a call that can write anywhere. */
   effects: Effects | undefined;
   hasCallHooks: boolean;
+  /** The tops of the editor's other projects, unless their own hooks get this event. */
+  workspace: string[];
   /** Which parts of an answer the agent takes from this hook. */
   carries(part: keyof HookAnswer): boolean;
 }
 
-type Notices = Record<keyof HookAnswer, string[]>;
+const MOST_MADE = 200;
+
+export type Notices = Record<keyof HookAnswer, string[]>;
 
 /** What a worktree is told of the event. It may have reached another one first. */
-interface Delivery {
+export interface Delivery {
   /** The top of that first worktree, and the first line of the turn's prompt there. */
   from: string;
   subject: string | undefined;
   /** Set for an edit. */
   paths: string[] | undefined;
   effects: CallEffects | undefined;
+  partOf?: TurnId;
+  otherPlaces?: OtherPlace[] | undefined;
+  elsewhere?: Elsewhere[];
+  /** Files outside the project that the call is about to make. */
+  made?: string[];
+}
+
+interface Recorded {
+  state: Conversation;
+  notices: Notices;
+  /** The call that has just been opened. */
+  opened: OpenCall | undefined;
+  changed: string[] | undefined;
 }
 
 async function readConversation(
@@ -82,12 +100,12 @@ function takeNotices(state: Conversation, { carries }: AgentEvent): Notices {
   return { context: taken("context"), message: taken("message") };
 }
 
-async function recordIn(
+export async function recordIn(
   real: Repo,
   event: AgentEvent,
   delivery: Delivery,
   touched: readonly string[],
-): Promise<{ state: Conversation; notices: Notices }> {
+): Promise<Recorded> {
   const { host, facts, kind } = event;
   const warnings: string[] = [];
   const repo = {
@@ -96,10 +114,14 @@ async function recordIn(
   };
   const caller = await callerOf(repo, { conversation: facts.conversation });
   await prepareBackup(repo);
-  const job = async (recorder: Recorder): Promise<{ state: Conversation; notices: Notices }> => {
+  const job = async (recorder: Recorder): Promise<Recorded> => {
     const key = { agent: host.name, conversation: facts.conversation };
     const { conversation, subject } = await readConversation(recorder, key, kind);
+    const { partOf, otherPlaces, elsewhere, made = [] } = delivery;
     const paths = delivery.paths && speltAsOnDisk(repo, delivery.paths);
+    const outside =
+      otherPlaces?.flatMap(({ root, paths: there = [] }) => there.map((path) => join(root, path))) ?? [];
+    const keepsText = kindOf(repo) !== "file" && repo.config.flag("checkpoint.recordPrompts", true);
     const reaction = react(
       { conversation, calls: recorder.calls.state },
       {
@@ -110,23 +132,38 @@ async function recordIn(
         paths,
         effects: delivery.effects,
         hasCallHooks: event.hasCallHooks,
-        subject: delivery.subject ?? subject,
+        subject: keepsText ? (delivery.subject ?? subject) : undefined,
         now: Date.now(),
-        quotes: repo.config.flag("checkpoint.recordPrompts", true) ? await quotesOf(facts, paths) : {},
+        quotes: keepsText ? await quotesOf(facts, paths && [...paths, ...outside]) : {},
+        partOf,
+        otherPlaces,
+        elsewhere,
         tip: (await recorder.timeline()).tip,
         worktrees: linkedWorktreeRoots(repo),
       },
     );
-    let next = reaction.next();
-    while (!next.done) next = reaction.next(await carryOut(recorder, caller, event.cwd, next.value));
+    let [next, changed]: [ReturnType<typeof reaction.next>, Saved["changed"]] = [reaction.next(), undefined];
+    while (!next.done) {
+      const saved = await carryOut(recorder, caller, event.cwd, next.value);
+      [next, changed] = [reaction.next(saved), saved.changed];
+    }
     const state = next.value.conversation;
+    state.movedTo = delivery.from === repo.root ? undefined : delivery.from;
+    if (made.length > 0)
+      state.madeOutside = [...new Set([...(state.madeOutside ?? []), ...made])].slice(-MOST_MADE);
+    if (kind === "before-call" && otherPlaces?.length)
+      state.otherPlaces = [
+        ...new Map(
+          [...(state.otherPlaces ?? []), ...otherPlaces].map((place) => [place.file ?? place.root, place]),
+        ).values(),
+      ];
     recorder.calls.state = next.value.calls;
     for (const root of state.worktrees.filter((folder) => !isWorktree(folder))) {
       const notice = kind === "after-call" && (await removedWorktreeNotice(repo, root, facts.conversation));
       if (notice) for (const reader of [state.context, state.message]) reader.push(notice);
     }
     state.worktrees = [...new Set([...state.worktrees, ...touched, delivery.from])].filter(
-      (root) => root !== repo.root && isWorktree(root),
+      (root) => root !== repo.root && isWorktree(root) && !(partOf && root === delivery.from),
     );
     const reachesPerson = Object.entries(host.events).some(
       ([name, meaning]) => meaning === "after-call" && host.carries(name, "message"),
@@ -136,47 +173,12 @@ async function recordIn(
     const notices = takeNotices(state, event);
     if (subject !== undefined || JSON.stringify(state) !== JSON.stringify(conversation))
       conversationFile(key).write(repo, state);
-    return { state, notices };
+    return {
+      state,
+      notices,
+      changed,
+      opened: kind === "before-call" ? next.value.calls.open.at(-1) : undefined,
+    };
   };
   return withRecorder(repo, job, HOOK_PATIENCE_MS).finally(() => backUp(repo));
-}
-
-function notCovered(files: readonly string[]): CheckpointError {
-  return new CheckpointError(
-    "not-covered",
-    `no snapshot covers its edit of ${some(files)}, outside any repository with hooks`,
-    "only files in a repository where `git checkpoint init` was run are saved",
-  );
-}
-
-/** `problem` is set if a part of the event could not be recorded. */
-export async function recordEvent(
-  home: Repo,
-  event: AgentEvent,
-): Promise<Notices & { problem?: CheckpointError | undefined }> {
-  const { call } = event.facts;
-  const edits = call?.effect === "edit" ? byWorktree(home, editedFiles(call.paths, event.cwd)) : undefined;
-  const uncovered = edits?.get("") ?? [];
-  const touched = [...(edits?.keys() ?? [])].filter((root) => root !== "" && root !== home.root);
-  const effectsIn = event.effects && effectsByWorktree(home, event.effects);
-  const paths = edits && (edits.get(home.root) ?? []);
-  const delivery = { from: home.root, subject: undefined, paths, effects: effectsIn?.(home.root) };
-  const named = event.kind === "before-call" && effectsIn ? worktreesNamedIn(home, call?.command ?? "") : [];
-  const { state, notices } = await recordIn(home, event, delivery, [...touched, ...named]);
-  const staysHere =
-    (event.kind.endsWith("-call") && !effectsIn) || ["compact", "summary"].includes(event.kind);
-  for (const root of edits ? touched : staysHere ? [] : state.worktrees) {
-    const there = {
-      from: home.root,
-      subject: state.turn?.subject,
-      paths: edits?.get(root),
-      effects: effectsIn?.(root),
-    };
-    const { value, isOff } = await guarded(event.hook, { cwd: root, env: home.env }, (repo) =>
-      recordIn(repo, event, there, []),
-    );
-    if (isOff) uncovered.push(...(there.paths ?? []).map((path) => `${root}/${path}`));
-    for (const part of ["context", "message"] as const) notices[part].push(...(value?.notices[part] ?? []));
-  }
-  return { ...notices, problem: uncovered.length > 0 ? notCovered(uncovered) : undefined };
 }

@@ -54,6 +54,6 @@ ask_server() (
   exit 1
 )
 
-ask_server "$@" 2>/dev/null || printf '%s' "$payload" | git checkpoint hook "$@"
+ask_server "$@" 2>/dev/null || printf '%s' "$payload" | \${run_hook:-git checkpoint hook} "$@"
 exit 0
 `;

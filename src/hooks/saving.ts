@@ -1,5 +1,6 @@
 // Takes the snapshots that reaction.ts asks for.
-import { nameOf } from "../os/paths.js";
+import { kindOf } from "../git/places.js";
+import { nameOf, pathsOf } from "../os/paths.js";
 import { addNoteFolder } from "../snapshots/capture/note-folders.js";
 import { speltAsOnDisk } from "../snapshots/capture/spellings.js";
 import type { Change } from "../snapshots/files/diff.js";
@@ -8,7 +9,7 @@ import { isBuilt } from "../snapshots/ignored/names.js";
 import type { OpenCall } from "../snapshots/open-calls.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { takeSnapshot, type Caller } from "../snapshots/take-snapshot.js";
-import { evidenceOf } from "../turns/evidence.js";
+import { evidenceOf, namesCovering } from "../turns/evidence.js";
 import { changesDuring, discardedBy } from "../turns/notices/discarded.js";
 import { operationsNotice } from "../turns/notices/operations.js";
 import { lookAtRefs } from "../turns/refs.js";
@@ -25,6 +26,20 @@ async function wasOvertaken(
 ): Promise<boolean> {
   const isOvertaken = from !== undefined && from !== (await recorder.timeline()).tip?.commit;
   return isOvertaken && (!paths || changes.some(({ path }) => paths.includes(path)));
+}
+
+/** Nothing if no file changed. Otherwise the files for which the call left evidence, which may be none. */
+async function knownChanges(
+  changes: readonly Change[],
+  { paths }: OpenCall,
+  evidence: Evidence | undefined,
+): Promise<string[] | undefined> {
+  const changed = pathsOf(changes).filter((path) =>
+    paths ? paths.includes(path) : !evidence?.ruledOut?.includes(path),
+  );
+  if (changed.length === 0 || paths || evidence?.isQuick) return changed.length > 0 ? changed : undefined;
+  const covering = await namesCovering(evidence?.names ?? []);
+  return changed.filter((path) => covering(path).length > 0);
 }
 
 /** `cwd` is where the agent is. */
@@ -62,9 +77,12 @@ export async function carryOut(recorder: Recorder, caller: Caller, cwd: string, 
     : ending?.open.effects &&
       during &&
       (await evidenceOf(repo, ending.open.effects, during.changes, ending.timing));
+  // What undoes the change of a single file is the turn in its project, so no notice leads here.
   const discarded =
-    during &&
-    (await discardedBy(recorder, ending.open, during, { refs, cwd, ruledOut: evidence?.ruledOut ?? [] }));
+    kindOf(repo) === "file"
+      ? undefined
+      : during &&
+        (await discardedBy(recorder, ending.open, during, { refs, cwd, ruledOut: evidence?.ruledOut ?? [] }));
   const notice = save.operationsSince
     ? await operationsNotice(recorder, save.operationsSince, working)
     : discarded?.notice;
@@ -88,5 +106,6 @@ export async function carryOut(recorder: Recorder, caller: Caller, cwd: string, 
     notice,
     marks: discarded?.marks ?? {},
     edited: edited ?? [],
+    changed: during && ending && (await knownChanges(during.changes, ending.open, evidence)),
   };
 }

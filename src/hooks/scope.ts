@@ -1,22 +1,30 @@
 // User-level hooks run everywhere, and beside a project's own. This decides where one acts, and which one does.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { gitFolderOf } from "../git/discovery.js";
+import {
+  enclosingRoots,
+  findPlace,
+  folderPlaceAt,
+  foldersUpFrom,
+  gitFolderOf,
+  isRepository,
+  type Location,
+} from "../git/places.js";
 import type { Repo, Surroundings } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
 import type { Host } from "../hosts/host.js";
 import type { HostName } from "../hosts/index.js";
-import { realPath } from "../os/files.js";
-import type { Environment } from "../os/platform.js";
+import { realPath, statIfPresent } from "../os/files.js";
+import { isBelow, type Environment } from "../os/platform.js";
 import { hookedEvents } from "../setup/hooks-file.js";
 import { globalSite, isSetUp } from "../setup/site.js";
-import { enclosingRoots } from "./worktrees.js";
+import { conversationFile, type ConversationKey } from "../turns/conversation.js";
 
 const rootsAround = (folder: string): string[] => enclosingRoots(realPath(resolve(folder)));
 
 /** Answers without starting git. */
-export const isOutsideRepositories = ({ cwd = ".", env = process.env }: Surroundings): boolean =>
-  !env.GIT_DIR && rootsAround(cwd).length === 0;
+export const isNowhere = ({ cwd = ".", env = process.env }: Surroundings): boolean =>
+  !env.GIT_DIR && rootsAround(cwd).length === 0 && !findPlace(realPath(resolve(cwd)), env);
 
 /**
  * The worktree that covers a submodule or a nested repository, into which the agent has gone from its `project`.
@@ -29,6 +37,34 @@ export function coveringRoot(cwd: string, project: string | undefined, env: Envi
   const standsAlone = (gitDir: string): boolean =>
     existsSync(join(gitDir, "commondir")) || isSetUp(placeAt(gitDir));
   return outer < 1 ? undefined : roots.find((root, at) => at === outer || standsAlone(gitFolderOf(root)));
+}
+
+/**
+ * The top of the place where a conversation began, if the agent is now in another repository or folder. `candidates` are
+ * folders that may be in it. Another worktree of the same repository keeps its own turns.
+ */
+export function startingRoot(
+  cwd: string,
+  candidates: readonly string[],
+  key: ConversationKey,
+  env: Environment,
+): string | undefined {
+  const folder = realPath(resolve(cwd));
+  const here = findPlace(folder, env);
+  const commonOf = ({ root, gitDir = gitFolderOf(root) }: Location): string =>
+    gitDir.replace(/[/\\]worktrees[/\\][^/\\]+$/, "");
+  const around = foldersUpFrom(here?.root ?? folder).flatMap((above) => folderPlaceAt(above, env) ?? []);
+  const start = [
+    ...candidates.flatMap((other) => findPlace(realPath(resolve(other)), env) ?? []),
+    ...around.reverse(),
+  ].find(({ root, gitDir = gitFolderOf(root) }) =>
+    statIfPresent(conversationFile(key).path(placeAt(gitDir))),
+  );
+  if (!start || (here && commonOf(here) === commonOf(start))) return undefined;
+  // A repository within a repository is for `coveringRoot` to judge, and a folder that has become one takes over.
+  return here && ((isRepository(start) && isBelow(start.root, here.root)) || here.root === start.root)
+    ? undefined
+    : start.root;
 }
 
 export interface HookCall {

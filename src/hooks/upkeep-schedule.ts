@@ -7,7 +7,7 @@ import { placeAt, type Place } from "../git/side-file.js";
 import { readIfPresent, replaceFile, statIfPresent } from "../os/files.js";
 import { mayBeCheckedOut } from "../setup/health/hook-state.js";
 import { looseSample, packingMark, upkeepFile } from "../setup/upkeep-file.js";
-import { isOutsideRepositories } from "./scope.js";
+import { isNowhere } from "./scope.js";
 
 const INTERVAL_MS = 86_400_000;
 /** How long to wait after packing that has not finished, has failed, or is switched off. */
@@ -45,7 +45,7 @@ async function startIfDue(repo: Repo): Promise<void> {
 export async function scheduleUpkeep({ cwd, env }: Surroundings): Promise<void> {
   try {
     const usual = placeAt(join(cwd ?? ".", ".git"));
-    if ((isUpkeepDue(usual) || isPackingDue(usual)) && !isOutsideRepositories({ cwd, env }))
+    if ((isUpkeepDue(usual) || isPackingDue(usual)) && !isNowhere({ cwd, env }))
       await withRepo({ cwd, env }, (repo) => startIfDue(repo));
   } catch {
     // Outside a repository, or in one that cannot be written, there is nothing to keep up.

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { readCall } from "./call.js";
 import {
   commonDenial,
@@ -11,7 +12,7 @@ import {
   userSettings,
 } from "./common.js";
 import { COPILOT_TOOLS } from "./copilot.js";
-import type { ForkPoint, HookEvent, Host, Payload } from "./host.js";
+import type { ForkPoint, ForkSetting, HookEvent, Host, Payload } from "./host.js";
 import { textOf } from "./payload.js";
 import { matcherFor, writingMcpTools, type Tools } from "./tools.js";
 import { readTranscript, turnNotFound } from "./transcript.js";
@@ -54,17 +55,30 @@ function read(payload: Payload, event: string): HookEvent {
   };
 }
 
-/** The rows of a turn carry the hook's id for it, and a fork can end at any reply's row. */
-function fork({ conversation, transcript, turn, nextTurnAtMs }: ForkPoint): string[] {
+/**
+ * The rows of a turn carry the hook's id for it. Its terminal interface ignores `--resume-session-at`, so the earlier
+ * rows are written beside the transcript, as a new conversation.
+ */
+function fork(
+  { conversation, transcript, turn, nextTurnAtMs }: ForkPoint,
+  { isDryRun }: ForkSetting,
+): string[] {
   const rows = readTranscript(transcript).filter((row) => !row.isSidechain);
-  const whole = ["--resume", conversation, "--fork-session"];
-  if (nextTurnAtMs === undefined) return whole;
   const last = rows.findLastIndex(({ promptId }) => turn !== undefined && promptId === turn);
-  const next = rows.findIndex(({ promptId }, at) => at > last && promptId !== undefined);
-  const reply = rows.slice(0, next === -1 ? undefined : next).findLast(({ type }) => type === "assistant");
-  const uuid = last === -1 ? undefined : textOf(reply?.uuid);
-  if (uuid === undefined) throw turnNotFound();
-  return [...whole, "--resume-session-at", uuid];
+  const next = last === -1 ? -1 : rows.findIndex(({ promptId }, at) => at > last && promptId !== undefined);
+  if (next === -1 && nextTurnAtMs === undefined) return ["--resume", conversation, "--fork-session"];
+  const end = rows.slice(0, next === -1 ? undefined : next).findLastIndex(({ type }) => type === "assistant");
+  if (last === -1 || end === -1) throw turnNotFound();
+  if (isDryRun) return ["--resume", "<fork>"];
+  const sessionId = crypto.randomUUID();
+  // A row without an id is no message, and may quote a later prompt.
+  const kept = rows.slice(0, Math.max(last, end) + 1).filter(({ uuid }) => uuid !== undefined);
+  writeFileSync(
+    join(dirname(transcript!), `${sessionId}.jsonl`),
+    kept.map((row) => `${JSON.stringify({ ...row, sessionId })}\n`).join(""),
+    { mode: 0o600 },
+  );
+  return ["--resume", sessionId];
 }
 
 export const claude: Host<"claude"> = {

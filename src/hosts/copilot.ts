@@ -11,6 +11,7 @@ import {
   MCP_SERVER,
   SHARED_SKILLS,
   userFilesIn,
+  userSettings,
 } from "./common.js";
 import type { HookAnswer, HookEvent, Host, Payload } from "./host.js";
 import { fieldsOf, textOf } from "./payload.js";
@@ -38,6 +39,21 @@ function hasFailed(payload: Payload, event: string): boolean {
   return /^postToolUseFailure$/i.test(event) || /exit code [1-9]\d*>\s*$/.test(text);
 }
 
+/** Copilot in VS Code runs these hooks and Claude Code's. It dates its payloads as text, and names the event in them. */
+const eventInVsCode = ({ timestamp, hook_event_name: name, hookEventName }: Payload = {}):
+  string | undefined => (typeof timestamp === "string" ? textOf(name ?? hookEventName) : undefined);
+const isFromVsCode = (payload: Payload): boolean => eventInVsCode(payload) !== undefined;
+
+/** VS Code ignores an answer without `hookSpecificOutput`. */
+function reply(event: string, { context }: HookAnswer, payload?: Payload): object {
+  if (!context || !carries(event, "context")) return {};
+  const hookEventName = eventInVsCode(payload);
+  return {
+    additionalContext: context,
+    ...(hookEventName && { hookSpecificOutput: { hookEventName, additionalContext: context } }),
+  };
+}
+
 function read(payload: Payload, event: string): HookEvent {
   const facts = commonFacts(payload);
   const parent = textOf(payload.parentAgentId ?? payload.parent_agent_id);
@@ -48,8 +64,10 @@ function read(payload: Payload, event: string): HookEvent {
     prompt: isSubagent ? undefined : facts.prompt,
     isInjected: isSubagent && facts.prompt !== undefined,
     isSubagent,
+    isIdle: event === "errorOccurred" && payload.recoverable === true,
     ending: event === "errorOccurred" || event === "StopFailure" ? "error" : undefined,
     call: readCall(COPILOT_TOOLS, {
+      id: isFromVsCode(payload) ? payload.tool_use_id : undefined,
       tool: payload.toolName ?? payload.tool_name,
       input: payload.toolArgs ?? payload.tool_input,
       failed: hasFailed(payload, event),
@@ -58,7 +76,9 @@ function read(payload: Payload, event: string): HookEvent {
 }
 
 /** An agent that was started from Copilot's shell inherits the variable, but names a transcript of its own. */
-function isOwnPayload({ transcript_path: transcript }: Payload, env: Environment): boolean {
+function isOwnPayload(payload: Payload, env: Environment, called: Host): boolean {
+  const { transcript_path: transcript } = payload;
+  if (called.name === "claude" && isFromVsCode(payload)) return true;
   return (
     Boolean(env.COPILOT_CLI) && (transcript === undefined || /events\.jsonl$/.test(textOf(transcript) ?? ""))
   );
@@ -78,9 +98,25 @@ export const copilot: Host<"copilot"> = {
   launch: { program: "copilot", prompt: (text) => ["-i", text] },
   hooks: {
     file: ".github/hooks/checkpoint.json",
-    entry: (bash, _, powershell) => ({ type: "command", bash, powershell, timeoutSec: HOOK_TIMEOUT_S }),
+    // It denies a call whose hook fails, as git does where its settings are damaged.
+    entry: (command) => ({
+      type: "command",
+      bash: `${command}; exit 0`,
+      powershell: `${command}; exit 0`,
+      timeoutSec: HOOK_TIMEOUT_S,
+    }),
     matcher: (kind) => matcherFor(COPILOT_TOOLS, kind),
     requiredKeys: { version: 1 },
+    disabledBy: {
+      key: ["disableAllHooks"],
+      value: true,
+      files: (root, env) => [
+        ...["settings.local.json", "settings.json"].map((name) => join(root, ".github", "copilot", name)),
+        ...["settings.json", "config.json"].flatMap((name) =>
+          userSettings(env, ".copilot", name, env.COPILOT_HOME),
+        ),
+      ],
+    },
   },
   mcp: {
     file: ".mcp.json",
@@ -105,12 +141,12 @@ export const copilot: Host<"copilot"> = {
     sessionEnd: "end",
   },
   read,
-  reply: (event, { context }) => (context && carries(event, "context") ? { additionalContext: context } : {}),
+  reply,
   carries,
-  deny: (event, reason) => ({
+  deny: (event, reason, payload) => ({
     permissionDecision: "deny",
     permissionDecisionReason: reason,
-    ...(event === "PreToolUse" && commonDenial(event, reason)),
+    ...((event === "PreToolUse" || eventInVsCode(payload)) && commonDenial("PreToolUse", reason)),
   }),
   fits: fitsMaxContext,
   isOwnPayload,

@@ -25,12 +25,13 @@ const TOOLS: Tools = {
     "Task",
   ],
   mcp: "MCP:.+",
+  // It leaves out the server's name, so another server's tool of the same name cannot be told from ours.
   ownPrefix: "MCP:checkpoint:",
 };
 
 /** When Cursor runs Claude Code's hooks, the events have Claude Code's names. */
 const CARRIERS: Record<keyof HookAnswer, RegExp> = {
-  context: /^(sessionStart|postToolUse)$/i,
+  context: /^(sessionStart|beforeSubmitPrompt|userPromptSubmit|(pre|post)ToolUse)$/i,
   message: /^preCompact$/i,
 };
 
@@ -42,9 +43,13 @@ function endingOf(status: unknown): HookEvent["ending"] {
 }
 
 function read(payload: Payload, event: string): HookEvent {
+  const conversation = textOf(payload.conversation_id) ?? textOf(payload.session_id);
+  const input = fieldsOf(payload.tool_input);
   return {
-    conversation: textOf(payload.conversation_id) ?? textOf(payload.session_id),
-    folders: textsOf(payload.workspace_roots),
+    conversation,
+    // On Windows it writes `/c:/project`.
+    folders: textsOf(payload.workspace_roots).map((root) => root.replace(/^\/(?=[a-z]:[/\\])/i, "")),
+    isSingleRun: conversation !== undefined && payload.generation_id === conversation,
     turn: textOf(payload.generation_id),
     prompt: textOf(payload.prompt),
     reply: textOf(payload.text),
@@ -52,7 +57,10 @@ function read(payload: Payload, event: string): HookEvent {
     call: readCall(TOOLS, {
       id: payload.tool_use_id,
       tool: payload.tool_name,
-      input: payload.tool_input,
+      input:
+        payload.tool_name === "Shell"
+          ? { ...input, cwd: textOf(input.cwd) || payload.cwd }
+          : payload.tool_input,
       ranMs: payload.duration,
       failed: /^postToolUseFailure$/i.test(event) || Boolean(fieldsOf(payload.tool_output).exitCode),
     }),
@@ -63,9 +71,11 @@ function read(payload: Payload, event: string): HookEvent {
 
 /** Before a call Cursor needs JSON. An object without `permission` leaves the decision to the user's rules. */
 function reply(event: string, { context, message }: HookAnswer): object {
-  if (context && carries(event, "context")) return { additional_context: context };
-  if (message && carries(event, "message")) return { user_message: message };
-  return /prompt/i.test(event) ? { continue: true } : {};
+  return {
+    ...(/prompt/i.test(event) && { continue: true }),
+    ...(context && carries(event, "context") && { additional_context: context }),
+    ...(message && carries(event, "message") && { user_message: message }),
+  };
 }
 
 export const cursor: Host<"cursor"> = {
@@ -73,6 +83,8 @@ export const cursor: Host<"cursor"> = {
   title: "Cursor",
   detection: { files: [".cursor", ".cursorrules"], variable: "CURSOR_AGENT" },
 
+  conversationVariable: "CURSOR_CONVERSATION_ID",
+  projectVariable: "CURSOR_PROJECT_DIR",
   launch: { program: "cursor-agent", prompt: (text) => [text] },
   hooks: {
     file: ".cursor/hooks.json",
@@ -82,7 +94,12 @@ export const cursor: Host<"cursor"> = {
   },
   mcp: {
     file: ".cursor/mcp.json",
-    server: { type: "stdio", command: "git", args: ["-C", "${workspaceFolder}", ...MCP_SERVER.args] },
+    server: {
+      type: "stdio",
+      command: "git",
+      args: MCP_SERVER.args,
+      env: { CURSOR_PROJECT_DIR: "${workspaceFolder}" },
+    },
   },
   skills: { folder: SHARED_SKILLS, otherFolders: [".cursor/skills", ".claude/skills"] },
   userFiles: (home) => userFilesIn(home, join(home, ".cursor"), "hooks.json", "mcp.json"),
@@ -94,6 +111,7 @@ export const cursor: Host<"cursor"> = {
     preToolUse: "before-call",
     postToolUse: "after-call",
     postToolUseFailure: "after-call",
+    subagentStart: "subagent",
     afterAgentResponse: "reply",
     stop: "turn",
     preCompact: "compact",
@@ -106,5 +124,6 @@ export const cursor: Host<"cursor"> = {
   fits: fitsMaxContext,
   // Cursor also runs the hooks in Claude Code's settings, and gives them its own payload.
   isOwnPayload: (payload) => "cursor_version" in payload,
+  hasUnnamedSubagents: true,
   resendsNotesAt: "after-call",
 };

@@ -100,7 +100,12 @@ export const gemini: Host<"gemini"> = {
   mcp: { file: SETTINGS, server: MCP_SERVER },
   skills: { folder: SHARED_SKILLS, otherFolders: [".gemini/skills"] },
   userFiles: (home, env) =>
-    userFilesIn(home, join(env.GEMINI_CLI_HOME || home, ".gemini"), "settings.json", "settings.json"),
+    userFilesIn(
+      env.GEMINI_CLI_HOME || home,
+      join(env.GEMINI_CLI_HOME || home, ".gemini"),
+      "settings.json",
+      "settings.json",
+    ),
   approvalNote:
     "runs the hooks only in a trusted folder, when it is started at the top of the worktree; `git checkpoint init --global` covers subfolders",
   userApprovalNote: "runs the hooks only in a trusted folder",

@@ -9,10 +9,20 @@ import type { Environment } from "../os/platform.js";
  * - `prompt`: a message was sent. `turn`: the turn ended, also by an error or an interrupt.
  * - `reply`: the final reply, for an agent that does not give it with `turn`.
  * - `before-call`, `after-call`: a tool is about to be used, or has been, with or without success.
+ * - `subagent`: one is about to start, whose events will not say whose it is.
  * - `compact`: a compaction is about to begin. `summary`: it has ended, and this is its summary.
  */
 export type EventKind =
-  "start" | "end" | "prompt" | "turn" | "reply" | "before-call" | "after-call" | "compact" | "summary";
+  | "start"
+  | "end"
+  | "prompt"
+  | "turn"
+  | "reply"
+  | "before-call"
+  | "after-call"
+  | "subagent"
+  | "compact"
+  | "summary";
 
 /** One use of a tool. */
 export interface ToolCall {
@@ -76,6 +86,10 @@ export interface HookEvent {
   summary: string | undefined;
   /** A compaction that the user did not ask for. */
   automatic?: boolean;
+  /** The run is one turn, with no event for its prompt or its end. */
+  isSingleRun?: boolean | undefined;
+  /** The event means nothing after all, as for an error after which the agent tries again. */
+  isIdle?: boolean | undefined;
   /** A turn that had ended, and that another hook made go on. */
   continued?: boolean;
 }
@@ -102,8 +116,8 @@ export interface DisablingSetting {
 /** Hooks that are listed in a JSON file, as `{ "hooks": { "<event>": [<entry>] } }`, or run by a plugin. */
 export interface HookSettings {
   file: string;
-  /** The entry that makes the agent run `command` at an event. `portable` does the same in any kind of shell. */
-  entry?(command: string, event: string, portable: string): object;
+  /** The entry that makes the agent run `command` at an event. */
+  entry?(command: string, event: string): object;
   /** In place of `entry`: the whole file, which runs the given shell command at each event. */
   plugin?(commands: Readonly<Record<string, string>>): string;
   /** The regular expression for the tools at which a hook of this kind runs, if it is for calls. */
@@ -205,9 +219,11 @@ export interface Host<Name extends string = string> {
   events: Readonly<Record<string, EventKind>>;
   read(payload: Payload, event: string): HookEvent;
   /** The JSON that the hook prints. It never blocks or approves anything. */
-  reply(event: string, answer: HookAnswer): object;
+  reply(event: string, answer: HookAnswer, payload?: Payload): object;
   /** The JSON that stops a call before it is made, and gives the reason to the model and, if it can, the person. */
-  deny(event: string, reason: string): object;
+  deny(event: string, reason: string, payload?: Payload): object;
+  /** Its subagents have conversation ids of their own, and do not name their parent. */
+  hasUnnamedSubagents?: boolean;
   /** Its shell switches git's hooks off. */
   skipsGitHooks?: boolean;
   /** Whether the reply to this event can carry that part of an answer. What it cannot waits for a later event. */
@@ -215,7 +231,7 @@ export interface Host<Name extends string = string> {
   /** Whether the agent would pass all of this text to the model. */
   fits(context: string): boolean;
   /** Recognises its payloads, for an agent that also runs the hooks in other agents' settings. */
-  isOwnPayload?(payload: Payload, env: Environment): boolean;
+  isOwnPayload?(payload: Payload, env: Environment, called: Host): boolean;
   /** Its to-do tools that give one item, where others give the whole list. */
   todoItemTools?: readonly string[];
   /** For an agent that sends no `start` after a compaction: the event at which it gets the notes again. */

@@ -57,10 +57,11 @@ export const hostIn = (env: Environment): Host | undefined =>
  * payload.
  */
 export const senderOf = (payload: Payload, env: Environment, called: Host): Host =>
-  ALL.find((host) => host.isOwnPayload?.(payload, env)) ?? called;
+  ALL.find((host) => host.isOwnPayload?.(payload, env, called)) ?? called;
 
 /** The project's folder, if the agent that started this process put it in the environment. */
 export const projectFolderIn = (env: Environment): string | undefined =>
   ALL.map(({ projectVariable }) => projectVariable && env[projectVariable]).find(
-    (folder) => folder !== undefined,
+    // Cursor may leave `${workspaceFolder}` as it is.
+    (folder) => folder !== undefined && !folder.startsWith("${"),
   );

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { McpServer, type CallToolResult } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
@@ -9,63 +9,68 @@ import { withRepo } from "../git/repo.js";
 import { serveHooks } from "../hooks/serve.js";
 import { orStrayError } from "../stray-errors.js";
 import { validate } from "../text/validate.js";
-import { callingConversation, type Options } from "../turns/conversation.js";
+import { type Options } from "../turns/conversation.js";
+import { callerOfTool, type ToolCaller } from "./caller.js";
+import { withinLimit } from "./limit.js";
 import type { Tool } from "./tool.js";
 import { TOOLS } from "./tools.js";
 
-/** Hosts cut off or refuse a result of much more than 25,000 tokens. Bytes follow tokens in any script. */
-const MAX_TEXT_BYTES = 40_000;
-const MAX_ITEMS = 300;
-
-/** Returns the value itself if it is short enough. */
-function shortened(value: unknown): unknown {
-  if (Array.isArray(value)) return value.length > MAX_ITEMS ? value.slice(0, MAX_ITEMS) : value;
-  if (typeof value !== "string") return value;
-  return value.slice(0, new TextEncoder().encodeInto(value, new Uint8Array(MAX_TEXT_BYTES)).read);
-}
+type Reply = CallToolResult & { content: { text: string }[] };
 
 /** Some clients show only a result's text, so the JSON is there too, after any prose. */
-function reply(json: Record<string, unknown>, prose: string | undefined): CallToolResult {
+function reply(json: Record<string, unknown>, prose: string | undefined): Reply {
   const texts = [prose ?? [], JSON.stringify(json)].flat();
-  return { content: texts.map((text) => ({ type: "text", text })), structuredContent: json };
+  return { content: texts.map((text) => ({ type: "text" as const, text })), structuredContent: json };
 }
 
-/** One server may outlive several conversations, so the open call of this tool knows better than the environment. */
-function callerOf(options: Options, { name }: Tool, meta: unknown): Promise<string | undefined> {
-  const { sessionId } = (meta ?? {}) as { sessionId?: unknown };
-  if (typeof sessionId === "string") return Promise.resolve(sessionId);
-  return withRepo(options, (repo) =>
-    Promise.resolve(
-      callingConversation(repo, ({ call: { tool } }) => tool.includes("checkpoint") && tool.endsWith(name)),
-    ),
-  );
+/** Where a call acts, and for whom. A folder that it names is relative to where the agent is. */
+async function situate(
+  tool: Tool,
+  given: string | undefined,
+  meta: unknown,
+  defaults: Options,
+): Promise<Options & { place: string }> {
+  const find = (cwd: string, isPlaced: boolean): Promise<ToolCaller & { place: string }> =>
+    withRepo({ ...defaults, cwd }, (repo) =>
+      Promise.resolve({ ...callerOfTool(repo, tool.name, meta, isPlaced), place: repo.root }),
+    );
+  const start = resolve(defaults.cwd ?? ".");
+  const first =
+    given !== undefined && isAbsolute(given)
+      ? undefined
+      : await find(start, false).catch((error: unknown) =>
+          given === undefined ? Promise.reject(explain(error)) : undefined,
+        );
+  const here = first?.root && first.root !== first.place ? first.root : start;
+  const cwd = resolve(here, given ?? ".");
+  const there = first && cwd === start ? first : await find(cwd, true);
+  return { cwd, place: there.place, conversation: first?.conversation ?? there.conversation };
 }
 
 async function call(tool: Tool, given: unknown, meta: unknown, defaults: Options): Promise<CallToolResult> {
-  const warnings: string[] = [];
+  const said: string[] = [];
   try {
     const input: Options = validate(tool.schema, given, { name: "", code: "usage" });
-    const cwd = resolve(defaults.cwd ?? ".", input.cwd ?? ".");
-    const conversation = await orStrayError(() => callerOf({ ...defaults, cwd }, tool, meta));
+    const { place, ...caller } = await orStrayError(() => situate(tool, input.cwd, meta, defaults));
     const answer = await orStrayError(() =>
-      tool.run(
-        { ...defaults, ...input, cwd, conversation, onWarning: (warning) => void warnings.push(warning) },
-        input,
-      ),
+      tool.run({ ...defaults, ...input, ...caller, onWarning: (warning) => void said.push(warning) }, input),
     );
-    const fields = Object.entries(answer).map(([name, value]: [string, unknown]) => {
-      const whole = Buffer.isBuffer(value) ? value.toString() : value;
-      const kept = shortened(whole);
-      if (!Object.is(kept, whole)) warnings.push(`${name} was cut short; ask for less, or use the command`);
-      return [name, kept] as const;
-    });
-    const result: Record<string, unknown> = {
-      ...Object.fromEntries(fields),
-      ...(warnings.length > 0 && { warnings }),
-    };
-    return reply(
-      result,
-      typeof result.text === "string" ? [result.text, ...warnings].join("\n\nWarning: ") : undefined,
+    const fields = Object.entries(answer).map(
+      ([name, value]: [string, unknown]) =>
+        [name, Buffer.isBuffer(value) ? value.toString() : value] as const,
+    );
+    return withinLimit(
+      { ...Object.fromEntries(fields), ...(said.length > 0 && { warnings: said }) },
+      (kept, cut) => {
+        const warnings = [
+          ...((kept.warnings as string[] | undefined) ?? []),
+          ...cut.map((name) => `${name} was cut short; ask for less, or use the command`),
+        ];
+        return reply(
+          { place, ...kept, ...(warnings.length > 0 && { warnings }) },
+          typeof kept.text === "string" ? [kept.text, ...warnings].join("\n\nWarning: ") : undefined,
+        );
+      },
     );
   } catch (thrown) {
     const { code, message, hint } = explain(thrown);
@@ -93,7 +98,7 @@ export async function serve(defaults: Options): Promise<void> {
       server.registerTool(
         name,
         { description, annotations, inputSchema: published(tool) },
-        (input, { mcpReq }) => call(tool, input, mcpReq._meta, defaults),
+        (input, { mcpReq }) => call(tool, input, mcpReq._meta, { ...defaults, cancellation: mcpReq.signal }),
       );
     }
     return server;

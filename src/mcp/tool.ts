@@ -23,7 +23,7 @@ export const ADDS = {
 export const READS = { ...ADDS, readOnlyHint: true, idempotentHint: true };
 export const OVERWRITES = { ...ADDS, destructiveHint: true };
 
-const cwd = text("The folder to work in, if not the project's top: another worktree, say");
+const cwd = text("The folder to work in, if not the top of your worktree");
 
 /** `fields` are those of its action that a model may set. */
 export function tool<F extends Fields>(

@@ -1,7 +1,7 @@
 // A lock is a folder that holds an empty file, named after its owner. Renaming a prepared folder onto it
 // succeeds only while it is missing or, except on Windows, empty. A dead owner is evicted by deleting its own
 // file, which cannot harm whoever took the lock in the meantime.
-import { mkdirSync, renameSync, rmdirSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmdirSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt, CheckpointError, systemCode } from "../errors.js";
 import { filesBelow, isAbandonedDraft, namesIn, removeAll, statIfPresent } from "./files.js";
@@ -24,7 +24,7 @@ const MISDATED_PATIENCE_MS = 1000;
 const LONGEST_PAUSE_MS = 400;
 
 export interface LockOptions {
-  /** How long to wait for any one owner. While the lock changes hands, the wait goes on. */
+  /** How long to wait for any one owner. While the lock changes hands, the wait goes on. If it is set, nobody waits twice for one owner. */
   patienceMs?: number | undefined;
   onWait?: () => void;
 }
@@ -133,8 +133,18 @@ async function acquire(lock: string, owner: string, options: LockOptions): Promi
         continue;
       }
       if (current?.holder !== holder) current = { holder, since: Date.now() };
-      const limit = state === "misdated" ? Math.min(patience, MISDATED_PATIENCE_MS) : patience;
-      if (Date.now() - current.since >= limit) throw busyError(lock, holder, state === "misdated");
+      const file = join(lock, holder);
+      const wasGivenUpOn =
+        options.patienceMs !== undefined && Boolean(attempt(() => statIfPresent(file))?.size);
+      const limit = Math.min(
+        patience,
+        wasGivenUpOn ? 0 : state === "misdated" ? MISDATED_PATIENCE_MS : Infinity,
+      );
+      if (Date.now() - current.since >= limit) {
+        // The owner's file is marked by its size, which takes no room on a full disk.
+        if (!wasGivenUpOn && state !== "misdated") attempt(() => truncateSync(file, 1));
+        throw busyError(lock, holder, state === "misdated");
+      }
       options.onWait?.();
     }
     await pause(10 + Math.random() * Math.min(40 + 5 * round, LONGEST_PAUSE_MS));

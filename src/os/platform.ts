@@ -1,5 +1,5 @@
 // What differs between operating systems. The launcher imports this file, so it loads nothing of ours.
-import { existsSync, type BigIntStats, type Stats } from "node:fs";
+import { existsSync, readFileSync, type BigIntStats, type Stats } from "node:fs";
 import { delimiter, isAbsolute, join, relative, sep } from "node:path";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -100,16 +100,39 @@ export const joinSearchPath = (folders: readonly string[]): string => folders.jo
 
 const STATE_IN_HOME = process.platform === "darwin" ? "Library/Application Support" : ".local/state";
 
+/** Below the home folder on every system, whatever the variables say, so that any hook finds it. */
+export const FIXED_FOLDER = ".local/state/git-checkpoint";
+
+/** A path that `init` has written down there, for hooks whose environment is not the user's. */
+export function recordedPathOf(env: Environment, name: "state-folder" | "node"): string | undefined {
+  const file = join(homeFolder(env) ?? "", FIXED_FOLDER, name);
+  return (isAbsolute(file) && existsSync(file) && readFileSync(file, "utf8").trim()) || undefined;
+}
+
 /** Where this program keeps what belongs to the user and to no one repository. */
 export function stateFolder(env: Environment): string | undefined {
   const home = homeFolder(env);
-  const usual = IS_WINDOWS ? env.LOCALAPPDATA : home && join(home, STATE_IN_HOME);
-  const base = [env.XDG_STATE_HOME, usual].find((path) => path && isAbsolute(path));
-  return base && join(base, "git-checkpoint");
+  const [chosen, usual] = [
+    env.XDG_STATE_HOME,
+    IS_WINDOWS ? env.LOCALAPPDATA : home && join(home, STATE_IN_HOME),
+  ].map((base) => (base && isAbsolute(base) ? join(base, "git-checkpoint") : undefined));
+  // An agent may lack the user's XDG_STATE_HOME, or have one of its own.
+  return chosen && existsSync(chosen) ? chosen : (recordedPathOf(env, "state-folder") ?? chosen ?? usual);
 }
-
-/** `stateFolder` as a POSIX shell finds it, for use inside double quotes. */
-export const STATE_FOLDER_IN_SH = `\${XDG_STATE_HOME:-$HOME/${STATE_IN_HOME}}/git-checkpoint`;
 
 /** Whether the shell that an agent uses is sure to speak the language of `sh`. */
 export const HAS_POSIX_SHELL = !IS_WINDOWS;
+
+/** The folders that all programs share for their temporary files. */
+export const temporaryFolders = (env: Environment): string[] =>
+  [env.TMPDIR, variable(env, "TEMP"), ...(IS_WINDOWS ? [] : ["/tmp", "/var/tmp"])].flatMap(
+    (folder) => folder || [],
+  );
+
+/** Whether someone else owns a folder or can write to it. The user's own group is usually theirs alone. */
+export const isOpenToOthers = (stats: Stats): boolean =>
+  !IS_WINDOWS &&
+  (!isUsersOwn(stats) || (stats.mode & (stats.gid === process.getgid?.() ? 0o002 : 0o022)) !== 0);
+
+/** Whether a path leads to a device or to the kernel, and not to a file on a disk. */
+export const isSystemPath = (file: string): boolean => /^\/(proc|sys|dev(?!\/shm))\//.test(file);

@@ -10,29 +10,32 @@ import { findProgram } from "../os/programs.js";
 import { readText, type DesiredFile, type Todo } from "./desired.js";
 import { withHooks, withServer, withTomlServer, type DesiredHook } from "./edits/agent-settings.js";
 import { valueAt, withKey } from "./edits/json.js";
+import { HOOK_ALIAS, HOOK_SCRIPT } from "./hook-script.js";
 import { effectiveHooksFile, GLOBAL_MARK } from "./hooks-file.js";
 import { recordedPath } from "./paths.js";
 import type { InstallRecord } from "./record.js";
-import { relayPrefix } from "./relay.js";
+import { isRelayed } from "./relay.js";
 import type { Site } from "./site.js";
 
 const hookArguments = (site: Site, host: HostName, event: string): string =>
   `${host} ${event}${site.git ? "" : ` ${GLOBAL_MARK}`}`;
 
-/** Hosts take some exit codes for "block this prompt". Unlike `||`, `; exit 0` also works in PowerShell. */
-const portableCommand = (site: Site, host: HostName, event: string): string =>
-  `git checkpoint hook ${hookArguments(site, host, event)}; exit 0`;
-
+/**
+ * One command with no shell syntax around it, so that it is valid in PowerShell and takes a here-document that Cursor
+ * appends. Git runs the alias in its own `sh`. That always ends with 0, because hosts take other codes for "block this".
+ */
 export function hookCommand(site: Site, host: HostName, event: string): string {
-  const relay = relayPrefix(HOSTS[host], HOSTS[host].events[event]!, hookArguments(site, host, event));
-  return relay + portableCommand(site, host, event);
+  const args = hookArguments(site, host, event);
+  const agent = isRelayed(HOSTS[host], HOSTS[host].events[event]!) ? "pid$PPID" : "pid";
+  const script = `set -- ${agent} ${args}; command . ~/${HOOK_SCRIPT} 2>/dev/null; git checkpoint hook ${args}; exit 0`;
+  return `git -c "alias.${HOOK_ALIAS}=!${script}" ${HOOK_ALIAS}`;
 }
 
 export function desiredHooks(site: Site, host: HostName): DesiredHook[] {
   const { events, hooks } = HOSTS[host];
   return Object.entries(events).map(([event, kind]) => ({
     event,
-    entry: hooks.entry?.(hookCommand(site, host, event), event, portableCommand(site, host, event)) ?? {},
+    entry: hooks.entry?.(hookCommand(site, host, event), event) ?? {},
     matcher: hooks.matcher(kind),
   }));
 }

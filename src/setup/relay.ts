@@ -6,7 +6,7 @@ import type { EventKind, Host } from "../hosts/host.js";
 import { namesIn, readIfPresent, removeAll } from "../os/files.js";
 import { hasEnded } from "../os/owner.js";
 import { HAS_NAMED_PIPES } from "../os/pipes.js";
-import { STATE_FOLDER_IN_SH, stateFolder, type Environment } from "../os/platform.js";
+import { stateFolder, type Environment } from "../os/platform.js";
 
 const RELAYS = "serving";
 
@@ -29,11 +29,6 @@ export function removeAbandonedRelays(env: Environment): void {
   }
 }
 
-/** What goes in front of a hook's command. `args` are those of `git checkpoint hook`. */
-export function relayPrefix(host: Host, kind: EventKind, args: string): string {
-  if (!HAS_NAMED_PIPES || !host.serverVariable || (kind !== "before-call" && kind !== "after-call"))
-    return "";
-  const script = `${STATE_FOLDER_IN_SH}/${RELAYS}/$PPID/relay`;
-  // A bare `.` that fails ends the shell with a status that would block the call.
-  return `r="${script}"; set -- ${args}; [ -r "$r" ] && command . "$r"; `;
-}
+/** Whether a hook of this kind first tries the server. */
+export const isRelayed = (host: Host, kind: EventKind): boolean =>
+  HAS_NAMED_PIPES && host.serverVariable !== undefined && (kind === "before-call" || kind === "after-call");

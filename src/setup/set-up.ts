@@ -1,11 +1,14 @@
 // All that `init` installs, for git and for each agent.
-import { whyNoBackup } from "../snapshots/ignored/backup-folder.js";
+import { HOW_TO_STOP } from "../backup/new-place.js";
+import { attempt } from "../errors.js";
 import { HOST_NAMES, HOSTS, type HostName } from "../hosts/index.js";
+import { whyNoBackup } from "../snapshots/ignored/backup-folder.js";
 import { CALL_RETENTION_DAYS } from "../snapshots/prune/retention.js";
 import { agentFiles, agentTodo } from "./agents.js";
 import { aliasSettings } from "./git/alias.js";
 import { gitHookSetup } from "./git/git-hooks.js";
 import { globalGitSetup, hasGlobalGitHooks, WITHOUT_GIT_HOOKS } from "./global.js";
+import { writeHookScript } from "./hook-script.js";
 import { install, planInstall, type Installation } from "./install.js";
 import { emptyRecord, readRecord, withSetupLock, type InstallRecord } from "./record.js";
 import type { Site } from "./site.js";
@@ -36,6 +39,8 @@ export function setUp(site: Site, added: readonly HostName[]): Promise<Installat
   return withSetupLock(site, async () => {
     const plan = await planSetup(site, added);
     await install(site, plan);
+    // Without it, hooks still work where PATH leads to the program.
+    if (plan.record.agents.length > 0) attempt(() => writeHookScript(site.env));
     return plan;
   });
 }
@@ -59,6 +64,11 @@ export async function notesFor(site: Site, { agents, excluded }: InstallRecord):
       return note ? `${HOSTS[host].title} ${note}.` : [];
     }),
     ...(site.git ? [] : ["To leave one repository out, run `git config checkpoint.enabled false` in it."]),
+    ...(agents.length > 0
+      ? [
+          `A file outside the project that a call changes is saved too${site.git ? "" : ", and so is a folder without a repository in which an agent starts"}. ${HOW_TO_STOP}.`,
+        ]
+      : []),
     ...(site.git || (await hasGlobalGitHooks(site)) ? [] : [WITHOUT_GIT_HOOKS]),
     ...(agents.length > 0 ? whatIsKept(site) : []),
     ...(excluded.length > 0

@@ -1,6 +1,6 @@
 // Opens submodules and nested repositories, and finds the files that an outer snapshot has recorded for them.
 import { dirname, join } from "node:path";
-import { gitFolderOf } from "../git/discovery.js";
+import { gitFolderOf } from "../git/places.js";
 import { openRepo, type Repo } from "../git/repo.js";
 import { withObjectsIn } from "../git/scratch.js";
 import { readIfPresent, statIfPresent } from "../os/files.js";

@@ -3,6 +3,7 @@
 import * as v from "valibot";
 import { gitFolderTime } from "../git/file-clock.js";
 import type { CommitId } from "../git/objects.js";
+import type { Location } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import { sideFile, type ContentOf } from "../git/side-file.js";
 import { signatureOf } from "../os/files.js";
@@ -13,6 +14,24 @@ import { ANY_PATH, callSchema, nameSchema, type Activity } from "./format/activi
 import { callIdSchema, snapshotIdSchema, type CallId, type SnapshotId } from "./format/ids.js";
 
 const TRAITS = ["removes", "cleans", "formats", "runsGit", "appliesStash", "isBackground"] as const;
+
+/** A place outside this repository that a call acts on. */
+export interface OtherPlace extends Location {
+  /** For an edit: its files there. */
+  paths?: string[] | undefined;
+  /** Set for a single file, whose place is made for the turn. */
+  file?: string | undefined;
+  isOwn?: boolean | undefined;
+}
+
+export const otherPlaceSchema = (): v.GenericSchema<OtherPlace> =>
+  v.object({
+    root: v.string(),
+    gitDir: v.optional(v.string()),
+    paths: v.optional(textList()),
+    file: v.optional(v.string()),
+    isOwn: v.optional(v.boolean()),
+  });
 
 export const openCallsFile = sideFile({
   name: "calls.json",
@@ -44,6 +63,8 @@ export const openCallsFile = sideFile({
           isSubagent: v.optional(v.boolean()),
           /** The commit of the snapshot that holds the files from before it. */
           from: v.optional(objectIdSchema<CommitId>()),
+          /** The other places in which it is open too. */
+          otherPlaces: v.optional(v.array(otherPlaceSchema())),
           /** The linked worktrees that existed then. */
           worktrees: v.optional(textList()),
         }),

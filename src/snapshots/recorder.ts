@@ -4,7 +4,7 @@ import { rememberDiscovery } from "../git/discovery.js";
 import { TOOL_IDENTITY } from "../git/identity.js";
 import type { Commit, CommitId } from "../git/objects.js";
 import { moveRefs, readHead, type RefMove } from "../git/refs.js";
-import type { Repo } from "../git/repo.js";
+import { stopIfCancelled, type Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
 import type { Place } from "../git/side-file.js";
 import { cacheFolder, timelineLock, workFolder } from "../git/side-paths.js";
@@ -223,7 +223,9 @@ export class Recorder {
 /** A preview stores nothing, so it makes up an id for files that no snapshot holds. */
 const saveNested: SaveNested = (inner, request) =>
   (inner.scratch ? withPreview : withRecorder)(inner, async (recorder) => {
-    const working = await recorder.capture(request);
+    const { isKeptOut, only } = request;
+    const isUnmoved = only && (await recorder.timeline()).tip?.id === only.since;
+    const working = await recorder.capture({ isKeptOut, paths: isUnmoved ? only.paths : undefined });
     if (!inner.scratch) return { id: (await recorder.ensureSaved(working, { kind: "nested" })).id, working };
     await recorder.writer.flush();
     return { id: (await recorder.unchangedSince(working, "everything"))?.id ?? newId(), working };
@@ -236,6 +238,7 @@ export function withRecorder<T>(
 ): Promise<T> {
   const onWait = (): void => repo.progress("Waiting for another git checkpoint");
   return withLock(timelineLock(repo), { patienceMs, onWait }, async () => {
+    stopIfCancelled(repo);
     unfinishedWork(repo).forEach(removeAll);
     rememberDiscovery(repo.discovery);
     try {

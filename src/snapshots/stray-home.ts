@@ -1,21 +1,17 @@
 // A `git init` in the home folder, by accident, makes every project without a repository a part of that one.
-import { realpathSync } from "node:fs";
-import { attempt, CheckpointError } from "../errors.js";
+import { CheckpointError } from "../errors.js";
+import { holdsHome, isRepository } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import { sidePath } from "../git/side-file.js";
 import { INSTALL_RECORD } from "../git/side-paths.js";
 import { statIfPresent } from "../os/files.js";
-import { homeFolder, isBelow } from "../os/platform.js";
 
 /** Whether the repository takes in the whole home folder, and nobody has said that it should. */
-export function isStrayHome(repo: Repo): boolean {
-  const given = homeFolder(repo.env);
-  const home = given && attempt(() => realpathSync.native(given));
-  if (!home || (home !== repo.root && !isBelow(repo.root, home))) return false;
-  return (
-    !statIfPresent(sidePath("common", INSTALL_RECORD)(repo)) && !repo.config.flag("checkpoint.enabled", false)
-  );
-}
+export const isStrayHome = (repo: Repo): boolean =>
+  isRepository(repo) &&
+  holdsHome(repo.root, repo.env) &&
+  !statIfPresent(sidePath("common", INSTALL_RECORD)(repo)) &&
+  !repo.config.flag("checkpoint.enabled", false);
 
 export function refuseStrayHome(repo: Repo): void {
   if (!isStrayHome(repo)) return;

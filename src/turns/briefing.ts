@@ -87,7 +87,7 @@ function blockOf(
       : turn.ending === "reply" || (isOwn && isLatest)
         ? "Changed: "
         : "Left half done: ",
-    text: inertLine(some(paths, LISTED_FILES)),
+    text: inertLine(some([...paths, ...turn.elsewhere], LISTED_FILES)),
   };
   const commands = turn.failed.slice(-4).map((command) => `\`${shorten(firstLine(command), 120)}\``);
   const failed = { label: "Failed: ", text: inertLine(commands.join(", ")) };

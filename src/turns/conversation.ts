@@ -4,8 +4,9 @@ import type { Repo, Surroundings } from "../git/repo.js";
 import { forgetOlder, sideFolder, type ContentOf, type SideFile } from "../git/side-file.js";
 import { CONVERSATION_VARIABLES, hostIn } from "../hosts/index.js";
 import { crc32 } from "../os/bytes.js";
+import { elsewhereSchema } from "../snapshots/format/activity.js";
 import { snapshotIdSchema, type SnapshotId, type TurnId } from "../snapshots/format/ids.js";
-import { hasExpired, OpenCalls, type OpenCall } from "../snapshots/open-calls.js";
+import { hasExpired, OpenCalls, otherPlaceSchema, type OpenCall } from "../snapshots/open-calls.js";
 import { eraseOpenCommands } from "../snapshots/prune/erase-prompts.js";
 import { shortKey, TimelineIndex, type Row } from "../snapshots/timeline/index-file.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
@@ -29,6 +30,14 @@ export const conversationFiles = sideFolder({
       reportsCalls: v.boolean(),
       /** The other worktrees that it has made or touched. */
       worktrees: textList(),
+      /** Set if its latest event came from another worktree: the top of that one. */
+      movedTo: v.optional(v.string()),
+      /** What its latest turn has done outside this repository: where it is open, where it changed files, and what it made. */
+      otherPlaces: v.optional(v.array(otherPlaceSchema())),
+      elsewhere: v.optional(elsewhereSchema()),
+      madeOutside: v.optional(textList()),
+      /** Its id, while a subagent is at work whose events do not name their parent. */
+      parentOfSubagent: v.optional(v.string()),
       /** The latest operation that it knows of. */
       toldOf: v.optional(snapshotIdSchema<SnapshotId>()),
       /** Where the agent keeps it, for a fork. */
@@ -112,7 +121,7 @@ export function forgetSilentConversations(repo: Repo): void {
  * The conversation whose open call has started this process, for an agent that gives its shell or its MCP
  * server no id. Nothing if it could be one of several.
  */
-export function callingConversation(repo: Repo, isCaller: (open: OpenCall) => boolean): string | undefined {
+function callingConversation(repo: Repo, isCaller: (open: OpenCall) => boolean): string | undefined {
   const open = new OpenCalls(repo).state.open.filter(
     (call) => !call.paths && !call.lingers && !hasExpired(call, Date.now()) && isCaller(call),
   );

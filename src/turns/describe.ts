@@ -2,6 +2,7 @@
 import type { Repo } from "../git/repo.js";
 import { relativePath } from "../os/platform.js";
 import { readDetails } from "../snapshots/files/state.js";
+import type { Elsewhere } from "../snapshots/format/activity.js";
 import type { CallId, SnapshotId } from "../snapshots/format/ids.js";
 import { describeAge } from "../text/time.js";
 import { firstLine, shellWord, shorten } from "../text/words.js";
@@ -92,3 +93,7 @@ export function revertCommand(repo: Repo, { id, kind }: StepInfo, paths: readonl
     .map(shellWord)
     .join(" ");
 }
+
+/** The other places in which a turn has changed files. */
+export const elsewhereOf = ({ snapshots }: Turn): Elsewhere[] =>
+  snapshots.findLast(({ elsewhere }) => elsewhere)?.elsewhere ?? [];

@@ -2,7 +2,7 @@
 import type { Repo } from "../git/repo.js";
 import { changesOf, type Change } from "../snapshots/files/diff.js";
 import { isKnownChange, isListed, listChanges, namesOf, shownChanges } from "../snapshots/files/summary.js";
-import { allWriters } from "../snapshots/format/activity.js";
+import { allWriters, filesElsewhere } from "../snapshots/format/activity.js";
 import { turnOfCall, type TurnId } from "../snapshots/format/ids.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { describeMoves } from "../snapshots/git-moves.js";
@@ -146,7 +146,11 @@ export async function latestLine(timeline: Timeline): Promise<LogLine | undefine
   const turns = new Map<TurnId | undefined, LogLine>();
   for await (const record of walkBack(repo, timeline.tip)) {
     for (const line of await folder.linesFor(record)) {
-      if (line.patch.some(isKnownChange)) return line;
+      if (
+        line.patch.some(isKnownChange) ||
+        (line.kind === "turn" && filesElsewhere(line.record.elsewhere).length > 0)
+      )
+        return line;
       if (line.kind === "turn") turns.set(turnIdOf(line.record), line);
     }
     // A turn that ended where it began is a step too.

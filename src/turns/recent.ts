@@ -6,12 +6,12 @@ import {
   unshownChanges,
   type ChangedFiles,
 } from "../snapshots/files/summary.js";
-import { ANY_PATH, type Call } from "../snapshots/format/activity.js";
+import { ANY_PATH, filesElsewhere, type Call } from "../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { netChanges, uncertainPaths } from "../snapshots/patch/patch.js";
 import { shortKey } from "../snapshots/timeline/index-file.js";
 import { inIndex, rowsOfConversation, type ConversationKey } from "./conversation.js";
-import { messagesOf, promptOf } from "./describe.js";
+import { elsewhereOf, messagesOf, promptOf } from "./describe.js";
 import type { History, Turn } from "./history.js";
 import { todoListOf } from "./todo.js";
 import { Undone } from "./undo/undone.js";
@@ -45,6 +45,8 @@ export interface RecentTurn extends ChangedFiles {
   takenBack: boolean;
   /** The files that someone else may have changed. */
   uncertain: string[];
+  /** The files outside this repository that it changed. */
+  elsewhere: string[];
   /** The commands that failed, and have not succeeded since. */
   failed: string[];
 }
@@ -195,7 +197,7 @@ export async function recentTurns(history: History, selection: Selection, depth:
       messagesOf(repo, turn),
       turns.length - at <= depth.compared || isGone() ? history.changesOf(turn) : [],
     ]);
-    const changes = netChanges(patch);
+    const [changes, elsewhere] = [netChanges(patch), filesElsewhere(elsewhereOf(turn))];
     const remaining = patch.filter(({ path }) => !isGone(path));
     const left = await undone.withoutHunks({ turn: turn.id }, remaining);
     return {
@@ -209,8 +211,9 @@ export async function recentTurns(history: History, selection: Selection, depth:
       changes: shownChanges(changes).map(describeChange),
       ...unshownChanges(changes),
       uncertain: uncertainPaths(patch),
+      elsewhere,
       ending: end ? (end.ending ?? "reply") : "open",
-      takenBack: patch.length > 0 && left.length === 0,
+      takenBack: patch.length > 0 ? left.length === 0 : elsewhere.length > 0 && undone.names(turn),
       failed: turn.calls.filter((call) => failures.has(call)).map(({ command }) => command!),
     };
   };

@@ -88,12 +88,12 @@ describe("after a call has removed a submodule", () => {
     expect(files()).toEqual(["KEY=heron\n", "mine", "mine"]);
   });
 
-  test("undo finishes that turn once the submodule is back", async () => {
+  test("recover brings back what undo had to leave, and undo then goes past that turn", async () => {
     const { repo, files } = await deinitialized();
     expect(repo.json("undo").skipped).toContainEqual({ path: "lib", reason: "repository-gone" });
     repo.json("recover", "lib");
-    expect(repo.json("undo").step.prompt).toBe("Tidy");
     expect(files()).toEqual(["KEY=heron\n", "mine", "mine"]);
+    expect(repo.failure("undo", "--turn").code).toBe("nothing-to-undo");
   });
 });
 

@@ -60,7 +60,12 @@ test("a repository is covered with nothing written into it, and status and docto
   const repo = withGlobal();
   fire(repo, PROMPT);
   expect(isSaved(repo)).toBe(true);
-  expect(repo.json("status").hooks).toEqual({ scopes: ["global"], globalAgents: ["claude"], displaced: [] });
+  expect(repo.json("status").hooks).toEqual({
+    scopes: ["global"],
+    globalAgents: ["claude"],
+    displaced: [],
+    lastRan: { claude: expect.any(String) },
+  });
   expect(problems(repo)).toBe("");
   repo.json("doctor", "--fix");
   expect(repo.git("status", "--porcelain", "--ignored")).toBe("");

@@ -26,7 +26,7 @@ function withEarlierHooks(repo: Sandbox): Sandbox {
 test("earlier hooks are named as out of date, but are no fault", async () => {
   const repo = withEarlierHooks(project({ [FILE]: MINE }));
   expect(await outdated(repo)).toEqual(["cursor"]);
-  expect(problems(repo)).toContain("is out of date for preToolUse, postToolUse,");
+  expect(problems(repo)).toMatch(/is out of date for .*preToolUse, postToolUse,/);
   expect(repo.cli("doctor").status).toBe(0);
 });
 
@@ -36,7 +36,11 @@ test("init upgrades earlier hooks in place, and uninstall still restores every b
   expect(withEarlierHooks(repo).json("init").changes).toMatchObject([{ action: "edit", target: FILE }]);
   const { hooks } = JSON.parse(repo.read(FILE).replace("// mine", ""));
   expect(hooks.postToolUse).toEqual([
-    { ...JSON.parse(hook("postToolUse")), matcher: expect.stringContaining("Shell") },
+    {
+      command: expect.stringContaining("alias.checkpoint-hook"),
+      timeout: 30,
+      matcher: expect.stringContaining("Shell"),
+    },
   ]);
   expect(await outdated(repo)).toEqual([]);
   expect(problems(repo)).toBe("");

@@ -1,10 +1,13 @@
 // The simulation's project: one file of each kind that the tool treats in its own way.
 import { createHash } from "node:crypto";
 import { readFileSync, statSync, utimesSync } from "node:fs";
+import { plainFolder } from "../places/support.js";
 import { hookedRepo } from "../support/agent.js";
 import { addRows, hasSqlite, rowsIn } from "../support/sqlite.js";
 import { BLANK, withLine } from "./model.js";
 
+/** What the top of the project is. In a plain folder, `lib` is no repository either. */
+export const LAYOUTS = ["repository", "folder", "repository", "folder of repositories"];
 export const DATABASE = "app.db";
 export const OVERSIZED = "big.bin";
 export const RULES = ".gitignore";
@@ -18,11 +21,13 @@ const MAX_FILE_SIZE = 300_000;
 export class Project {
   rows = new Map();
 
-  constructor() {
-    this.repo = hookedRepo({ [RULES]: ALL_RULES, "tracked.txt": BLANK });
+  /** `layout` is one of `LAYOUTS`. */
+  constructor(public layout) {
+    const files = { [RULES]: ALL_RULES, "tracked.txt": BLANK };
+    this.repo = layout === "repository" ? hookedRepo(files) : plainFolder(files).folder;
     this.repo.write({ "lib/.gitignore": ".env\n", "lib/nested.txt": BLANK, constructor: BLANK });
-    this.repo.sh(`git config checkpoint.maxFileSize ${MAX_FILE_SIZE}
-      cd lib; git init -q --template=; git add .; git commit -qm lib`);
+    this.repo.git("config", "--global", "checkpoint.maxFileSize", String(MAX_FILE_SIZE));
+    if (layout !== "folder") this.repo.sh("cd lib; git init -q --template=; git add .; git commit -qm lib");
     for (const path of [...IGNORED, OVERSIZED, DATABASE].filter((file) => FILES.includes(file)))
       this.write(path, "person", path);
   }
@@ -67,8 +72,8 @@ export class Project {
     repo.write({ "../theirs": withLine(stdout, "teammate", text) });
     repo.sh(`export GIT_INDEX_FILE=$PWD/../index; git read-tree HEAD
       git update-index --cacheinfo 100644,$(git hash-object -w ../theirs),tracked.txt
-      git update-ref refs/theirs $(git commit-tree -p HEAD -m Theirs $(git write-tree))
-      unset GIT_INDEX_FILE; git merge -q --ff-only --autostash refs/theirs
+      git update-ref refs/remotes/origin/main $(git commit-tree -p HEAD -m Theirs $(git write-tree))
+      unset GIT_INDEX_FILE; git merge -q --ff-only --autostash refs/remotes/origin/main
       git diff --quiet --diff-filter=U || { git checkout -q --theirs tracked.txt; git reset -q; git stash drop -q; }`);
   }
 

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { onTestFinished, test, vi } from "vitest";
 import { LIMIT, LONG } from "../faults/runs.js";
 import { MOVES } from "./moves.js";
+import { LAYOUTS } from "./project.js";
 import { Simulation } from "./simulation.js";
 
 const RUNS = Number(process.env.TEST_RUNS ?? (LONG ? 2000 : 8));
@@ -11,7 +12,9 @@ const FIRST_SEED = Number(process.env.TEST_SEED ?? (LONG ? Date.now() % 1e9 : 1)
 test.each(Array.from({ length: RUNS }, (_, at) => FIRST_SEED + at))("seed %i", LIMIT, async (seed) => {
   vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
-  const property = fc.asyncProperty(MOVES, (moves) => new Simulation().play(moves));
+  const property = fc.asyncProperty(MOVES, (moves) =>
+    new Simulation(LAYOUTS[seed % LAYOUTS.length]).play(moves),
+  );
   await fc.assert(property, {
     seed,
     numRuns: 1,

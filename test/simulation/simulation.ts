@@ -5,6 +5,7 @@
 //   3. No take-back of a turn removed or overwrote what another author wrote, outside the limit in docs/turns.md.
 //   4. Every reader names the same files and authors for a turn.
 //   5. Every command that a hint offers works.
+import { rmSync } from "node:fs";
 import { expect, vi } from "vitest";
 import {
   log,
@@ -19,7 +20,7 @@ import {
   undo,
 } from "../../src/index.js";
 import { Agent } from "../support/agent.js";
-import { blame, prune, turnView } from "../support/internals.js";
+import { blame, findPlace, prune, turnView } from "../support/internals.js";
 import { authorOf, Model, turnsOf, without } from "./model.js";
 import { DATABASE, FILES, IGNORED, OVERSIZED, Project, TEXT_FILES } from "./project.js";
 
@@ -37,6 +38,12 @@ const SCRIPTS = {
   pop: "git stash pop -q",
   test: ":",
 };
+/** Where the top is no repository, they act on `lib`, if that is one. */
+const WITHOUT_GIT = {
+  clean: "[ ! -d lib/.git ] || git -C lib clean -fdxq; rm -rf .env data src app.db*",
+  reset: "[ ! -d lib/.git ] || git -C lib checkout -q -- .",
+};
+const NEED_GIT = ["branchAndCommit", "pull", "stashAndPop", "commit"];
 /** What these put in the files is not the work of whoever ran them. */
 const MOVES = ["pull", "stash", "pop"];
 const REFUSALS = [
@@ -62,10 +69,7 @@ const filesIn = (...lists) =>
     .sort();
 
 export class Simulation {
-  project = new Project();
-  repo = this.project.repo;
   model = new Model();
-  agents = { A: new Agent(this.repo, "A"), B: new Agent(this.repo, "B") };
   /** Each agent's turn that is under way. A turn is `{ who, prompt, id }`. */
   current = {};
   turns = [];
@@ -78,10 +82,20 @@ export class Simulation {
   steps = new Map();
   story = [];
 
+  constructor(layout) {
+    this.project = new Project(layout);
+    this.repo = this.project.repo;
+    this.hasGit = layout === "repository";
+    const agent = (who) => Object.assign(new Agent(this.repo, who), { isGlobal: !this.hasGit });
+    this.agents = { A: agent("A"), B: agent("B") };
+    this.story.push(`in a ${layout}`);
+  }
+
   async play(moves) {
     await this.agents.A.turn("Begin");
     try {
       for (const [name, ...args] of moves) {
+        if (!this.hasGit && NEED_GIT.includes(name)) continue;
         this.story.push([name, ...args].join(" "));
         await this[name](...args);
       }
@@ -95,8 +109,15 @@ export class Simulation {
     }
   }
 
+  /** The place's git folder. */
+  get gitDir() {
+    return this.hasGit ? this.repo.path(".git") : findPlace(this.repo.dir, this.repo.env).gitDir;
+  }
+
   latestSnapshot() {
-    return /^Checkpoint-Id: (.*)$/m.exec(this.repo.git("cat-file", "commit", "refs/checkpoints"))[1];
+    return /^Checkpoint-Id: (.*)$/m.exec(
+      this.repo.git("--git-dir", this.gitDir, "cat-file", "commit", "refs/checkpoints"),
+    )[1];
   }
 
   /** Changes the files, and tells the model. */
@@ -106,7 +127,10 @@ export class Simulation {
     if (how === "write" || how === "redirect") this.project.write(path, who, text);
     else if (how === "rm") this.project.remove(path);
     else if (how === "pull") this.project.pull(`teammate ${this.story.length}`);
-    else this.repo.sh(SCRIPTS[how].replace("<name>", text.replace(" ", "-")));
+    else
+      this.repo.sh(
+        { ...SCRIPTS, ...(!this.hasGit && WITHOUT_GIT) }[how].replace("<name>", text.replace(" ", "-")),
+      );
     const writes = this.model.record(
       who,
       before,
@@ -236,7 +260,8 @@ export class Simulation {
   }
 
   deleteCache() {
-    this.repo.write({ ".git/checkpoint/cache": null, "lib/.git/checkpoint/cache": null });
+    rmSync(`${this.gitDir}/checkpoint/cache`, { recursive: true, force: true });
+    this.repo.write({ "lib/.git/checkpoint/cache": null });
   }
 
   /** A call that has been open for an hour ends with the next snapshot. */
@@ -261,13 +286,16 @@ export class Simulation {
     await this.passDays(1);
     const { repo } = this;
     const position = () =>
-      ["-C .", "-C lib"].map((place) =>
-        repo.sh(
-          `git ${place} for-each-ref refs/heads; git ${place} stash list; git ${place} ls-files --stage`,
-        ),
-      );
+      [".", "lib"]
+        .filter((place) => repo.has(`${place}/.git`))
+        .map((place) => `-C ${place}`)
+        .map((place) =>
+          repo.sh(
+            `git ${place} for-each-ref refs/heads; git ${place} stash list; git ${place} ls-files --stage`,
+          ),
+        );
     const [before, refs] = [this.project.read(), position()];
-    repo.sh(what === "project" ? 'rm -rf "$PWD"' : "rm -rf .git");
+    repo.sh(what === "project" || !this.hasGit ? 'rm -rf "$PWD"' : "rm -rf .git");
     const { left } = await recover({ ...repo.at("..").options, folder: repo.dir });
     const after = this.project.read();
     for (const path of changedPaths(before, after)) {
@@ -348,7 +376,8 @@ export class Simulation {
     for (const path of TEXT_FILES.filter((file) => !settled.includes(file))) {
       const writes = this.model.writes.filter((write) => write.path === path);
       const committed = (line) =>
-        this.repo.at(path.startsWith("lib/") ? "lib" : ".").git("log", "--format=%h", `-S${line}`) !== "";
+        this.repo.at(path.startsWith("lib/") ? "lib" : ".").exec("git", ["log", "--format=%h", `-S${line}`])
+          .stdout !== "";
       for (const line of before[path]?.split("\n") ?? []) {
         const write = writes.find(
           (other) => other.after?.split("\n").includes(line) && !other.before?.split("\n").includes(line),
@@ -506,7 +535,7 @@ export class Simulation {
       expect(onPage, `the page of ${turn.prompt}`).toEqual(files);
       const brief = briefed.find(({ prompt }) => prompt === turn.prompt);
       // The briefing leaves out the turns that did not lead to this branch.
-      if (brief ?? this.repo.git("branch", "--show-current") === "main")
+      if (brief ?? (!this.hasGit || this.repo.git("branch", "--show-current") === "main"))
         expect(named(brief), `the briefing of ${turn.prompt}`).toEqual(files);
     }
     if (!this.repo.has("tracked.txt")) return;

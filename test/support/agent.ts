@@ -22,6 +22,8 @@ export const numbered = (changes = {}) =>
 export class Agent {
   turns = 0;
   calls = 0;
+  /** Whether its hooks are those of `init --global`. */
+  isGlobal = false;
   /** All that hooks have told the model, and the person. */
   told = [];
   shown = [];
@@ -36,7 +38,7 @@ export class Agent {
     const { repo, conversation } = this;
     const turn = `${conversation}-${this.turns}`;
     const payload = { session_id: conversation, cwd: repo.dir, prompt_id: turn, turn_id: turn, ...fields };
-    const reply = await onAgentEvent(this.host, event, JSON.stringify(payload), repo.options);
+    const reply = await onAgentEvent(this.host, event, JSON.stringify(payload), repo.options, this.isGlobal);
     if (reply.hookSpecificOutput) this.told.push(reply.hookSpecificOutput.additionalContext);
     if (reply.systemMessage) this.shown.push(reply.systemMessage);
     return reply;

@@ -46,3 +46,5 @@ export { hunksOf } from "../../src/snapshots/patch/hunks.js";
 export { authorAmong } from "../../src/turns/authors.js";
 export { effectsOf } from "../../src/turns/commands/effects.js";
 export { staysOnOwnLines } from "../../src/turns/formatting.js";
+
+export { findPlace } from "../../src/git/places.js";

@@ -1,13 +1,15 @@
-import { CLI } from "./sandbox.js";
-
 export const RULE = {
   ".checkpoint.yaml": 'policy:\n  - on: command\n    match: ["touch published"]\n    reason: Publish\n',
 };
 
 /** Returns a function that lists the hooks of calls for which the program has been started since. */
 export function countCallHooks(repo) {
-  const content = `#!/bin/sh\necho "$3" >> '${repo.path("../started")}'\nexec '${process.execPath}' '${CLI}' "$@"\n`;
-  repo.write({ "../bin/git-checkpoint": null });
-  repo.write({ "../bin/git-checkpoint": { content, mode: 0o755 }, "../started": "" });
+  const script = "../home/.local/state/git-checkpoint/hook";
+  const content = `#!/bin/sh\necho "$*" >> '${repo.path("../started")}'\nexec '${process.execPath}' "$@"\n`;
+  repo.write({
+    "../bin/node": { content, mode: 0o755 },
+    "../started": "",
+    [script]: repo.read(script).replace(/^node=.*/m, `node=${repo.path("../bin/node")}`),
+  });
   return () => repo.read("../started").match(/\w+(ToolUse|Call)/g) ?? [];
 }

@@ -146,7 +146,9 @@ test("with the lock busy, a hook gives up and says so in status", async () => {
   repo.git("config", "filter.slow.clean", "touch ../started; sleep 60");
   const holder = repo.start("save");
   await until(() => repo.has("../started"));
-  expect(fire(repo.withFastClock(), "claude", "Stop")).toEqual({});
+  expect(fire(repo.withFastClock(), "claude", "Stop")).toEqual({
+    systemMessage: expect.stringContaining("without a snapshot"),
+  });
   await holder.kill();
   repo.git("config", "--unset", "filter.slow.clean");
   expect(repo.json("status").hookFailure.message).toContain("still at work");

@@ -225,9 +225,11 @@ describe("bad input", () => {
     expect(repo.json("status").hookFailure.message).toContain("payload");
   });
 
-  test("an edit outside any repository shows in status", async () => {
+  test("a removal that nothing covers shows in status", async () => {
     const { repo, agent } = withAgent();
-    await agent.turn("Stray", { "../stray": "1" });
+    repo.write({ "../stray/file": "1" });
+    await agent.prompt();
+    await agent.open("Bash", { command: "rm -r ../stray" });
     expect(repo.json("status").hookFailure.message).toContain("stray");
   });
 });

@@ -53,7 +53,9 @@ test("the same agent is forked at the end of the turn that any of its snapshots 
   const { repo, snapshots, started, first } = await twoTurns();
   const { stdout } = repo.cli("resume", snapshots.findLast(({ kind }) => kind === "prompt").id);
   expect(stdout).toContain(`Starting Claude Code with its own conversation, forked at ${first}`);
-  expect(started().slice(1).join(" ")).toBe("plan --resume A --fork-session --resume-session-at first-reply");
+  const [, file, flag, sessionId] = started();
+  expect([file, flag]).toEqual(["plan", "--resume"]);
+  expect(JSON.parse(repo.read(`../${sessionId}.jsonl`))).toEqual({ ...ROWS[1], sessionId });
   repo.json("undo");
   expect(repo.read("a")).toBe("redis");
 });
@@ -71,7 +73,9 @@ test("a transcript in an unknown format gives a warning, and the briefing up to 
 test("after an undo, the fork leaves out the turn that was taken back", async () => {
   const { repo } = await twoTurns();
   repo.json("undo");
-  expect(repo.json("resume", "--dry-run").command.at(-1)).toBe("first-reply");
+  expect(repo.read(`../${repo.json("resume").command.at(-1)}.jsonl`)).toMatch(
+    /^(?!.*second-reply).*first-reply/s,
+  );
 });
 
 test("--worktree leaves the files here, and starts the agent there", async () => {

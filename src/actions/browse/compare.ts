@@ -1,7 +1,7 @@
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { changesBetween, stateBefore } from "../../snapshots/files/diff.js";
-import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import { explainSkipped, skippedAt } from "../../snapshots/files/skip-reasons.js";
 import { isListed } from "../../snapshots/files/summary.js";
 import { publicSnapshot, type Snapshot } from "../../snapshots/format/snapshot.js";
 import { resolvePoint, type Point } from "../../snapshots/timeline/points.js";
@@ -67,7 +67,7 @@ export const compare = previewAction(
       to: isNow ? null : point.id,
       snapshot: point.snapshot ? publicSnapshot(point.snapshot) : null,
       summary: point.details.summary ?? null,
-      skipped: explainSkipped(after.details.skipped),
+      skipped: explainSkipped(skippedAt(repo, after.details)),
       changed: changes.length,
       ...(await pageOfFiles(
         repo,

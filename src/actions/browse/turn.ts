@@ -1,13 +1,13 @@
 // All that the page shows of one turn.
 import { CheckpointError } from "../../errors.js";
-import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import { explainSkipped, skippedAt } from "../../snapshots/files/skip-reasons.js";
 import { readDetails } from "../../snapshots/files/state.js";
-import { allWriters } from "../../snapshots/format/activity.js";
+import { allWriters, filesElsewhere } from "../../snapshots/format/activity.js";
 import type { CallId, SnapshotId } from "../../snapshots/format/ids.js";
 import { uncertainPaths } from "../../snapshots/patch/patch.js";
 import { resolvePoint } from "../../snapshots/timeline/points.js";
 import { authorsIn, type Author, type Interval } from "../../turns/authors.js";
-import { describeStepInfo, messagesOf, snapshotOfCall, turnInfo } from "../../turns/describe.js";
+import { describeStepInfo, elsewhereOf, messagesOf, snapshotOfCall, turnInfo } from "../../turns/describe.js";
 import { madeBy, type History, type Turn } from "../../turns/history.js";
 import { summaryOf } from "../../turns/listing.js";
 import { describeRefChange } from "../../turns/refs.js";
@@ -47,6 +47,8 @@ export interface TurnView extends FilePage {
   /** The paths that someone else may have changed. */
   uncertain: string[];
   skipped: string[];
+  /** The files outside this repository that it changed. */
+  elsewhere: string[];
 }
 
 /** `intervals` reach from the turn's start to its last call. */
@@ -135,7 +137,8 @@ export const turnView = previewAction(
         .flatMap(({ mover, after }) => (madeBy(turn)(mover) === true ? (after.refs ?? []) : []))
         .map(describeRefChange),
       uncertain: uncertainPaths(patch),
-      skipped: explainSkipped((await history.viewAt(last)).state.details.skipped),
+      elsewhere: filesElsewhere(elsewhereOf(turn)),
+      skipped: explainSkipped(skippedAt(repo, (await history.viewAt(last)).state.details)),
       ...(await pageOfFiles(repo, [{ patch }, ...others], input)),
     };
   },

@@ -9,11 +9,11 @@ import { signatureCheck } from "../../sync/approvers.js";
 import { fetchGates } from "../../sync/fetch-gates.js";
 import { fetchIfPartial } from "../../sync/partial.js";
 import { some } from "../../text/words.js";
-import { action } from "../action.js";
+import { repositoryAction } from "../action.js";
 import { flag, GATES_REMOTE, required, text } from "../fields.js";
 
 /** For CI: applies the rules as of `revision` to what HEAD adds to it. A gate that was never opened is pending. */
-export const checkAgainstBase = action(
+export const checkAgainstBase = repositoryAction(
   {
     base: required(
       text("For CI: fetch the gates, and apply the rules as of this revision to what HEAD adds", {

@@ -23,7 +23,7 @@ import { kindOfFile, sessionRef, SESSIONS_HOME, withoutDate, type Session } from
 import { newId } from "../../snapshots/format/ids.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import { validate } from "../../text/validate.js";
-import { action, type Input } from "../action.js";
+import { repositoryAction, type Input } from "../action.js";
 import { argument, DRY_RUN, flag, internal, required, text, texts } from "../fields.js";
 
 const FIELDS = {
@@ -130,7 +130,7 @@ async function handOff(recorder: Recorder, from: Session, input: HandoffInput): 
 }
 
 /** Makes a new session and a branch from which someone else can carry on. Changes no project file. */
-export const handoff = action(FIELDS, async (repo, input): Promise<HandoffResult> => {
+export const handoff = repositoryAction(FIELDS, async (repo, input): Promise<HandoffResult> => {
   const from = await requireSession(repo, { session: input.source, conversation: input.conversation });
   return (input.dryRun ? withPreview : withNotesLock)(repo, (recorder) => handOff(recorder, from, input));
 });

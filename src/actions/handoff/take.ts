@@ -33,7 +33,7 @@ import { fetchDifferences, isPartialClone } from "../../sync/partial.js";
 import { fetchFirst } from "../../sync/pull.js";
 import { fetchedBranchRef } from "../../sync/remote-refs.js";
 import { shellWord } from "../../text/words.js";
-import { action, type Input } from "../action.js";
+import { repositoryAction, type Input } from "../action.js";
 import { argument, flag, required, text } from "../fields.js";
 import { restoreWith } from "../notes/restore.js";
 
@@ -142,7 +142,7 @@ async function takeInWorktree(
 }
 
 /** Fetches a handoff, switches to its branch, and brings back its uncommitted work and its notes. `undo` reverses it. */
-export const take = action(FIELDS, async (repo, input): Promise<TakeResult> => {
+export const take = repositoryAction(FIELDS, async (repo, input): Promise<TakeResult> => {
   const remote = await fetchFirst(repo, input.session, input);
   const session = await resolveSession(repo, input.session);
   const handoff = await readHandoff(repo, handoffRef(session.id));

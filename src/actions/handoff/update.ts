@@ -15,7 +15,7 @@ import type { Session } from "../../sessions/session.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import { versionsToKeep } from "../../sync/unpushed-versions.js";
 import { some } from "../../text/words.js";
-import { action, type Input } from "../action.js";
+import { repositoryAction, type Input } from "../action.js";
 import { SESSION, without } from "../fields.js";
 import { choicesOf, handoff } from "./handoff.js";
 
@@ -81,7 +81,7 @@ async function update(recorder: Recorder, session: Session, input: UpdateInput):
 }
 
 /** Records the current work again on the current session's handoff, and corrects what was copied. */
-export const updateHandoff = action(FIELDS, async (repo, input): Promise<HandoffResult> => {
+export const updateHandoff = repositoryAction(FIELDS, async (repo, input): Promise<HandoffResult> => {
   const session = await requireSession(repo, input);
   return (input.dryRun ? withPreview : withNotesLock)(repo, (recorder) => update(recorder, session, input));
 });

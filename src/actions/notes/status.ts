@@ -1,7 +1,9 @@
+import { describePlace } from "../../backup/new-place.js";
 import { describeLossToPerson, lostAt } from "../../backup/record.js";
 import { backupState, describeBackup, type BackupState } from "../../backup/state.js";
 import { gateLines, waitingGates, type GateStatus } from "../../gates/status.js";
 import { requireTrust } from "../../gates/trust/trust.js";
+import { isRepository } from "../../git/places.js";
 import { stateWhenSaved } from "../../handoff/saved-state.js";
 import { pathsOf } from "../../os/paths.js";
 import { allSessions } from "../../sessions/catalog.js";
@@ -88,11 +90,13 @@ export const status = previewAction({ session: SESSION }, async (preview, input)
     facts?.savedAt && `Notes saved: ${describeAge(facts.savedAt)}`,
     `Timeline: ${ref ? `${ref}, ` : ""}${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
     `Changed since ${saved ? "the notes" : tip ? "that snapshot" : "HEAD"}: ${changes.length === 0 ? "nothing" : `${count(changes.length, "file")}: ${some(pathsOf(changes))}`}`,
-    `Backup: ${describeBackup(repo, backup, unsaved, hooks.scopes.length > 0)}`,
+    isRepository(repo)
+      ? `Backup: ${describeBackup(repo, backup, unsaved, hooks.scopes.length > 0)}`
+      : `Place: ${describePlace(repo)}${unsaved.length > 0 ? `; not covered: ${some(unsaved)}` : ""}`,
     hookFailure &&
       `Hook failure: ${hookFailure.hook}, ${describeAge(hookFailure.time)}: ${hookFailure.message}; ${hookFailure.hint}`,
     outdated.length > 0 &&
-      `Hooks: those for ${outdated.join(", ")} do not save each call yet; \`git checkpoint init\` upgrades them`,
+      `Hooks: those for ${outdated.join(", ")} are out of date, and may not save each call; \`git checkpoint init\` upgrades them`,
     ...hookStatusLines(hooks),
     ...conflictLines(summary),
     ...gateLines(waiting),

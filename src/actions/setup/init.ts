@@ -1,15 +1,17 @@
 import { describeLossToPerson, lostAt } from "../../backup/record.js";
 import { backUp } from "../../backup/sync.js";
-import { usageError } from "../../errors.js";
+import { attempt, usageError } from "../../errors.js";
 import { HOST_NAMES, type HostName } from "../../hosts/index.js";
 import { detectAgents } from "../../setup/agents.js";
 import type { Todo } from "../../setup/desired.js";
 import { takeFirstSnapshot } from "../../setup/first-snapshot.js";
+import { claimStateFolder } from "../../setup/hook-script.js";
 import { changesOf, type Change } from "../../setup/plan.js";
 import { readRecord } from "../../setup/record.js";
 import { notesFor, planSetup, setUp } from "../../setup/set-up.js";
 import { globalSite } from "../../setup/site.js";
 import { refuseStrayHome } from "../../snapshots/stray-home.js";
+import { checked } from "../action.js";
 import { DRY_RUN, flag, texts } from "../fields.js";
 import { siteAction } from "./site-action.js";
 
@@ -32,8 +34,7 @@ function hostNamed(name: string): HostName {
   throw usageError(`"${name}" is not an agent that init knows`, `use one of: ${HOST_NAMES.join(", ")}`);
 }
 
-/** Installs the git hooks, and each agent's hooks, skills and MCP server. Safe to repeat. */
-export const init = siteAction(
+const setUpSite = siteAction(
   {
     agents: texts(`Set up this agent, in place of those found: ${HOST_NAMES.join(", ")}`, {
       flag: "agent",
@@ -66,3 +67,9 @@ export const init = siteAction(
     };
   },
 );
+
+/** Installs the git hooks, and each agent's hooks, skills and MCP server. Safe to repeat. */
+export const init = checked(setUpSite.fields, (input): Promise<InitResult> => {
+  if (!input.dryRun) attempt(() => claimStateFolder(input.env ?? process.env));
+  return setUpSite(input);
+});

@@ -11,7 +11,8 @@ export function siteAction<F extends Fields, Result>(
   job: (site: Site, input: Input<F>) => Promise<Result>,
 ): Action<F, Result> {
   return checked(fields, async (input) => {
-    if (!("global" in input && input.global)) return inRepo(input, (repo) => job(repo, input));
+    if (!("global" in input && input.global))
+      return inRepo({ ...input, needsRepository: true }, (repo) => job(repo, input));
     try {
       return await job(requireUserSite(input.env ?? process.env), input);
     } catch (error) {

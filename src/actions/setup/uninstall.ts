@@ -1,14 +1,16 @@
 import { notConfirmed } from "../../backup/deletion.js";
 import { allBackups, isGone } from "../../backup/record.js";
+import { backupsFolder } from "../../git/places.js";
 import { namesIn, removeAll } from "../../os/files.js";
 import type { Todo } from "../../setup/desired.js";
 import { hookFailureFile, hooksAreOn } from "../../setup/health/hook-state.js";
+import { removeHookScript } from "../../setup/hook-script.js";
 import { clearLeftovers } from "../../setup/leftovers.js";
 import { changesOf, type Change, type Plan } from "../../setup/plan.js";
 import { purge, refsToPurge, type Purged } from "../../setup/purge.js";
 import { readRecord, withSetupLock } from "../../setup/record.js";
 import { planUninstall, removeInstallation } from "../../setup/uninstall.js";
-import { backupFolderOf, backupsFolder } from "../../snapshots/ignored/backup-folder.js";
+import { backupFolderOf } from "../../snapshots/ignored/backup-folder.js";
 import { DRY_RUN, flag, internal } from "../fields.js";
 import { siteAction } from "./site-action.js";
 
@@ -66,6 +68,7 @@ export const uninstall = siteAction(
         );
     }
     if (backups && !dryRun) removeAll(backups);
+    if (!site.git && !dryRun && installed) removeHookScript(site.env);
     const kept = site.git
       ? backupFolderOf(site)
       : allBackups(site.env).length > 0

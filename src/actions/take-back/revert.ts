@@ -1,5 +1,6 @@
 import { CheckpointError } from "../../errors.js";
 import { isAmong } from "../../snapshots/files/databases.js";
+import { newId } from "../../snapshots/format/ids.js";
 import { isEmpty } from "../../snapshots/rollback/operation.js";
 import { checkPredecessor, nothingToRevert, patchOfPoint } from "../../snapshots/rollback/revert.js";
 import { resolvePoint } from "../../snapshots/timeline/points.js";
@@ -12,6 +13,7 @@ import { leftBy, planTakeBack, planWithout, type TakeBack } from "../../turns/un
 import { checkTakeBack, leftAloneError } from "../../turns/undo/refusals.js";
 import { action, type Input } from "../action.js";
 import { flag, POINT } from "../fields.js";
+import { changesFiles, partsLeftAlone, partsOfTurn, splitPaths, withParts } from "./parts.js";
 import {
   changeFiles,
   reportOf,
@@ -36,7 +38,8 @@ export type RevertInput = Input<typeof FIELDS>;
 
 /** Takes out what one snapshot or call changed, or a whole turn, and keeps everything since. */
 export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
-  const options = takeBackOptions(real, input);
+  const { inside, outside } = splitPaths(real, input.paths);
+  const options = takeBackOptions(real, { ...input, paths: inside });
   return changeFiles(real, input, async (recorder, working) => {
     const { repo, calls } = recorder;
     const timeline = await recorder.timeline();
@@ -52,6 +55,8 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
 
     const found = await findStep(timeline, snapshot, input.turn ?? false, { calls, working });
     if (input.turn && !found) throw noTurnError(id);
+    // Only a turn has files outside the worktree, so for anything else such a path is refused.
+    if (found?.step.info.kind !== "turn") takeBackOptions(real, input);
     const { paths, hunks } = options;
     const step = found && limitedTo(found.step, paths);
     if (step?.info.kind === "call") checkPredecessor(snapshot!, await parentOfSnapshot(repo, snapshot!));
@@ -72,9 +77,15 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
         `nothing was changed, because later edits conflict with taking out ${id} in ${count(plan.conflicts.length, "file")}: ${some(plan.conflicts, 50)}`,
         "revert the later snapshots first; `git checkpoint log -- <path>` lists them",
       );
-    checkTakeBack(plan, what, command);
+    const safety = newId();
+    const parts =
+      step?.info.kind === "turn"
+        ? await partsOfTurn(real, found!.turn, { ...options, kind: "revert", safety, outside })
+        : [];
+    const hasParts = parts.some(changesFiles);
+    if (!hasParts || plan.conflicts.length > 0) checkTakeBack(plan, what, command);
     const { refReports: refs, scope } = plan;
-    if (isEmpty(plan)) {
+    if (isEmpty(plan) && !hasParts) {
       const leftAlone = await leftAloneError(
         repo,
         plan,
@@ -82,7 +93,8 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
         step?.start ?? snapshot,
         "change the rest by hand",
       );
-      if (leftAlone) throw leftAlone;
+      const refusal = leftAlone ?? partsLeftAlone(parts, what, command);
+      if (refusal) throw refusal;
       if (patch.length === 0 && !step) throw await nothingToRevert(timeline, target);
       if (patch.length === 0)
         throw new CheckpointError(
@@ -97,10 +109,9 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
       step?.info.kind === "turn"
         ? { steps: [found!.turn.id], edits: [], paths, hunks, left: leftBy(plan) }
         : undefined;
-    return {
-      plan,
-      label: { ...label, scope, takenBack },
-      ...(step && { report: reportOf(step, plan) }),
-    };
+    return withParts(
+      { plan, label: { ...label, safety, scope, takenBack }, ...(step && { report: reportOf(step, plan) }) },
+      parts,
+    );
   });
 });

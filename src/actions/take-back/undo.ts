@@ -1,9 +1,11 @@
+import { resolve } from "node:path";
 import { CheckpointError, usageError } from "../../errors.js";
-import type { Repo } from "../../git/repo.js";
+import { folderAround } from "../../git/places.js";
+import { withRepo, type Repo } from "../../git/repo.js";
 import { planReturnTo } from "../../handoff/before-take.js";
 import { pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
-import { newId } from "../../snapshots/format/ids.js";
+import { newId, type SnapshotId } from "../../snapshots/format/ids.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { STASH } from "../../snapshots/rollback/ref-changes.js";
@@ -15,17 +17,27 @@ import {
   planReversal,
   type PastOperation,
 } from "../../snapshots/rollback/reversal.js";
+import { findTimeline, walkBack } from "../../snapshots/timeline/timeline.js";
 import { shellWord, some } from "../../text/words.js";
 import type { Interval } from "../../turns/authors.js";
-import { describeStepInfo, snapshotInfo, type StepInfo } from "../../turns/describe.js";
-import { History } from "../../turns/history.js";
+import { describeStepInfo, snapshotInfo, turnInfo, type StepInfo } from "../../turns/describe.js";
+import { History, type Turn } from "../../turns/history.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { leftBy } from "../../turns/undo/plan.js";
 import { checkTakeBack } from "../../turns/undo/refusals.js";
 import { undoCommand, UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo/search.js";
-import { action, type Input } from "../action.js";
+import { action, checked, type Action, type Input } from "../action.js";
 import { flag, internal, text } from "../fields.js";
 import { deletedByLatestTurn } from "./deleted-worktree.js";
+import {
+  changesFiles,
+  partsLeftAlone,
+  partsOfOperation,
+  partsOfTurn,
+  splitPaths,
+  withParts,
+  type Part,
+} from "./parts.js";
 import {
   changeFiles,
   reportOf,
@@ -71,6 +83,7 @@ async function reverse(
   direction: Direction,
   operation: PastOperation,
   force = false,
+  safety: SnapshotId = newId(),
 ): Promise<Planned> {
   const { repo } = recorder;
   const { safety: to, scope } = operation;
@@ -87,11 +100,16 @@ async function reverse(
     kind: direction,
     message: `${direction === "undo" ? "Undo, back" : "Redo, forward"} to ${to.id}`,
     target: to.id,
+    safety,
     scope,
     finish: `rollback ${to.id}`,
   };
   for (const change of plan.refs ?? []) repo.warn(`this also ${describeRefChange(change)}`);
-  return { plan, always: true, alsoDo, label };
+  // A part does not reverse parts of its own, since it records none.
+  const parts = await partsOfOperation(repo, operation, force, (there, files, part) =>
+    reverse(there, files, direction, part, force, safety),
+  );
+  return withParts({ plan, always: true, alsoDo, label }, parts);
 }
 
 function takeOut(
@@ -100,6 +118,7 @@ function takeOut(
   request: UndoRequest,
   search: UndoSearch,
   caller: string | undefined,
+  { safety, hasParts }: { safety: SnapshotId; hasParts: boolean },
 ): Planned {
   const { info, start } = step;
   const again = undoCommand(request);
@@ -124,12 +143,11 @@ function takeOut(
   }
   const edits =
     turn && search.laterEdits ? "`git checkpoint undo --outside` takes back the later edits; " : "";
-  checkTakeBack(plan, describeStepInfo(info), again, edits);
+  if (!hasParts || plan.conflicts.length > 0) checkTakeBack(plan, describeStepInfo(info), again, edits);
   const named = new Set(pathsOf(plan.files.skipped));
   for (const path of search.databases)
     if (!named.has(path)) plan.files.skipped.push({ path, reason: "database" });
   // The safety snapshot is the one that will hold the edits which none holds yet.
-  const safety = newId();
   const keys = [...search.skipped, key];
   const takenBack = {
     steps: keys.flatMap((step) => ("turn" in step ? step.turn : [])),
@@ -177,15 +195,31 @@ async function turnBefore(
   return undefined;
 }
 
-/** Takes back the latest step that changed project files. Repeating it walks further back. */
-export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
+function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
   const turn = Boolean(input.turn) || input.agent !== undefined || input.ofConversation !== undefined;
   if (turn && input.outside)
     throw usageError(
       "--outside is for edits that no turn made",
       "leave out --outside, or the flag that picks a turn",
     );
-  const request: UndoRequest = { ...input, ...takeBackOptions(real, input), turn };
+  const { inside, outside } = splitPaths(real, input.paths);
+  const options = takeBackOptions(real, { ...input, paths: inside });
+  const safety = newId();
+  const parts = new Map<Turn | undefined, Part[]>();
+  async function isPendingElsewhere(step: Turn): Promise<boolean> {
+    const found = await partsOfTurn(real, step, { ...options, kind: "undo", safety, outside }).catch(
+      (error: unknown) => (input.skip ? [] : Promise.reject(error)),
+    );
+    parts.set(step, found);
+    if (found.some(changesFiles)) return true;
+    const refusal =
+      step.intervals.length === 0 &&
+      !input.skip &&
+      partsLeftAlone(found, describeStepInfo(await turnInfo(real, step)), undoCommand(request));
+    if (refusal) throw refusal;
+    return false;
+  }
+  const request: UndoRequest = { ...input, ...options, turn, outside: input.outside, isPendingElsewhere };
   return changeFiles(real, input, async (recorder, working) => {
     const { repo, calls } = recorder;
     const timeline = await recorder.timeline();
@@ -210,10 +244,21 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
         "nothing was changed: a worktree of the latest turn is gone, and undo does not reach it",
         `${deleted.hint}; \`git checkpoint ${undoCommand(request)} --skip\` goes on in this worktree`,
       );
-    if (!found) throw search.databasesError() ?? nothingToUndo(request, true);
+    if (!found)
+      throw (
+        search.databasesError() ??
+        nothingToUndo({ ...request, paths: request.paths && [...request.paths, ...(outside ?? [])] }, true)
+      );
     const passedOver = request.paths ? 0 : search.passedOver.size;
     if ("step" in found) {
-      const planned = takeOut(repo, found, request, search, input.conversation);
+      const others = parts.get(found.turn) ?? [];
+      const planned = withParts(
+        takeOut(repo, found, request, search, input.conversation, {
+          safety,
+          hasParts: others.some(changesFiles),
+        }),
+        others,
+      );
       const latestTurn =
         found.step.info.kind === "outside" && !request.outside
           ? await turnBefore(history, working, found.step.intervals[0]!)
@@ -242,15 +287,41 @@ export const undo = action(FIELDS, (real, input): Promise<StepResult> => {
         `the latest step is ${describeStepInfo(step)}, which is reversed as a whole`,
         `pick files with \`git checkpoint rollback ${operation.safety.id} -- <path>...\``,
       );
-    return {
-      ...(await reverse(recorder, working, "undo", operation, input.force)),
-      report: { step, passedOver },
-    };
+    const reversal = await reverse(recorder, working, "undo", operation, input.force);
+    return { ...reversal, report: { ...reversal.report, step, passedOver } };
   });
+}
+
+/**
+ * An agent that was started in a folder of repositories has its turns there. Resolves to that folder, if its latest turn
+ * in this repository is later than anything that this one has recorded itself.
+ */
+async function folderWithLaterTurn(repo: Repo, input: UndoOptions): Promise<UndoOptions | undefined> {
+  const cwd = input.outside ? undefined : folderAround(repo);
+  const { tip } = await findTimeline(repo);
+  if (cwd === undefined || tip?.kind !== "nested") return undefined;
+  const there = { ...input, cwd, paths: input.paths?.map((path) => resolve(repo.cwd, path)) ?? [repo.root] };
+  // A refusal there is about a turn too, unless there is none.
+  const step = await undo({ ...there, turn: true, dryRun: true, onWarning: undefined }).then(
+    (result) => result.step,
+    (error: CheckpointError) => (["nothing-to-undo", "usage"].includes(error.code) ? undefined : tip),
+  );
+  for await (const own of walkBack(repo, tip))
+    if (own.kind !== "nested") return step && step.time >= own.time ? { ...there, turn: true } : undefined;
+  return step && { ...there, turn: true };
+}
+
+/** Takes back the latest step that changed project files. Repeating it walks further back. */
+export const undo: Action<typeof FIELDS, StepResult> = action(FIELDS, async (repo, input) => {
+  const there = folderAround(repo) && (await folderWithLaterTurn(repo, input));
+  if (!there) return undoHere(repo, input);
+  repo.warn(
+    `that turn began in ${there.cwd}, where these paths start; only its changes to this repository are taken back`,
+  );
+  return undo(there);
 });
 
-/** Reverses the latest undo, unless project files have changed since. */
-export const redo = action({ ...STEP_FIELDS, force: FORCE }, (real, input): Promise<StepResult> =>
+const redoHere = action({ ...STEP_FIELDS, force: FORCE }, (real, input): Promise<StepResult> =>
   changeFiles(real, input, async (recorder, working) => {
     const operation = await findRedo(await recorder.timeline(), working);
     if (operation) return reverse(recorder, working, "redo", operation, input.force);
@@ -259,5 +330,16 @@ export const redo = action({ ...STEP_FIELDS, force: FORCE }, (real, input): Prom
       "there is nothing to redo",
       "redo follows an undo, until the files change; after that, find the undo in `git checkpoint log` and take it out with `git checkpoint revert <id>`",
     );
+  }),
+);
+
+/** Reverses the latest undo, unless project files have changed since. In a folder of repositories, that may be the folder's. */
+export const redo = checked(redoHere.fields, (input): Promise<StepResult> =>
+  redoHere(input).catch(async (error: CheckpointError) => {
+    const cwd =
+      error.code === "nothing-to-redo" &&
+      (await withRepo(input, (repo) => Promise.resolve(folderAround(repo))));
+    if (!cwd) throw error;
+    return redoHere({ ...input, cwd });
   }),
 );

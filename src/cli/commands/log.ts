@@ -29,8 +29,13 @@ function table(snapshots: readonly LogEntry[], withRefs: boolean | undefined, te
       entry.name && terminal.paint("cyan", `[${entry.name}]`),
       inertLine(shorten(firstLine(entry.message), entry.kind === "turn" ? 200 : 100)),
       entry.uncertain?.length && terminal.paint("yellow", `uncertain: ${some(entry.uncertain, 3)}`),
+      entry.elsewhere?.length && terminal.paint("dim", inertLine(`elsewhere: ${some(entry.elsewhere, 3)}`)),
       listed("ignored", entry.ignored),
-      listed("not saved", entry.unsaved),
+      listed("repositories", entry.unsaved?.filter(isNested)),
+      listed(
+        "not saved",
+        entry.unsaved?.filter((file) => !isNested(file)),
+      ),
       withRefs && terminal.paint("dim", `(${entry.ref.replace("refs/", "")})`),
     ];
     return [
@@ -45,6 +50,9 @@ function table(snapshots: readonly LogEntry[], withRefs: boolean | undefined, te
   });
 }
 
+/** It has a timeline of its own. */
+const isNested = ({ reason }: UnsavedChange): boolean => reason === "nested-repository";
+
 export default command({
   summary: "List snapshots, newest first",
   description: "The text has one line for each turn, with its calls folded. The JSON lists every snapshot.",
@@ -55,7 +63,7 @@ export default command({
     '--agent claude --since "2 hours ago" --stat',
     "-S parseConfig",
   ],
-  json: "snapshots[{id, commit, time, kind, message, name, head, branch, session, changed, ref, turn, agent, conversation, tool, command}]; with --stat or -p each also has changes[], ignored[{path, status}], unsaved[{path, status, reason}] and patch",
+  json: "snapshots[{id, commit, time, kind, message, name, head, branch, session, changed, ref, turn, agent, conversation, tool, command, elsewhere[]}]; with --stat or -p each also has changes[], ignored[{path, status}], unsaved[{path, status, reason}] and patch",
   fields: {
     ...log.fields,
     calls: flag("List each call of a turn, not one line for the turn"),

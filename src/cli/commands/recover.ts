@@ -24,6 +24,12 @@ import { confirmDeletion } from "../confirm.js";
 
 const LISTED = 20;
 const LISTED_WORKTREES = 5;
+const KINDS = {
+  repository: "",
+  folder: "not a repository",
+  named: "only named files",
+  file: "one file, for undo",
+};
 
 function worktreeLines(worktrees: readonly DeletedWorktree[]): string[] {
   const lines = worktrees
@@ -39,8 +45,13 @@ function worktreeLines(worktrees: readonly DeletedWorktree[]): string[] {
 async function list(options: Options): Promise<Output> {
   const result = await listBackups(options);
   const width = widest(result.backups.map(({ folder }) => folder));
-  const text = result.backups.flatMap(({ folder, time, bytes, gone, expires, worktrees }) => {
-    const loss = gone ? `  gone${expires ? `; deleted after ${localDay(Date.parse(expires))}` : ""}` : "";
+  const text = result.backups.flatMap(({ folder, time, bytes, gone, kind, expires, worktrees }) => {
+    const facts = [
+      KINDS[kind],
+      gone && "gone",
+      expires && `deleted after ${localDay(Date.parse(expires))}`,
+    ].filter(Boolean);
+    const loss = facts.length > 0 ? `  ${facts.join("; ")}` : "";
     return [
       `${padded(folder, width)}  ${describeSize(bytes).padStart(10)}  ${describeAge(time)}${loss}`,
       ...worktreeLines(worktrees),
@@ -115,7 +126,7 @@ export default command({
   description:
     "It overwrites no file that exists. Where there is a repository already, it adds the timelines and branches that are missing, under other names.",
   examples: ["--list", "~/project --dry-run", "~/old-project --forget"],
-  json: "folder, rebuilt, restored[], worktrees[], refs[{ref, was, commit}], objects, left[{path, reason}], damaged[], commands[]; with `--forget`: forgotten[{folder, path, gone}]; with `--list`: backups[{folder, path, time, bytes, gone, expires, worktrees[{name, folder, snapshot, time, command}]}]",
+  json: "folder, rebuilt, restored[], worktrees[], refs[{ref, was, commit}], objects, left[{path, reason}], damaged[], commands[]; with `--forget`: forgotten[{folder, path, gone}]; with `--list`: backups[{folder, path, time, bytes, gone, kind, expires, worktrees[{name, folder, snapshot, time, command}]}]",
   fields: {
     ...recover.fields,
     list: flag("List the backups of all projects, and worktrees that were deleted with uncommitted work"),

@@ -22,6 +22,7 @@ function heading(
     callsPruned,
     uncertain = [],
     moves = null,
+    elsewhere = [],
     ...changed
   }: ShowResult,
   terminal: Terminal,
@@ -35,6 +36,7 @@ function heading(
     ["On", `${snapshot.branch ?? "a detached HEAD"} at ${snapshot.head?.slice(0, 8) ?? "no commit"}`],
     ["Session", snapshot.session],
     ["Git", moves],
+    ["Also", elsewhere.length > 0 ? `changed ${some(elsewhere, 20)}` : null],
     ["Doubt", uncertain.length > 0 ? `it is uncertain who changed ${some(uncertain, 20)}` : null],
     ...unshownFacts(changed),
     ...explainSkipped(skipped).map((line) => ["Skipped", line] as const),
@@ -73,7 +75,7 @@ export default command({
   description:
     "Without a point it shows the latest step. The end of a turn stands for the whole turn: its prompt, calls, reply and changes.",
   examples: ["--stat", "kqztmxlo --turn", '"10 minutes ago" src/login.ts', "kqztmxlo:src/login.ts"],
-  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], unsaved[{path, status, reason}], skipped[], patch; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}], callsPruned, uncertain[], moves; for a file: path, encoding, content",
+  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], unsaved[{path, status, reason}], skipped[], patch; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}], callsPruned, uncertain[], moves, elsewhere[]; for a file: path, encoding, content",
   fields: {
     ...show.fields,
     path: optional(readFile.fields.path),

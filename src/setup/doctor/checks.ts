@@ -6,6 +6,7 @@ import { backupFault, backupState, describeBackup } from "../../backup/state.js"
 import { backUp } from "../../backup/sync.js";
 import { explain } from "../../errors.js";
 import { emptyObjectFiles } from "../../git/loose-objects.js";
+import { isRepository } from "../../git/places.js";
 import { describeDamage, placeAt } from "../../git/side-file.js";
 import { LOST_DETAILS } from "../../snapshots/files/state.js";
 import { MAIN_TIMELINE } from "../../snapshots/format/snapshot.js";
@@ -144,6 +145,8 @@ const disk: Check = { name: "disk", look: async (repo) => [ok(await describeDisk
 const backup: Check = {
   name: "backup",
   async look(repo) {
+    if (!isRepository(repo))
+      return [ok(`the snapshots themselves are outside the folder, in ${repo.gitDir}`)];
     const state = backupState(repo);
     const { path, whole, failure } = state;
     const text = describeBackup(repo, state, []);

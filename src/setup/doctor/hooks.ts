@@ -1,10 +1,14 @@
 // Whether the hooks of `init` and of `init --global` would run in this worktree.
+import { describePlace } from "../../backup/new-place.js";
+import { isRepository } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { HOSTS, type HostName } from "../../hosts/index.js";
 import { configHookName, hasConfigHooks } from "../git/git-hooks.js";
+import { WORKTREE_EVENT } from "../git/hook-text.js";
 import { agentHookFault, eventsToUpgrade, gitHookFaults, hooksSwitchedOff } from "../health/hook-checks.js";
 import { hooksAreOn } from "../health/hook-state.js";
-import { WORKTREE_EVENT } from "../git/hook-text.js";
+import { describeLastRun, lastRuns } from "../health/hook-status.js";
+import { hasHookScript } from "../hook-script.js";
 import { effectiveHooksFile } from "../hooks-file.js";
 import { shownPath } from "../paths.js";
 import { readRecord } from "../record.js";
@@ -22,7 +26,12 @@ async function agentFinding(repo: Repo, site: Site, host: HostName): Promise<Fin
   if (switchedOff) return problem(`${title}: ${switchedOff}`, "change that setting");
   const where = `${title}: ${shownPath(site, effectiveHooksFile(site, host))}`;
   const due = eventsToUpgrade(site, host);
-  if (due.length === 0) return ok(where);
+  if (due.length === 0 && !hasHookScript(repo.env))
+    return warning(
+      `${where} works only where the agent's PATH has this program and Node`,
+      `run \`${initCommand(site)}\``,
+    );
+  if (due.length === 0) return ok(`${where}; ${describeLastRun(lastRuns(repo)[host])}`);
   return warning(
     `${where} is out of date for ${due.join(", ")}`,
     `run \`${initCommand(site)}\` to upgrade the hooks`,
@@ -68,7 +77,11 @@ export const hooks: Check = {
     const installs = sitesOf(repo).map((site) => ({ site, agents: readRecord(site)?.agents ?? [] }));
     if (installs.length === 0) return [warning("no hooks are installed", "run `git checkpoint init`")];
     if (!hooksAreOn(repo)) return [whyOff(repo)];
-    const findings = isSetUp(repo) ? await projectGitFindings(repo) : [globalGitFinding(repo)];
+    const findings = !isRepository(repo)
+      ? [ok(describePlace(repo))]
+      : isSetUp(repo)
+        ? await projectGitFindings(repo)
+        : [globalGitFinding(repo)];
     for (const { site, agents } of installs)
       for (const host of agents) findings.push(await agentFinding(repo, site, host));
     return findings;

@@ -24,7 +24,7 @@ import { unfinishedFile } from "../../snapshots/rollback/journal.js";
 import { seenRefsFile } from "../../snapshots/rollback/ref-changes.js";
 import { timelineNameFile } from "../../snapshots/timeline/timeline.js";
 import { conversationFiles } from "../../turns/conversation.js";
-import { hookFailureFile } from "../health/hook-state.js";
+import { hookFailureFile, toldFile } from "../health/hook-state.js";
 import { hookWatchFile } from "../health/hook-watch.js";
 import { installFile } from "../install-file.js";
 import { emptyRecord, withSetupLock, writeRecord } from "../record.js";
@@ -41,6 +41,7 @@ export function damagedSideFiles(place: Place): SideFile<unknown>[] {
     takesFile,
     handoffsFile,
     hookFailureFile,
+    toldFile,
     openCallsFile,
     ...conversationFiles.files(place),
     ...heldCallFiles.files(place),

@@ -5,7 +5,13 @@ import { withBlock } from "./block.js";
 import { valueAt, withItem, withKey, without, withValue, type JSONPath } from "./json.js";
 
 const SERVER = ["mcpServers", "checkpoint"];
-const TOML_SERVER = ["[mcp_servers.checkpoint]", 'command = "git"', 'args = ["checkpoint", "mcp"]'];
+const TOML_SERVER = [
+  "[mcp_servers.checkpoint]",
+  'command = "git"',
+  'args = ["checkpoint", "mcp"]',
+  // Codex gives a server only the variables that are listed.
+  'env_vars = ["XDG_STATE_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"]',
+];
 
 /** Our hook for one event. */
 export interface DesiredHook {
@@ -42,11 +48,31 @@ export function findStaleMatcher(text: string, { event, matcher }: DesiredHook):
   return valueAt(text, path) === matcher ? undefined : path;
 }
 
+/** The forms that `init` has written in format 1. A command that the user has changed is theirs. */
+const EARLIER_COMMAND =
+  /^(r="[^"]*"; set -- [\w ]+; \[ -r "\$r" \] && command \. "\$r"; )?git checkpoint hook [\w ]+; exit 0$/;
+
+/** Where our hook has a command of an earlier release, each with the one to put there. */
+export function findStaleCommands(text: string, { event, entry }: DesiredHook): [JSONPath, string][] {
+  const hook = findHook(text, event);
+  const wanted = (listOf((entry as UncheckedEntry)?.hooks)[0] ?? entry) as Record<string, string>;
+  return (hook ? [hook, [...hook, "hooks", 0]] : []).flatMap((handler) =>
+    ["command", "bash", "powershell"].flatMap((key): [JSONPath, string][] =>
+      wanted[key] && EARLIER_COMMAND.test(String(valueAt(text, [...handler, key])))
+        ? [[[...handler, key], wanted[key]]]
+        : [],
+    ),
+  );
+}
+
 function withHook(text: string, hook: DesiredHook): string {
   const { event, entry, matcher } = hook;
   if (!findHook(text, event)) return withItem(text, ["hooks", event], { matcher, ...entry });
   const stale = findStaleMatcher(text, hook);
-  return stale ? withValue(text, stale, matcher!) : text;
+  return findStaleCommands(text, hook).reduce(
+    (edited, [path, command]) => withValue(edited, path, command),
+    stale ? withValue(text, stale, matcher!) : text,
+  );
 }
 
 export const withHooks = (text: string, hooks: readonly DesiredHook[]): string =>

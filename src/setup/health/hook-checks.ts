@@ -11,9 +11,9 @@ import { withTemporaryFolder } from "../../os/temporary.js";
 import { isObject } from "../../text/schemas.js";
 import { desiredHooks, hookCommand } from "../agents.js";
 import { LeftAlone, readText } from "../desired.js";
-import { findHook, findStaleMatcher } from "../edits/agent-settings.js";
+import { findHook, findStaleCommands, findStaleMatcher } from "../edits/agent-settings.js";
 import { valueAt } from "../edits/json.js";
-import { permanentPath } from "../git/alias.js";
+import { isOnPath, permanentPath } from "../git/alias.js";
 import { callsUs, configHookName, findRoutes, hasConfigHooks, type HookRoute } from "../git/git-hooks.js";
 import { callLine, scriptPath } from "../git/hook-text.js";
 import { userGit } from "../git/user-git.js";
@@ -66,6 +66,8 @@ async function gitHookFault(repo: Repo, route: HookRoute): Promise<string | unde
 
 /** Whether git would run our hook for this event, by `init` or by `init --global`. It starts no hook to find out. */
 export async function callsOurHook(repo: Repo, event: string): Promise<boolean> {
+  // Git has the agent's PATH, which may lack the program.
+  if (!isOnPath(repo) && !repo.config.get("alias.checkpoint")?.includes("git-checkpoint")) return false;
   if (!isSetUp(repo)) return isInConfig(repo, event);
   const route = (await findRoutes(repo)).find((found) => found.event === event)!;
   return existsSync(join(repo.commonDir, scriptPath(event))) && (await routeFault(repo, route)) === undefined;
@@ -89,7 +91,12 @@ export function eventsToUpgrade(site: Site, host: HostName): string[] {
     return Object.keys(HOSTS[host].events).filter((event) => !hookedEvents(site, host).includes(event));
   const text = readText(effectiveHooksFile(site, host)) ?? "{}";
   return desiredHooks(site, host)
-    .filter((hook) => !findHook(text, hook.event) || findStaleMatcher(text, hook))
+    .filter(
+      (hook) =>
+        !findHook(text, hook.event) ||
+        findStaleMatcher(text, hook) ||
+        findStaleCommands(text, hook).length > 0,
+    )
     .map(({ event }) => event);
 }
 

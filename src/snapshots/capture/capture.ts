@@ -7,6 +7,7 @@ import type { Repo } from "../../git/repo.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { byPath, coveredBy, isWithinAny, keyedByPath } from "../../os/paths.js";
 import { StatCache } from "../../os/stat-cache.js";
+import { groupBy } from "../../text/maps.js";
 import type { State } from "../files/state.js";
 import type { View } from "../files/view.js";
 import { backupFile, noteBackupFailure } from "../ignored/backup-folder.js";
@@ -17,10 +18,10 @@ import { openBackup } from "../ignored/store.js";
 import { Databases, type DatabasePolicy } from "./databases.js";
 import { Disk } from "./disk.js";
 import { hashesCache, type HashCache } from "./hashing.js";
-import { captureNested, type SaveNested } from "./nested.js";
+import { captureNested, recaptureNested, type SaveNested } from "./nested.js";
 import { noteFolders } from "./note-folders.js";
 import { readCandidates } from "./read-files.js";
-import { mergeDetails, scanPaths } from "./scan-paths.js";
+import { mergeDetails, RULE_FILES, scanPaths } from "./scan-paths.js";
 import { scan, type Scan } from "./scan.js";
 import { matcherFor, readSettings, type Settings } from "./settings.js";
 
@@ -119,10 +120,24 @@ class Capture {
     // A set that does not say what it passed over cannot be added to.
     if (!previous || ((await openBackup(repo)) && !(await previous.ignoredSet())?.passedOver))
       return undefined;
-    const found = await scanPaths(repo, this.settings, head, previous, paths);
-    const working = found && (await this.readTree(found, previous)).working;
-    if (!working || working.details.skipped.length > 0) return undefined;
-    working.details = mergeDetails(previous.state.details, working.details, found, paths);
+    const isNested = (path: string): boolean =>
+      !request.others && !RULE_FILES.test(path) && previous.nestedAround(path) !== undefined;
+    const own = paths.filter((path) => !isNested(path));
+    const found = await scanPaths(repo, this.settings, head, previous, own);
+    const { working, isKeptOut } = found ? await this.readTree(found, previous) : {};
+    if (!found || !working || working.details.skipped.length > 0) return undefined;
+    working.details = mergeDetails(previous.state.details, working.details, found, own);
+    for (const [folder, inside] of groupBy(paths.filter(isNested), (path) => previous.nestedAround(path)!)) {
+      const nested =
+        this.saveNested &&
+        (await recaptureNested(repo, previous.nested.get(folder)!, inside, isKeptOut!, this.saveNested));
+      if (nested?.entries.length !== 1) return undefined;
+      working.details.nested = working.details.nested.map((entry) =>
+        entry.path === folder ? nested.entries[0]! : entry,
+      );
+      working.nestedStates = new Map([...(working.nestedStates ?? []), ...nested.states]);
+      working.keptOut.push(...nested.keptOut);
+    }
     // Whether a folder counts as private, or a file as too large, depends on the files around it.
     if (request.others === "unchanged" && working.details.private.length + working.details.skipped.length > 0)
       return undefined;

@@ -11,12 +11,15 @@ import type { SnapshotId } from "../format/ids.js";
 import { isNestedRepository, nestedEnvironment, openNested } from "../nested.js";
 
 /** Each costs a `git status` in every whole scan. Those beyond this many are named as not saved. */
-const MOST_NESTED = 100;
+export const MOST_NESTED = 100;
 
 /** Captures a nested repository, and gives the snapshot on its own timeline that holds those files. */
 export type SaveNested = (
   inner: Repo,
-  request: { isKeptOut: (path: string) => Promise<boolean> },
+  request: {
+    isKeptOut: (path: string) => Promise<boolean>;
+    only?: { paths: string[]; since: SnapshotId } | undefined;
+  },
 ) => Promise<{
   id: SnapshotId;
   working: State & { keptOut: string[]; ignoredInNested?: string[] | undefined };
@@ -73,4 +76,25 @@ export async function captureNested(
   await Promise.all(paths.map(({ path }) => lookInto(path).catch(() => {})));
   found.entries.sort(byPath);
   return found;
+}
+
+/** Looks at `paths` alone in a nested repository that has a snapshot, and at that one repository in any other. */
+export async function recaptureNested(
+  repo: Repo,
+  earlier: Nested,
+  paths: readonly string[],
+  isKeptOut: (path: string) => Promise<boolean>,
+  save: SaveNested,
+): Promise<NestedFiles> {
+  const { path, id } = earlier;
+  const inner = id === undefined ? undefined : await openNested(repo, path);
+  if (!inner) return captureNested(repo, [{ path, reason: "nested-repository" }], isKeptOut, save);
+  const only = { paths: paths.map((file) => file.slice(path.length + 1)), since: id! };
+  const saved = await save(inner, { isKeptOut: (file) => isKeptOut(`${path}/${file}`), only });
+  return {
+    entries: [{ path, head: saved.working.head, id: saved.id }],
+    states: new Map([[path, saved.working]]),
+    ignored: [],
+    keptOut: saved.working.keptOut.map((file) => `${path}/${file}`),
+  };
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { attempt } from "../../errors.js";
+import type { Config } from "../../git/config.js";
 import type { Repo } from "../../git/repo.js";
 import { toByteText } from "../../os/bytes.js";
 import { ancestorsOf } from "../../os/paths.js";
@@ -25,13 +26,17 @@ export interface Settings {
   foldsNames: boolean;
 }
 
+export const readLimits = (config: Config): Pick<Settings, `max${string}` & keyof Settings> => ({
+  maxFileSize: config.limit("checkpoint.maxFileSize", 50 * 2 ** 20),
+  maxFolderFiles: config.limit("checkpoint.maxFolderFiles", 20_000),
+  maxUntrackedSize: config.limit("checkpoint.maxUntrackedSize", 250 * 2 ** 20),
+  maxUntrackedFiles: config.limit("checkpoint.maxUntrackedFiles", 40_000),
+});
+
 export function readSettings(repo: Repo): Settings {
   const { config } = repo;
   return {
-    maxFileSize: config.limit("checkpoint.maxFileSize", 50 * 2 ** 20),
-    maxFolderFiles: config.limit("checkpoint.maxFolderFiles", 20_000),
-    maxUntrackedSize: config.limit("checkpoint.maxUntrackedSize", 250 * 2 ** 20),
-    maxUntrackedFiles: config.limit("checkpoint.maxUntrackedFiles", 40_000),
+    ...readLimits(config),
     excludePatterns: config.all("checkpoint.exclude"),
     includePatterns: config.all("checkpoint.include"),
     umask: process.umask(),

@@ -2,6 +2,7 @@
 // Unicode forms of a name. Only a folder's listing tells how a file is really spelt.
 import type { Stats } from "node:fs";
 import { attempt } from "../../errors.js";
+import { isRepository } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { namesIn, statIfPresent } from "../../os/files.js";
 import { precompose, spellingKey } from "../../os/names.js";
@@ -9,9 +10,15 @@ import { joinPath, nameOf, parentOf } from "../../os/paths.js";
 import { remembered } from "../../text/maps.js";
 import { Disk } from "./disk.js";
 
-export function foldsCase({ root }: Repo): boolean {
-  const other = statIfPresent(`${root}/.GIT`);
-  return other !== undefined && other.ino === statIfPresent(`${root}/.git`)?.ino;
+/** Tries a name there in the other letter case. */
+export function foldsCase({ root, gitDir }: Repo): boolean {
+  const swapped = (name: string): string =>
+    name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
+  const name = isRepository({ gitDir })
+    ? ".git"
+    : namesIn(root).find((other) => /^[ -~]*[a-z][ -~]*$/i.test(other));
+  const other = name === undefined ? undefined : statIfPresent(`${root}/${swapped(name)}`);
+  return other !== undefined && other.ino === statIfPresent(`${root}/${name}`)?.ino;
 }
 
 /** Git then knows each file by the composed form of its name, however the volume lists it. */

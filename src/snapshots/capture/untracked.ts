@@ -1,5 +1,6 @@
 import { utimesSync } from "node:fs";
 import { worktreeTime } from "../../git/file-clock.js";
+import { savesOnlyNamed } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { emptyIndexFile } from "../../git/side-paths.js";
 import { joinNul, splitNul } from "../../os/bytes.js";
@@ -19,6 +20,7 @@ export interface Listing {
 }
 
 export async function listUntracked(repo: Repo, mirror: Mirror): Promise<Listing> {
+  if (savesOnlyNamed(repo)) return { paths: [], unreadable: [] };
   const { file } = mirror.untracked;
   const startedAt = Date.now();
   const store = !repo.scratch && Math.abs(startedAt - mirror.listedAt) > STORE_EVERY_MS;
@@ -80,7 +82,7 @@ export async function withChangedTypes(
 
 /** Those of `paths` that an ignore rule matches, tracked or not. */
 export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promise<Set<string>> {
-  if (paths.length === 0) return new Set();
+  if (paths.length === 0 || savesOnlyNamed(repo)) return new Set(paths);
   // This command refuses literal pathspecs. The `./` keeps a leading colon from meaning anything.
   const { stdout } = await repo.git.run(["check-ignore --no-index -z --stdin"], {
     env: { GIT_LITERAL_PATHSPECS: "0", GIT_FLUSH: "0" },
@@ -96,7 +98,7 @@ export async function listIncluded(
   mirror: Mirror,
   patterns: readonly string[],
 ): Promise<string[]> {
-  if (patterns.length === 0) return [];
+  if (patterns.length === 0 || savesOnlyNamed(repo)) return [];
   const args = ["ls-files -z --others --ignored", ...patterns.map((pattern) => `--exclude=${pattern}`)];
   return await repo.git.fields(args, { env: { GIT_INDEX_FILE: mirror.tracked.file }, config: PRIVATE_INDEX });
 }

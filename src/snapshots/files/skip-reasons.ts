@@ -1,9 +1,10 @@
 import { CheckpointError } from "../../errors.js";
+import { isRepository } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { pathsOf } from "../../os/paths.js";
 import { groupBy } from "../../text/maps.js";
 import { firstLine, shorten, some } from "../../text/words.js";
-import type { Skipped } from "../format/details.js";
+import type { Details, Skipped } from "../format/details.js";
 import { isPrecious } from "../ignored/names.js";
 import type { IgnoredSet } from "../ignored/store.js";
 import { mainFileOf } from "./databases.js";
@@ -31,6 +32,7 @@ const EXPLANATIONS = new Map(
     "ignored-differs": "an ignored file that differs; naming it, or --ignored, puts it back",
     "ignored-conflict": "an ignored file that someone else has changed too; --ignored puts it back as it was",
     "not-in-backup": "an ignored file of which the backup has no copy",
+    "not-named": "in a folder where only the files that a call names are saved",
     excluded: "matched by checkpoint.exclude",
     pruned: "pruned from that snapshot",
     ignored: "ignored when that snapshot was taken",
@@ -43,6 +45,10 @@ const EXPLANATIONS = new Map(
       "this volume takes it for another file, whose name differs only by letter case or Unicode form",
   }),
 );
+
+/** A folder of repositories is there for their files, so it does not call them skipped. */
+export const skippedAt = (repo: Repo, { skipped, nested }: Details): Skipped[] =>
+  isRepository(repo) ? skipped : skipped.filter(({ path }) => !pathsOf(nested).includes(path));
 
 /** One line for each reason. */
 export function explainSkipped(skipped: readonly Skipped[]): string[] {

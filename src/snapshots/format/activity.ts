@@ -1,6 +1,7 @@
 // What a snapshot records of the tool calls around it, as pure functions. docs/storage.md describes each trailer.
 import * as v from "valibot";
 import type { CommitId } from "../../git/objects.js";
+import type { Location } from "../../git/places.js";
 import type { Trailers } from "../../git/trailers.js";
 import { once, parseStored, pathMap, textList } from "../../text/schemas.js";
 import type { Skipped } from "./details.js";
@@ -83,6 +84,14 @@ export interface TakenBack {
   left?: readonly Skipped[] | undefined;
 }
 
+/** Another place in which a turn has changed files. It has the turn under the same id. */
+export interface Elsewhere extends Location {
+  /** Some of those files, from that place's top. */
+  paths: string[];
+  /** It is the agent's own plan, memory or settings, or an editor's state. */
+  isOwn?: boolean | undefined;
+}
+
 /** What any snapshot can record, whoever takes it. */
 export interface Activity {
   /** Calls since the previous snapshot that changed nothing. */
@@ -102,7 +111,18 @@ export interface Activity {
   confirmsPrevious?: true | undefined;
   /** What `writers` did to branches and the stash. */
   refs?: RefChange[] | undefined;
+  /** For a turn's snapshot, all such places so far. For an operation, those that it changed too. */
+  elsewhere?: Elsewhere[] | undefined;
 }
+
+export const elsewhereSchema = (): v.GenericSchema<Elsewhere[]> =>
+  v.array(v.object({ root: v.string(), gitDir: v.optional(v.string()), paths: textList(), isOwn: flag() }));
+
+/** Their files, by absolute paths. A place stands for those that are not listed. */
+export const filesElsewhere = (places: readonly Elsewhere[] = []): string[] =>
+  places.flatMap(({ root, paths, isOwn }) =>
+    isOwn ? [] : paths.length > 0 ? paths.map((path) => `${root}/${path}`) : root,
+  );
 
 const flag = (): v.GenericSchema<boolean | undefined> => v.optional(v.boolean());
 
@@ -164,6 +184,7 @@ export const TRAILERS = {
   partial: jsonTrailer("Partial", textList),
   confirmsPrevious: jsonTrailer("Confirms-Previous", () => v.literal(true)),
   refs: jsonTrailer("Refs", refChanges),
+  elsewhere: jsonTrailer("Elsewhere", elsewhereSchema),
   plannedRefs: jsonTrailer("Planned-Refs", refChanges),
   takenBack: jsonTrailer<Omit<TakenBack, "edits"> & Partial<TakenBack>>("Taken-Back", () =>
     v.object({

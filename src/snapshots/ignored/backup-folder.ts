@@ -2,10 +2,11 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { attempt, messageOf } from "../../errors.js";
+import { backupPath, backupsFolder, isRepository } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { sideFile, stateDirOf } from "../../git/side-file.js";
 import { statIfPresent } from "../../os/files.js";
-import { isBelow, stateFolder, type Environment } from "../../os/platform.js";
+import { isBelow } from "../../os/platform.js";
 import { matching } from "../../text/schemas.js";
 
 export const backupFile = sideFile({
@@ -31,19 +32,15 @@ export const backupFile = sideFile({
   writing: { durable: true },
 });
 
-export function backupsFolder(env: Environment): string | undefined {
-  const state = stateFolder(env);
-  return state && join(state, "backups");
-}
-
-export const backupPath = (backups: string, name: string): string => join(backups, `${name}.git`);
-
-export const backupLock = (folder: string): string => join(stateDirOf(folder), "lock");
+/** A place without a repository is its own backup, and there `lock` is the timeline's. */
+export const backupLock = (folder: string): string =>
+  join(stateDirOf(folder), isRepository({ gitDir: folder }) ? "lock" : "backup-lock");
 /** How long a hook waits for that lock. */
 export const BACKUP_PATIENCE_MS = 8000;
 
 /** Nothing if there is none, or `checkpoint.backup` is false. */
 export function backupFolderOf(repo: Repo): string | undefined {
+  if (!isRepository(repo)) return repo.gitDir;
   const name = repo.config.flag("checkpoint.backup", true) ? backupFile.read(repo)?.name : undefined;
   const backups = name && backupsFolder(repo.env);
   const folder = backups && backupPath(backups, name);
@@ -61,6 +58,7 @@ export function noteBackupFailure(repo: Repo, error: unknown, ofIgnored = false)
 /** Why this repository can have no backup, if it cannot. */
 export function whyNoBackup(repo: Repo): string | undefined {
   const backups = backupsFolder(repo.env);
+  if (!isRepository(repo)) return undefined;
   if (!repo.config.flag("checkpoint.backup", true)) return "checkpoint.backup is false";
   if (!backups) return "neither XDG_STATE_HOME nor a home folder is set";
   return isBelow(repo.root, backups)

@@ -1,6 +1,7 @@
 // Chooses the ignored files that the backup covers: what exists nowhere else, and not what a build or an install
 // makes again. docs/backup.md states the rules.
 import { attempt } from "../../errors.js";
+import { savesOnlyNamed } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { byPath, coveredBy, nameOf, parentOf, pathsOf } from "../../os/paths.js";
 import { mayBeSecret } from "../../secrets/names.js";
@@ -38,6 +39,7 @@ export function chooseCoverage(
   entries: readonly string[],
   earlier: IgnoredSet | undefined,
 ): Coverage {
+  if (savesOnlyNamed(repo)) return { files: [], passedOver: new Map([["", "not-named"]]) };
   const passedOver = new Map<string, string>();
   const files = new Set<string>();
   // Tools such as venv and pytest hide their folder with a rule inside it.

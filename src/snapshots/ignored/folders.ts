@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { attempt } from "../../errors.js";
 import { worktreeTime } from "../../git/file-clock.js";
 import { Mode } from "../../git/objects.js";
+import { savesOnlyNamed } from "../../git/places.js";
 import { asGitSpells, type Repo } from "../../git/repo.js";
 import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import { fromBytes, osPath } from "../../os/bytes.js";
@@ -129,7 +130,7 @@ export class Folders {
   /** The ignored files, and the ignored folders with a `/` at the end, but none that is inside such a folder. */
   async ignored(): Promise<string[]> {
     const found: string[] = [];
-    for (let queue = [""]; queue.length > 0;) {
+    for (let queue = savesOnlyNamed(this.repo) ? [] : [""]; queue.length > 0;) {
       const unsure = new Map<string, { name: string; listing: Listing; folder: string }>();
       const follow = (folder: string, { folders, ignored = [] }: Listing, next: string[]): void => {
         for (const name of folders) next.push(joinPath(folder, name));

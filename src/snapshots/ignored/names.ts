@@ -3,14 +3,27 @@ import { nameOf } from "../../os/paths.js";
 import { mayBeSecret } from "../../secrets/names.js";
 import { isDatabase, mainFileOf } from "../files/databases.js";
 
-const DEPENDENCY_FOLDERS =
-  /^(node_modules|bower_components|jspm_packages|vendor|Pods|deps|site-packages|generated|\.?venv.*|\.(yarn|pnpm-store|bundle|direnv|terraform|tox|nox|eggs)|.*\.egg-info)$/i;
+const DEPENDENCIES =
+  "node_modules bower_components jspm_packages vendor Pods deps site-packages generated venv* .venv* .yarn .pnpm-store .bundle .direnv .terraform .tox .nox .eggs *.egg-info";
 
-const BUILD_FOLDERS =
-  /^(_?build|dist|out|target|bin|obj|DerivedData|cmake-build-.*|bazel-.*|storybook-static|\.(next|nuxt|output|svelte-kit|angular|astro|expo|dart_tool|gradle|build|stack-work))$/i;
+const BUILDS =
+  "build _build dist out target bin obj DerivedData cmake-build-* bazel-* storybook-static .next .nuxt .output .svelte-kit .angular .astro .expo .dart_tool .gradle .build .stack-work";
 
-const CACHE_FOLDERS =
-  /^(__pycache__|.*cache|\.(turbo|vite|nyc_output|hypothesis)|coverage|htmlcov|test-results|playwright-report|logs?|\.?te?mp)$/i;
+const CACHES =
+  "__pycache__ *cache .turbo .vite .nyc_output .hypothesis coverage htmlcov test-results playwright-report log logs tmp temp .tmp .temp";
+const anyOf = (names: string): RegExp =>
+  new RegExp(`^(${names.replaceAll(".", "\\.").replaceAll("*", ".*").replaceAll(" ", "|")})$`, "i");
+const [DEPENDENCY_FOLDERS, BUILD_FOLDERS, CACHE_FOLDERS] = [
+  anyOf(DEPENDENCIES),
+  anyOf(BUILDS),
+  anyOf(CACHES),
+];
+
+/** As ignore rules, for a folder without a repository. There `bin` often holds scripts, and `.jj` is jj's own. */
+export const madeFolderRules = (): string[] =>
+  [DEPENDENCIES, BUILDS, CACHES, ".jj .hg .svn"]
+    .flatMap((names) => names.split(" "))
+    .flatMap((name) => (name === "bin" ? [] : `${name}/`));
 
 const MADE_FILES =
   /\.(o|obj|a|lib|so(\.[\d.]+)?|dylib|dll|exe|pdb|ko|mod|mod\.c|order|symvers|dtb|d|lo|la|gch|gcda|gcno|class|jar|py[cod]|beam|hi|elc|map|tsbuildinfo|aux|log(\.\d+)?|pid|lock|tmp|sw[op])$|^\..*\.cmd$|~$|cache$|^(\.DS_Store|Thumbs\.db|\.coverage|core)$/i;

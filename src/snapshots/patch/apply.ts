@@ -1,7 +1,7 @@
 // Plans a patch on top of the files as they are now, by three-way merge. It keeps whatever else has changed in them.
 import { isRegular, Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { pathsOf } from "../../os/paths.js";
+import { coveredBy, parentOf, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { bytesOf, isBinary, withBytes } from "../files/bytes.js";
@@ -191,6 +191,11 @@ export async function planPatch(
       target.skipped.set(path, "uncertain");
     }
   }
+  // What was in a repository that is gone comes back with it.
+  const gone = new Set(
+    [...target.skipped].flatMap(([path, reason]) => (reason === "repository-gone" ? path : [])),
+  );
+  for (const path of target.skipped.keys()) if (coveredBy(parentOf(path), gone)) target.skipped.delete(path);
   for (const [main, changes] of databases) {
     const isDoubtful =
       changes.some(({ isUncertain }) => isUncertain) &&

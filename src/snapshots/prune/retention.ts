@@ -23,7 +23,7 @@ export interface Policy {
 export const CALL_RETENTION_DAYS = 3;
 
 /** `checkpoint.retention` as it is written and in milliseconds, or nothing if it is off. */
-export function retentionOf(repo: Repo): { text: string; age: number } | undefined {
+export function retentionOf(repo: Pick<Repo, "config">): { text: string; age: number } | undefined {
   const text = repo.config.get("checkpoint.retention")?.trim() ?? "30 days";
   if (/^(never|forever|off|false|no|0)$/i.test(text)) return undefined;
   const age = parseAge(text);

@@ -1,7 +1,7 @@
 // An operation is a command that changes project files: prepare aside, publish a safety snapshot, apply, verify, publish the result.
 import { CheckpointError, messageOf } from "../../errors.js";
 import { Mode } from "../../git/objects.js";
-import type { Repo } from "../../git/repo.js";
+import { stopIfCancelled, type Repo } from "../../git/repo.js";
 import { coveredBy, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
@@ -107,6 +107,7 @@ export async function runOperation(
 
   if (plan.index?.size) checkIndexIsFree(repo);
   const prepared = await prepareWrites(repo, plan.files);
+  stopIfCancelled(repo);
   const safety = await publishSafety(recorder, working, plan, label);
 
   const unfinished = { kind: label.kind, safety, scope: formatScope(label.scope), finish };

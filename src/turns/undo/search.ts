@@ -35,6 +35,8 @@ export interface UndoRequest extends TakeBackOptions {
   ofConversation?: string | undefined;
   /** Passes over a step that would be refused for having nothing to take back, or no sure author. */
   skip?: boolean | undefined;
+  /** Whether a turn has something left to take back in other places. */
+  isPendingElsewhere?: ((turn: Turn) => Promise<boolean>) | undefined;
 }
 
 /** The arguments that ask for the same step again. */
@@ -206,7 +208,10 @@ export class UndoSearch {
       if (request.outside || this.considered.has(turn.id) || !this.isWanted(turn)) continue;
       this.considered.add(turn.id);
       const step = { ...(await stepOfTurn(history, turn)), ...(await this.undone.restOf(turn)) };
-      const found = step.intervals.length > 0 && (await this.takeOut({ turn: turn.id }, step, turn));
+      const isPending = (await request.isPendingElsewhere?.(turn)) ?? false;
+      const found =
+        (step.intervals.length > 0 || isPending) &&
+        (await this.takeOut({ turn: turn.id }, step, turn, isPending));
       if (found) return found;
     }
     const outside = changes.length > 0 && !request.turn ? await this.outsideStep(interval) : undefined;
@@ -271,7 +276,12 @@ export class UndoSearch {
     return kept;
   }
 
-  private async takeOut(key: StepKey, whole: Step, turn?: Turn): Promise<UndoTarget | undefined> {
+  private async takeOut(
+    key: StepKey,
+    whole: Step,
+    turn?: Turn,
+    isPending = false,
+  ): Promise<UndoTarget | undefined> {
     const { history, working, request } = this;
     const step = limitedTo(whole, request.paths);
     const patchOf = async (part: Step): Promise<Patch> => {
@@ -279,6 +289,7 @@ export class UndoSearch {
       return turn ? changes : this.withoutNoise(changes);
     };
     const { patch, plan } = await planTakeBack(history, working, step, patchOf, request);
+    if (isPending && isEmpty(plan)) return { key, step, turn, plan };
     const isBlocked = isEmpty(plan)
       ? plan.uncertain.length > 0 && plan.conflicts.length === 0
       : plan.crosses !== undefined;
@@ -289,7 +300,10 @@ export class UndoSearch {
 
     const refusal =
       isBlocked || (await refusalOfEmpty(history, step, patch, plan, turn, undoCommand(request)));
-    if (refusal === true || (refusal && request.skip)) this.skipped.push(key);
+    // What an earlier undo had to leave may have come back another way.
+    const isDone =
+      refusal && refusal !== true && refusal.code === "already-gone" && turn && this.undone.names(turn);
+    if (isDone || refusal === true || (refusal && request.skip)) this.skipped.push(key);
     else if (refusal && !turn && this.laterEdits) return undefined;
     else if (refusal) throw refusal;
     else if (turn && plan.refReports.length > 0)

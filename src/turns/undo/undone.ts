@@ -107,6 +107,13 @@ export class Undone {
     );
   }
 
+  /** Whether an operation that still stands has taken back the whole of a turn. */
+  names({ id, first }: Turn): boolean {
+    return this.since({ turn: id }, this.history.positionOf(first.id)!).some(
+      ({ paths, hunks }) => !paths && !hunks,
+    );
+  }
+
   /** A step's patch without the single hunks that have been taken back. */
   async withoutHunks(step: StepKey, patch: Patch): Promise<Patch> {
     const gone = new Set(this.since(step, -Infinity).flatMap(({ hunks = [] }) => hunks));

@@ -114,6 +114,9 @@ export function Turn({ id, onStep }: { id: string; onStep: OnStep }): VNode {
           <Markdown text={turn.reply} />
         </section>
       )}
+      {turn.elsewhere.length > 0 && (
+        <p class="quiet">It also changed {inertLine(turn.elsewhere.join(", "))}.</p>
+      )}
       {turn.refs.length > 0 && <p class="quiet">It {inertLine(turn.refs.join(", and "))}.</p>}
       <Files diff={turn} ticks={ticks} revertOf={revertOf} onStep={onStep}>
         <button class="primary" onClick={() => onStep(revertOf(ticks.paths))}>

@@ -1,0 +1,245 @@
+// A turn can have parts in other places: a repository that it reached into, or a file outside the project. An operation
+// plans all of them before it changes any. Their safety snapshots share one id, by which they are reversed together.
+import { join, resolve } from "node:path";
+import { attempt, CheckpointError } from "../../errors.js";
+import { isWorktree, kindOf, surroundingsOf } from "../../git/places.js";
+import { throughLinks, worktreePath, type Repo } from "../../git/repo.js";
+import { realPath, statIfPresent } from "../../os/files.js";
+import { pathsOf } from "../../os/paths.js";
+import { relativePath } from "../../os/platform.js";
+import { isInside } from "../../setup/paths.js";
+import type { WorkingTree } from "../../snapshots/capture/capture.js";
+import { isDatabase } from "../../snapshots/files/databases.js";
+import { diffViews } from "../../snapshots/files/diff.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import { View, viewOf } from "../../snapshots/files/view.js";
+import { filesElsewhere, type Elsewhere } from "../../snapshots/format/activity.js";
+import type { SnapshotId } from "../../snapshots/format/ids.js";
+import type { Recorder } from "../../snapshots/recorder.js";
+import { filesOf } from "../../snapshots/rollback/operation.js";
+import { operationEndingAt, type PastOperation } from "../../snapshots/rollback/reversal.js";
+import { walkBack } from "../../snapshots/timeline/timeline.js";
+import { some } from "../../text/words.js";
+import { describeStepInfo, elsewhereOf } from "../../turns/describe.js";
+import { History, type Turn } from "../../turns/history.js";
+import { limitedTo, stepOfTurn } from "../../turns/steps.js";
+import { leftBy, planTakeBack, type TakeBackOptions } from "../../turns/undo/plan.js";
+import { checkTakeBack } from "../../turns/undo/refusals.js";
+import { Undone } from "../../turns/undo/undone.js";
+import { inRepo } from "../context.js";
+import { changeFiles, reportOf, type Planned, type StepResult } from "./step.js";
+
+/** What an operation does in one other place. */
+export interface Part {
+  place: Elsewhere;
+  planned: StepResult;
+  apply(): Promise<StepResult>;
+}
+
+type PartPlanner = (recorder: Recorder, working: WorkingTree) => Promise<Planned>;
+
+/** Nothing if the place is gone, as when a file's copy has expired. */
+async function planPart(
+  home: Repo,
+  place: Elsewhere,
+  force: boolean | undefined,
+  plan: PartPlanner,
+): Promise<Part | undefined> {
+  if (!(place.gitDir ? statIfPresent(place.gitDir) && statIfPresent(place.root) : isWorktree(place.root))) {
+    home.warn(
+      `what it changed in ${some(filesElsewhere([{ ...place, isOwn: false }]))} is no longer saved, or that folder is gone`,
+    );
+    return undefined;
+  }
+  const run = (dryRun: boolean): Promise<StepResult> =>
+    inRepo({ ...surroundingsOf(place, home.env), onProgress: home.progress }, (repo) =>
+      changeFiles(repo, { dryRun, force }, plan),
+    ).catch(({ code, message, hint, cause }: CheckpointError) =>
+      Promise.reject(new CheckpointError(code, `in ${place.root}: ${message}`, hint, cause)),
+    );
+  return { place, planned: await run(true), apply: () => run(false) };
+}
+
+export const changesFiles = ({ planned: { restored, removed, restaged, head, refs } }: Part): boolean =>
+  restored.length + removed.length + restaged.length > 0 ||
+  head !== null ||
+  refs?.some((ref) => ref.restored) === true;
+
+/** Splits the paths that the user typed. Those outside this worktree are absolute. */
+export function splitPaths(
+  repo: Repo,
+  typed: readonly string[] | undefined,
+): { inside?: string[]; outside?: string[] } {
+  const isHere = (path: string): boolean =>
+    path === "" || attempt(() => worktreePath(repo, path)) !== undefined;
+  const outside = typed
+    ?.filter((path) => !isHere(path))
+    .flatMap((path) => editedFilesOf(resolve(repo.cwd, path)));
+  return typed ? { inside: typed.filter(isHere), outside } : {};
+}
+
+/** A link stands for the file that it leads to as well. */
+const editedFilesOf = (file: string): string[] => [...new Set([throughLinks(file), realPath(file)])];
+
+export interface PartRequest extends TakeBackOptions {
+  kind: "undo" | "revert";
+  safety: SnapshotId;
+  /** Set if paths were given: those of them that are outside the worktree. */
+  outside: string[] | undefined;
+}
+
+/** The paths to take back in a place: all if missing, and none if empty. */
+function pathsIn({ root, gitDir, paths, isOwn }: Elsewhere, { outside }: PartRequest): string[] | undefined {
+  if (kindOf({ gitDir }) !== "file")
+    return outside?.flatMap((file) => (isInside(root, file) ? relativePath(root, file) : []));
+  const isNamed = outside?.some((file) => paths.some((path) => isInside(file, join(root, path))));
+  // Naming it has a binary file put back too. A database may be in use, so for that the user has to.
+  return (isNamed ?? !isOwn) ? (isNamed || !paths.some(isDatabase) ? paths : undefined) : [];
+}
+
+/** Plans to take back what a turn did in each other place. */
+export async function partsOfTurn(home: Repo, turn: Turn, request: PartRequest): Promise<Part[]> {
+  const { kind, safety, force } = request;
+  const parts: Part[] = [];
+  for (const place of elsewhereOf(turn)) {
+    const paths = pathsIn(place, request);
+    const part =
+      paths?.length === 0
+        ? undefined
+        : await planPart(home, place, force, async (recorder, working) => {
+            const history = await History.read(await recorder.timeline(), { calls: recorder.calls, working });
+            const there = await history.turn(turn.id);
+            if (!there)
+              throw new CheckpointError(
+                "unknown-point",
+                "that turn's snapshots have been pruned",
+                "to take back the rest, name its files after --",
+              );
+            const rest =
+              kind === "undo"
+                ? await new Undone(
+                    history,
+                    true,
+                    ({ reason }) =>
+                      Boolean(force || request.ignored || request.outside) || reason !== "uncertain",
+                  ).restOf(there)
+                : {};
+            const step = limitedTo({ ...(await stepOfTurn(history, there)), ...rest }, paths);
+            const { plan } = await planTakeBack(history, working, step, (some) => history.patchOf(some), {
+              ...request,
+              paths,
+            });
+            if (plan.conflicts.length > 0)
+              checkTakeBack(
+                plan,
+                describeStepInfo(step.info),
+                kind === "undo" ? "undo" : `revert ${turn.id} --turn`,
+              );
+            const takenBack = { steps: [turn.id], edits: [], paths, left: leftBy(plan) };
+            const finish = `revert ${turn.id} --turn`;
+            const label = {
+              kind,
+              message: `${kind === "undo" ? "Undo" : "Revert"} the turn ${turn.id}`,
+              target: step.start.id,
+              safety,
+              scope: plan.scope,
+              takenBack,
+              finish,
+            };
+            return { plan, label, report: reportOf(step, plan) };
+          });
+    if (part) parts.push(part);
+  }
+  return parts;
+}
+
+/** Plans to reverse an operation in each other place that it changed. `reverse` plans that for one place. */
+export async function partsOfOperation(
+  home: Repo,
+  { safety, result }: PastOperation,
+  force: boolean | undefined,
+  reverse: (recorder: Recorder, working: WorkingTree, operation: PastOperation) => Promise<Planned>,
+): Promise<Part[]> {
+  const parts: Part[] = [];
+  for (const place of result?.elsewhere ?? []) {
+    const part = await planPart(home, place, force, async (recorder, working) => {
+      const timeline = await recorder.timeline();
+      for await (const record of walkBack(recorder.repo, timeline.tip)) {
+        const operation = record.safety === safety.id && (await operationEndingAt(timeline, record));
+        if (!operation) continue;
+        const planned = await reverse(recorder, working, operation);
+        const since = pathsOf(
+          await diffViews(await viewOf(recorder.repo, record), new View(recorder.repo, working)),
+        );
+        const { restored, removed } = filesOf(planned.plan.files);
+        const changed = [...restored, ...removed].filter((path) => since.includes(path));
+        if (changed.length === 0 || force) return planned;
+        throw new CheckpointError(
+          "conflict",
+          `nothing was changed, because ${some(changed)} has changed since`,
+          "--force saves it and replaces it all the same",
+        );
+      }
+      throw new CheckpointError(
+        "unknown-point",
+        "that operation's snapshots have been pruned",
+        "see `git checkpoint log` there",
+      );
+    });
+    if (part) parts.push(part);
+  }
+  return parts;
+}
+
+/** The plan of this place, with those of the others. Their files have absolute paths. */
+export function withParts(planned: Planned, parts: readonly Part[]): Planned {
+  if (parts.length === 0) return planned;
+  const { restored, removed, skipped } = filesOf(planned.plan.files);
+  const there = <T>(pick: (result: StepResult, absolute: (path: string) => string) => T[]): T[] =>
+    parts.flatMap(({ place, planned: result }) => pick(result, (path) => join(place.root, path)));
+  const changing = parts.filter(changesFiles);
+  return {
+    ...planned,
+    always: true,
+    label: {
+      ...planned.label,
+      elsewhere: changing.length > 0 ? changing.map(({ place }) => place) : undefined,
+    },
+    async alsoDo() {
+      await planned.alsoDo?.();
+      for (const part of changing) await part.apply();
+    },
+    report: {
+      ...planned.report,
+      restored: [...restored, ...there((result, absolute) => result.restored.map(absolute))],
+      removed: [...removed, ...there((result, absolute) => result.removed.map(absolute))],
+      skipped: [
+        ...skipped,
+        ...there((result, absolute) =>
+          result.skipped.map((file) => ({ ...file, path: absolute(file.path), command: undefined })),
+        ),
+      ],
+    },
+  };
+}
+
+/** For a step of which all that changed is in other places, and has to be left. */
+export function partsLeftAlone(
+  parts: readonly Part[],
+  what: string,
+  again: string,
+): CheckpointError | undefined {
+  const skipped = parts.flatMap(({ place, planned }) =>
+    planned.skipped.flatMap((file) =>
+      file.reason === "ignored-new" ? [] : { ...file, path: join(place.root, file.path) },
+    ),
+  );
+  const hint = `\`git checkpoint ${again} --force --ignored\` saves what is there and puts back what was${again.startsWith("undo") ? `; \`git checkpoint ${again} --skip\` goes on to the step before` : ""}`;
+  return skipped.length === 0
+    ? undefined
+    : new CheckpointError(
+        "left-alone",
+        `${what}: all that it changed has to be left alone: ${explainSkipped(skipped).join("; ")}`,
+        hint,
+      );
+}

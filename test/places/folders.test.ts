@@ -1,0 +1,117 @@
+import { chmodSync } from "node:fs";
+import { expect, test } from "vitest";
+import { makeFolder, manyFiles } from "../support/sandbox.js";
+import { backupsOf, globalAgent, plainFolder } from "./support.js";
+
+test.each([{}, { ".jj/repo/store": "jj" }])("work in a folder without git comes back: %j", async (more) => {
+  const { folder, agent } = plainFolder({ a: "one\r\n", "sub/b": "two\n", ...more });
+  const before = folder.files();
+  await agent.turn("Overwrite", { a: "agent\n" }, "rm -r sub; echo new > c");
+  const after = folder.files();
+  expect(folder.json("show").changes.map(({ path }) => path)).toEqual(["a", "c", "sub/b"]);
+  folder.json("undo");
+  expect(folder.files()).toEqual(before);
+  folder.json("redo");
+  expect(folder.files()).toEqual(after);
+  expect(folder.has(".git")).toBe(false);
+});
+
+test("it says once what it keeps and where, and so do status and recover --list", async () => {
+  const { folder, agent } = plainFolder({ a: "1" });
+  await agent.turn("One", { a: "2" });
+  const second = globalAgent(folder, "B");
+  await second.turn("Two", { a: "3" });
+  const [backup, ...others] = backupsOf(folder);
+  expect([backup, others]).toMatchObject([{ kind: "folder", folder: folder.dir }, []]);
+  expect([...agent.shown, ...second.shown]).toEqual([expect.stringContaining(backup.path)]);
+  expect(folder.cli("status").stdout).toContain(backup.path);
+});
+
+test("dependencies and build products are left out by name, and an ignored file is kept", async () => {
+  const { folder, agent } = plainFolder({
+    "node_modules/p/index.js": "x",
+    ".gitignore": ".env\n",
+    ".env": "KEY=1",
+    a: "1",
+  });
+  await agent.turn("Wipe", "rm -r node_modules .env a");
+  folder.json("undo");
+  expect(Object.keys(folder.files()).sort()).toEqual([".env", ".gitignore", "a"]);
+});
+
+test("commands work from a subfolder, notes too, and what needs a remote or a branch says so", async () => {
+  const { folder, agent } = plainFolder({ "sub/a": "1" });
+  await agent.turn("Edit", { "sub/a": "2" });
+  const sub = folder.at("sub");
+  expect(sub.json("undo").restored).toEqual(["sub/a"]);
+  sub.json("save", "--goal", "Paint the heron");
+  expect(sub.cli("restore").stdout).toContain("Paint the heron");
+  for (const command of [["push"], ["pull"], ["handoff", "x"], ["worktree", "../w"]])
+    expect(sub.failure(...command)).toMatchObject({ code: "not-a-repository" });
+});
+
+test("a folder that becomes a repository keeps its history, which log --all lists", async () => {
+  const { folder, agent } = plainFolder({ a: "first" });
+  await agent.turn("Before git", { a: "second" });
+  folder.sh("git init -q");
+  await agent.turn("After git", { a: "third" });
+  const prompts = (...flags) =>
+    folder.json("log", ...flags).snapshots.filter(({ kind }) => kind === "prompt");
+  expect([prompts().length, prompts("--all").length]).toEqual([1, 2]);
+  expect(folder.cli("show", prompts("--all")[1].id, "--", "a").stdout).toBe("first");
+});
+
+test("a folder that was deleted is recovered", async () => {
+  const { folder, agent } = plainFolder({ a: "1", "sub/b": "2" });
+  await agent.turn("Edit", { a: "3" });
+  const files = folder.files();
+  folder.at("..").sh("rm -r repo");
+  folder.at("..").json("recover", folder.dir);
+  expect([folder.files(), folder.has(".git")]).toEqual([files, false]);
+});
+
+test("the setting switches it off, and so does the lack of a global install", async () => {
+  const { folder, agent } = plainFolder({ a: "1" });
+  folder.git("config", "--global", "checkpoint.outsideRepositories", "false");
+  await agent.turn("Edit", { a: "2" });
+  expect([backupsOf(folder), agent.shown]).toEqual([[], []]);
+
+  const bare = makeFolder().write({ a: "1" });
+  await globalAgent(bare).turn("Edit", { a: "2" });
+  expect([bare.failure("save").code, bare.has("../home/.local")]).toEqual(["not-a-repository", false]);
+});
+
+test("the purges delete it", async () => {
+  const { folder, agent } = plainFolder({ a: "1" });
+  await agent.turn("Edit", { a: "2" });
+  folder.json("recover", "--forget", folder.dir, "--yes");
+  expect(backupsOf(folder)).toEqual([]);
+  await agent.turn("Edit", { a: "3" });
+  expect(backupsOf(folder)).toHaveLength(1);
+  folder.json("uninstall", "--global", "--purge", "--yes");
+  expect([backupsOf(folder), folder.read("a")]).toEqual([[], "3"]);
+});
+
+const WIDE = {
+  "the home folder": (folder) => folder.at("../home"),
+  "the folder above it": (folder) => folder.at(".."),
+  "a dot-folder": (folder) => folder.write({ "../home/.config/tool/x": "" }).at("../home/.config/tool"),
+  "the temporary folder": (folder) => folder.at("../tmp"),
+  "a folder that others can write": (folder) => (chmodSync(folder.dir, 0o777), folder),
+  "a folder past the limits": (folder) => {
+    folder.git("config", "--global", "checkpoint.maxUntrackedFiles", "20");
+    return folder.write(manyFiles(30, String, String));
+  },
+};
+
+test.each(Object.keys(WIDE))("in %s, only the files that a call names are copied", async (name) => {
+  const { folder } = plainFolder();
+  const wide = WIDE[name](folder).write({ named: "mine", edited: "mine too", "other/private": "unrelated" });
+  const agent = globalAgent(wide);
+  await agent.turn("Work", "echo x > named", { edited: "agent" }, "true && sh -c :");
+  wide.json("undo");
+  expect([wide.read("named"), wide.read("edited")]).toEqual(["mine", "mine too"]);
+  const [{ kind, path }] = backupsOf(wide);
+  const objects = wide.sh(`git --git-dir '${path}' cat-file --batch-all-objects --batch`);
+  expect([kind, objects.includes("mine too"), objects.includes("unrelated")]).toEqual(["named", true, false]);
+});

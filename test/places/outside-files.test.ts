@@ -1,0 +1,90 @@
+import { expect, test } from "vitest";
+import { Agent, byHand } from "../support/agent.js";
+import { connect } from "../support/mcp.js";
+import { makeRepo } from "../support/sandbox.js";
+import { backupsOf } from "./support.js";
+
+const ZSHRC = "../home/.zshrc";
+
+async function afterGoodTurn() {
+  const repo = makeRepo({ a: "1" }).write({ [ZSHRC]: "alias heron=fly\n", "../device/a": "firmware" });
+  repo.json("init", "--agent", "claude");
+  const agent = new Agent(repo);
+  await agent.turn("Good work", { a: "2" });
+  return { repo, agent };
+}
+
+const copies = (repo) => backupsOf(repo).filter(({ kind }) => kind === "file");
+
+test.each([
+  ["an edit", { [ZSHRC]: "broken\n" }, ZSHRC],
+  ["a copy", "cp a ../device/a", "../device/a"],
+  ["a redirection", "echo broken > ~/.zshrc", ZSHRC],
+  ["a removal", "rm ~/.zshrc", ZSHRC],
+])("%s of a file outside the project comes back, and the turn before stays", async (_, step, file) => {
+  const { repo, agent } = await afterGoodTurn();
+  const before = repo.read(file);
+  await agent.turn("Reach out", step);
+  const after = repo.has(file) && repo.read(file);
+  expect(repo.json("undo").restored).toEqual([repo.path(file)]);
+  expect([repo.read(file), repo.read("a")]).toEqual([before, "2"]);
+  repo.json("redo");
+  expect(repo.has(file) && repo.read(file)).toBe(after);
+});
+
+test("its content never enters .git, and an agent gets only its path", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  await agent.turn("Reach out", { [ZSHRC]: "alias egret=wade\n" });
+  const { call } = await connect(repo);
+  const given = JSON.stringify([
+    await call("show"),
+    await call("restore"),
+    await call("undo", { dryRun: true }),
+  ]);
+  expect(given).toContain(repo.path(ZSHRC));
+  for (const text of [
+    given,
+    repo.sh("git cat-file --batch-all-objects --batch"),
+    JSON.stringify(repo.files(".git/checkpoint")),
+  ])
+    expect(text).not.toMatch(/heron|egret/);
+});
+
+test("the copy is dropped if the call leaves the file as it was", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  await agent.turn("Try", "sed -i s/absent/x/ ~/.zshrc");
+  expect(copies(repo)).toEqual([]);
+  await agent.turn("Do", "sed -i s/fly/x/ ~/.zshrc");
+  expect(copies(repo)).toHaveLength(1);
+});
+
+test("a person's later line in it stays", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  repo.write({ [ZSHRC]: "a\n1\n2\n3\nz\n" });
+  await agent.turn("Reach out", { [ZSHRC]: "agent\n1\n2\n3\nz\n" });
+  byHand(repo, { [ZSHRC]: "agent\n1\n2\n3\nperson\n" });
+  repo.json("undo");
+  expect(repo.read(ZSHRC)).toBe("a\n1\n2\n3\nperson\n");
+});
+
+test("a file that the turn made is left, and so is the agent's own memory unless it is named", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  const memory = "../home/.claude/memory.md";
+  repo.write({ [memory]: "old" });
+  await agent.turn("Plan", { a: "3", "../report": "1", [memory]: "new" }, { "../report": "2" });
+  const { id } = repo.json("log").snapshots[0];
+  repo.json("undo");
+  expect(["a", "../report", memory].map((file) => repo.read(file))).toEqual(["2", "2", "new"]);
+  repo.json("revert", id, "--", memory);
+  expect(repo.read(memory)).toBe("old");
+});
+
+test("both are told once of a folder that nothing covers", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  repo.write({ "../home/photos/one": "1" });
+  await agent.turn("Clean", "rm -rf ~/photos; mkdir ~/photos", "rm -rf ~/photos");
+  for (const texts of [agent.told, agent.shown])
+    expect(texts.filter((text) => text?.includes("no snapshot covers"))).toEqual([
+      expect.stringContaining("photos"),
+    ]);
+});

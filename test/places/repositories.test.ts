@@ -1,0 +1,111 @@
+import { expect, test } from "vitest";
+import { log } from "../../src/index.js";
+import { byHand } from "../support/agent.js";
+import { turnView } from "../support/internals.js";
+import { folderOfRepositories, globalAgent } from "./support.js";
+
+const WORK = [{ "api/x": "edited\n" }, "git -C web clean -fdq", "echo done > todo.md"];
+const CHANGED = ["api/x", "todo.md", "web/draft"];
+const paths = (files) => files.map(({ path }) => path).sort();
+
+test("from the folder above, a turn over several repositories is one turn", async () => {
+  const { folder, agent, api, web } = folderOfRepositories();
+  const before = folder.files();
+  await agent.turn("Tidy both", ...WORK);
+  const after = folder.files();
+  const turns = (await log({ ...folder.options, foldCalls: true, withChanges: true })).snapshots.filter(
+    ({ kind }) => kind === "turn",
+  );
+  expect(turns.map(({ changes }) => paths(changes))).toEqual([CHANGED]);
+  expect(paths(folder.json("show").changes)).toEqual(CHANGED);
+  expect(paths((await turnView({ ...folder.options, point: turns[0].id })).files)).toEqual(CHANGED);
+  expect(folder.json("undo").restored.sort()).toEqual(CHANGED);
+  expect(folder.files()).toEqual(before);
+  folder.json("redo");
+  expect(folder.files()).toEqual(after);
+  byHand(web, { x: "by hand\n" });
+  expect(folder.cli("status").stdout).toContain("web/x");
+  for (const repo of [api, web]) repo.expectHealthy();
+});
+
+test("an undo that conflicts in one repository changes nothing in any", async () => {
+  const { folder, agent, api } = folderOfRepositories();
+  await agent.turn("Tidy both", ...WORK);
+  await globalAgent(folder, "B").turn("Again", { "api/x": "other\n" });
+  const files = folder.files();
+  expect(folder.failure("undo", "--conversation", "A").code).toBe("conflict");
+  expect([folder.files(), api.read("x")]).toEqual([files, "other\n"]);
+});
+
+test("from inside one of them, undo takes back what the turn did there", async () => {
+  const { folder, agent, web, api } = folderOfRepositories();
+  const before = folder.files();
+  await agent.turn("Tidy both", ...WORK);
+  expect(web.cli("status").stdout).toMatch(/Backup: made with.*claude last ran/s);
+  web.json("undo");
+  expect([web.has("draft"), api.read("x")]).toEqual([true, "edited\n"]);
+  web.json("redo");
+  expect(web.has("draft")).toBe(false);
+  web.json("undo");
+  folder.json("undo", "--turn");
+  expect(folder.files()).toEqual(before);
+});
+
+test("an agent that goes into one of them stays in its turn", async () => {
+  const { folder, agent, api } = folderOfRepositories();
+  const before = folder.files();
+  await agent.turn("Go in", { "todo.md": "1" }, async () => {
+    const close = await agent.open("Bash", { command: "git clean -fd" }, { cwd: api.dir });
+    api.git("clean", "-fd");
+    await close();
+  });
+  folder.json("undo");
+  expect(folder.files()).toEqual(before);
+});
+
+test.each(["cd ../api && git clean -fd", "git -C ../api clean -fd", "rm ../api/draft"])(
+  "from one repository, `%s` comes back with the turn",
+  async (command) => {
+    const { folder, web, api } = folderOfRepositories();
+    const before = folder.files();
+    await globalAgent(web).turn("Reach over", { x: "edited\n" }, command);
+    const after = folder.files();
+    expect(web.json("show").elsewhere).toEqual([api.path("draft")]);
+    expect(web.json("undo").restored).toEqual(["x", api.path("draft")]);
+    expect(folder.files()).toEqual(before);
+    web.json("redo");
+    expect(folder.files()).toEqual(after);
+  },
+);
+
+test("a conflict in the other repository is found before any file changes", async () => {
+  const { folder, web, api } = folderOfRepositories();
+  await globalAgent(web).turn("Reach over", { x: "edited\n", "../api/x": "edited\n" });
+  byHand(api, { x: "by hand\n" });
+  const files = folder.files();
+  expect(web.failure("undo")).toMatchObject({ code: "conflict", message: expect.stringContaining(api.dir) });
+  expect(folder.files()).toEqual(files);
+});
+
+test("being saved in a repository does not make a call the author of a person's edit there", async () => {
+  const { web, api } = folderOfRepositories();
+  const agent = globalAgent(web);
+  await agent.turn(
+    "Test it",
+    { x: "edited\n" },
+    agent.slow("cd ../api && npm test", { "../api/x": "by hand\n" }),
+  );
+  web.json("undo");
+  expect([web.read("x"), api.read("x")]).toEqual(["web\n", "by hand\n"]);
+});
+
+test("one that a call deleted comes back, with its history and its ignored files", async () => {
+  const { folder, agent, web } = folderOfRepositories();
+  web.commit({ ".gitignore": ".env\n", ".env": "KEY=1" });
+  const [before, head] = [folder.files(), web.git("rev-parse", "HEAD")];
+  await agent.turn("Remove it", { "todo.md": "1" }, "rm -rf web");
+  expect(JSON.stringify(folder.json("undo").skipped)).toBe("");
+  expect(folder.json("undo").skipped).toEqual([{ path: "web", reason: "repository-gone" }]);
+  folder.json("recover", "web");
+  expect([folder.files(), web.git("rev-parse", "HEAD")]).toEqual([before, head]);
+});
