@@ -14,6 +14,7 @@ import { ROUNDS } from "./measure.js";
 import { notes } from "./notes.js";
 import { page } from "./page.js";
 import { peers } from "./peers.js";
+import { places } from "./places.js";
 import { rules } from "./rules.js";
 import { scale } from "./scale.js";
 import { secrets } from "./secrets.js";
@@ -43,6 +44,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   changes,
   growth,
   secrets,
+  places,
   year,
   watch,
   page,

@@ -27,6 +27,12 @@ export async function year(): Promise<string> {
   mkdirSync(cwd, { recursive: true });
   sh(cwd, ["git", "init", "-q", "-b", "main"]);
   sh(cwd, ["git", "commit", "-q", "--allow-empty", "-m", "First"]);
+  // What a prune writes is packed within the same upkeep, and has to have the simulated date by then.
+  writeFileSync(
+    join(cwd, ".git", "hooks", "pre-auto-gc"),
+    "#!/bin/sh\nnow=@$GIT_TEST_DATE_NOW\nfind .git/objects -type f -newermt $now -exec touch -d $now {} +\n",
+    { mode: 0o755 },
+  );
   sh(cwd, ["git", "config", "checkpoint.backup", "false"]);
   sh(cwd, [...TOOL, "init"]);
   sh(cwd, ["git", "config", "--unset", "checkpoint.backup"]);

@@ -93,7 +93,7 @@ describe("after a call has removed a submodule", () => {
     expect(repo.json("undo").skipped).toContainEqual({ path: "lib", reason: "repository-gone" });
     repo.json("recover", "lib");
     expect(files()).toEqual(["KEY=heron\n", "mine", "mine"]);
-    expect(repo.failure("undo", "--turn").code).toBe("nothing-to-undo");
+    expect(repo.json("undo", "--turn").step.prompt).toBe("Good work");
   });
 });
 

@@ -104,7 +104,7 @@ test("one that a call deleted comes back, with its history and its ignored files
   web.commit({ ".gitignore": ".env\n", ".env": "KEY=1" });
   const [before, head] = [folder.files(), web.git("rev-parse", "HEAD")];
   await agent.turn("Remove it", { "todo.md": "1" }, "rm -rf web");
-  expect(JSON.stringify(folder.json("undo").skipped)).toBe("");
+
   expect(folder.json("undo").skipped).toEqual([{ path: "web", reason: "repository-gone" }]);
   folder.json("recover", "web");
   expect([folder.files(), web.git("rev-parse", "HEAD")]).toEqual([before, head]);

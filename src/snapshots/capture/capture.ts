@@ -2,6 +2,7 @@
 // the nested repositories and the ignored files.
 import { worktreeTime } from "../../git/file-clock.js";
 import { loadCrypto, type CommitId } from "../../git/objects.js";
+import { isRepository } from "../../git/places.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import type { ObjectWriter } from "../../git/writer.js";
@@ -24,6 +25,7 @@ import { readCandidates } from "./read-files.js";
 import { mergeDetails, RULE_FILES, scanPaths } from "./scan-paths.js";
 import { scan, type Scan } from "./scan.js";
 import { matcherFor, readSettings, type Settings } from "./settings.js";
+import { leaveOutUnchanged } from "./unchanged.js";
 
 /** A database that changes during this many captures in a row is recorded as not saved. */
 const DATABASE_ATTEMPTS = 2;
@@ -176,6 +178,18 @@ class Capture {
       typeof hashes.outdated(path) === "object" &&
       !set.files.has(path) &&
       !coveredBy(path, set.passedOver);
+    // Only a cache that began with a whole scan has trees, and names every file.
+    const gone =
+      !onTopOf && !isRepository(repo) && previous && cached?.trees.length
+        ? await leaveOutUnchanged(
+            { settings, hashes, databases },
+            found,
+            previous,
+            cached.files.map(([path]) => path),
+            wasInTree,
+          )
+        : undefined;
+    const base = gone ? previous : onTopOf;
     const keptOut: string[] = [];
     for (const [path, { tracked, staged }] of earlier || request.isKeptOut ? found.candidates : [])
       if (
@@ -195,11 +209,12 @@ class Capture {
       found,
       onTopOf ? [] : notes,
     );
-    const trees = onTopOf ? (cached?.trees ?? []) : [];
+    for (const path of gone ? [...gone, ...keptOut] : []) if (!edits.has(path)) edits.set(path, undefined);
+    const trees = base ? (cached?.trees ?? []) : [];
     const tree = await writer.editTree(
-      onTopOf?.state.tree ?? found.head.tree,
+      base?.state.tree ?? found.head.tree,
       edits,
-      onTopOf ? undefined : (oid) => trees.push(oid),
+      base ? undefined : (oid) => trees.push(oid),
     );
     const { commit: head, branch } = found.head;
     return {

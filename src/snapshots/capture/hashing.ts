@@ -191,6 +191,10 @@ async function hashAfresh(
   return outcomes;
 }
 
+/** All that a file's outcome depends on, besides its bytes. */
+export const basisOf = (file: Partial<FileToHash>): string =>
+  ["", file.tracked?.oid, file.conversion?.key, file.committed, file.oversized].join();
+
 /** Hashes the files that the cache does not know as they are. */
 export async function hashFiles(
   writer: ObjectWriter,
@@ -198,8 +202,6 @@ export async function hashFiles(
   files: readonly FileToHash[],
   cache: HashCache,
 ): Promise<Map<string, Outcome>> {
-  const basisOf = (file: FileToHash): string =>
-    ["", file.tracked?.oid, file.conversion?.key, file.committed, file.oversized].join();
   const cached = (file: FileToHash): Outcome | undefined => cache.get(file.path, file.stats, basisOf(file));
   const uncached = files.filter((file) => !cached(file));
   const outcomes = await hashAfresh(writer, disk, uncached);

@@ -159,6 +159,21 @@ async function withRemovedRepositories(from: View, later: View): Promise<[View, 
     const before: Unknown = { is: "unknown", path, reason: "repository-gone", isIgnored: false };
     gone.push({ path, before, after: later.nested.has(path) ? before : ABSENT, from, to });
   }
+  // A clean repository that was deleted took its commits along. A submodule's stay in the outer one.
+  for (const { path, id } of later.state.isCommit ? [] : from.state.details.nested)
+    if (
+      !id &&
+      from.skipped.get(path)?.reason === "nested-repository" &&
+      (await later.at(path)).is === "absent" &&
+      !later.nested.has(path)
+    )
+      gone.push({
+        path,
+        before: { is: "unknown", path, reason: "repository-gone", isIgnored: false },
+        after: ABSENT,
+        from,
+        to,
+      });
   return [to, gone];
 }
 

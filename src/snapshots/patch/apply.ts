@@ -191,11 +191,7 @@ export async function planPatch(
       target.skipped.set(path, "uncertain");
     }
   }
-  // What was in a repository that is gone comes back with it.
-  const gone = new Set(
-    [...target.skipped].flatMap(([path, reason]) => (reason === "repository-gone" ? path : [])),
-  );
-  for (const path of target.skipped.keys()) if (coveredBy(parentOf(path), gone)) target.skipped.delete(path);
+
   for (const [main, changes] of databases) {
     const isDoubtful =
       changes.some(({ isUncertain }) => isUncertain) &&
@@ -214,6 +210,9 @@ export async function planPatch(
   }
 
   const files = await planFiles(target);
+  // What was in a repository that is gone comes back with it.
+  const gone = new Set(pathsOf(files.skipped.filter(({ reason }) => reason === "repository-gone")));
+  files.skipped = files.skipped.filter(({ path }) => !coveredBy(parentOf(path), gone));
   // Later work stands where a file or its folder has to return.
   const inTheWay = [
     ...files.skipped.filter(

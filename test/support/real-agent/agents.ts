@@ -9,6 +9,7 @@ import {
   type Stream,
   type ToolUse,
 } from "./streams.js";
+import type { Screens } from "./terminal.js";
 
 export type AgentName = "claude" | "codex" | "gemini" | "copilot" | "opencode";
 
@@ -21,6 +22,8 @@ export interface Agent {
   create(path: string, content: string): ToolUse;
   /** The model's name for a tool of our MCP server. */
   mcpTool(name: string): string;
+  /** Its terminal interface. `prepare` gets the arguments of `launch`, and returns those that apply there too. */
+  terminal: Screens & { prepare(args: string[], home: string): string[] };
   /** Runs one prompt with tools allowed, hooks trusted, and all traffic but the model's switched off. */
   launch(
     prompt: string,
@@ -36,6 +39,16 @@ const claude: Agent = {
   shell: (command) => ({ name: "Bash", input: { command } }),
   create: (path, content) => ({ name: "Write", input: { file_path: resolve(path), content } }),
   mcpTool: (name) => `mcp__checkpoint__${name}`,
+  terminal: {
+    prepare(_, home) {
+      const file = join(home, ".claude.json");
+      const projects = { [process.cwd()]: { hasTrustDialogAccepted: true } };
+      writeFileSync(file, JSON.stringify({ hasCompletedOnboarding: true, projects }));
+      return [];
+    },
+    dialogs: [[/enter to confirm/i, "Enter"]],
+    ready: /for shortcuts|shift\+tab/,
+  },
   launch: (prompt, url) => ({
     // Tools are allowed by name, because the mode that skips every check refuses to run as root.
     args: ["-p", prompt, "--permission-mode=acceptEdits", "--allowedTools=Bash,mcp__checkpoint"],
@@ -63,6 +76,14 @@ const codex: Agent = {
     input: `*** Begin Patch\n*** Add File: ${path}\n${content.replace(/.*\n/g, "+$&")}*** End Patch\n`,
   }),
   mcpTool: (name) => `mcp__checkpoint.${name}`,
+  terminal: {
+    prepare: (args) => args.filter((word) => word.startsWith("--config=")),
+    dialogs: [
+      [/Trust all|Use existing model/i, "Down", "Enter"],
+      [/enter (to )?(continue|confirm)/i, "Enter"],
+    ],
+    ready: /gpt-5\.5/i,
+  },
   launch(prompt, url) {
     const settings = [
       'model="gpt-5.5"',
@@ -93,6 +114,7 @@ const gemini: Agent = {
   shell: (command) => ({ name: "run_shell_command", input: { command } }),
   create: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
   mcpTool: (name) => `mcp_checkpoint_${name}`,
+  terminal: { prepare: () => [], dialogs: [], ready: /Type your message/ },
   launch(prompt, url, home) {
     mkdirSync(join(home, ".gemini"), { recursive: true });
     writeFileSync(join(home, ".gemini/settings.json"), JSON.stringify(GEMINI_SETTINGS));
@@ -116,6 +138,7 @@ const copilot: Agent = {
   shell: (command) => ({ name: "bash", input: { command, description: "Scripted step" } }),
   create: (path, content) => ({ name: "create", input: { path: resolve(path), file_text: content } }),
   mcpTool: (name) => `checkpoint-${name}`,
+  terminal: { prepare: () => ["--allow-all"], dialogs: [[/Do you trust/i, "Enter"]], ready: /commands/ },
   launch: (prompt, url) => ({
     args: ["-p", prompt, "--allow-all", "--trust-folder"],
     env: {
@@ -136,6 +159,7 @@ const opencode: Agent = {
   shell: (command) => ({ name: "bash", input: { command } }),
   create: (filePath, content) => ({ name: "write", input: { filePath, content } }),
   mcpTool: (name) => `checkpoint_${name}`,
+  terminal: { prepare: () => [], dialogs: [], ready: /commands/ },
   launch: (prompt, url) => ({
     args: ["run", "--auto"],
     // As an argument, the prompt would gain quotation marks.

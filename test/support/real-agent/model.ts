@@ -19,7 +19,7 @@ export interface Script {
   reply?: string;
   /** Further arguments for the agent. */
   args?: string[];
-  /** Has `git checkpoint resume`, with these arguments, start the agent. */
+  /** Has `git checkpoint resume`, with these arguments, start the agent's terminal interface, under tmux. */
   resume?: string[];
 }
 

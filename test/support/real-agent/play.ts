@@ -8,6 +8,7 @@ import { text } from "node:stream/consumers";
 import { shellWord } from "../../../src/text/words.js";
 import { AGENTS, type AgentName } from "./agents.js";
 import { startModel, type Script } from "./model.js";
+import { inTerminal } from "./terminal.js";
 
 export interface Run {
   status: number | null;
@@ -24,31 +25,32 @@ const script: Script = JSON.parse(source);
 const { url, requests } = await startModel(AGENTS[name], script);
 const { args, env, input } = AGENTS[name].launch(script.prompt, url, process.env.HOME!);
 
-/** A PATH on which the agent's name leads to its one-prompt mode, so that `resume` needs no terminal. */
-function pathWithStandIn(): string {
-  const folder = join(process.env.HOME!, "one-prompt");
-  const exec = (words: string[]): string => `exec ${[program, ...words].map(shellWord).join(" ")}`;
-  const settings = args.filter((word) => word.startsWith("--config="));
-  const lines = [
-    "#!/bin/sh",
-    `[ "$1" = app-server ] && ${exec(settings)} "$@"`,
-    `${exec(before)} "$@" ${after.map(shellWord).join(" ")}`,
-  ];
+/** Has `resume` start the agent's terminal interface, with the settings that lead it to the model. */
+function resumed(words: string[]): ReturnType<typeof inTerminal> {
+  const { terminal } = AGENTS[name];
+  const folder = join(process.env.HOME!, "with-settings");
+  const start = [program, ...terminal.prepare(args, process.env.HOME!)].map(shellWord).join(" ");
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, name), `${lines.join("\n")}\n`, { mode: 0o755 });
-  return `${folder}${delimiter}${process.env.PATH}`;
+  writeFileSync(join(folder, name), `#!/bin/sh\nexec ${start} "$@"\n`, { mode: 0o755 });
+  const PATH = `${folder}${delimiter}${process.env.PATH}`;
+  return inTerminal(["git", "checkpoint", "resume", ...words], { ...process.env, ...env, PATH }, terminal, {
+    prompt: script.prompt,
+    isDone: () => requests.some((request) => request.includes(script.prompt)),
+    limitMs: TIME_LIMIT_MS / 2,
+  });
 }
 
-// Codex takes further arguments as a subcommand of `exec`, before the prompt.
-const [before, after] = name === "codex" ? [args.slice(0, -1), args.slice(-1)] : [args, []];
-const [command, ...words] = script.resume
-  ? ["git", "checkpoint", "resume", ...script.resume]
-  : [program, ...before, ...(script.args ?? []), ...after];
-const agent = spawn(command!, words, {
-  env: { ...process.env, ...env, ...(script.resume && { PATH: pathWithStandIn() }) },
-  timeout: TIME_LIMIT_MS,
-});
-agent.stdin.end(input);
-const [stdout, stderr] = await Promise.all([text(agent.stdout), text(agent.stderr), once(agent, "exit")]);
-const run: Run = { status: agent.exitCode, output: stdout + stderr, requests };
+async function onePrompt(): Promise<Omit<Run, "requests">> {
+  // Codex takes further arguments as a subcommand of `exec`, before the prompt.
+  const [before, after] = name === "codex" ? [args.slice(0, -1), args.slice(-1)] : [args, []];
+  const agent = spawn(program, [...before, ...(script.args ?? []), ...after], {
+    env: { ...process.env, ...env },
+    timeout: TIME_LIMIT_MS,
+  });
+  agent.stdin.end(input);
+  const [stdout, stderr] = await Promise.all([text(agent.stdout), text(agent.stderr), once(agent, "exit")]);
+  return { status: agent.exitCode, output: stdout + stderr };
+}
+
+const run: Run = { ...(await (script.resume ? resumed(script.resume) : onePrompt())), requests };
 process.stdout.write(JSON.stringify(run), () => process.exit(0));
