@@ -1,11 +1,23 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { describePlace, placeToStartIn } from "../backup/new-place.js";
 import { describeLoss, lostAt } from "../backup/record.js";
 import { backUp } from "../backup/sync.js";
-import { CheckpointError } from "../errors.js";
-import { findPlace, folderPlaceAt, isRepository, surroundingsOf, type Location } from "../git/places.js";
+import { CheckpointError, explain } from "../errors.js";
+import {
+  enclosingRoots,
+  findPlace,
+  folderPlaceAt,
+  isRepository,
+  savesOnlyNamed,
+  surroundingsOf,
+  type Location,
+} from "../git/places.js";
 import { hasMovedRefs } from "../git/refs.js";
 import { withRepo, type Repo } from "../git/repo.js";
 import { realPath } from "../os/files.js";
+import type { Environment } from "../os/platform.js";
+import { globalSite } from "../setup/site.js";
 import { backupFile } from "../snapshots/ignored/backup-folder.js";
 import { describeUnfinished } from "../snapshots/rollback/journal.js";
 import type { Options } from "../turns/conversation.js";
@@ -34,13 +46,22 @@ export function inRepo<T>(
     }
   };
   return withRepoOrLoss(options, run).catch((error: CheckpointError) => {
-    const former = error.code === "unknown-point" ? formerPlace(options) : undefined;
-    if (!former) throw error;
-    const env = surroundingsOf(former, options.env ?? process.env).env;
-    return withRepo({ ...options, env }, run).catch((there: CheckpointError) =>
-      Promise.reject(there.code === error.code ? error : there),
-    );
+    if (error.code !== "unknown-point") throw error;
+    return inFormerPlace(options, error, (env) => withRepo({ ...options, env }, run));
   });
+}
+
+/** Tries again on the timeline that this folder had before it became a repository. `error` stands if that fails alike. */
+export function inFormerPlace<T>(
+  options: Options,
+  error: CheckpointError,
+  job: (env: Environment) => Promise<T>,
+): Promise<T> {
+  const former = formerPlace(options);
+  if (!former) return Promise.reject(error);
+  return job(surroundingsOf(former, options.env ?? process.env).env).catch((there: CheckpointError) =>
+    Promise.reject(there.code === error.code ? error : there),
+  );
 }
 
 /** Where a repository was lost, the error's hint says how to recover it. */
@@ -61,4 +82,26 @@ export function lossAt({ cwd = ".", env = process.env }: Options): string | unde
 export function formerPlace({ cwd = ".", env = process.env }: Options): Location | undefined {
   const place = env.GIT_DIR ? undefined : findPlace(realPath(resolve(cwd)), env);
   return place && isRepository(place) ? folderPlaceAt(place.root, env) : undefined;
+}
+
+/** For a command that saves all files. After `init --global`, a folder that has no timeline gets one. */
+export async function inWholePlace<T>(options: Options, job: (repo: Repo) => Promise<T>): Promise<T> {
+  const { cwd = ".", env = process.env } = options;
+  const folder = realPath(resolve(cwd));
+  const before =
+    !env.GIT_DIR && enclosingRoots(folder).length === 0 && globalSite(env) && existsSync(`${folder}/.`)
+      ? { place: findPlace(folder, env) }
+      : undefined;
+  const made =
+    before && (await placeToStartIn(folder, env).catch((error: unknown) => Promise.reject(explain(error))));
+  return inRepo(options, (repo) => {
+    if (savesOnlyNamed(repo))
+      throw new CheckpointError(
+        "not-a-repository",
+        `nothing was saved: ${folder} is not a repository, and is not copied whole`,
+        "only the files that an agent's call names are saved here; run this in a project's own folder",
+      );
+    if (made && made.gitDir !== before.place?.gitDir) repo.warn(describePlace(repo));
+    return job(repo);
+  });
 }

@@ -26,6 +26,8 @@ export interface BackupEntry {
   gone: boolean;
   /** `repository`, or the kind of a place without one. */
   kind: PlaceKind;
+  /** For the kind `file`: its path. */
+  file?: string | undefined;
   /** When it will be deleted, if its project is gone or it holds one file. */
   expires: string | null;
   /** Its linked worktrees that were deleted with uncommitted work, newest first. */
@@ -59,6 +61,7 @@ async function describeBackup(backup: Backup, options: Options): Promise<BackupE
     bytes: bytesOfBackup(backup),
     gone,
     kind: kindOf({ gitDir: backup.path }),
+    file: backup.project.file,
     expires: expiryOf(backup) !== Infinity ? new Date(expiryOf(backup)).toISOString() : null,
     worktrees,
   };
@@ -74,11 +77,12 @@ export const listBackups = checked({}, async (options): Promise<{ backups: Backu
 /** Deletes the backup of the project that is or was in a folder, after asking. */
 export const forgetBackup = checked(
   { ...FIELDS, confirm: internal<(folders: string[]) => boolean | Promise<boolean>>("Asked first") },
-  async (input): Promise<{ forgotten: Pick<BackupEntry, "folder" | "path" | "gone">[] }> => {
+  async (input): Promise<{ forgotten: Pick<BackupEntry, "folder" | "file" | "path" | "gone">[] }> => {
     const env = input.env ?? process.env;
     const backups = backupsToForget(env, realPath(resolve(input.cwd ?? ".", input.folder ?? ".")));
     const forgotten = backups.map((backup) => ({
       folder: backup.project.folder,
+      file: backup.project.file,
       path: backup.path,
       gone: isGone(backup),
     }));

@@ -10,7 +10,7 @@ import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { firstLine, shellWord, shorten } from "../text/words.js";
 import { conversationOf, type Options } from "../turns/conversation.js";
-import { inRepo } from "./context.js";
+import { inWholePlace } from "./context.js";
 
 const AGENT = "run";
 
@@ -28,7 +28,7 @@ export async function asTurn<T>(
   options: Options,
   job: () => Promise<T>,
 ): Promise<T> {
-  const { root, message, turn } = await inRepo(options, async (repo) => {
+  const { root, message, turn } = await inWholePlace(options, async (repo) => {
     const prompt = repo.config.flag("checkpoint.recordPrompts", true)
       ? await maskAndCut(command.map(shellWord).join(" "), 2048)
       : undefined;

@@ -1,3 +1,4 @@
+import type { Repo } from "../git/repo.js";
 import { callerOf } from "../sessions/current.js";
 import { NotesSchema, type Notes } from "../sessions/saving/input.js";
 import { withRecorder } from "../snapshots/recorder.js";
@@ -5,7 +6,8 @@ import { unfinishedFile } from "../snapshots/rollback/journal.js";
 import { takeSnapshot, type SaveResult } from "../snapshots/take-snapshot.js";
 import { completeIndex } from "../snapshots/timeline/index-file.js";
 import { checkName } from "../snapshots/timeline/points.js";
-import { action, type Input } from "./action.js";
+import { checked, type Input } from "./action.js";
+import { inRepo, inWholePlace } from "./context.js";
 import { flag, object, SESSION, text } from "./fields.js";
 import type { NotesResult } from "./notes/save-notes.js";
 
@@ -22,7 +24,11 @@ const FIELDS = {
 export type SaveOptions = Input<typeof FIELDS>;
 
 /** Snapshots the working tree. With no change, message, name or notes, it creates nothing. */
-export const save = action(FIELDS, async (repo, input): Promise<SaveResult | NotesResult> => {
+export const save = checked(FIELDS, (input) =>
+  (input.notes ? inRepo : inWholePlace)(input, (repo) => saveIn(repo, input)),
+);
+
+async function saveIn(repo: Repo, input: SaveOptions): Promise<SaveResult | NotesResult> {
   const { name, message } = input;
   if (name !== undefined) checkName(name);
   if (input.notes) return (await import("./notes/save-notes.js")).saveNotes(repo, input.notes, input);
@@ -39,4 +45,4 @@ export const save = action(FIELDS, async (repo, input): Promise<SaveResult | Not
     if (!created) await completeIndex(repo, commit).catch(() => {}); // Without it, a lookup is only slower.
     return { id, commit, created, skipped: working.details.skipped, session: caller.session ?? null };
   });
-});
+}

@@ -12,7 +12,8 @@ import { Alarm } from "../snapshots/watch/alarm.js";
 import { Feed } from "../snapshots/watch/feed.js";
 import { findLibrary } from "../snapshots/watch/subscription.js";
 import { unwatchedFolders } from "../snapshots/watch/unwatched.js";
-import { action, type Input } from "./action.js";
+import { checked, type Input } from "./action.js";
+import { inWholePlace } from "./context.js";
 import { amount, internal, required } from "./fields.js";
 
 const SETTLE_MS = 1000;
@@ -112,7 +113,9 @@ class Watch {
 }
 
 /** Takes a snapshot whenever the files have changed and settled, until `signal` aborts. */
-export const watch = action(FIELDS, async ({ root, gitDir }, given): Promise<void> => {
+export const watch = checked(FIELDS, (input) => inWholePlace(input, (repo) => watchIn(repo, input)));
+
+async function watchIn({ root, gitDir }: Repo, given: Input<typeof FIELDS>): Promise<void> {
   if ((given.settleMs ?? 0) > LONGEST_SETTLE_MS)
     throw usageError("--settle is at most an hour", "give milliseconds, for example: --settle 2000");
   // The folder that it was started in may go, and a spinner would never end.
@@ -145,4 +148,4 @@ export const watch = action(FIELDS, async ({ root, gitDir }, given): Promise<voi
   } finally {
     feed.close();
   }
-});
+}

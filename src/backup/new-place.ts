@@ -89,7 +89,7 @@ function isTooWide(root: string, env: Environment): boolean {
 export function createPlace(
   { root, gitDir }: { root: string; gitDir: string },
   config: Config,
-  owner?: string,
+  ofFile: { owner?: string | undefined; file?: string } = {},
 ): void {
   const name = basename(gitDir, ".git");
   const draft = join(dirname(gitDir), `.${name}-${newId()}`);
@@ -113,7 +113,7 @@ export function createPlace(
       worktrees: {},
       stash: [],
       retentionMs,
-      owner,
+      ...ofFile,
     });
     renamePath(draft, gitDir);
   } catch (error) {
@@ -138,7 +138,9 @@ export async function placeToStartIn(root: string, env: Environment): Promise<Lo
   return place;
 }
 
-export function describePlace({ root, gitDir }: Repo): string {
+export function describePlace({ root, gitDir, config }: Repo): string {
+  if (!allowsPlaces(config))
+    return `${root} is not a repository, and your settings have switched off saving in such folders`;
   const kept =
     kindOf({ gitDir }) === "folder"
       ? "its files, without dependencies and build products, are saved"

@@ -43,6 +43,8 @@ export const projectFile = sideFile({
       outer: v.optional(v.string()),
       /** For a file outside a project: the name of that project's backup. */
       owner: v.optional(v.string()),
+      /** That file. */
+      file: v.optional(v.string()),
       /** By git's name for each. That of the main one is "". `head` is as in the file HEAD. */
       worktrees: v.record(
         v.string(),

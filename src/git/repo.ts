@@ -200,7 +200,10 @@ export function worktreePath(repo: Repo, typed: string): string {
   const file = resolve(repo.cwd, typed);
   const path = typed === "" ? undefined : (inside(file) ?? inside(throughLinks(file)));
   if (path !== undefined) return asGitSpells(repo, path);
-  throw usageError(`"${typed}" is not a path in this worktree`, `give a path below ${repo.root}`);
+  throw usageError(
+    `"${typed}" is not a path in this worktree`,
+    `give a path below ${repo.root}; a file outside comes back with its turn, by \`undo\` or \`revert\``,
+  );
 }
 
 /** Resolves links in the folders that lead to a file, which itself need not exist. */

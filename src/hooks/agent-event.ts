@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import { placeToStartIn } from "../backup/new-place.js";
 import { isClaimed } from "../backup/ownership.js";
 import { attempt, CheckpointError, explain } from "../errors.js";
@@ -26,7 +27,7 @@ import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { isObject } from "../text/schemas.js";
 import { conversationFile, conversationFiles, type Options } from "../turns/conversation.js";
-import { effectsOfCall } from "./call-effects.js";
+import { effectsOfCall, repositoriesReached } from "./call-effects.js";
 import { checkCall } from "./check-call.js";
 import { claimCompaction, noteCompaction } from "./compactions.js";
 import { causeOf, guarded, HOOK_PATIENCE_MS, unknownEvent, type HookOutcome } from "./guard.js";
@@ -199,6 +200,10 @@ export async function answerAgentEvent(
   let outcome: HookOutcome<HookAnswer> = { isOff: true };
   for (const folder of candidates)
     if (outcome.isOff) outcome = await guarded(hook, { cwd: folder, env }, job);
+  // Where the agent's own folder is not saved, a repository that the call reaches into still is.
+  if (outcome.isOff && isCall && isGlobal && facts?.call && existsSync(cwd))
+    for (const root of await repositoriesReached(facts.call, realPath(resolve(cwd)), env))
+      if (outcome.isOff) outcome = await guarded(hook, { cwd: root, env }, job);
   if (denial) return host!.deny(event, denial, parsed.payload);
   const loss =
     host && (outcome.isOff || hasNewBackup)

@@ -1,10 +1,14 @@
 // What a call that is not an edit can do, in each of the worktrees that are saved around it.
 import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { attempt } from "../errors.js";
+import { enclosingRoots, savesOnlyNamed } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import type { ToolCall } from "../hosts/host.js";
+import { namesIn } from "../os/files.js";
+import { pathsOf } from "../os/paths.js";
 import { homeFolder, type Environment } from "../os/platform.js";
+import { matcherFor } from "../snapshots/capture/settings.js";
 import type { Name } from "../snapshots/format/activity.js";
 import type { CallEffects } from "../snapshots/open-calls.js";
 import type { Effects } from "../turns/commands/effects.js";
@@ -27,6 +31,16 @@ export async function effectsOfCall(
     : undefined;
 }
 
+/** What a glob in the last part of a path matches now. Any other glob stays as it is. */
+async function matchesOf(name: Name): Promise<Name[]> {
+  const [folder, pattern] = [dirname(name.path), basename(name.path)];
+  if (/[*?[]/.test(folder)) return [name];
+  const matches = await matcherFor([`/${pattern}`]);
+  return (attempt(() => namesIn(folder)) ?? [])
+    .filter((entry) => matches(entry) && (pattern.startsWith(".") || !entry.startsWith(".")))
+    .map((entry) => ({ ...name, path: join(folder, entry), isGlob: false }));
+}
+
 export interface EffectsByPlace {
   /** Being saved in a place does not make a call a writer there. */
   at(root: string): CallEffects;
@@ -47,7 +61,15 @@ export async function effectsByPlace(
   const rootsAt = async (folder: string): Promise<string[]> =>
     (await locate(join(folder, "file"))).map(([root]) => root);
   const located: { root: string; name: Name }[] = [];
+  // Where files are saved one by one, a glob has to be turned into those.
+  const spelt: Name[] = [];
   for (const name of names) {
+    const [root] = name.isGlob ? await rootsAt(dirname(name.path)) : [];
+    spelt.push(
+      ...(root === "" || (root === home.root && savesOnlyNamed(home)) ? await matchesOf(name) : [name]),
+    );
+  }
+  for (const name of spelt) {
     for (const [root, paths] of await locate(name.path))
       located.push(...paths.map((path) => ({ root, name: { ...name, path } })));
     // As in `rm -rf ../api`, it may name a whole place.
@@ -70,4 +92,15 @@ export async function effectsByPlace(
     roots: [...entered].filter(Boolean),
     outside: located.flatMap(({ root, name }) => (root === "" && !entered.has(name.path) ? name : [])),
   };
+}
+
+/** The tops of the repositories that a call edits, runs in or names. */
+export async function repositoriesReached(call: ToolCall, cwd: string, env: Environment): Promise<string[]> {
+  const { names = [], places = [] } = (await effectsOfCall(call, cwd, env)) ?? {};
+  const paths = [
+    ...(call.effect === "edit" ? editedFiles(call.paths, cwd) : []),
+    ...pathsOf(names),
+    ...places,
+  ];
+  return [...new Set(paths.flatMap((path) => enclosingRoots(path)[0] ?? []))];
 }

@@ -37,8 +37,9 @@ function isOver(repo: Repo, { time, overload }: HookFailure): boolean {
   return hookFailureFile.read(repo)?.time === time;
 }
 
-/** Each process that holds a lock is a cause of its own. */
-export const causeOf = ({ code, message }: CheckpointError): string => (code === "busy" ? message : code);
+/** Each process that holds a lock is a cause of its own, and so is each path that nothing covers. */
+export const causeOf = ({ code, message }: CheckpointError): string =>
+  code === "busy" || code === "not-covered" ? message : code;
 
 function tooSlow(): CheckpointError {
   const hint = "run `git checkpoint` by hand to see what is slow; checkpoint.exclude leaves a folder out";

@@ -9,6 +9,7 @@ import { HOSTS } from "../hosts/index.js";
 import { realPath, removeAll, statIfPresent } from "../os/files.js";
 import { keyedByPath, pathsOf } from "../os/paths.js";
 import {
+  homeFolder,
   isBelow,
   isSystemPath,
   profileFolder,
@@ -19,9 +20,10 @@ import {
 } from "../os/platform.js";
 import { isInside } from "../setup/paths.js";
 import { globalSite, isSetUp } from "../setup/site.js";
+import { readLimits } from "../snapshots/capture/settings.js";
 import type { Elsewhere, Name } from "../snapshots/format/activity.js";
 import type { TurnId } from "../snapshots/format/ids.js";
-import { isBuilt } from "../snapshots/ignored/names.js";
+import { isBuilt, isMadeFolder } from "../snapshots/ignored/names.js";
 import { openCallsFile, type OtherPlace } from "../snapshots/open-calls.js";
 
 /** Each costs a git folder of its own. */
@@ -56,6 +58,21 @@ function placeWithHooks(home: Repo, root: string): Location | undefined {
   return hasHooks ? place : undefined;
 }
 
+/** Whether a call destroys more at this absolute path than a copy of one file can hold. Temporary files do not count. */
+export function isBeyondCopying(
+  { env, config }: Repo,
+  { path, isGlob, changesAll }: Name,
+  removes: boolean,
+): boolean {
+  const stats = attempt(() => statIfPresent(path));
+  const isIn = (folder: string | undefined): boolean =>
+    folder !== undefined && isBelow(realPath(folder), path);
+  if (temporaryFolders(env).some(isIn) && !isIn(homeFolder(env))) return false;
+  return isGlob || stats?.isDirectory()
+    ? (removes || changesAll === true) && (isGlob || !isMadeFolder(path))
+    : (stats?.size ?? 0) > readLimits(config).maxFileSize;
+}
+
 /** `acts` has the call's files by the top of their place, with "" for those in none. A shell call has no `edits`. */
 export function reachOf(
   home: Repo,
@@ -70,10 +87,10 @@ export function reachOf(
     else if (root && names.length === 0) reach.unsaved.push(root);
     else loose.push(...names.map((name) => ({ ...name, path: join(root, name.path) })));
   }
-  const isShared = (file: string): boolean =>
-    temporaryFolders(home.env).some((folder) => isBelow(realPath(folder), file));
+
   const state = realPath(stateFolder(home.env) ?? home.root);
-  for (const { path: file, isGlob, changesAll } of keyedByPath(loose).values()) {
+  for (const name of keyedByPath(loose).values()) {
+    const { path: file, isGlob } = name;
     const stats = attempt(() => statIfPresent(file));
     if (
       isSystemPath(file) ||
@@ -82,9 +99,9 @@ export function reachOf(
       madeEarlier.some((made) => isInside(made, file))
     )
       continue;
-    if (isGlob || stats?.isDirectory()) {
-      if ((removes || changesAll) && !isShared(file)) reach.unsaved.push(file);
-    } else if (!stats) reach.made.push(file);
+    if (isBeyondCopying(home, name, removes)) reach.unsaved.push(file);
+    else if (isGlob || stats?.isDirectory()) continue;
+    else if (!stats) reach.made.push(file);
     else if (!allowsPlaces(home.config) || reach.places.length >= MOST_FILES) reach.unsaved.push(file);
     else if (stats.isFile() || stats.isSymbolicLink())
       reach.places.push({

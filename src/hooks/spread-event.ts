@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { createPlace } from "../backup/new-place.js";
 import { describeLoss, lostAt } from "../backup/record.js";
 import { CheckpointError, explain } from "../errors.js";
-import { isWorktree, surroundingsOf, type Location } from "../git/places.js";
+import { isWorktree, savesOnlyNamed, surroundingsOf, type Location } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import { statIfPresent } from "../os/files.js";
 import { pathsOf } from "../os/paths.js";
@@ -17,7 +17,7 @@ import { inertLine, some } from "../text/words.js";
 import { conversationFile, type Conversation } from "../turns/conversation.js";
 import { effectsByPlace, type EffectsByPlace } from "./call-effects.js";
 import { guarded } from "./guard.js";
-import { dropIfUnchanged, locationOf, reachOf } from "./other-places.js";
+import { dropIfUnchanged, isBeyondCopying, locationOf, reachOf } from "./other-places.js";
 import { storedKey } from "./reaction.js";
 import { recordIn, type AgentEvent, type Delivery, type Notices } from "./record-event.js";
 import { byPlace, editedFiles, worktreesNamedIn } from "./worktrees.js";
@@ -31,7 +31,7 @@ const notCovered = (paths: readonly string[]): CheckpointError =>
   new CheckpointError(
     "not-covered",
     `no snapshot covers ${some(paths)}`,
-    "outside a project, only single files and repositories with hooks are saved",
+    "outside a project, only repositories with hooks are saved, and for each call up to 20 single files within checkpoint.maxFileSize",
   );
 
 /** The call's files, by the top of their place. */
@@ -98,7 +98,7 @@ class Spreader {
       const { file, paths } = other;
       try {
         if (file && !statIfPresent(gitDir!))
-          createPlace({ root, gitDir: gitDir! }, home.config, backupFile.read(home)?.name);
+          createPlace({ root, gitDir: gitDir! }, home.config, { owner: backupFile.read(home)?.name, file });
       } catch (error) {
         this.result.problems.push(explain(error));
         continue;
@@ -176,6 +176,11 @@ class Spreader {
         made: earlier?.madeOutside ?? [],
       });
       Object.assign(delivery, { otherPlaces: places, made });
+      for (const name of savesOnlyNamed(home) ? (acts.get(home.root) ?? []) : []) {
+        const path = join(home.root, name.path);
+        if (!acts.has(path) && isBeyondCopying(home, { ...name, path }, event.effects?.removes === true))
+          unsaved.push(path);
+      }
       if (unsaved.length > 0) this.result.problems.push(notCovered(unsaved));
     } else if (kind === "after-call" && facts.call && earlier?.otherPlaces) {
       const key = storedKey(facts.call.key);

@@ -59,7 +59,11 @@ async function guessMove(
 }
 
 /** The moves of HEAD, oldest first. A run of entries of one kind, as a rebase leaves, is one move. */
-async function movesOfHead(repo: Repo, then: Position, { head, branch }: Position): Promise<GitMove[]> {
+export async function movesOfHead(
+  repo: Repo,
+  then: Position,
+  { head, branch }: Position,
+): Promise<GitMove[]> {
   if (head === null || head === then.head) return [];
   const all = await reflogOf(repo, "HEAD", "-n1000");
   // HEAD may have moved on since.

@@ -1,4 +1,5 @@
 // Runs the command lines that `init` installs, as each host's runner does.
+import { spawnSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { makeRepo, type Sandbox } from "../support/sandbox.js";
@@ -72,6 +73,29 @@ test.each(Object.keys(ENVIRONMENTS).flatMap((name) => Object.keys(SCOPES).map((s
     ]);
   },
 );
+
+const powershell = spawnSync("sh", ["-c", "command -v pwsh"], { encoding: "utf8" }).stdout.trim();
+
+test.skipIf(!powershell)("the shared command line works in PowerShell", () => {
+  const repo = makeRepo({ a: "1" });
+  repo.json("init", "--agent", "claude");
+  repo.write({ draft: "mine" });
+  const payload = { session_id: "s", cwd: repo.dir, tool_name: "Bash", tool_input: { command: "./work" } };
+  const { status, stdout, stderr } = repo.exec(
+    powershell,
+    ["-NoProfile", "-Command", commandOf(repo, SCOPES.project, "PreToolUse")],
+    {
+      input: JSON.stringify(payload),
+      env: {
+        DOTNET_ROOT: process.env.DOTNET_ROOT,
+        POWERSHELL_TELEMETRY_OPTOUT: "1",
+        POWERSHELL_UPDATECHECK: "Off",
+      },
+    },
+  );
+  expect([status, stdout.trim(), stderr]).toEqual([0, "{}", ""]);
+  expect(repo.json("log", "--calls").snapshots[0]).toMatchObject({ kind: "before-call", conversation: "s" });
+});
 
 test("a Node that is too old is named in one line", () => {
   const repo = makeRepo({ a: "1" }).write({

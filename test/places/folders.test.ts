@@ -115,3 +115,62 @@ test.each(Object.keys(WIDE))("in %s, only the files that a call names are copied
   const objects = wide.sh(`git --git-dir '${path}' cat-file --batch-all-objects --batch`);
   expect([kind, objects.includes("mine too"), objects.includes("unrelated")]).toEqual(["named", true, false]);
 });
+
+test("a small folder of one's own that is named like a build's comes back, and a large one is listed", async () => {
+  const own = { "src/build/index.ts": "1", "out/essay.md": "2", a: "3" };
+  const { folder, agent } = plainFolder({ ...own, ...manyFiles(250, (at) => `dist/${at}.js`, String) });
+  await agent.turn("Wipe", "rm -r src out");
+  folder.json("undo");
+  expect(Object.keys(own).filter((path) => !folder.has(path))).toEqual([]);
+  expect(folder.cli("status").stdout).toContain("not covered: dist/");
+});
+
+test("a save by hand holds a folder's files, also below a home folder that has a timeline", async () => {
+  const { home } = plainFolder();
+  await globalAgent(home).turn("Begin");
+  const hand = home.write({ "hand/x": "mine" }).at("hand");
+  expect(hand.cli("--name", "working").stderr).toContain("are saved in");
+  hand.write({ x: null }).json("rollback", "working");
+  expect(hand.read("x")).toBe("mine");
+  for (const command of [["save"], ["run", "--", "true"], ["watch"]])
+    expect(home.cli(...command).stderr).toContain("nothing was saved");
+});
+
+test("in the home folder, changes are listed as they were, and a removed folder is told of", async () => {
+  const { home } = plainFolder();
+  home.write({ "d/gone": "1", edited: "1", "tax/2026": "1", "logs.d/1.txt": "1", "other/x": "" });
+  const agent = globalAgent(home);
+  await agent.turn(
+    "Work",
+    "cd d && rm gone",
+    "echo 2 > edited",
+    { made: "3" },
+    "rm logs.d/*.txt",
+    "rm -r tax",
+  );
+  expect(home.json("show")).toMatchObject({
+    changes: [
+      { path: "d/gone", status: "deleted" },
+      { path: "edited", status: "modified" },
+      { path: "logs.d/1.txt", status: "deleted" },
+      { path: "made", status: "added" },
+    ],
+    ignored: [],
+    unsaved: [],
+  });
+  expect(agent.shown.join()).toContain(`no snapshot covers ${home.path("tax")}`);
+  const { stdout, stderr } = home.at("other").cli("undo");
+  expect([stdout, stderr]).toEqual([
+    expect.stringMatching(/Skipped: made/),
+    expect.stringContaining(`acts on ${home.dir}`),
+  ]);
+  expect([home.read("d/gone"), home.read("logs.d/1.txt")]).toEqual(["1", "1"]);
+});
+
+test("undo reaches the part of a turn from before its git init", async () => {
+  const { folder, agent } = plainFolder({ a: "mine" });
+  await agent.turn("Start over", "echo agent > a", "git init -q", "echo new > b");
+  expect(folder.cli("undo").stderr).toContain("another `git checkpoint undo`");
+  folder.json("undo");
+  expect([folder.read("a"), folder.has("b"), folder.has(".git/HEAD")]).toEqual(["mine", false, true]);
+});

@@ -20,6 +20,9 @@ test.each([
   ["an edit", { [ZSHRC]: "broken\n" }, ZSHRC],
   ["a copy", "cp a ../device/a", "../device/a"],
   ["a redirection", "echo broken > ~/.zshrc", ZSHRC],
+  ["a path with $HOME", 'echo broken > "$HOME/.zshrc"', ZSHRC],
+  ["a path with ${HOME}", "echo broken > ${HOME}/.zshrc", ZSHRC],
+  ["a glob", "rm ../device/*", "../device/a"],
   ["a removal", "rm ~/.zshrc", ZSHRC],
 ])("%s of a file outside the project comes back, and the turn before stays", async (_, step, file) => {
   const { repo, agent } = await afterGoodTurn();
@@ -87,4 +90,12 @@ test("both are told once of a folder that nothing covers", async () => {
     expect(texts.filter((text) => text?.includes("no snapshot covers"))).toEqual([
       expect.stringContaining("photos"),
     ]);
+});
+
+test("a file that is too large is told of, also where the home folder is in the temporary one", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  repo.git("config", "checkpoint.maxFileSize", "10");
+  agent.repo = repo.at(".", { TMPDIR: repo.base });
+  await agent.turn("Clean", "rm ~/.zshrc");
+  expect(agent.shown.join()).toContain(`no snapshot covers ${repo.path(ZSHRC)}`);
 });

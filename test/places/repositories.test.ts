@@ -109,3 +109,25 @@ test("one that a call deleted comes back, with its history and its ignored files
   folder.json("recover", "web");
   expect([folder.files(), web.git("rev-parse", "HEAD")]).toEqual([before, head]);
 });
+
+test("with the setting off, a repository that a call reaches into is still saved", async () => {
+  const { folder, agent, api } = folderOfRepositories();
+  await agent.turn("Earlier", { "api/x": "edited\n" });
+  folder.git("config", "--global", "checkpoint.outsideRepositories", "false");
+  await agent.turn("Remove", "cd api && rm draft");
+  api.json("undo");
+  expect([api.has("draft"), api.read("x")]).toEqual([true, "edited\n"]);
+  expect(folder.cli("status").stdout).toContain("switched off");
+});
+
+test("what the agent pulled in one of them stays, and undo says that HEAD does", async () => {
+  const { folder, agent, api } = folderOfRepositories();
+  folder.sh("git clone -q api ../theirs; cd ../theirs; echo theirs > x; git commit -qam Theirs");
+  await agent.turn("Update", "git -C api pull -q ../../theirs main", { "api/draft": "edited\n" });
+  const { stdout, stderr } = folder.cli("undo", "--head");
+  expect([api.read("x"), api.read("draft")]).toEqual(["theirs\n", "draft of api\n"]);
+  expect([stdout, stderr]).toEqual([
+    expect.stringContaining("Skipped: api/x"),
+    expect.stringContaining("moved HEAD in api"),
+  ]);
+});

@@ -75,11 +75,13 @@ export const status = previewAction({ session: SESSION }, async (preview, input)
   const waiting = await waitingGates(repo, session);
   const outdated = outdatedHooks(repo);
   const backup = backupState(repo, await (await preview.previous())?.ignoredSet());
+
   const lost = lostAt(repo.env, repo.root);
   if (lost && input.conversation === undefined) repo.warn(describeLossToPerson(lost));
   const unsaved = working.details.skipped
     .map(({ path }) => path)
     .filter((path) => !working.details.nested.some((entry) => entry.path === path));
+  const uncovered = [...unsaved, ...backup.uncovered];
   const hooks = await hookStatus(repo);
   const hookFailure = hookFailureFile.read(repo) ?? null;
   const lines = [
@@ -88,11 +90,11 @@ export const status = previewAction({ session: SESSION }, async (preview, input)
       : `Session: none${others.length > 0 ? `; there are ${some(others, 10)}` : ""}`,
     summary.stage && `Stage: ${summary.stage}${summary.path ? ` (${summary.path})` : ""}`,
     facts?.savedAt && `Notes saved: ${describeAge(facts.savedAt)}`,
-    `Timeline: ${ref ? `${ref}, ` : ""}${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
+    `Timeline: ${ref && isRepository(repo) ? `${ref}, ` : ""}${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
     `Changed since ${saved ? "the notes" : tip ? "that snapshot" : "HEAD"}: ${changes.length === 0 ? "nothing" : `${count(changes.length, "file")}: ${some(pathsOf(changes))}`}`,
     isRepository(repo)
       ? `Backup: ${describeBackup(repo, backup, unsaved, hooks.scopes.length > 0)}`
-      : `Place: ${describePlace(repo)}${unsaved.length > 0 ? `; not covered: ${some(unsaved)}` : ""}`,
+      : `Place: ${describePlace(repo)}${uncovered.length > 0 ? `; not covered: ${some(uncovered)}` : ""}`,
     hookFailure &&
       `Hook failure: ${hookFailure.hook}, ${describeAge(hookFailure.time)}: ${hookFailure.message}; ${hookFailure.hint}`,
     outdated.length > 0 &&

@@ -1,5 +1,6 @@
 // What rollback, undo, redo and revert have in common.
 import { usageError } from "../../errors.js";
+import { kindOf } from "../../git/places.js";
 import { worktreePath, type Repo } from "../../git/repo.js";
 import { sessionForLabel } from "../../sessions/current.js";
 import { noteFolderOf, type Session } from "../../sessions/session.js";
@@ -105,6 +106,10 @@ export function changeFiles(
   makePlan: (recorder: Recorder, working: WorkingTree, session: Session | undefined) => Promise<Planned>,
 ): Promise<StepResult> {
   return (input.dryRun ? withPreview : withRecorder)(repo, async (recorder) => {
+    if (kindOf(repo) === "named" && repo.cwd !== repo.root)
+      repo.warn(
+        `this folder has no timeline of its own, so this acts on ${repo.root}, where the paths start`,
+      );
     if (!input.force) await refuseDuringGitOperation(repo);
     const session = await sessionForLabel(repo, input);
     if (session && !input.dryRun) addNoteFolder(repo, noteFolderOf(session));

@@ -27,6 +27,7 @@ import { leftBy } from "../../turns/undo/plan.js";
 import { checkTakeBack } from "../../turns/undo/refusals.js";
 import { undoCommand, UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo/search.js";
 import { action, checked, type Action, type Input } from "../action.js";
+import { formerPlace, inFormerPlace } from "../context.js";
 import { flag, internal, text } from "../fields.js";
 import { deletedByLatestTurn } from "./deleted-worktree.js";
 import {
@@ -195,7 +196,7 @@ async function turnBefore(
   return undefined;
 }
 
-function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
+async function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
   const turn = Boolean(input.turn) || input.agent !== undefined || input.ofConversation !== undefined;
   if (turn && input.outside)
     throw usageError(
@@ -314,7 +315,20 @@ async function folderWithLaterTurn(repo: Repo, input: UndoOptions): Promise<Undo
 /** Takes back the latest step that changed project files. Repeating it walks further back. */
 export const undo: Action<typeof FIELDS, StepResult> = action(FIELDS, async (repo, input) => {
   const there = folderAround(repo) && (await folderWithLaterTurn(repo, input));
-  if (!there) return undoHere(repo, input);
+  if (!there)
+    return undoHere(repo, input).then(
+      (result) => {
+        if (result.step?.kind === "turn" && !result.step.prompt && formerPlace(input))
+          repo.warn(
+            "that turn may have begun before `git init`; another `git checkpoint undo` takes back its earlier part",
+          );
+        return result;
+      },
+      (error: CheckpointError) =>
+        error.code === "nothing-to-undo" && !input.outside
+          ? inFormerPlace(input, error, (env) => undo({ ...input, env, turn: true }))
+          : Promise.reject(error),
+    );
   repo.warn(
     `that turn began in ${there.cwd}, where these paths start; only its changes to this repository are taken back`,
   );
@@ -339,6 +353,8 @@ export const redo = checked(redoHere.fields, (input): Promise<StepResult> =>
     const cwd =
       error.code === "nothing-to-redo" &&
       (await withRepo(input, (repo) => Promise.resolve(folderAround(repo))));
+    if (!cwd && error.code === "nothing-to-redo")
+      return inFormerPlace(input, error, (env) => redoHere({ ...input, env }));
     if (!cwd) throw error;
     return redoHere({ ...input, cwd });
   }),

@@ -10,6 +10,7 @@ import {
 import type { DeletedWorktree } from "../../backup/deleted-worktrees.js";
 import { isIncomplete, type Recovery } from "../../backup/recover.js";
 import { usageError } from "../../errors.js";
+import { isWorktree } from "../../git/places.js";
 import { pathsOf } from "../../os/paths.js";
 import { isBelow } from "../../os/platform.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
@@ -44,16 +45,16 @@ function worktreeLines(worktrees: readonly DeletedWorktree[]): string[] {
 
 async function list(options: Options): Promise<Output> {
   const result = await listBackups(options);
-  const width = widest(result.backups.map(({ folder }) => folder));
-  const text = result.backups.flatMap(({ folder, time, bytes, gone, kind, expires, worktrees }) => {
+  const width = widest(result.backups.map(({ folder, file }) => file ?? folder));
+  const text = result.backups.flatMap(({ folder, file, time, bytes, gone, kind, expires, worktrees }) => {
     const facts = [
       KINDS[kind],
-      gone && "gone",
+      gone && (kind === "folder" && isWorktree(folder) ? "has become one" : "gone"),
       expires && `deleted after ${localDay(Date.parse(expires))}`,
     ].filter(Boolean);
     const loss = facts.length > 0 ? `  ${facts.join("; ")}` : "";
     return [
-      `${padded(folder, width)}  ${describeSize(bytes).padStart(10)}  ${describeAge(time)}${loss}`,
+      `${padded(file ?? folder, width)}  ${describeSize(bytes).padStart(10)}  ${describeAge(time)}${loss}`,
       ...worktreeLines(worktrees),
     ].map(inertLine);
   });
@@ -70,8 +71,8 @@ async function forget(input: RecoverOptions, isConfirmed: boolean): Promise<Outp
     isConfirmed ||
     confirmDeletion(`This deletes the backup's copies of the history and ignored files of ${folder}.`);
   const result = await forgetBackup({ ...input, confirm });
-  const text = result.forgotten.map(({ folder }) =>
-    inertLine(`${input.dryRun ? "Would delete" : "Deleted"} the backup of ${folder}`),
+  const text = result.forgotten.map(({ folder, file }) =>
+    inertLine(`${input.dryRun ? "Would delete" : "Deleted"} the backup of ${file ?? folder}`),
   );
   const isInUse = result.forgotten.some(({ gone }) => !gone);
   return {

@@ -60,6 +60,11 @@ function globalGitFinding(repo: Repo): Finding {
 }
 
 function whyOff(repo: Repo): Finding {
+  if (!isRepository(repo) && repo.config.flag("checkpoint.enabled", true))
+    return warning(
+      "hooks save nothing in this folder, which is not a repository",
+      "that needs `git checkpoint init --global`, and neither checkpoint.outsideRepositories nor checkpoint.backup set to false",
+    );
   return repo.config.flag("checkpoint.enabled", true)
     ? warning(
         "hooks leave this repository alone, because it holds the home folder or has no .git",

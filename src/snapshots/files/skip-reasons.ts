@@ -22,16 +22,18 @@ const EXPLANATIONS = new Map(
     "nested-repository": "a nested repository, whose files are not in this snapshot",
     submodule: "a submodule, whose files are not in this snapshot",
     "repository-gone":
-      "a repository that is gone; `git checkpoint recover <path>` or `git submodule update --init` brings it back, and then this can go on",
+      "a repository that is gone; `git checkpoint recover` with its path brings it back, or for a submodule `git submodule update --init`",
     database:
       "a database or an ignored binary file, which may be in use; naming it, or --ignored, puts it back",
     "database-changing": "a database that kept changing, so that it was not copied then",
     "beyond-backup": "ignored, and beyond the backup's limits on size and number",
     built: "ignored dependencies or build products, which are never saved",
-    "ignored-new": "an ignored file that did not exist before; those are never removed",
+    "ignored-new": "new, and ignored or outside a project; those are never removed",
     "ignored-differs": "an ignored file that differs; naming it, or --ignored, puts it back",
     "ignored-conflict": "an ignored file that someone else has changed too; --ignored puts it back as it was",
     "not-in-backup": "an ignored file of which the backup has no copy",
+    "nested-move":
+      "changed by a pull or a switch in its own repository; naming it, or --force, takes it back",
     "not-named": "in a folder where only the files that a call names are saved",
     excluded: "matched by checkpoint.exclude",
     pruned: "pruned from that snapshot",

@@ -1,5 +1,6 @@
 // Changes as commands list and show them.
 import { Mode } from "../../git/objects.js";
+import { savesOnlyNamed } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import type { TreeChange } from "../../git/trees.js";
 import { ObjectWriter } from "../../git/writer.js";
@@ -106,10 +107,12 @@ export function unshownChanges(changes: readonly Change[]): Omit<ChangedFiles, "
   return { ignored: [...ignored.values()], unsaved: [...unsaved.values()] };
 }
 
-export const listChanges = async (repo: Repo, changes: readonly Change[]): Promise<ChangedFiles> => ({
-  changes: await describeWithRenames(repo, shownChanges(changes)),
-  ...unshownChanges(changes),
-});
+export async function listChanges(repo: Repo, changes: readonly Change[]): Promise<ChangedFiles> {
+  const { ignored, unsaved } = unshownChanges(changes);
+  // Where only named files are saved, they are stored as ignored ones are.
+  if (savesOnlyNamed(repo)) return { changes: ignored, ignored: [], unsaved };
+  return { changes: await describeWithRenames(repo, shownChanges(changes)), ignored, unsaved };
+}
 
 /** One name for each file, such as `old → new` for a renamed one. */
 export const namesOf = ({ changes = [], ignored = [], unsaved = [] }: Partial<ChangedFiles>): string[] => [

@@ -2,6 +2,7 @@
 import type { Stats } from "node:fs";
 import { attempt } from "../../errors.js";
 import { blobId } from "../../git/objects.js";
+import { savesOnlyNamed } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { ObjectWriter } from "../../git/writer.js";
 import { parentOf } from "../../os/paths.js";
@@ -101,7 +102,10 @@ export class IgnoredCopier {
     const passedOver = coverage?.passedOver ?? new Map(unseen(earlier?.passedOver));
 
     const fresh: string[] = [];
-    for (const path of named) if (await isIgnored(path)) fresh.push(path);
+    // Where nothing else is looked at, only this list tells that a file is absent.
+    const isKnownAbsent = (path: string): boolean =>
+      savesOnlyNamed(this.repo) && path !== "" && !disk.peek(path);
+    for (const path of named) if (isKnownAbsent(path) || (await isIgnored(path))) fresh.push(path);
     // A set without this list holds a dependency or a build product only if it was named.
     const found = new Set(
       coverage?.files ??
@@ -155,7 +159,7 @@ export class IgnoredCopier {
       backup: this.backup,
       files,
       passedOver,
-      named: allNamed.filter((path) => files.has(path) || passedOver.has(path)),
+      named: allNamed.filter((path) => files.has(path) || passedOver.has(path) || isKnownAbsent(path)),
     };
   }
 

@@ -1,15 +1,15 @@
 // Chooses the ignored files that the backup covers: what exists nowhere else, and not what a build or an install
 // makes again. docs/backup.md states the rules.
 import { attempt } from "../../errors.js";
-import { savesOnlyNamed } from "../../git/places.js";
+import { isRepository, savesOnlyNamed } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
-import { byPath, coveredBy, nameOf, parentOf, pathsOf } from "../../os/paths.js";
+import { ancestorsOf, byPath, coveredBy, nameOf, parentOf, pathsOf } from "../../os/paths.js";
 import { mayBeSecret } from "../../secrets/names.js";
 import { Disk } from "../capture/disk.js";
 import { ruleLines } from "../files/ignore-rules.js";
 import type { Details } from "../format/details.js";
 import type { Folders } from "./folders.js";
-import { isBuilt, isMadeFolder, isPrecious } from "./names.js";
+import { isBuilt, isMadeFolder, isPrecious, mayBeHandWritten } from "./names.js";
 import type { IgnoredSet } from "./store.js";
 
 export interface Coverage {
@@ -52,10 +52,15 @@ export function chooseCoverage(
     ...[...selfIgnored].map((folder) => `${folder}/`),
     ...entries.filter((path) => !coveredBy(parentOf(path), selfIgnored)),
   ];
+  const disk = new Disk(repo.root);
+  const isOnlyLeftOutByName = (folder: string): boolean =>
+    !isRepository(repo) &&
+    mayBeHandWritten(folder) &&
+    !ancestorsOf(folder).some((above) => disk.isRepository(above));
   for (const entry of tops) {
     const folder = entry.slice(0, -1);
     if (!entry.endsWith("/")) files.add(entry);
-    else if (isMadeFolder(folder)) passedOver.set(folder, "built");
+    else if (isMadeFolder(folder) && !isOnlyLeftOutByName(folder)) passedOver.set(folder, "built");
     else {
       const inside = folders.inside(folder);
       for (const path of inside.files) files.add(path);

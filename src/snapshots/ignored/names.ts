@@ -39,3 +39,8 @@ export const isMadeFolder = (path: string): boolean => isDependencyFolder(path) 
 
 /** A likely secret or database. */
 export const isPrecious = (path: string): boolean => mayBeSecret(path) || isDatabase(mainFileOf(path));
+
+const ALSO_OWN = anyOf("vendor deps generated build dist out target obj coverage log logs tmp temp");
+
+/** People give these names to folders of their own too. Only an ignore rule of theirs says that a tool made one. */
+export const mayBeHandWritten = (path: string): boolean => ALSO_OWN.test(nameOf(path));

@@ -38,7 +38,8 @@ export interface IgnoredSet {
 }
 
 /** Whether the set would list an ignored file at this path, if there had been one. */
-export function looksAt({ passedOver }: IgnoredSet, path: string): boolean {
+export function looksAt({ passedOver, named }: IgnoredSet, path: string): boolean {
+  if (passedOver?.get("") === "not-named") return named?.includes(path) === true;
   return (
     passedOver !== undefined && !isBuilt(path, false) && !passedOver.has("") && !coveredBy(path, passedOver)
   );

@@ -63,10 +63,14 @@ class LineReader {
 
   private argumentsOf(word: Word): Argument[] {
     const parts = (word.parts ?? []).flatMap((part) => (part.type === "DoubleQuoted" ? part.parts : part));
-    const others = parts.filter(({ type }) => !KNOWN_PARTS.has(type));
+    const hasHomeVariable = this.home !== undefined && /^"?\$(HOME\b|\{HOME\})/.test(word.text);
+    const others = parts.filter(({ type }) => !KNOWN_PARTS.has(type)).slice(hasHomeVariable ? 1 : 0);
     const isGlob = parts.some(({ type }) => type === "Glob");
     const isInHome = word.text.startsWith("~");
-    const text = isInHome ? word.value.replace(/^~(?=\/|$)/, () => this.home ?? "~") : word.value;
+    const text =
+      isInHome || hasHomeVariable
+        ? word.value.replace(/^(~(?=\/|$)|\$HOME|\$\{HOME\})/, () => this.home ?? "~")
+        : word.value;
     const isList = others.length === 1 && others[0]!.type === "BraceExpansion" && !/["'\\$`]/.test(word.text);
     const [, start, list, end] = (isList && /^([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)$/.exec(text)) || [];
     if (list !== undefined)

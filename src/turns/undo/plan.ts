@@ -1,8 +1,9 @@
 // Plans taking back a step: its changes to files, and on request what it did to refs and the index.
+import { join } from "node:path";
 import { sameEntry } from "../../git/objects.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { pathsOf } from "../../os/paths.js";
+import { isWithin, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { Disk } from "../../snapshots/capture/disk.js";
 import { mainFileOf } from "../../snapshots/files/databases.js";
@@ -16,12 +17,13 @@ import { withHunks } from "../../snapshots/patch/hunks.js";
 import { inverted, type Patch } from "../../snapshots/patch/patch.js";
 import { isEmpty, refuseDuringGitOperation, type OperationPlan } from "../../snapshots/rollback/operation.js";
 import { groupBy } from "../../text/maps.js";
-import { some } from "../../text/words.js";
+import { shellWord, some } from "../../text/words.js";
 import { isThinned, type Interval } from "../authors.js";
 import { revertCommand } from "../describe.js";
 import type { History } from "../history.js";
 import { describeRefChange, losesCommits, netRefChanges } from "../refs.js";
 import type { Step } from "../steps.js";
+import { nestedMoves } from "./nested-moves.js";
 import { isRestorable, planIndexBack, planRefsBack, type RefReport } from "./refs-back.js";
 
 export interface TakeBackOptions {
@@ -170,7 +172,13 @@ export async function planTakeBack(
     await refuseDuringGitOperation(repo, false);
   const all = takesMoves ? await patchOf(withMoves(step)) : own;
   const away = takesMoves ? new Map<string, string>() : await leftOnBranches(repo, working, all);
-  const patch = all.filter(({ path, branch }) => away.get(path) !== (branch ?? null));
+  const nested = await nestedMoves(
+    history,
+    working.details.nested.length > 0 ? step.intervals.filter(ran) : [],
+  );
+  const isBrought = (path: string): boolean =>
+    nested.brought.has(path) && !options.force && !options.paths?.includes(path);
+  const patch = all.filter(({ path, branch }) => away.get(path) !== (branch ?? null) && !isBrought(path));
 
   const plan = await planWithout(repo, working, patch, options);
   await explainUncertain(history, step, patch, plan);
@@ -179,6 +187,18 @@ export async function planTakeBack(
   );
   if (gone.length > 0 && !isEmpty(plan)) repo.warn(`gone, and not brought back: ${some(gone)}`);
   for (const [path, branch] of away) plan.files.skipped.push({ path, reason: "other-branch", branch });
+  for (const path of new Set(pathsOf(all).filter(isBrought)))
+    plan.files.skipped.push({ path, reason: "nested-move" });
+  for (const [folder, head] of nested.heads)
+    repo.warn(
+      `it moved HEAD in ${folder}, from ${head.slice(0, 8)}. That stays, even with --head; \`git -C ${shellWord(join(repo.root, folder))} reflog\` shows the way back`,
+    );
+  if (
+    options.index &&
+    nested.heads.size === 0 &&
+    patch.some(({ path }) => working.details.nested.some((entry) => isWithin(path, entry.path)))
+  )
+    repo.warn("--index does not reach the staging area of a repository inside this folder");
   if (options.paths ?? options.hunks) return { patch: all, plan };
 
   const changes = netRefChanges(whole);

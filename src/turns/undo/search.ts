@@ -98,6 +98,7 @@ export class UndoSearch {
   private canFinish({ path, reason, branch }: Skipped): boolean {
     const { ignored = false, paths = [], force, uncertain } = this.request;
     if (reason === "uncertain") return Boolean(force || uncertain) || paths.includes(path);
+    if (reason === "nested-move") return Boolean(force) || paths.includes(path);
     if (reason === "other-branch") return branch === this.working.branch;
     if (reason === "repository-gone") return new Disk(this.history.repo.root).isRepository(path);
     if (reason === "database") return ignored || paths.includes(path);

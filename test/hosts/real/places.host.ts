@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { backupsOf, folderOfRepositories } from "../../places/support.js";
+import { runAgent } from "../../support/real-agent/index.js";
 import { makeRepo } from "../../support/sandbox.js";
 import { projectFor, turn } from "./support.js";
 
@@ -36,6 +37,13 @@ test("Codex's MCP server finds the backup under XDG_STATE_HOME", () => {
   const base = makeRepo({ ".gitignore": ".env\n" }).write({ ".env": "KEY=1\n" });
   const repo = base.at(".", { XDG_STATE_HOME: base.path("../state") });
   repo.json("init", "--agent", "codex");
-  turn(repo, "codex", [{ shell: "rm .env" }, { mcp: "undo", input: {} }]);
+  turn(repo, "codex", [{ shell: "rm .env" }]);
+  const args = ['--config=mcp_servers.checkpoint.tools.undo.approval_mode="approve"'];
+  const { output } = runAgent(repo, "codex", {
+    prompt: "Undo that",
+    steps: [{ mcp: "undo", input: {} }],
+    args,
+  });
+  expect(repo.has(".env"), output).toBe(true);
   expect([repo.read(".env"), backupsOf(repo).length]).toEqual(["KEY=1\n", 1]);
 });

@@ -10,7 +10,8 @@ const CONTINUE = {
   codex: ["resume", "--last"],
   gemini: ["--resume", "latest"],
   opencode: ["--continue"],
-  copilot: ["--continue"],
+  // It cannot be told to trust a folder when it continues, so its second turn is a new conversation.
+  copilot: [],
 };
 
 function run(repo: Sandbox, agent: AgentName, script: Script): { output: string; request: string } {

@@ -1,5 +1,5 @@
 // How to install each real agent, point it at a mock model, and spell its tools.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import {
   anthropicStream,
@@ -95,7 +95,12 @@ const codex: Agent = {
       ...CODEX_FEATURES_OFF.map((name) => `features.${name}=false`),
     ];
     // A person would approve the hooks in /hooks. These are our own, in a throwaway home.
-    const trust = ["--trust", "--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"];
+    const trust = [
+      "--trust",
+      "--skip-git-repo-check",
+      "--dangerously-bypass-hook-trust",
+      "--sandbox=danger-full-access",
+    ];
     return { args: [...settings.map((setting) => `--config=${setting}`), "exec", ...trust, prompt], env: {} };
   },
 };
@@ -117,7 +122,9 @@ const gemini: Agent = {
   terminal: { prepare: () => [], dialogs: [], ready: /Type your message/ },
   launch(prompt, url, home) {
     mkdirSync(join(home, ".gemini"), { recursive: true });
-    writeFileSync(join(home, ".gemini/settings.json"), JSON.stringify(GEMINI_SETTINGS));
+    const file = join(home, ".gemini/settings.json");
+    const present = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
+    writeFileSync(file, JSON.stringify({ ...present, ...GEMINI_SETTINGS }));
     return {
       args: ["-p", prompt, "--approval-mode=yolo"],
       env: {

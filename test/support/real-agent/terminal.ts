@@ -38,7 +38,7 @@ export async function inTerminal(
       }
     }
     // The hook at the end of the turn has to run.
-    await sleep(2000);
+    await sleep(5000);
     return { status: isDone() ? 0 : 1, output: [...screens].join("\n").replace(/\n+/g, "\n") };
   } finally {
     tmux("kill-server");
