@@ -8,7 +8,7 @@ import { medians, ms, ratio, type Contender } from "./measure.js";
 import { ENV, HOME, sh, TOOL } from "./setup.js";
 
 const REPOSITORIES = 30;
-const FILES_IN_EACH = 300;
+const FILES_IN_EACH = Number(process.env.BENCH_FILES ?? 3000);
 const FILES_IN_FOLDER = 10_000;
 
 const BASE = join(HOME, "places");

@@ -94,7 +94,7 @@ test.skipIf(!powershell)("the shared command line works in PowerShell", () => {
     },
   );
   expect([status, stdout.trim(), stderr]).toEqual([0, "{}", ""]);
-  expect(repo.json("log", "--calls").snapshots[0]).toMatchObject({ kind: "before-call", conversation: "s" });
+  expect([repo.json("log", "--calls").snapshots[0].conversation, repo.tree()]).toEqual(["s", ["a", "draft"]]);
 });
 
 test("a Node that is too old is named in one line", () => {

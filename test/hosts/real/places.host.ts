@@ -38,7 +38,7 @@ test("Codex's MCP server finds the backup under XDG_STATE_HOME", () => {
   const repo = base.at(".", { XDG_STATE_HOME: base.path("../state") });
   repo.json("init", "--agent", "codex");
   turn(repo, "codex", [{ shell: "rm .env" }]);
-  const args = ['--config=mcp_servers.checkpoint.tools.undo.approval_mode="approve"'];
+  const args = ['--config=mcp_servers.checkpoint.tools.undo.approval_mode="approve"', "resume", "--last"];
   const { output } = runAgent(repo, "codex", {
     prompt: "Undo that",
     steps: [{ mcp: "undo", input: {} }],

@@ -56,7 +56,7 @@ test.each(["claude", "codex", "gemini", "opencode"] as const)("%s is forked at i
   const { repo } = twoTurns(agent);
   const { request } = run(repo, agent, { prompt: "Go on", steps: [], resume: [] });
   expect(request).toMatch(/40321.*Use Redis.*Go on/s);
-  const turns = entries(repo).filter(({ kind }) => kind === "turn");
+  const turns = entries(repo).filter(({ kind }) => kind === "prompt");
   expect(new Set(turns.map(({ conversation }) => conversation)).size).toBe(2);
 });
 

@@ -37,8 +37,6 @@ export async function inTerminal(
         isTyped = true;
       }
     }
-    // The hook at the end of the turn has to run.
-    await sleep(5000);
     return { status: isDone() ? 0 : 1, output: [...screens].join("\n").replace(/\n+/g, "\n") };
   } finally {
     tmux("kill-server");
