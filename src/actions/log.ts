@@ -1,5 +1,5 @@
 import { usageError } from "../errors.js";
-import { folderAround, surroundingsOf } from "../git/places.js";
+import { surroundingsOf } from "../git/places.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { compareText } from "../os/paths.js";
 import { resolveSession } from "../sessions/catalog.js";
@@ -16,6 +16,7 @@ import { plainLine, turnFields, TurnFolder, type TurnFields } from "../turns/lis
 import { checked, previewAction, type Input } from "./action.js";
 import { formerPlace, lossAt } from "./context.js";
 import { amount, flag, internal, PATCH_STYLE, PATHS, text } from "./fields.js";
+import { neighboursOf } from "./take-back/neighbours.js";
 
 const FIELDS = {
   count: amount("List at most this many", { short: "n", value: "count" }),
@@ -123,10 +124,9 @@ const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<{ snaps
   }
   const loss = timelines.some(({ tip }) => tip) ? undefined : lossAt(input);
   if (loss) repo.warn(loss);
-  const outer = timelines.some(({ tip }) => tip?.kind === "nested") && folderAround(repo);
-  if (outer)
+  for (const root of await neighboursOf(repo))
     repo.warn(
-      `an agent that was started in ${outer} has its turns there: \`git checkpoint -C ${shellWord(outer)} log\``,
+      `an agent that was started in ${root} has its turns there: \`git checkpoint -C ${shellWord(root)} log\``,
     );
   return { snapshots: snapshots.slice(0, count) };
 });

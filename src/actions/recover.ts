@@ -26,6 +26,8 @@ export interface BackupEntry {
   gone: boolean;
   /** `repository`, or the kind of a place without one. */
   kind: PlaceKind;
+  /** It was made with that of the folder around it. */
+  nested: boolean;
   /** For the kind `file`: its path. */
   file?: string | undefined;
   /** When it will be deleted, if its project is gone or it holds one file. */
@@ -61,6 +63,7 @@ async function describeBackup(backup: Backup, options: Options): Promise<BackupE
     bytes: bytesOfBackup(backup),
     gone,
     kind: kindOf({ gitDir: backup.path }),
+    nested: backup.project.outer !== undefined,
     file: backup.project.file,
     expires: expiryOf(backup) !== Infinity ? new Date(expiryOf(backup)).toISOString() : null,
     worktrees,

@@ -64,8 +64,12 @@ export function failureOf(command: string, stderr: string): CheckpointError {
       "have git fetch the files first, for example with `git diff --stat <commit>`",
       error,
     );
-  // Git does not say why it could not make a folder for a ref, or write a reftable.
-  if (/unable to create directory for (?!.*: )|reftable: .*I\/O error/.test(stderr))
+  // Git does not say why it could not make a folder for a ref, or write a reftable, its settings or a stash entry.
+  if (
+    /unable to create directory for (?!.*: )|reftable: .*I\/O error|failed to write new configuration file|Cannot update refs\/stash/.test(
+      stderr,
+    )
+  )
     return new CheckpointError(
       "read-only",
       `cannot write here, it is read-only or the disk is full: ${error.message}`,

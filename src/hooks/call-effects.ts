@@ -7,7 +7,8 @@ import type { Repo } from "../git/repo.js";
 import type { ToolCall } from "../hosts/host.js";
 import { namesIn } from "../os/files.js";
 import { pathsOf } from "../os/paths.js";
-import { homeFolder, type Environment } from "../os/platform.js";
+import { homeFolder, relativePath, type Environment } from "../os/platform.js";
+import { isInside } from "../setup/paths.js";
 import { matcherFor } from "../snapshots/capture/settings.js";
 import type { Name } from "../snapshots/format/activity.js";
 import type { CallEffects } from "../snapshots/open-calls.js";
@@ -81,7 +82,12 @@ export async function effectsByPlace(
     for (const root of await rootsAt(place)) {
       reached.add(root);
       // A file that is only an argument, such as a script to read, is no reason to start saving its repository.
-      if (attempt(() => statSync(place).isDirectory())) entered.add(root);
+      if (!attempt(() => statSync(place).isDirectory())) continue;
+      entered.add(root);
+      // As in `find ~/notes -delete`, it may remove what is in a folder without naming it.
+      const isByName = root === "" || (root === home.root && place !== root && savesOnlyNamed(home));
+      if (traits.removes && isByName && !spelt.some(({ path }) => isInside(place, path)))
+        located.push({ root, name: { path: root ? relativePath(root, place) : place } });
     }
   return {
     at: (root) => ({

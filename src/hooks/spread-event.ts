@@ -3,15 +3,15 @@
 import { basename, join } from "node:path";
 import { createPlace } from "../backup/new-place.js";
 import { describeLoss, lostAt } from "../backup/record.js";
-import { CheckpointError, explain } from "../errors.js";
+import { attempt, CheckpointError, explain } from "../errors.js";
 import { isWorktree, savesOnlyNamed, surroundingsOf, type Location } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
-import { statIfPresent } from "../os/files.js";
+import { signatureOf, statIfPresent } from "../os/files.js";
 import { pathsOf } from "../os/paths.js";
 import type { Elsewhere, Name } from "../snapshots/format/activity.js";
 import { turnOfCall } from "../snapshots/format/ids.js";
 import { backupFile } from "../snapshots/ignored/backup-folder.js";
-import { OpenCalls, type OpenCall } from "../snapshots/open-calls.js";
+import { OpenCalls, type OpenCall, type OtherPlace } from "../snapshots/open-calls.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { inertLine, some } from "../text/words.js";
 import { conversationFile, type Conversation } from "../turns/conversation.js";
@@ -26,6 +26,12 @@ export interface Spread extends Notices {
   /** Why a call goes ahead unsaved somewhere. */
   problems: CheckpointError[];
 }
+
+/** This many of the paths that nothing saves are remembered for a call, so that `undo` can name them. */
+const MOST_UNSAVED = 20;
+
+const signatureAt = (path: string): string => signatureOf(attempt(() => statIfPresent(path)));
+const isSaved = ({ unsaved }: OtherPlace): boolean => unsaved === undefined;
 
 const notCovered = (paths: readonly string[]): CheckpointError =>
   new CheckpointError(
@@ -93,7 +99,7 @@ class Spreader {
   ): Promise<void> {
     const { home } = this;
     const partOf = turnOfCall(call.id);
-    for (const other of otherPlaces) {
+    for (const other of otherPlaces.filter(isSaved)) {
       const { root, gitDir } = locationOf(home, other, partOf);
       const { file, paths } = other;
       try {
@@ -114,8 +120,10 @@ class Spreader {
     earlier: readonly Elsewhere[] | undefined,
   ): Promise<Elsewhere[]> {
     const partOf = turnOfCall(call.id);
-    const found: Elsewhere[] = [];
-    for (const other of otherPlaces) {
+    const found: Elsewhere[] = otherPlaces
+      .filter((other) => !isSaved(other) && other.unsaved !== signatureAt(other.root))
+      .map(({ root }) => ({ root, paths: [], isUnsaved: true }));
+    for (const other of otherPlaces.filter(isSaved)) {
       const place = locationOf(this.home, other, partOf);
       const effects = other.paths ? undefined : { canWrite: true, names: [] };
       const isThere = place.gitDir ? statIfPresent(place.root) : isWorktree(place.root);
@@ -125,7 +133,7 @@ class Spreader {
           reader.push(`git checkpoint: ${inertLine(describeLoss(lost))}.`);
       const paths =
         isThere && (await this.deliver(place, { subject: undefined, paths: other.paths, effects, partOf }));
-      if (paths) found.push({ ...place, paths, isOwn: other.isOwn });
+      if (paths || lost) found.push({ ...place, paths: paths || [], isOwn: other.isOwn });
       else dropIfUnchanged(place, earlier);
     }
     return found;
@@ -137,7 +145,7 @@ class Spreader {
       kind: "turn",
       facts: { ...this.event.facts, prompt: undefined, call: undefined },
     };
-    for (const other of turn ? otherPlaces : []) {
+    for (const other of turn ? otherPlaces.filter(isSaved) : []) {
       const place = locationOf(this.home, other, turn!.id);
       if (place.gitDir ? !statIfPresent(place.gitDir) : !isWorktree(place.root)) continue;
       await this.deliver(
@@ -175,12 +183,14 @@ class Spreader {
         removes: event.effects?.removes === true,
         made: earlier?.madeOutside ?? [],
       });
-      Object.assign(delivery, { otherPlaces: places, made });
+
       for (const name of savesOnlyNamed(home) ? (acts.get(home.root) ?? []) : []) {
         const path = join(home.root, name.path);
         if (!acts.has(path) && isBeyondCopying(home, { ...name, path }, event.effects?.removes === true))
           unsaved.push(path);
       }
+      const watched = unsaved.slice(0, MOST_UNSAVED).map((root) => ({ root, unsaved: signatureAt(root) }));
+      Object.assign(delivery, { otherPlaces: [...places, ...watched], made });
       if (unsaved.length > 0) this.result.problems.push(notCovered(unsaved));
     } else if (kind === "after-call" && facts.call && earlier?.otherPlaces) {
       const key = storedKey(facts.call.key);

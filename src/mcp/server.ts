@@ -9,7 +9,7 @@ import { withRepo } from "../git/repo.js";
 import { serveHooks } from "../hooks/serve.js";
 import { orStrayError } from "../stray-errors.js";
 import { validate } from "../text/validate.js";
-import { type Options } from "../turns/conversation.js";
+import type { Options } from "../turns/conversation.js";
 import { callerOfTool, type ToolCaller } from "./caller.js";
 import { withinLimit } from "./limit.js";
 import type { Tool } from "./tool.js";

@@ -22,6 +22,8 @@ export interface OtherPlace extends Location {
   /** Set for a single file, whose place is made for the turn. */
   file?: string | undefined;
   isOwn?: boolean | undefined;
+  /** Set if nothing saves `root`: its signature before the call. */
+  unsaved?: string | undefined;
 }
 
 export const otherPlaceSchema = (): v.GenericSchema<OtherPlace> =>
@@ -31,6 +33,7 @@ export const otherPlaceSchema = (): v.GenericSchema<OtherPlace> =>
     paths: v.optional(textList()),
     file: v.optional(v.string()),
     isOwn: v.optional(v.boolean()),
+    unsaved: v.optional(v.string()),
   });
 
 export const openCallsFile = sideFile({

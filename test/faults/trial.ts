@@ -28,7 +28,9 @@ export async function makeTrial(name) {
   const kept = Object.entries(snapshotsIn(repo)).filter(([id]) => !mayDrop.includes(id));
   outside.sh(`cp -a '${repo.dir}' start`);
 
-  async function checkAfter({ status, stdout }, fault) {
+  async function checkAfter({ status, stdout, stderr = "" }, fault) {
+    const advice = /^warning: .*`(git [^`]+)` sets it$/m.exec(stderr)?.[1];
+    if (advice) repo.sh(advice);
     const answer = status === 0 ? JSON.parse(stdout) : undefined;
     await recover(answer, chance(name, fault, "go back") < 0.5, fault);
     repo.warnings.length = 0;

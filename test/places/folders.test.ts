@@ -174,3 +174,14 @@ test("undo reaches the part of a turn from before its git init", async () => {
   folder.json("undo");
   expect([folder.read("a"), folder.has("b"), folder.has(".git/HEAD")]).toEqual(["mine", false, true]);
 });
+
+test("the hint after a purge deletes the content", async () => {
+  const { folder } = plainFolder({ a: "1", "keys.json": "heron" });
+  folder.json("save");
+  folder.write({ "keys.json": null }).json("save");
+  const { stdout, stderr } = folder.cli("prune", "--path", "keys.json");
+  folder.sh(/`(git \S+ gc --prune=now)`/.exec(stdout + stderr)[1]);
+  expect(
+    folder.sh(`git --git-dir '${backupsOf(folder)[0].path}' cat-file --batch-all-objects --batch`),
+  ).not.toContain("heron");
+});

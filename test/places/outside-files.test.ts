@@ -99,3 +99,21 @@ test("a file that is too large is told of, also where the home folder is in the 
   await agent.turn("Clean", "rm ~/.zshrc");
   expect(agent.shown.join()).toContain(`no snapshot covers ${repo.path(ZSHRC)}`);
 });
+
+test.each(["rm -r ~/photos", "find ~/photos -name '*.jpg' -delete", "find ~/photos -type f | xargs rm"])(
+  "after `%s`, undo says what was never saved, and leaves the turn before",
+  async (command) => {
+    const { repo, agent } = await afterGoodTurn();
+    repo.write({ "../home/photos/one.jpg": "1" });
+    await agent.turn("Clean", command);
+    expect(agent.shown.join()).toContain("no snapshot covers");
+    const { message, hint } = repo.failure("undo");
+    expect([message, hint, repo.read("a")]).toEqual([
+      expect.stringMatching(/photos.*never saved/),
+      expect.stringContaining("--skip"),
+      "2",
+    ]);
+    expect(repo.json("undo", "--skip").restored).toEqual(["a"]);
+    expect(repo.failure("undo", "--turn").code).toBe("nothing-to-undo");
+  },
+);

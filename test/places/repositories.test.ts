@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { log } from "../../src/index.js";
-import { byHand } from "../support/agent.js";
+import { byHand, follow } from "../support/agent.js";
 import { turnView } from "../support/internals.js";
+import { sleep } from "../support/sandbox.js";
 import { folderOfRepositories, globalAgent } from "./support.js";
 
 const WORK = [{ "api/x": "edited\n" }, "git -C web clean -fdq", "echo done > todo.md"];
@@ -130,4 +131,46 @@ test("what the agent pulled in one of them stays, and undo says that HEAD does",
     expect.stringContaining("Skipped: api/x"),
     expect.stringContaining("moved HEAD in api"),
   ]);
+});
+
+describe("with agents that were started above and inside", () => {
+  async function mixed() {
+    const made = folderOfRepositories();
+    await made.agent.turn("Above", "echo above >> api/x");
+    byHand(made.api, { mine: "by hand" });
+    // Turns on two timelines are ordered by their seconds.
+    await sleep(1100);
+    await globalAgent(made.api, "B").turn("Inside", "echo inside >> x");
+    return made;
+  }
+
+  test.each(["folder", "api"])("undo and redo in %s go by time, and keep a person's file", async (side) => {
+    const made = await mixed();
+    const [here, { api }] = [made[side], made];
+    expect(here.cli("log").stderr).toContain("has its turns there");
+    expect([here.json("undo").step.prompt, api.read("x")]).toEqual(["Inside", "api\nabove\n"]);
+    expect([here.json("undo").step.prompt, api.read("x"), api.has("mine")]).toEqual(["Above", "api\n", true]);
+    here.json("redo");
+    here.json("redo");
+    expect(api.read("x")).toBe("api\nabove\ninside\n");
+  });
+
+  test("--outside does not take the other timeline's turn for edits by hand", async () => {
+    const { folder, api } = await mixed();
+    follow(folder, folder.failure("undo", "--outside").hint);
+    expect(api.read("x")).toBe("api\nabove\n");
+  });
+});
+
+test("a person's later commit is not reported as the turn's", async () => {
+  const { folder, agent, api } = folderOfRepositories();
+  await agent.turn("Edit", { "todo.md": "1" });
+  api.commit({ x: "by hand" });
+  expect(folder.cli("undo")).toMatchObject({ status: 0, stderr: expect.not.stringContaining("HEAD") });
+});
+
+test("undo names a sibling repository that the turn deleted", async () => {
+  const { web, api } = folderOfRepositories();
+  await globalAgent(web).turn("Remove", { x: "edited" }, "rm -rf ../api");
+  expect(web.json("undo").skipped).toEqual([{ path: api.dir, reason: "repository-gone" }]);
 });

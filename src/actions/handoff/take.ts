@@ -169,7 +169,9 @@ export const take = repositoryAction(FIELDS, async (repo, input): Promise<TakeRe
   );
   if (remote !== undefined && fetched)
     await setUpstream(repo, handoff.branch, remote, fetched.oid).catch((error: unknown) =>
-      repo.warn(`the branch's upstream was not set: ${messageOf(error)}`),
+      repo.warn(
+        `the branch's upstream was not set: ${messageOf(error)}; \`git fetch ${shellWord(remote)} && git branch -u ${shellWord(`${remote}/${handoff.branch}`)} ${shellWord(handoff.branch)}\` sets it`,
+      ),
     );
   return result;
 });

@@ -13,7 +13,7 @@ import { isDatabase } from "../../snapshots/files/databases.js";
 import { diffViews } from "../../snapshots/files/diff.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { View, viewOf } from "../../snapshots/files/view.js";
-import { filesElsewhere, type Elsewhere } from "../../snapshots/format/activity.js";
+import type { Elsewhere } from "../../snapshots/format/activity.js";
 import type { SnapshotId } from "../../snapshots/format/ids.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { filesOf } from "../../snapshots/rollback/operation.js";
@@ -38,18 +38,33 @@ export interface Part {
 
 type PartPlanner = (recorder: Recorder, working: WorkingTree) => Promise<Planned>;
 
-/** Nothing if the place is gone, as when a file's copy has expired. */
+/** Why nothing can be put back in a place, if so. */
+function reasonToLeave({ root, gitDir, isUnsaved }: Elsewhere): string | undefined {
+  if (isUnsaved) return "not-covered";
+  if (!gitDir) return isWorktree(root) ? undefined : "repository-gone";
+  return statIfPresent(gitDir) && statIfPresent(root) ? undefined : "copy-gone";
+}
+
 async function planPart(
   home: Repo,
   place: Elsewhere,
   force: boolean | undefined,
   plan: PartPlanner,
-): Promise<Part | undefined> {
-  if (!(place.gitDir ? statIfPresent(place.gitDir) && statIfPresent(place.root) : isWorktree(place.root))) {
-    home.warn(
-      `what it changed in ${some(filesElsewhere([{ ...place, isOwn: false }]))} is no longer saved, or that folder is gone`,
-    );
-    return undefined;
+): Promise<Part> {
+  const reason = reasonToLeave(place);
+  if (reason) {
+    const skipped = (reason === "copy-gone" ? place.paths : [""]).map((path) => ({ path, reason }));
+    const planned = {
+      target: "",
+      safety: null,
+      restored: [],
+      removed: [],
+      skipped,
+      restaged: [],
+      head: null,
+      unignored: [],
+    };
+    return { place, planned, apply: () => Promise.resolve(planned) };
   }
   const run = (dryRun: boolean): Promise<StepResult> =>
     inRepo({ ...surroundingsOf(place, home.env), onProgress: home.progress }, (repo) =>
@@ -234,7 +249,14 @@ export function partsLeftAlone(
       file.reason === "ignored-new" ? [] : { ...file, path: join(place.root, file.path) },
     ),
   );
-  const hint = `\`git checkpoint ${again} --force --ignored\` saves what is there and puts back what was${again.startsWith("undo") ? `; \`git checkpoint ${again} --skip\` goes on to the step before` : ""}`;
+  const hint = [
+    skipped.some(({ reason }) => !["not-covered", "repository-gone", "copy-gone"].includes(reason))
+      ? `\`git checkpoint ${again} --force --ignored\` saves what is there and puts back what was`
+      : "see `git checkpoint recover --list` for what is saved",
+    again.startsWith("undo") ? `\`git checkpoint ${again} --skip\` goes on to the step before` : [],
+  ]
+    .flat()
+    .join("; ");
   return skipped.length === 0
     ? undefined
     : new CheckpointError(

@@ -1,6 +1,4 @@
-import { resolve } from "node:path";
 import { CheckpointError, usageError } from "../../errors.js";
-import { folderAround } from "../../git/places.js";
 import { withRepo, type Repo } from "../../git/repo.js";
 import { planReturnTo } from "../../handoff/before-take.js";
 import { pathsOf } from "../../os/paths.js";
@@ -17,19 +15,19 @@ import {
   planReversal,
   type PastOperation,
 } from "../../snapshots/rollback/reversal.js";
-import { findTimeline, walkBack } from "../../snapshots/timeline/timeline.js";
 import { shellWord, some } from "../../text/words.js";
 import type { Interval } from "../../turns/authors.js";
-import { describeStepInfo, snapshotInfo, turnInfo, type StepInfo } from "../../turns/describe.js";
+import { describeStepInfo, snapshotInfo, type StepInfo } from "../../turns/describe.js";
 import { History, type Turn } from "../../turns/history.js";
 import { describeRefChange } from "../../turns/refs.js";
 import { leftBy } from "../../turns/undo/plan.js";
 import { checkTakeBack } from "../../turns/undo/refusals.js";
 import { undoCommand, UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo/search.js";
-import { action, checked, type Action, type Input } from "../action.js";
+import { action, checked, type Input } from "../action.js";
 import { formerPlace, inFormerPlace } from "../context.js";
 import { flag, internal, text } from "../fields.js";
 import { deletedByLatestTurn } from "./deleted-worktree.js";
+import { neighboursOf, requestElsewhere } from "./neighbours.js";
 import {
   changesFiles,
   partsLeftAlone,
@@ -212,15 +210,18 @@ async function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
       (error: unknown) => (input.skip ? [] : Promise.reject(error)),
     );
     parts.set(step, found);
-    if (found.some(changesFiles)) return true;
-    const refusal =
-      step.intervals.length === 0 &&
-      !input.skip &&
-      partsLeftAlone(found, describeStepInfo(await turnInfo(real, step)), undoCommand(request));
-    if (refusal) throw refusal;
-    return false;
+    return found.some(changesFiles);
   }
-  const request: UndoRequest = { ...input, ...options, turn, outside: input.outside, isPendingElsewhere };
+  const refusalElsewhere = (step: Turn, what: string): CheckpointError | undefined =>
+    partsLeftAlone(parts.get(step) ?? [], what, undoCommand(request));
+  const request: UndoRequest = {
+    ...input,
+    ...options,
+    turn,
+    outside: input.outside,
+    isPendingElsewhere,
+    refusalElsewhere,
+  };
   return changeFiles(real, input, async (recorder, working) => {
     const { repo, calls } = recorder;
     const timeline = await recorder.timeline();
@@ -293,46 +294,26 @@ async function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
   });
 }
 
-/**
- * An agent that was started in a folder of repositories has its turns there. Resolves to that folder, if its latest turn
- * in this repository is later than anything that this one has recorded itself.
- */
-async function folderWithLaterTurn(repo: Repo, input: UndoOptions): Promise<UndoOptions | undefined> {
-  const cwd = input.outside ? undefined : folderAround(repo);
-  const { tip } = await findTimeline(repo);
-  if (cwd === undefined || tip?.kind !== "nested") return undefined;
-  const there = { ...input, cwd, paths: input.paths?.map((path) => resolve(repo.cwd, path)) ?? [repo.root] };
-  // A refusal there is about a turn too, unless there is none.
-  const step = await undo({ ...there, turn: true, dryRun: true, onWarning: undefined }).then(
-    (result) => result.step,
-    (error: CheckpointError) => (["nothing-to-undo", "usage"].includes(error.code) ? undefined : tip),
-  );
-  for await (const own of walkBack(repo, tip))
-    if (own.kind !== "nested") return step && step.time >= own.time ? { ...there, turn: true } : undefined;
-  return step && { ...there, turn: true };
-}
+const undoInPlace = action(FIELDS, undoHere);
 
 /** Takes back the latest step that changed project files. Repeating it walks further back. */
-export const undo: Action<typeof FIELDS, StepResult> = action(FIELDS, async (repo, input) => {
-  const there = folderAround(repo) && (await folderWithLaterTurn(repo, input));
-  if (!there)
-    return undoHere(repo, input).then(
-      (result) => {
-        if (result.step?.kind === "turn" && !result.step.prompt && formerPlace(input))
-          repo.warn(
-            "that turn may have begun before `git init`; another `git checkpoint undo` takes back its earlier part",
-          );
-        return result;
-      },
-      (error: CheckpointError) =>
-        error.code === "nothing-to-undo" && !input.outside
-          ? inFormerPlace(input, error, (env) => undo({ ...input, env, turn: true }))
-          : Promise.reject(error),
-    );
-  repo.warn(
-    `that turn began in ${there.cwd}, where these paths start; only its changes to this repository are taken back`,
+export const undo = action(FIELDS, async (repo, input): Promise<StepResult> => {
+  const there = input.latest ? undefined : await requestElsewhere(repo, input, undoInPlace);
+  if (there) {
+    const limit = there.paths && !input.paths ? "; only its changes to this repository are taken back" : "";
+    repo.warn(`that turn began in ${there.cwd}, where these paths start${limit}`);
+    return undoInPlace(there);
+  }
+  const result = await undoHere(repo, input).catch((error: CheckpointError) =>
+    error.code === "nothing-to-undo" && !input.outside
+      ? inFormerPlace(input, error, (env) => undoInPlace({ ...input, env, turn: true }))
+      : Promise.reject(error),
   );
-  return undo(there);
+  if (result.step?.kind === "turn" && !result.step.prompt && formerPlace(input))
+    repo.warn(
+      "that turn may have begun before `git init`; another `git checkpoint undo` takes back its earlier part",
+    );
+  return result;
 });
 
 const redoHere = action({ ...STEP_FIELDS, force: FORCE }, (real, input): Promise<StepResult> =>
@@ -347,15 +328,18 @@ const redoHere = action({ ...STEP_FIELDS, force: FORCE }, (real, input): Promise
   }),
 );
 
-/** Reverses the latest undo, unless project files have changed since. In a folder of repositories, that may be the folder's. */
+/** Reverses the latest undo, unless project files have changed since. That undo may have acted on a neighbour's timeline. */
 export const redo = checked(redoHere.fields, (input): Promise<StepResult> =>
   redoHere(input).catch(async (error: CheckpointError) => {
-    const cwd =
-      error.code === "nothing-to-redo" &&
-      (await withRepo(input, (repo) => Promise.resolve(folderAround(repo))));
-    if (!cwd && error.code === "nothing-to-redo")
-      return inFormerPlace(input, error, (env) => redoHere({ ...input, env }));
-    if (!cwd) throw error;
-    return redoHere({ ...input, cwd });
+    if (error.code !== "nothing-to-redo") throw error;
+    for (const cwd of await withRepo(input, neighboursOf)) {
+      const result = await redoHere({ ...input, cwd }).catch((there: CheckpointError) =>
+        there.code === error.code ? undefined : Promise.reject(there),
+      );
+      if (!result) continue;
+      input.onWarning?.(`that undo was made in ${cwd}, where these paths start`);
+      return result;
+    }
+    return inFormerPlace(input, error, (env) => redoHere({ ...input, env }));
   }),
 );

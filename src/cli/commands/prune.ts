@@ -1,15 +1,22 @@
+import { resolve } from "node:path";
 import type { Input } from "../../actions/action.js";
 import { flag } from "../../actions/fields.js";
 import { prune } from "../../actions/prune.js";
 import { upkeep } from "../../actions/upkeep.js";
 import { usageError } from "../../errors.js";
+import { findPlace } from "../../git/places.js";
+import { realPath } from "../../os/files.js";
 import type { PruneResult } from "../../sessions/prune.js";
 import type { RemainingCopy } from "../../snapshots/prune/remaining-copies.js";
 import { count, inertLine, shellWord, some } from "../../text/words.js";
+import type { Options } from "../../turns/conversation.js";
 import { command, type Output } from "../command.js";
 
-const DROP_NOW =
-  "git deletes the content at a `git gc` two weeks from now; to delete it at once, run `git gc --prune=now` while nothing else writes here, and then `git checkpoint prune` for the backup";
+function howToDropNow({ cwd = ".", env = process.env }: Options): string {
+  const { gitDir } = findPlace(realPath(resolve(cwd)), env) ?? {};
+  const gc = `git ${gitDir ? `--git-dir=${shellWord(gitDir)} ` : ""}gc --prune=now`;
+  return `git deletes the content at a \`git gc\` two weeks from now; to delete it at once, run \`${gc}\` while nothing else writes here, and then \`git checkpoint prune\` for the backup`;
+}
 
 const PLACES: Record<RemainingCopy["kind"], (name: string) => string> = {
   latest: (name) => `${name}, in its latest version, which stays; check that this one is clean`,
@@ -83,7 +90,7 @@ export default command({
         ...((path === null && !input.prompts) || removed > 0 ? [describeCounts(result)] : []),
         ...(path === null ? [] : describePath(result)),
       ],
-      hint: !dryRun && removed + stripped > 0 ? DROP_NOW : undefined,
+      hint: !dryRun && removed + stripped > 0 ? howToDropNow(input) : undefined,
       isAnswer: dryRun,
     };
   },

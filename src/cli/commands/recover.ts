@@ -46,18 +46,21 @@ function worktreeLines(worktrees: readonly DeletedWorktree[]): string[] {
 async function list(options: Options): Promise<Output> {
   const result = await listBackups(options);
   const width = widest(result.backups.map(({ folder, file }) => file ?? folder));
-  const text = result.backups.flatMap(({ folder, file, time, bytes, gone, kind, expires, worktrees }) => {
-    const facts = [
-      KINDS[kind],
-      gone && (kind === "folder" && isWorktree(folder) ? "has become one" : "gone"),
-      expires && `deleted after ${localDay(Date.parse(expires))}`,
-    ].filter(Boolean);
-    const loss = facts.length > 0 ? `  ${facts.join("; ")}` : "";
-    return [
-      `${padded(file ?? folder, width)}  ${describeSize(bytes).padStart(10)}  ${describeAge(time)}${loss}`,
-      ...worktreeLines(worktrees),
-    ].map(inertLine);
-  });
+  const text = result.backups.flatMap(
+    ({ folder, file, time, bytes, gone, kind, nested, expires, worktrees }) => {
+      const facts = [
+        KINDS[kind],
+        nested && "made with the folder around it",
+        gone && (kind === "folder" && isWorktree(folder) ? "has become one" : "gone"),
+        expires && `deleted after ${localDay(Date.parse(expires))}`,
+      ].filter(Boolean);
+      const loss = facts.length > 0 ? `  ${facts.join("; ")}` : "";
+      return [
+        `${padded(file ?? folder, width)}  ${describeSize(bytes).padStart(10)}  ${describeAge(time)}${loss}`,
+        ...worktreeLines(worktrees),
+      ].map(inertLine);
+    },
+  );
   return {
     json: result,
     text,

@@ -22,7 +22,7 @@ const EXPLANATIONS = new Map(
     "nested-repository": "a nested repository, whose files are not in this snapshot",
     submodule: "a submodule, whose files are not in this snapshot",
     "repository-gone":
-      "a repository that is gone; `git checkpoint recover` with its path brings it back, or for a submodule `git submodule update --init`",
+      "a repository that is gone; if it was moved, move it back; else `git checkpoint recover` with its path brings it back, or for a submodule `git submodule update --init`",
     database:
       "a database or an ignored binary file, which may be in use; naming it, or --ignored, puts it back",
     "database-changing": "a database that kept changing, so that it was not copied then",
@@ -34,6 +34,8 @@ const EXPLANATIONS = new Map(
     "not-in-backup": "an ignored file of which the backup has no copy",
     "nested-move":
       "changed by a pull or a switch in its own repository; naming it, or --force, takes it back",
+    "not-covered": "outside the project and never saved, so it cannot be brought back",
+    "copy-gone": "its copy has expired, or its folder is gone",
     "not-named": "in a folder where only the files that a call names are saved",
     excluded: "matched by checkpoint.exclude",
     pruned: "pruned from that snapshot",

@@ -90,6 +90,8 @@ export interface Elsewhere extends Location {
   paths: string[];
   /** It is the agent's own plan, memory or settings, or an editor's state. */
   isOwn?: boolean | undefined;
+  /** Nothing saved it. `root` is then the file or folder itself. */
+  isUnsaved?: boolean | undefined;
 }
 
 /** What any snapshot can record, whoever takes it. */
@@ -116,7 +118,15 @@ export interface Activity {
 }
 
 export const elsewhereSchema = (): v.GenericSchema<Elsewhere[]> =>
-  v.array(v.object({ root: v.string(), gitDir: v.optional(v.string()), paths: textList(), isOwn: flag() }));
+  v.array(
+    v.object({
+      root: v.string(),
+      gitDir: v.optional(v.string()),
+      paths: textList(),
+      isOwn: flag(),
+      isUnsaved: flag(),
+    }),
+  );
 
 /** Their files, by absolute paths. A place stands for those that are not listed. */
 export const filesElsewhere = (places: readonly Elsewhere[] = []): string[] =>

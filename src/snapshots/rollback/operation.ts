@@ -1,5 +1,5 @@
 // An operation is a command that changes project files: prepare aside, publish a safety snapshot, apply, verify, publish the result.
-import { CheckpointError, messageOf } from "../../errors.js";
+import { CheckpointError, explain } from "../../errors.js";
 import { Mode } from "../../git/objects.js";
 import { stopIfCancelled, type Repo } from "../../git/repo.js";
 import { coveredBy, pathsOf } from "../../os/paths.js";
@@ -134,7 +134,7 @@ export async function runOperation(
     });
     await recorder.publish(result, { ...label, safety });
   } catch (error) {
-    throw cutShort(unfinished, messageOf(error));
+    throw cutShort(unfinished, explain(error).message);
   }
   unfinishedFile.remove(repo);
 

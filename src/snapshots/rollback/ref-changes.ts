@@ -45,7 +45,7 @@ export async function applyRefs(writer: ObjectWriter, changes: readonly RefChang
   for (const { from, to, message } of changes.filter(({ ref }) => ref === STASH)) {
     const at = (await stashEntries(repo)).findIndex(([oid]) => oid === from);
     const args = to
-      ? ["stash", "store", "--quiet", "-m", message || "restored", to]
+      ? ["stash", "store", "-m", message || "restored", to]
       : ["stash", "drop", "--quiet", `stash@{${at}}`];
     await repo.git.run(args, { shielded: true });
   }

@@ -55,6 +55,11 @@ export async function findRedo(timeline: Timeline, working: State): Promise<Past
   const since: Change[] = [];
   let newer: State | undefined = working;
   for (let record = timeline.tip; record;) {
+    // The place around this repository took it, as when it undid and redid a turn of its own. Only the net result counts.
+    if (record.kind === "nested") {
+      record = await parentOfSnapshot(repo, record);
+      continue;
+    }
     const state = await stateOf(repo, record);
     const changes = newer ? await changesBetween(repo, state, newer, isProjectFile(repo)) : [];
     if (shownChanges(changes).some(({ path }) => !isDatabase(mainFileOf(path)))) return undefined;

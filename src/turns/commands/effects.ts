@@ -52,6 +52,8 @@ const OPAQUE = /^(Function|Coproc|Select|Arithmetic.*|ExtendedGlob|Transform)$/;
 class LineReader {
   readonly effects: Effects = { canWrite: false, names: [], places: [] };
   private depth = 0;
+  /** The arguments of the latest `find` that only read, which `xargs` may pass on. */
+  private found: readonly Argument[] = [];
 
   constructor(private readonly home: string | undefined) {}
 
@@ -139,6 +141,8 @@ class LineReader {
     if (!first) return;
     const { text: typed } = first;
     const program = programOf(typed);
+    if (typed === "find") this.found = args;
+    if (typed === "xargs") this.reaches(this.found, shell);
     if (typed === "wait") this.effects.isBackground = false;
     if (/^(cd|pushd|popd)$/.test(typed)) {
       const [folder = { text: this.home ?? "", isUnknown: typed !== "cd" }] = operandsOf(args);

@@ -189,7 +189,7 @@ export async function planTakeBack(
   for (const [path, branch] of away) plan.files.skipped.push({ path, reason: "other-branch", branch });
   for (const path of new Set(pathsOf(all).filter(isBrought)))
     plan.files.skipped.push({ path, reason: "nested-move" });
-  for (const [folder, head] of nested.heads)
+  for (const [folder, head] of step.info.kind === "outside" ? [] : nested.heads)
     repo.warn(
       `it moved HEAD in ${folder}, from ${head.slice(0, 8)}. That stays, even with --head; \`git -C ${shellWord(join(repo.root, folder))} reflog\` shows the way back`,
     );

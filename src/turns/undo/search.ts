@@ -37,6 +37,8 @@ export interface UndoRequest extends TakeBackOptions {
   skip?: boolean | undefined;
   /** Whether a turn has something left to take back in other places. */
   isPendingElsewhere?: ((turn: Turn) => Promise<boolean>) | undefined;
+  /** After that: the refusal for a turn of which all that changed there has to be left. */
+  refusalElsewhere?: ((turn: Turn, what: string) => CheckpointError | undefined) | undefined;
 }
 
 /** The arguments that ask for the same step again. */
@@ -211,7 +213,7 @@ export class UndoSearch {
       const step = { ...(await stepOfTurn(history, turn)), ...(await this.undone.restOf(turn)) };
       const isPending = (await request.isPendingElsewhere?.(turn)) ?? false;
       const found =
-        (step.intervals.length > 0 || isPending) &&
+        (step.intervals.length > 0 || isPending || this.refusalElsewhere(turn, step)) &&
         (await this.takeOut({ turn: turn.id }, step, turn, isPending));
       if (found) return found;
     }
@@ -277,6 +279,12 @@ export class UndoSearch {
     return kept;
   }
 
+  /** Nothing once an earlier undo has named or passed that turn. */
+  private refusalElsewhere(turn: Turn, { info }: Step): CheckpointError | undefined {
+    const refusal = this.request.refusalElsewhere?.(turn, describeStepInfo(info));
+    return refusal && !this.undone.names(turn) ? refusal : undefined;
+  }
+
   private async takeOut(
     key: StepKey,
     whole: Step,
@@ -300,7 +308,9 @@ export class UndoSearch {
       return { key, step, turn, plan };
 
     const refusal =
-      isBlocked || (await refusalOfEmpty(history, step, patch, plan, turn, undoCommand(request)));
+      isBlocked ||
+      (await refusalOfEmpty(history, step, patch, plan, turn, undoCommand(request))) ||
+      (turn && this.refusalElsewhere(turn, step));
     // What an earlier undo had to leave may have come back another way.
     const isDone =
       refusal && refusal !== true && refusal.code === "already-gone" && turn && this.undone.names(turn);
