@@ -5,7 +5,7 @@ import type { Repo } from "../git/repo.js";
 import { withPreview, type Recorder } from "../snapshots/recorder.js";
 import { validate } from "../text/validate.js";
 import { conversationOf, type Options } from "../turns/conversation.js";
-import { inRepo } from "./context.js";
+import { inRepo, type inWholePlace } from "./context.js";
 import type { Fields, Values } from "./fields.js";
 
 export type Input<F extends Fields> = Values<F> & Options;
@@ -36,13 +36,14 @@ export function checked<F extends Fields, Result>(
   return Object.assign(run, { fields }) as Action<F, Result>;
 }
 
-/** `job` gets the open repository, and an input that has been checked and names the calling conversation. */
+/** `job` gets the open repository, and an input that has been checked and names the calling conversation. `opener` chooses how it is opened. */
 export function action<F extends Fields, Result>(
   fields: F,
   job: (repo: Repo, input: Input<F>) => Promise<Result>,
+  opener: (input: Input<F>) => typeof inWholePlace = () => inRepo,
 ): Action<F, Result> {
   return checked(fields, (input) =>
-    inRepo(input, (repo) => job(repo, { ...input, conversation: conversationOf(repo, input) })),
+    opener(input)(input, (repo) => job(repo, { ...input, conversation: conversationOf(repo, input) })),
   );
 }
 

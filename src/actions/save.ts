@@ -6,7 +6,7 @@ import { unfinishedFile } from "../snapshots/rollback/journal.js";
 import { takeSnapshot, type SaveResult } from "../snapshots/take-snapshot.js";
 import { completeIndex } from "../snapshots/timeline/index-file.js";
 import { checkName } from "../snapshots/timeline/points.js";
-import { checked, type Input } from "./action.js";
+import { action, type Input } from "./action.js";
 import { inRepo, inWholePlace } from "./context.js";
 import { flag, object, SESSION, text } from "./fields.js";
 import type { NotesResult } from "./notes/save-notes.js";
@@ -24,9 +24,7 @@ const FIELDS = {
 export type SaveOptions = Input<typeof FIELDS>;
 
 /** Snapshots the working tree. With no change, message, name or notes, it creates nothing. */
-export const save = checked(FIELDS, (input) =>
-  (input.notes ? inRepo : inWholePlace)(input, (repo) => saveIn(repo, input)),
-);
+export const save = action(FIELDS, saveIn, ({ notes }) => (notes ? inRepo : inWholePlace));
 
 async function saveIn(repo: Repo, input: SaveOptions): Promise<SaveResult | NotesResult> {
   const { name, message } = input;

@@ -12,7 +12,7 @@ import { Alarm } from "../snapshots/watch/alarm.js";
 import { Feed } from "../snapshots/watch/feed.js";
 import { findLibrary } from "../snapshots/watch/subscription.js";
 import { unwatchedFolders } from "../snapshots/watch/unwatched.js";
-import { checked, type Input } from "./action.js";
+import { action, type Input } from "./action.js";
 import { inWholePlace } from "./context.js";
 import { amount, internal, required } from "./fields.js";
 
@@ -113,7 +113,7 @@ class Watch {
 }
 
 /** Takes a snapshot whenever the files have changed and settled, until `signal` aborts. */
-export const watch = checked(FIELDS, (input) => inWholePlace(input, (repo) => watchIn(repo, input)));
+export const watch = action(FIELDS, watchIn, () => inWholePlace);
 
 async function watchIn({ root, gitDir }: Repo, given: Input<typeof FIELDS>): Promise<void> {
   if ((given.settleMs ?? 0) > LONGEST_SETTLE_MS)

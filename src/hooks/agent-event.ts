@@ -202,7 +202,7 @@ export async function answerAgentEvent(
     if (outcome.isOff) outcome = await guarded(hook, { cwd: folder, env }, job);
   // Where the agent's own folder is not saved, a repository that the call reaches into still is.
   if (outcome.isOff && isCall && isGlobal && facts?.call && existsSync(cwd))
-    for (const root of await repositoriesReached(facts.call, realPath(resolve(cwd)), env))
+    for (const root of await repositoriesReached(facts.call, realPath(resolve(cwd)), env).catch(() => []))
       if (outcome.isOff) outcome = await guarded(hook, { cwd: root, env }, job);
   if (denial) return host!.deny(event, denial, parsed.payload);
   const loss =
