@@ -160,9 +160,7 @@ async function damagedRefs(backup: Repo, repo: Repo): Promise<string[]> {
       )
     ).size > 0
   )
-    for (const [ref, oid] of refs)
-      if (!(await repo.objects.idOf(`${oid}^{object}`)) || !(await isComplete(repo, [oid])))
-        damaged.push(ref);
+    for (const [ref, oid] of refs) if (!(await isComplete(repo, [oid]))) damaged.push(ref);
   return damaged;
 }
 

@@ -8,6 +8,9 @@ export async function isComplete(
   revisions: readonly string[],
   withFiles = true,
 ): Promise<boolean> {
+  // With `--missing`, newer gits pass over a revision that is itself missing.
+  const tips = revisions.filter((revision) => !revision.startsWith("-"));
+  if (tips.length > 0 && (await missingAmong(repo, tips)).size > 0) return false;
   const args = [
     "rev-list",
     ...(withFiles ? ["--objects"] : []),

@@ -174,6 +174,7 @@ test("a started session receives it, a dry run writes nothing, and the MCP tool 
   expect([repo.files(), repo.files(".git", true)]).toEqual(before);
   expect(await (await connect(repo)).call("handoff", { source: "rate-limiter", target: "next" })).toEqual({
     ...plan,
+    place: repo.dir,
     target: session,
   });
 });

@@ -272,7 +272,8 @@ export function declaredIn(file) {
 
 export async function library() {
   const lib = await load("index");
-  const repo = makeRepo(FILES);
+  // The reader cannot read reftable.
+  const repo = makeRepo(FILES, ...(process.env.TEST_REF_FORMAT === "reftable" ? ["--ref-format=files"] : []));
   const { options } = repo;
   const results = {};
   results["save(options)"] = await lib.save({ ...options, message: "First", name: "first" });

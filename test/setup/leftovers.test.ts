@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { leftovers } from "../faults/trial.js";
 import { ownerName } from "../support/internals.js";
-import { makeRepo } from "../support/sandbox.js";
+import { gitIsAtLeast, makeRepo } from "../support/sandbox.js";
 
 const draftOf = (owner) => `.git-checkpoint-${owner}.tmp`;
 const finding = (repo) => repo.json("doctor").checks.find(({ name }) => name === "leftovers").findings[0];
@@ -18,7 +18,8 @@ function afterKills() {
     ".git/checkpoint/work/0",
     ".git/checkpoint/cache/tracked.index.tmp",
     `.git/checkpoint/hooks/${draftOf(dead)}`,
-    `.git/hooks/${draftOf(dead)}`,
+    // From git 2.54 the hooks are settings, and `init` writes nothing to that folder.
+    `${gitIsAtLeast("2.54") ? ".claude/skills/checkpoint-save" : ".git/hooks"}/${draftOf(dead)}`,
     `.claude/${draftOf(dead)}`,
   ];
   return repo.write(Object.fromEntries(paths.map((path) => [path, ""])));

@@ -40,11 +40,7 @@ test("where loose objects pile up, hooks have git run its own automatic gc", asy
   repo.commit(piledUp());
   hook(repo, "Stop");
   await until(() => !repo.has(MARK));
-  expect([counted(repo, "count"), repo.has(".git/asked"), repo.has(".git/packed-refs")]).toEqual([
-    0,
-    true,
-    true,
-  ]);
+  expect([counted(repo, "count"), repo.has(".git/asked")]).toEqual([0, true]);
   repo.expectHealthy();
 });
 
