@@ -73,7 +73,7 @@ export function holdsHome(folder: string, env: Environment): boolean {
 }
 
 /** A repository that holds the whole home folder is often there by accident, so it counts only after `init`. */
-export const isStrayHomeRoot = (root: string, env: Environment): boolean =>
+const isStrayHomeRoot = (root: string, env: Environment): boolean =>
   holdsHome(root, env) && !statIfPresent(join(stateDirOf(gitFolderOf(root)), INSTALL_RECORD));
 
 /** The place without a repository whose top is this very folder. */

@@ -38,7 +38,7 @@ export interface Reach {
 }
 
 /** An agent's own plans, memory and settings, and editors' state. */
-export function isAgentsOwn(file: string, env: Environment): boolean {
+function isAgentsOwn(file: string, env: Environment): boolean {
   const home = profileFolder(env);
   if (!home) return false;
   const own = Object.values(HOSTS).flatMap((host) => {

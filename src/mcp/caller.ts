@@ -5,12 +5,11 @@ import { isWorktree } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import { storedKey } from "../hooks/reaction.js";
 import { statIfPresent } from "../os/files.js";
-import { hasExpired, OpenCalls } from "../snapshots/open-calls.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import { isObject } from "../text/schemas.js";
 import { textOf } from "../hosts/payload.js";
 import { HOST_NAMES } from "../hosts/index.js";
-import { conversationFile, conversationOf } from "../turns/conversation.js";
+import { callsThatMayRunUs, conversationFile, conversationOf } from "../turns/conversation.js";
 
 export interface ToolCaller {
   conversation: string | undefined;
@@ -29,10 +28,8 @@ export function callerOfTool(repo: Repo, name: string, meta: unknown, isPlaced: 
     : ({} as Record<string, unknown>);
   const worktrees = allWorktrees(repo).filter(({ root }) => root !== undefined && isWorktree(root));
   const open = [repo, ...worktrees.map(({ state }) => state)]
-    .flatMap((state) => new OpenCalls(state).state.open)
-    .filter(
-      (call) => !call.paths && !call.lingers && !hasExpired(call, Date.now()) && isOurs(call.call.tool, name),
-    );
+    .flatMap(callsThatMayRunUs)
+    .filter(({ call }) => isOurs(call.tool, name));
   const byId = open.filter(({ key }) => typeof callId === "string" && key === storedKey(callId));
   const callers = new Set(
     textOf(sessionId)

@@ -2,7 +2,7 @@
 import { isObject } from "../text/schemas.js";
 
 /** Hosts cut off or refuse a result of much more than 25,000 tokens. Bytes follow tokens in any script. */
-export const MAX_RESULT_BYTES = 40_000;
+const MAX_RESULT_BYTES = 40_000;
 
 const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? "");
 

@@ -117,14 +117,18 @@ export function forgetSilentConversations(repo: Repo): void {
   for (const { state } of allWorktrees(repo)) forgetOlder(state, conversationFiles, SILENCE_MS);
 }
 
+/** The open calls from within which this program may have been started: no edit, and none that has ended. */
+export const callsThatMayRunUs = (repo: Repo): OpenCall[] =>
+  new OpenCalls(repo).state.open.filter(
+    (call) => !call.paths && !call.lingers && !hasExpired(call, Date.now()),
+  );
+
 /**
  * The conversation whose open call has started this process, for an agent that gives its shell or its MCP
  * server no id. Nothing if it could be one of several.
  */
 function callingConversation(repo: Repo, isCaller: (open: OpenCall) => boolean): string | undefined {
-  const open = new OpenCalls(repo).state.open.filter(
-    (call) => !call.paths && !call.lingers && !hasExpired(call, Date.now()) && isCaller(call),
-  );
+  const open = callsThatMayRunUs(repo).filter(isCaller);
   const conversations = new Set(open.map(({ conversation }) => conversation));
   return conversations.size === 1 ? [...conversations][0] : undefined;
 }

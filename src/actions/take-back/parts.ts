@@ -115,55 +115,48 @@ function pathsIn({ root, gitDir, paths, isOwn }: Elsewhere, { outside }: PartReq
 /** Plans to take back what a turn did in each other place. */
 export async function partsOfTurn(home: Repo, turn: Turn, request: PartRequest): Promise<Part[]> {
   const { kind, safety, force } = request;
+  const finish = `revert ${turn.id} --turn`;
   const parts: Part[] = [];
   for (const place of elsewhereOf(turn)) {
     const paths = pathsIn(place, request);
-    const part =
-      paths?.length === 0
-        ? undefined
-        : await planPart(home, place, force, async (recorder, working) => {
-            const history = await History.read(await recorder.timeline(), { calls: recorder.calls, working });
-            const there = await history.turn(turn.id);
-            if (!there)
-              throw new CheckpointError(
-                "unknown-point",
-                "that turn's snapshots have been pruned",
-                "to take back the rest, name its files after --",
-              );
-            const rest =
-              kind === "undo"
-                ? await new Undone(
-                    history,
-                    true,
-                    ({ reason }) =>
-                      Boolean(force || request.ignored || request.outside) || reason !== "uncertain",
-                  ).restOf(there)
-                : {};
-            const step = limitedTo({ ...(await stepOfTurn(history, there)), ...rest }, paths);
-            const { plan } = await planTakeBack(history, working, step, (some) => history.patchOf(some), {
-              ...request,
-              paths,
-            });
-            if (plan.conflicts.length > 0)
-              checkTakeBack(
-                plan,
-                describeStepInfo(step.info),
-                kind === "undo" ? "undo" : `revert ${turn.id} --turn`,
-              );
-            const takenBack = { steps: [turn.id], edits: [], paths, left: leftBy(plan) };
-            const finish = `revert ${turn.id} --turn`;
-            const label = {
-              kind,
-              message: `${kind === "undo" ? "Undo" : "Revert"} the turn ${turn.id}`,
-              target: step.start.id,
-              safety,
-              scope: plan.scope,
-              takenBack,
-              finish,
-            };
-            return { plan, label, report: reportOf(step, plan) };
-          });
-    if (part) parts.push(part);
+    if (paths?.length === 0) continue;
+    const part = await planPart(home, place, force, async (recorder, working) => {
+      const history = await History.read(await recorder.timeline(), { calls: recorder.calls, working });
+      const there = await history.turn(turn.id);
+      if (!there)
+        throw new CheckpointError(
+          "unknown-point",
+          "that turn's snapshots have been pruned",
+          "to take back the rest, name its files after --",
+        );
+      const rest =
+        kind === "undo"
+          ? await new Undone(
+              history,
+              true,
+              ({ reason }) => Boolean(force || request.ignored || request.outside) || reason !== "uncertain",
+            ).restOf(there)
+          : {};
+      const step = limitedTo({ ...(await stepOfTurn(history, there)), ...rest }, paths);
+      const { plan } = await planTakeBack(history, working, step, (some) => history.patchOf(some), {
+        ...request,
+        paths,
+      });
+      if (plan.conflicts.length > 0)
+        checkTakeBack(plan, describeStepInfo(step.info), kind === "undo" ? "undo" : finish);
+      const takenBack = { steps: [turn.id], edits: [], paths, left: leftBy(plan) };
+      const label = {
+        kind,
+        message: `${kind === "undo" ? "Undo" : "Revert"} the turn ${turn.id}`,
+        target: step.start.id,
+        safety,
+        scope: plan.scope,
+        takenBack,
+        finish,
+      };
+      return { plan, label, report: reportOf(step, plan) };
+    });
+    parts.push(part);
   }
   return parts;
 }
@@ -201,7 +194,7 @@ export async function partsOfOperation(
         "see `git checkpoint log` there",
       );
     });
-    if (part) parts.push(part);
+    parts.push(part);
   }
   return parts;
 }
