@@ -16,6 +16,9 @@ import type { PatchStyle } from "./snapshots/files/render.js";
 import type { RollbackResult } from "./snapshots/rollback/operation.js";
 import type { SaveResult } from "./snapshots/take-snapshot.js";
 
+import { pick as pickPoints, type PickInput, type PickResult } from "./actions/review/pick.js";
+
+export { commit, type CommitResult } from "./actions/review/commit.js";
 export { diff, type DiffOptions, type DiffResult } from "./actions/diff.js";
 export { sessions, type SessionEntry } from "./actions/notes/list.js";
 export { restore, type RestoreOptions, type RestoreResult } from "./actions/notes/restore.js";
@@ -31,6 +34,7 @@ export type {
   LogOptions,
   Notes,
   NotesResult,
+  PickResult,
   RollbackResult,
   SaveOptions,
   SaveResult,
@@ -76,6 +80,11 @@ export function rollback(point: string, options?: RollbackOptions): Promise<Roll
 /** Takes out what one snapshot or call changed, or a whole turn, and keeps everything since. */
 export function revert(point: string, options?: RevertOptions): Promise<StepResult> {
   return takeOut({ ...options, point });
+}
+
+/** Applies turns or calls here, from any worktree or from before an undo. */
+export function pick(points: readonly string[], options?: Omit<PickInput, "points">): Promise<PickResult> {
+  return pickPoints({ ...options, points });
 }
 
 /** Creates a session and selects it. */

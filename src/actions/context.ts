@@ -20,6 +20,7 @@ import type { Environment } from "../os/platform.js";
 import { globalSite } from "../setup/site.js";
 import { backupFile } from "../snapshots/ignored/backup-folder.js";
 import { describeUnfinished } from "../snapshots/rollback/journal.js";
+import { hasUnfinishedCommit, UNFINISHED_COMMIT } from "../turns/commit/journal.js";
 import type { Options } from "../turns/conversation.js";
 
 /** What a command says when it finds no repository, or no snapshots. */
@@ -39,6 +40,7 @@ export function inRepo<T>(
   const run = async (repo: Repo): Promise<T> => {
     const unfinished = describeUnfinished(repo);
     if (unfinished) repo.warn(unfinished.join("\n"));
+    if (hasUnfinishedCommit(repo)) repo.warn(UNFINISHED_COMMIT);
     try {
       return await job(repo);
     } finally {

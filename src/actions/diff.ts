@@ -3,15 +3,18 @@ import { isAmong } from "../snapshots/files/databases.js";
 import { changesBetween } from "../snapshots/files/diff.js";
 import { renderPatch } from "../snapshots/files/render.js";
 import { listChanges, shownChanges, type ChangedFiles } from "../snapshots/files/summary.js";
+import { HunkIds, type ShownHunk } from "../snapshots/patch/hunk-ids.js";
+import { splitPatch } from "../snapshots/patch/hunks.js";
 import { noSnapshots, pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { previewAction, type Input } from "./action.js";
-import { A_POINT, argument, PATCH_STYLE, PATHS } from "./fields.js";
+import { A_POINT, argument, flag, PATCH_STYLE, PATHS } from "./fields.js";
 
 const FIELDS = {
   from: argument("from", `${A_POINT}. Default: the latest snapshot`),
   to: argument("to", "Another point. Default: the files now, untracked ones included"),
   paths: PATHS,
   ...PATCH_STYLE,
+  withHunks: flag("Also list the hunks, with the ids that `rollback` takes", { place: "nowhere" }),
 };
 
 export type DiffOptions = Input<typeof FIELDS>;
@@ -22,6 +25,7 @@ export interface DiffResult extends ChangedFiles {
   to: string | null;
 
   patch: Buffer;
+  hunks?: ShownHunk[];
 }
 
 /** Compares two points, or one with the files now. */
@@ -45,5 +49,6 @@ export const diff = previewAction(FIELDS, async (preview, input): Promise<DiffRe
     to: to?.id ?? null,
     ...(await listChanges(repo, changes)),
     patch: await renderPatch(repo, shownChanges(changes), input),
+    ...(input.withHunks && { hunks: await new HunkIds(timeline).show(await splitPatch(repo, changes)) }),
   };
 });

@@ -9,8 +9,8 @@ import { listChanges, shownChanges, type ChangedFiles } from "../snapshots/files
 import { filesElsewhere } from "../snapshots/format/activity.js";
 import { publicSnapshot, type Snapshot } from "../snapshots/format/snapshot.js";
 import { netChanges, renderRounds, uncertainPaths, type Patch } from "../snapshots/patch/patch.js";
-import { searchTimelines } from "../snapshots/timeline/search.js";
-import { parseTime } from "../text/time.js";
+import { matchingText, searchTimelines } from "../snapshots/timeline/search.js";
+import { parseDay, parseTime } from "../text/time.js";
 import { shellWord } from "../text/words.js";
 import { plainLine, turnFields, TurnFolder, type TurnFields } from "../turns/listing.js";
 import { checked, previewAction, type Input } from "./action.js";
@@ -22,9 +22,14 @@ const FIELDS = {
   count: amount("List at most this many", { short: "n", value: "count" }),
   all: flag("Cover every worktree, removed ones included"),
   session: text("Only those taken in this session", { value: "session" }),
-  grep: text("Only those with this text in their message, name, prompt, reply or command, or with this id"),
+  grep: text(
+    "Only those with these words, in any order, in their message, name, prompt, reply or command, or with this id",
+  ),
   agent: text("Only those taken for this agent", { value: "agent" }),
-  since: text('Only those from this time on, such as "2 hours ago", 14:30 or 2026-06-22', { value: "time" }),
+  since: text(
+    'Only those from this time on, such as today, monday, "last week", "2 hours ago", 14:30 or 2026-06-22',
+    { value: "time" },
+  ),
   until: text("Only those up to this time", { value: "time" }),
   pickaxe: text("Only those that added or removed this text in a file", { short: "S" }),
   stat: flag("List the changed files under each"),
@@ -51,17 +56,24 @@ export interface LogEntry extends Snapshot, TurnFields, Partial<ChangedFiles> {
   uncertain?: string[];
   /** The files outside this repository that its turn has changed so far, by absolute paths. */
   elsewhere?: string[];
+  /** For a folded turn of which all or some has been taken back. */
+  takenBack?: "whole" | "part" | undefined;
+  /** The text that `grep` found. */
+  match?: string | undefined;
   /** What `stat` and `patch` ask for. */
   patch?: string;
 }
 
 function timeOf(flagName: string, typed: string | undefined): number | undefined {
   if (typed === undefined) return undefined;
-  const time = parseTime(typed, Date.now()) ?? parseTime(`${typed} ago`, Date.now());
+  const time =
+    parseTime(typed, Date.now()) ??
+    parseTime(`${typed} ago`, Date.now()) ??
+    parseDay(typed, Date.now(), flagName === "--until");
   if (time !== undefined) return time;
   throw usageError(
     `${flagName} needs a time, not "${typed}"`,
-    'for example: "2 hours ago", yesterday, 14:30 or 2026-06-22',
+    'for example: today, monday, "last week", "2 hours ago", 14:30 or 2026-06-22',
   );
 }
 
@@ -90,13 +102,15 @@ const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<{ snaps
   };
   const isInPaths = paths && ((path: string): boolean => isAmong(path, paths));
   const snapshots: LogEntry[] = [];
-  const folders = new Map(timelines.map((timeline) => [timeline.ref, new TurnFolder(timeline)]));
+  const folders = new Map(timelines.map((timeline) => [timeline.ref, new TurnFolder(timeline, true)]));
   for await (const [record, ref, picked] of count === 0 ? [] : searchTimelines(repo, timelines, filter)) {
     repo.progress(`Reading snapshots (${snapshots.length})`);
     const found = picked && new Set(picked);
     const isSought = found ? (path: string): boolean => found.has(path) : isInPaths;
     const lines = input.foldCalls
-      ? await folders.get(ref)!.linesFor(record, isSought)
+      ? await folders
+          .get(ref)!
+          .linesFor(record, isSought, input.grep !== undefined && input.grep !== record.id)
       : [await (input.namesMoves ? folders.get(ref)!.lineFor(record) : plainLine(repo, record))];
     for (const { record: shown, patch, ...label } of lines) {
       if (input.agent !== undefined && (label.kind === "outside" || label.kind === "move")) continue;
@@ -108,6 +122,7 @@ const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<{ snaps
         changed: shownChanges(changes).length,
         ref,
       };
+      if (input.grep !== undefined) entry.match = await matchingText(repo, record, input.grep);
       const hasDiff = input.stat || input.patch;
       if (input.withChanges || hasDiff) Object.assign(entry, await listChanges(repo, changes));
       if (shown.elsewhere) entry.elsewhere = filesElsewhere(shown.elsewhere);
@@ -122,6 +137,12 @@ const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<{ snaps
     }
     if (snapshots.length >= count) break;
   }
+  const others =
+    input.grep === undefined || input.all
+      ? []
+      : (await preview.allTimelines()).filter(({ ref }) => !folders.has(ref));
+  if (others.length > 0 && !(await searchTimelines(repo, others, filter).next()).done)
+    repo.warn(`another worktree has a match: \`git checkpoint log --all --grep ${shellWord(input.grep!)}\``);
   const loss = timelines.some(({ tip }) => tip) ? undefined : lossAt(input);
   if (loss) repo.warn(loss);
   for (const root of await neighboursOf(repo))

@@ -1,10 +1,9 @@
 import { CheckpointError } from "../errors.js";
 import { Mode } from "../git/objects.js";
-import { worktreePath, type Repo } from "../git/repo.js";
+import { worktreePath } from "../git/repo.js";
 import { relativePath } from "../os/platform.js";
 import { blobOf } from "../snapshots/files/bytes.js";
 import { changesBetween, stateBefore } from "../snapshots/files/diff.js";
-import type { PatchStyle } from "../snapshots/files/render.js";
 import { noSuchFile, skippedAt } from "../snapshots/files/skip-reasons.js";
 import { readDetails } from "../snapshots/files/state.js";
 import { listChanges, type ChangedFiles } from "../snapshots/files/summary.js";
@@ -13,6 +12,8 @@ import { ANY_PATH, filesElsewhere } from "../snapshots/format/activity.js";
 import type { Skipped } from "../snapshots/format/details.js";
 import { publicSnapshot, type Snapshot, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { describeMoves } from "../snapshots/git-moves.js";
+import { HunkIds, type ShownHunk } from "../snapshots/patch/hunk-ids.js";
+import { splitPatch } from "../snapshots/patch/hunks.js";
 import { netChanges, renderRounds, uncertainPaths, type Patch } from "../snapshots/patch/patch.js";
 import {
   findPoint,
@@ -26,9 +27,10 @@ import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
 import { isThinned } from "../turns/authors.js";
 import { elsewhereOf, snapshotOfCall } from "../turns/describe.js";
 import { latestLine, latestOfTurn } from "../turns/listing.js";
-import { findStep, noTurnError } from "../turns/steps.js";
+import { Standing } from "../turns/standing.js";
+import { findStep, noTurnError, type FoundStep } from "../turns/steps.js";
 import { action, previewAction, type Input } from "./action.js";
-import { A_POINT, argument, flag, PATCH_STYLE, POINT, required } from "./fields.js";
+import { A_POINT, argument, flag, internal, PATCH_STYLE, POINT, required } from "./fields.js";
 
 export interface ShowResult extends ChangedFiles {
   /** Null when the point is an ordinary commit. */
@@ -39,6 +41,8 @@ export interface ShowResult extends ChangedFiles {
 
   skipped: Skipped[];
   patch: Buffer;
+  /** The same changes, with the ids that `--hunk` takes. */
+  hunks: (ShownHunk & { takenBack: boolean })[];
   /** Set for a turn, and for one of its calls. */
   agent?: string | null;
   prompt?: string | null | undefined;
@@ -58,7 +62,7 @@ export interface ShowResult extends ChangedFiles {
 type Shown = Pick<
   ShowResult,
   "agent" | "prompt" | "reply" | "calls" | "callsPruned" | "uncertain" | "moves" | "elsewhere"
-> & { changes?: Patch };
+> & { changes?: Patch; turn?: FoundStep | undefined };
 
 /** For a call or the end of a turn, or with `wholeTurn` for any snapshot of one. */
 async function ofTurn(
@@ -90,6 +94,7 @@ async function ofTurn(
     moves: describeMoves(moves) || null,
     elsewhere: filesElsewhere(isCall ? record!.elsewhere : elsewhereOf(turn)),
     changes,
+    turn: isCall ? undefined : found,
   };
 }
 
@@ -97,14 +102,32 @@ const FIELDS = {
   point: argument("point", `${A_POINT}. Default: the latest turn or other step that changed a file`),
   turn: flag("Show the whole turn that this snapshot belongs to"),
   ...PATCH_STYLE,
+  mostFilesWithHunks: internal<number>("A larger change is not split into hunks"),
 };
 
+async function hunksOf(
+  timeline: Timeline,
+  patch: Patch,
+  found: FoundStep | undefined,
+): Promise<ShowResult["hunks"]> {
+  const files = await splitPatch(timeline.repo, patch);
+  const ids = new HunkIds(timeline);
+  const standing = found && new Standing(found.history);
+  const left = (await standing?.takenBack(found!.turn)) && (await standing!.hunksOf(found!.turn));
+  const keys = new Set(
+    left?.files.flatMap((file) => file.hunks.filter((hunk) => left.isLeft(hunk, file)).map(({ key }) => key)),
+  );
+  const leftIds = left && new Set((await ids.show(files, ({ key }) => keys.has(key))).map(({ id }) => id));
+  return (await ids.show(files)).map((hunk) => ({ ...hunk, takenBack: leftIds?.has(hunk.id) === false }));
+}
+
 async function describe(
-  repo: Repo,
+  timeline: Timeline,
   found: Point,
-  { changes: given, ...words }: Shown,
-  style: PatchStyle,
+  { changes: given, turn, ...words }: Shown,
+  style: Input<typeof FIELDS>,
 ): Promise<ShowResult> {
+  const { repo } = timeline;
   const patch = given ?? (await changesBetween(repo, await stateBefore(repo, found), found));
   return {
     snapshot: found.snapshot ? publicSnapshot(found.snapshot) : null,
@@ -114,6 +137,7 @@ async function describe(
     ...(await listChanges(repo, netChanges(patch))),
     skipped: skippedAt(repo, found.details),
     patch: await renderRounds(repo, patch, style),
+    hunks: patch.length > (style.mostFilesWithHunks ?? Infinity) ? [] : await hunksOf(timeline, patch, turn),
   };
 }
 
@@ -126,11 +150,11 @@ async function showLatest(timeline: Timeline, input: Input<typeof FIELDS>): Prom
   const { record, kind, message = "", patch } = line;
   const found = await pointOf(repo, record);
   if (kind === "outside") {
-    const shown = await describe(repo, found, { changes: patch }, input);
+    const shown = await describe(timeline, found, { changes: patch }, input);
     return { ...shown, snapshot: { ...publicSnapshot(record), kind, message } };
   }
   const isTurn = input.turn || kind === "turn" || record.kind !== "prompt";
-  return describe(repo, found, (await ofTurn(timeline, record, isTurn)) ?? {}, input);
+  return describe(timeline, found, (await ofTurn(timeline, record, isTurn)) ?? {}, input);
 }
 
 /** What a snapshot says, and what it changed. The end of a turn stands for the whole turn. */
@@ -140,7 +164,7 @@ export const show = previewAction(FIELDS, async (preview, input): Promise<ShowRe
   const found = await resolvePoint(timeline, input.point);
   const shown = await ofTurn(timeline, found.snapshot, input.turn ?? false);
   if (input.turn && !shown) throw noTurnError(found.id);
-  return describe(preview.repo, found, shown ?? { prompt: found.details.prompt }, input);
+  return describe(timeline, found, shown ?? { prompt: found.details.prompt }, input);
 });
 
 /** Reads git's `<point>:<path>`, whose path starts at the top of the worktree unless it starts with `./` or `../`. */

@@ -1,6 +1,6 @@
 import type { Command } from "./command.js";
 import { DAILY } from "./list.js";
-import { loadGroups, TAGLINE, TERMS } from "./manual.js";
+import { loadGroups, TAGLINE, TERMS, type NamedCommand } from "./manual.js";
 import { flagsOf, GLOBAL_FLAGS, usageOf, usageOfFlag, type Flag } from "./syntax.js";
 
 const WIDTH = 100;
@@ -23,26 +23,23 @@ function columns(title: string, rows: readonly (readonly [string, string])[]): s
 const flagRows = (flags: readonly Flag[]): [string, string][] =>
   flags.map((flag) => [usageOfFlag(flag), flag.summary]);
 
-export async function overview(): Promise<string> {
+export async function overview(isWhole: boolean): Promise<string> {
   const groups = await loadGroups();
-  const summaries = new Map(
-    groups.flatMap(([, commands]) => commands.map(({ name, summary }) => [name, summary] as const)),
+  const rows = (commands: readonly NamedCommand[]): [string, string][] =>
+    commands.map(({ name, summary }) => [name, summary]);
+  const daily = DAILY.map((wanted) =>
+    groups.flatMap(([, commands]) => commands).find(({ name }) => name === wanted)!,
   );
-  // A name of two words must not be wrapped, so its space is put in afterwards.
-  const others = groups.map(([title, commands]): [string, string] => [
-    title,
-    commands.flatMap(({ name }) => (DAILY.includes(name) ? [] : name.replace(" ", "_"))).join(", "),
-  ]);
   return [
     TAGLINE,
     "Usage: git checkpoint [<command>] [options]\nWithout a command, it saves a snapshot.",
-    columns(
-      "Every day",
-      DAILY.map((name) => [name, summaries.get(name)!]),
-    ),
-    columns("More commands", others).replaceAll("_", " "),
-    columns("Options", flagRows(GLOBAL_FLAGS)),
-    "For one command's options: git checkpoint <command> -h",
+    ...(isWhole
+      ? [
+          ...groups.map(([title, commands]) => columns(title, rows(commands))),
+          columns("Options", flagRows(GLOBAL_FLAGS)),
+        ]
+      : [columns("Every day", rows(daily))]),
+    `For one command's options: git checkpoint <command> -h${isWhole ? "" : "\nFor all commands: git checkpoint -h --all"}`,
   ].join("\n\n");
 }
 

@@ -13,6 +13,8 @@ export const GROUPS: Record<string, CommandList> = {
     undo: () => import("./commands/undo.js"),
     redo: () => import("./commands/redo.js"),
     revert: () => import("./commands/revert.js"),
+    pick: () => import("./commands/pick.js"),
+    commit: () => import("./commands/commit.js"),
     worktree: () => import("./commands/worktree.js"),
     recover: () => import("./commands/recover.js"),
     watch: () => import("./commands/watch.js"),
@@ -65,7 +67,20 @@ export const GROUPS: Record<string, CommandList> = {
   },
 };
 
-/** The main help describes these, and only names the rest. */
-export const DAILY = ["init", "log", "show", "undo", "redo", "save", "rollback", "status", "resume", "ui"];
+/** The short help has only these. */
+export const DAILY = [
+  "init",
+  "ui",
+  "status",
+  "log",
+  "show",
+  "undo",
+  "redo",
+  "pick",
+  "commit",
+  "save",
+  "rollback",
+  "resume",
+];
 
 export const COMMANDS: CommandList = Object.fromEntries(Object.values(GROUPS).flatMap(Object.entries));

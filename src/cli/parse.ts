@@ -15,7 +15,7 @@ export interface Parsed {
   command: Command;
   /** By the names of the command's fields. */
   values: Record<string, unknown>;
-  global: { C?: string[]; json?: true; quiet?: true; help?: true; version?: true };
+  global: { C?: string[]; json?: true; quiet?: true; help?: true; version?: true; all?: true };
 }
 
 interface Words {
@@ -42,7 +42,7 @@ function commandName(commands: CommandList, words: readonly string[]): string {
   const meant = likelyMeant(words[0]!, names);
   const hint = meant
     ? `did you mean \`git checkpoint ${meant}\`?`
-    : "see the commands with `git checkpoint -h`; a message goes after -m";
+    : "see the commands with `git checkpoint -h --all`; a message goes after -m";
   throw usageError(`"${words[0]}" is not a command`, hint);
 }
 
@@ -115,6 +115,11 @@ export async function parse(
   argv: readonly string[],
   optionsOf: (global: Parsed["global"]) => Options,
 ): Promise<Parsed> {
+  // `--all` belongs to the main help, and to no command.
+  if (argv.length === 2 && argv.includes("--all") && argv.some((word) => /^(-h|--help|help)$/.test(word))) {
+    const parsed = await parse(commands, ["-h"], optionsOf);
+    return { ...parsed, global: { ...parsed.global, all: true } };
+  }
   const words = await readWords(commands, argv);
   const { name = DEFAULT_COMMAND, positionals, given, rest } = words;
   const { default: command } = await commands[name]!();

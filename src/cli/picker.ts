@@ -1,21 +1,19 @@
 // `rollback` with no point, on a terminal.
-import { autocomplete, cancel, confirm, intro, isCancel, log as say } from "@clack/prompts";
 import { isDeepStrictEqual } from "node:util";
+import { autocomplete, cancel, confirm, intro, isCancel, log as say } from "@clack/prompts";
 import { log, type LogEntry } from "../actions/log.js";
 import { rollback, type RollbackInput } from "../actions/take-back/rollback.js";
-import { meaningOf } from "../snapshots/format/kinds.js";
-import { noSnapshots } from "../snapshots/timeline/points.js";
-import type { RollbackResult } from "../snapshots/rollback/operation.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import { describeAge } from "../text/time.js";
-import { count, firstLine, inert, inertLine, shorten, some } from "../text/words.js";
-import { padded, widest } from "./columns.js";
+import type { RollbackResult } from "../snapshots/rollback/operation.js";
+import { noSnapshots } from "../snapshots/timeline/points.js";
+import { count, inert, inertLine, shorten } from "../text/words.js";
+import { widest } from "./columns.js";
+import { logRows } from "./reports/log-rows.js";
 
 type RollbackOptions = Omit<RollbackInput, "point">;
 
 const OFFERED = 200;
 const PREVIEWED = 12;
-const TITLE_WIDTH = 30;
 
 function fitted(text: string, columns: number): string {
   let length = columns;
@@ -23,35 +21,32 @@ function fitted(text: string, columns: number): string {
   return shorten(text, length);
 }
 
-const titleOf = ({ kind, name, message }: LogEntry): string =>
-  [name && `[${name}]`, meaningOf({ kind }).log, firstLine(message)].filter(Boolean).join(" ") || kind;
-
 const changedPaths = ({ changes = [], ignored = [] }: LogEntry): string[] =>
   [...changes, ...ignored].map(({ path }) => path);
 
-function labelOf(entry: LogEntry): string {
-  const title = padded(fitted(inertLine(titleOf(entry)), TITLE_WIDTH), TITLE_WIDTH);
-  const files = inertLine(some(changedPaths(entry), 3)) || "no change";
-  const width = Math.max(40, (process.stdout.columns || 80) - 8);
-  return fitted(`${entry.id}  ${describeAge(entry.time).padEnd(14)}  ${title}  ${files}`, width);
-}
-
 async function choose({ cwd, env, paths }: RollbackOptions): Promise<string | undefined> {
-  const { snapshots } = await log({ cwd, env, paths, count: OFFERED, withChanges: true });
+  const { snapshots } = await log({ cwd, env, paths, count: OFFERED, withChanges: true, foldCalls: true });
   if (snapshots.length === 0) throw noSnapshots();
-  // A search also finds what the label has no room for.
-  const texts = new Map(
-    snapshots.map((entry) => [
-      entry.id,
-      [labelOf(entry), titleOf(entry), entry.message, ...changedPaths(entry)].join("\n").toLowerCase(),
-    ]),
-  );
+  const rows = logRows(snapshots, false, { paint: (_, text) => inertLine(text) });
+  const choices = snapshots.map((entry, at) => ({
+    id: entry.id as string,
+    row: rows[at]!,
+    more: [entry.message, ...changedPaths(entry)],
+  }));
+  // A turn's row stands for its end.
+  const { kind, turn } = snapshots.at(-1)!;
+  if (kind === "turn" && turn) choices.push({ id: turn, row: `${turn}  before that turn`, more: [] });
+  // A search also finds what the row has no room for.
+  const texts = new Map(choices.map(({ id, row, more }) => [id, [row, ...more].join("\n").toLowerCase()]));
+  const width = Math.max(40, (process.stdout.columns || 80) - 8);
   intro("Roll back");
   const id = await autocomplete({
     message:
-      snapshots.length < OFFERED ? "To which snapshot?" : `To which of the latest ${OFFERED} snapshots?`,
+      snapshots.length < OFFERED
+        ? "To just after which of these?"
+        : `To just after which of the latest ${OFFERED}?`,
     maxItems: Math.max(5, Math.min(15, (process.stdout.rows || 24) - 9)),
-    options: snapshots.map((entry) => ({ value: entry.id, label: labelOf(entry) })),
+    options: choices.map(({ id, row }) => ({ value: id, label: fitted(row, width) })),
     filter: (search, { value }) => texts.get(value)!.includes(search.toLowerCase()),
   });
   return isCancel(id) ? undefined : id;

@@ -36,7 +36,7 @@ async function execute(
     };
   if (global.help) {
     const { helpFor, overview } = await import("./help.js");
-    const help = name ? helpFor(name, command) : await overview();
+    const help = name ? helpFor(name, command) : await overview(global.all === true);
     terminal.isScreen = false;
     return { json: { help }, text: [help], isAnswer: true };
   }

@@ -83,7 +83,13 @@ export const GLOBAL_FLAGS: Flag[] = [
 export function argumentsOf(fields: Fields): string {
   return fieldsAt(fields, "argument")
     .map(([, { type, value, isRequired }]) =>
-      type === "texts" ? `[...${value}]` : isRequired ? `<${value}>` : `[${value}]`,
+      type === "texts"
+        ? isRequired
+          ? `<...${value}>`
+          : `[...${value}]`
+        : isRequired
+          ? `<${value}>`
+          : `[${value}]`,
     )
     .join(" ");
 }

@@ -36,6 +36,8 @@ export interface GateDetails {
   added: string[];
   /** It holds a call whose text is not in this clone, so it cannot be approved here. */
   isUnreadable: boolean;
+  /** The latest gate in which a person rejected the same call or content. */
+  rejectedBefore: { name: string; by: string; comment: string } | null;
   /** A patch from what the artifacts replace to what is pinned, if any of them replaces something. */
   diff: string | null;
   /** What changed in the artifacts since the round before. */

@@ -1,6 +1,7 @@
 // What the pre-commit, pre-merge-commit and pre-push hooks enforce. They block only where a policy says so.
 import { resolve } from "node:path";
 import { CheckpointError } from "../errors.js";
+import { userIdentity } from "../git/identity.js";
 import type { Commit } from "../git/objects.js";
 import { remotesOf } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
@@ -11,13 +12,14 @@ import { some } from "../text/words.js";
 import { coverageOf, type Proposal } from "./content/coverage.js";
 import { submitCommitted } from "./content/pinned-blobs.js";
 import { DEFAULT_PLACE, placeOf, type PlaceOptions } from "./place.js";
-import { ensureGate } from "./request.js";
+import { announce, ensureGate, withGate } from "./request.js";
 import { isRulesFile, pushedRulesFiles, readRules, rulesAt, rulesFilesAt } from "./rules/committed-rules.js";
 import { policyMatcher } from "./rules/path-patterns.js";
 import type { Policy, Rules } from "./rules/rules.js";
 import { DEFAULT, exitOf, statusOf, type GateStatus, type Verdict } from "./status.js";
-import { Exit, toName } from "./storage/ledger.js";
-import { allRuns, gatesOf, requireIntactRuns } from "./storage/runs.js";
+import { Exit, toName, type Gate } from "./storage/ledger.js";
+import { allRuns, gatesOf, requireIntactRuns, type Found } from "./storage/runs.js";
+import { withdrawRequest } from "./storage/store.js";
 
 /**
  * The changes about to be committed. `git commit -a` stages them in an index of its own, which it names in the
@@ -100,20 +102,38 @@ async function openFor(
   const { run, stage = DEFAULT } = await placeOf(repo, options).catch(() => DEFAULT_PLACE);
   const submissions = await submitCommitted(repo, changes);
   const { reason } = policy;
-  return statusOf(
-    repo,
-    await ensureGate(repo, {
-      run,
-      stage,
-      reason,
-      name: toName(reason),
-      trigger: `policy ${reason}`,
-      submissions,
-      keepsApprovals: true,
-      conversation: options.conversation,
-    }),
-    false,
-  );
+  const found = await ensureGate(repo, {
+    run,
+    stage,
+    reason,
+    name: toName(reason),
+    trigger: `policy ${reason}`,
+    submissions,
+    keepsApprovals: true,
+    conversation: options.conversation,
+  });
+  if (policy.on === "commit") await withdrawSuperseded(repo, found);
+  return statusOf(repo, found, false);
+}
+
+/** Withdraws the same user's requests for earlier content of these files on this branch, which nobody will commit now. */
+async function withdrawSuperseded(repo: Repo, { run, gate: latest }: Found): Promise<void> {
+  const paths = new Set(latest.pins.map(({ path }) => path));
+  const isSuperseded = ({ name, phase, trigger, asked, pins }: Gate): boolean =>
+    name !== latest.name &&
+    phase === "Pending" &&
+    trigger === latest.trigger &&
+    asked?.by === latest.asked?.by &&
+    asked?.branch === latest.asked?.branch &&
+    pins.every(({ path }) => paths.has(path));
+  for (const gate of run.gates.filter(isSuperseded)) {
+    const withdrawn = await withGate(repo, { run, gate }, async (now) =>
+      isSuperseded(now.gate)
+        ? withdrawRequest(repo, now, userIdentity(repo), `Superseded by ${latest.name}`)
+        : undefined,
+    );
+    if (withdrawn) await announce(repo, "resolved", withdrawn);
+  }
 }
 
 /** The rules for a commit. Invalid rules block every commit but the one that fixes them. */

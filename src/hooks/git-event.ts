@@ -15,6 +15,7 @@ import type { Label } from "../snapshots/format/snapshot.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
+import { JUST_SAVED } from "../turns/commit/journal.js";
 import { conversationFiles, conversationOf, type Options } from "../turns/conversation.js";
 import { guarded, HOOK_PATIENCE_MS, unknownEvent } from "./guard.js";
 
@@ -75,7 +76,7 @@ export async function onGitEvent(
     if (isNewWorktree) await inheritSession(repo);
     for (const line of await keepHooksAlive(repo, "news")) if (!isNewWorktree) repo.warn(line);
     const label = EVENTS.get(event);
-    if (!label) return;
+    if (!label || repo.env[JUST_SAVED]) return;
     const caller = await callerOf(repo, { conversation: conversationOf(repo, options) });
     await prepareBackup(repo);
     await withRecorder(

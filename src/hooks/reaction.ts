@@ -218,6 +218,8 @@ class Reactor implements HookState {
     Object.assign(conversation, {
       turn: { id, subject, hasEnded: false },
       toldOf: lastStep,
+      key: { agent: this.event.host.name, conversation: this.facts.conversation },
+      isOver: undefined,
       reply: undefined,
       otherPlaces: undefined,
       elsewhere: undefined,
@@ -410,6 +412,7 @@ class Reactor implements HookState {
 
   private *endConversation(): Reaction {
     if (this.facts.isSingleRun) yield* this.endRun();
+    if (this.conversation.turn && !this.facts.isSubagent) this.conversation.isOver = true;
     const [first, ...others] = this.ownCalls();
     if (!first) return;
     const label: Label = {

@@ -21,6 +21,7 @@ import {
   type ConversationKey,
 } from "../turns/conversation.js";
 import { removedWorktreeNotice } from "../turns/notices/operations.js";
+import { readComments } from "../turns/review/comments.js";
 import { HOOK_PATIENCE_MS } from "./guard.js";
 import { quotesOf } from "./quotes.js";
 import { react, type Saved } from "./reaction.js";
@@ -171,6 +172,12 @@ export async function recordIn(
     (reachesPerson ? state.message : state.context).push(...warnings);
     if (!reachesPerson) state.message = [];
     const notices = takeNotices(state, event);
+    if (!facts.isSubagent && readComments(repo).some(({ sentAt }) => !sentAt)) {
+      const { takeComments } = await import("../turns/review/sending.js");
+      const isPrompt = kind === "prompt" && !facts.isInjected;
+      const comments = await takeComments(await recorder.timeline(), key, isPrompt, event.carries("context"));
+      if (comments) notices.context.push(comments);
+    }
     if (subject !== undefined || JSON.stringify(state) !== JSON.stringify(conversation))
       conversationFile(key).write(repo, state);
     return {

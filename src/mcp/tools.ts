@@ -12,10 +12,11 @@ import { log } from "../actions/log.js";
 import { restore } from "../actions/notes/restore.js";
 import { reviewBrief, saveReview } from "../actions/notes/review.js";
 import { status } from "../actions/notes/status.js";
-import { revert } from "../actions/take-back/revert.js";
-import { rollback } from "../actions/take-back/rollback.js";
+import { pick } from "../actions/review/pick.js";
 import { save } from "../actions/save.js";
 import { readFile, show } from "../actions/show.js";
+import { revert } from "../actions/take-back/revert.js";
+import { rollback } from "../actions/take-back/rollback.js";
 import { redo, undo } from "../actions/take-back/undo.js";
 import { NotesSchema } from "../sessions/saving/input.js";
 import { firstLine, shorten } from "../text/words.js";
@@ -68,14 +69,20 @@ export const TOOLS: Tool[] = [
   ),
   tool(
     "show",
-    "A snapshot's message and changes, by default the latest step's; for the end of a turn, its prompt, calls and reply. With `path`, one file as it was then, even if it is gone now.",
+    "A snapshot's message and changes, by default the latest step's; for the end of a turn, its prompt, calls and reply. `hunks` has the ids that `undo`, `revert` and `pick` take. With `path`, one file as it was then, even if it is gone now.",
     READS,
     {
       fields: { ...show.fields, path: optional(readFile.fields.path) },
       async run({ path, ...input }) {
         if (path === undefined) {
-          const { snapshot, ...rest } = await show(input);
-          return { ...snapshot, ...rest };
+          const { snapshot, hunks, ...rest } = await show(input);
+          // The patch has their lines already.
+          const listed = hunks.flatMap((hunk) => hunk.parts?.map((part) => ({ ...hunk, ...part })) ?? hunk);
+          return {
+            ...snapshot,
+            hunks: listed.map(({ id, path, summary }) => ({ id, path, summary })),
+            ...rest,
+          };
         }
         const bytes = await readFile({ ...input, point: input.point ?? "checkpoints", path });
         const encoding = isUtf8(bytes) ? "utf8" : "base64";
@@ -178,8 +185,14 @@ export const TOOLS: Tool[] = [
   tool("redo", "Reverse the latest undo.", OVERWRITES, offering(redo, "force")),
   tool(
     "revert",
-    "Take out what one call or turn changed, and keep everything since. The present files are saved first. Try `dryRun` first.",
+    "Take out what one call or turn changed, or only some of its `hunks`, and keep everything since. The present files are saved first. Try `dryRun` first.",
     OVERWRITES,
     offering(revert, "force"),
+  ),
+  tool(
+    "pick",
+    "Apply turns or calls here, from another worktree or from before an undo, by three-way merge. Find them with `log` and `all`. The present files are saved first, and `undo` reverses it. Try `dryRun` first.",
+    OVERWRITES,
+    offering(pick, "force"),
   ),
 ];

@@ -11,6 +11,7 @@ import { Removed, Stripper } from "../snapshots/prune/strip.js";
 import { allTimelines } from "../snapshots/timeline/timeline.js";
 import { allWorktrees, ownerOf } from "../snapshots/timeline/worktrees.js";
 import { erasePendingPrompts } from "../turns/conversation.js";
+import { eraseSentComments } from "../turns/review/comments.js";
 import { keepTurnsWhole } from "../turns/thinning.js";
 import { forgetSnapshotCommits, pinnedSnapshots } from "./named-snapshots.js";
 
@@ -63,7 +64,10 @@ export async function pruneSnapshots(repo: Repo, options: Limits): Promise<Prune
         beforeMove: forgetSnapshotCommits,
       };
       const owner = options.prompts && !repo.scratch ? ownerOf(repo, ref) : undefined;
-      if (owner) await withLock(timelineLock(owner), {}, () => Promise.resolve(erasePendingPrompts(owner)));
+      if (owner)
+        await withLock(timelineLock(owner), {}, () =>
+          Promise.resolve([erasePendingPrompts(owner), eraseSentComments(owner)]),
+        );
       const pruned = await pruneTimeline(repo, ref, job);
       for (const field of ["removed", "kept", "stripped"] as const) result[field] += pruned[field];
       result.released = [...new Set([...result.released, ...pruned.released])];

@@ -57,12 +57,25 @@ function whatIsKept(site: Site): string[] {
   ];
 }
 
+export const approvalNotes = (site: Site, agents: readonly HostName[]): string[] =>
+  agents.flatMap((host) => {
+    const note = HOSTS[host][site.git ? "approvalNote" : "userApprovalNote"];
+    return note ? `${HOSTS[host].title} ${note}.` : [];
+  });
+
+/** In one sentence, what `notesFor` says is stored. */
+export function describeStorage(site: Site, agents: readonly HostName[]): string {
+  const hasPrompts = agents.length > 0 && (!site.git || site.config.flag("checkpoint.recordPrompts", true));
+  const kept = [
+    "Snapshots",
+    hasPrompts && "prompts",
+    !(site.git && whyNoBackup(site)) && "a backup with ignored files such as .env",
+  ].filter(Boolean);
+  return `${kept.join(", ").replace(/, (?!.*, )/, " and ")} stay on this machine. \`git checkpoint doctor\` says what is kept, and for how long.`;
+}
+
 export async function notesFor(site: Site, { agents, excluded }: InstallRecord): Promise<string[]> {
   return [
-    ...agents.flatMap((host) => {
-      const note = HOSTS[host][site.git ? "approvalNote" : "userApprovalNote"];
-      return note ? `${HOSTS[host].title} ${note}.` : [];
-    }),
     ...(site.git ? [] : ["To leave one repository out, run `git config checkpoint.enabled false` in it."]),
     ...(agents.length > 0
       ? [

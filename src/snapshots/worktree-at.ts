@@ -93,14 +93,22 @@ export async function warnOfIgnored(repo: Repo, folder: string): Promise<void> {
     );
 }
 
-/** Makes a worktree with a detached HEAD in `typed`, a path from `repo.cwd`. If that fails, none is left. */
-export async function addWorktreeAt(repo: Repo, typed: string, target: State): Promise<NewWorktree> {
+/** Makes a worktree in `typed`, a path from `repo.cwd`, on a new branch or with a detached HEAD. If that fails, none is left. */
+export async function addWorktreeAt(
+  repo: Repo,
+  typed: string,
+  target: State,
+  { branch, addMore }: { branch?: string | undefined; addMore?: (() => Promise<void>) | undefined } = {},
+): Promise<NewWorktree> {
   const folder = freeFolder(repo, typed);
   repo.progress("Making the worktree");
   await repo.git.run(["worktree add --quiet --detach", folder, await commitUnder(repo, target)]);
   try {
     const skipped = await withLinked(repo, folder, (linked) => addUncommittedWork(linked, target));
+    await addMore?.();
     await warnOfIgnored(repo, folder);
+    if (branch !== undefined)
+      await withLinked(repo, folder, ({ git }) => git.run(["switch --quiet --no-track --create", branch]));
     return { folder, skipped };
   } catch (error) {
     await repo.git.run(["worktree remove --force", folder], { accept: [128] });

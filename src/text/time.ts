@@ -66,3 +66,21 @@ export function localMinute(time: number): string {
 }
 
 export const localDay = (time: number): string => localMinute(time).slice(0, 10);
+
+const WEEKDAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
+
+/** Reads `today`, `monday`, `last friday` or `last week`. A day stands for its start, or with `isEnd` for its end. */
+export function parseDay(typed: string, now: number, isEnd = false): number | undefined {
+  const [, last, word = ""] = /^(last[ .]+)?([a-z]+)$/.exec(typed.trim().toLowerCase()) ?? [];
+  const weekday = WEEKDAYS.findIndex((name) => word.length > 2 && name.startsWith(word));
+  const date = new Date(now);
+  const back =
+    word === "today" ? 0 : weekday === -1 ? undefined : (date.getDay() - weekday + 7) % 7 || (last ? 7 : 0);
+  if (back !== undefined)
+    return (
+      new Date(date.getFullYear(), date.getMonth(), date.getDate() - back + Number(isEnd)).getTime() -
+      Number(isEnd)
+    );
+  const age = last && parseAge(`1 ${word}`);
+  return age ? now - age : undefined;
+}

@@ -46,6 +46,7 @@ interface TurnBlock extends Block {
   reply: Piece;
   failed: Piece;
   files: Piece;
+  dropped: Piece;
 }
 
 /** Further lines are indented, so that nobody's text can pass for a heading or a label. */
@@ -55,14 +56,19 @@ const prose = (label: string, text: string | null | undefined, cue: RegExp): Pie
   cue,
 });
 
-function outcomeOf({ ending, takenBack }: RecentTurn, isUnderWay: boolean): string[] {
+function outcomeOf({ ending, takenBack, takenBackParts }: RecentTurn, isUnderWay: boolean): string[] {
   const unfinished = {
     reply: [],
     open: [isUnderWay ? "under way" : "never ended"],
     error: ["cut off by an error"],
     interrupt: ["interrupted by the user"],
   };
-  return [...unfinished[ending], ...(takenBack ? ["its changes were undone afterwards"] : [])];
+  const undone = takenBack
+    ? ["its changes were undone afterwards"]
+    : takenBackParts.length > 0
+      ? ["partly taken back afterwards"]
+      : [];
+  return [...unfinished[ending], ...undone];
 }
 
 function blockOf(
@@ -91,6 +97,10 @@ function blockOf(
   };
   const commands = turn.failed.slice(-4).map((command) => `\`${shorten(firstLine(command), 120)}\``);
   const failed = { label: "Failed: ", text: inertLine(commands.join(", ")) };
+  const dropped = {
+    label: "Taken back, so not done: ",
+    text: inertLine(some(turn.takenBackParts, LISTED_FILES)),
+  };
   const reply = prose("Reply: ", turn.reply, SETBACK_OR_PLAN);
   const facts = [
     turn.agent,
@@ -99,7 +109,16 @@ function blockOf(
     ...outcomeOf(turn, isOwn && isLatest),
   ];
   const heading = inertLine(`### Turn ${turn.id} (${facts.join(", ")})`);
-  return { heading, pieces: [...words, failed, files, reply], turn, words, reply, failed, files };
+  return {
+    heading,
+    pieces: [...words, failed, files, dropped, reply],
+    turn,
+    words,
+    reply,
+    failed,
+    files,
+    dropped,
+  };
 }
 
 const linesOf = ({ pieces }: Block): string[] =>
@@ -129,7 +148,9 @@ function allot(budget: number, turns: TurnBlock[], todo: Block, summary: Block):
     block.words.forEach((piece) => left.give(block, piece, most));
   // What an agent did makes no sense without what it was asked.
   const deed = (block: TurnBlock, piece: Piece, most?: number): void => {
-    if (!block.words[0]!.text || block.words[0]!.shown) left.give(block, piece, most);
+    if (block.words[0]!.text && !block.words[0]!.shown) return;
+    left.give(block, block.dropped);
+    left.give(block, piece, most);
   };
 
   for (const block of [latest, opening]) words(block, Math.max(SMALLEST, budget * 0.3));
@@ -137,7 +158,8 @@ function allot(budget: number, turns: TurnBlock[], todo: Block, summary: Block):
   deed(latest, latest.reply, budget * 0.15);
   left.give(todo, todo.pieces[0]!, budget * 0.15);
   // A bare "yes" or "go on" is not worth its room while there are statements that may still bind.
-  const isRejected = ({ turn, reply }: TurnBlock): boolean => turn.takenBack || SETBACK.test(reply.text);
+  const isRejected = ({ turn, reply }: TurnBlock): boolean =>
+    turn.takenBack || turn.takenBackParts.length > 0 || SETBACK.test(reply.text);
   const binding = older.filter(
     (block) => isRejected(block) || block.words.some(({ text }) => CONSTRAINT.test(text)),
   );

@@ -28,6 +28,10 @@ export const conversationFiles = sideFolder({
       /** The agent's own ids for its turns, each with ours. */
       hostTurns: v.array(v.tuple([v.string(), snapshotIdSchema<TurnId>()])),
       reportsCalls: v.boolean(),
+      /** The agent has reported its end, and no prompt has come since. */
+      isOver: v.optional(v.boolean()),
+      /** Set once a turn has begun. */
+      key: v.optional(v.object({ agent: v.string(), conversation: v.optional(v.string()) })),
       /** The other worktrees that it has made or touched. */
       worktrees: textList(),
       /** Set if its latest event came from another worktree: the top of that one. */

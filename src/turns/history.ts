@@ -83,6 +83,7 @@ export class History {
   private readonly snapshots = new Map<number, Promise<SnapshotRecord>>();
   private readonly intervals = new Map<number, Promise<Interval | undefined>>();
   private readonly turns = new Map<TurnId, Promise<Turn | undefined>>();
+  private readonly changes = new Map<TurnId, Promise<Patch>>();
   private readonly views = new Map<SnapshotId | null, Promise<View>>();
 
   /** What the rows from the end back to `reached` say. A turn's rows are newest first. */
@@ -92,13 +93,16 @@ export class History {
   /** For each row, the turns that end there or later without a sign of calls, and have not begun by then. */
   private readonly unbegun: TurnId[][] = [];
 
+  readonly repo: Repo;
+
   private constructor(
-    readonly repo: Repo,
+    readonly timeline: Timeline,
     readonly index: TimelineIndex,
     private readonly present: Present | undefined,
     private readonly filesNow: (() => State | Promise<State>) | undefined,
     private readonly open: readonly OpenCall[],
   ) {
+    this.repo = timeline.repo;
     this.unconfirmed = new Set(present?.unconfirmed);
   }
 
@@ -110,7 +114,7 @@ export class History {
     const present = now && timeline.tip && presentAfter(timeline.tip, calls);
     const filesNow = now?.working ? (): State => now.working! : timeline.filesNow;
     return new History(
-      repo,
+      { keep: undefined, ...timeline },
       await TimelineIndex.read(timeline),
       present ?? undefined,
       filesNow,
@@ -308,6 +312,8 @@ export class History {
 
   /** What a turn changed, as far as snapshots hold it or the files now were given. */
   changesOf(turn: Turn): Promise<Patch> {
-    return this.patchOf({ intervals: turn.intervals, covers: madeBy(turn) });
+    return remembered(this.changes, turn.id, () =>
+      this.patchOf({ intervals: turn.intervals, covers: madeBy(turn) }),
+    );
   }
 }

@@ -12,6 +12,8 @@ import { readSnapshot, walkBack, type Timeline } from "../snapshots/timeline/tim
 import { count, firstLine, some } from "../text/words.js";
 import { authorOf, authorsIn, doerOf } from "./authors.js";
 import { History, madeBy, type Turn } from "./history.js";
+import { describeOperation } from "./operation-words.js";
+import { Standing } from "./standing.js";
 
 /** The fields that tie a snapshot to an agent's work. Each is null where it does not apply. */
 export interface TurnFields {
@@ -43,7 +45,12 @@ export interface LogLine {
   kind?: "turn" | "outside" | "move";
   message?: string;
   patch: Patch;
+  /** Set for a turn of which all or some has been taken back. */
+  takenBack?: "whole" | "part" | undefined;
 }
+
+/** What these hold is listed by its authors, so one that holds nothing gets no line. */
+const UNLISTED_KINDS = ["safety", "pre-commit", "post-merge", "pre-rebase", "compact"];
 
 export function summaryOf(turn: Turn): string {
   const { end, calls, hasPrunedCalls, intervals } = turn;
@@ -67,6 +74,7 @@ export function summaryOf(turn: Turn): string {
 /** Folds the snapshots of each turn with calls into one line. Give it a timeline's snapshots newest first. */
 export class TurnFolder {
   private history: History | undefined;
+  private standing: Standing | undefined;
   private readonly listed = new Set<TurnId>();
 
   constructor(
@@ -86,12 +94,24 @@ export class TurnFolder {
     return { record, message: `${firstLine(record.message)} (after ${moves})`.trim(), patch };
   }
 
-  /** The lines that stand for a snapshot. With `isSought`, only those of the authors who changed such a path in it. */
-  async linesFor(record: SnapshotRecord, isSought?: (path: string) => boolean): Promise<LogLine[]> {
+  /**
+   * The lines that stand for a snapshot. With `isSought`, only those of the authors who changed such a path in it. With
+   * `isTextMatch`, only that of its own turn, since the others' changes have nothing to do with its text.
+   */
+  async linesFor(
+    record: SnapshotRecord,
+    isSought?: (path: string) => boolean,
+    isTextMatch = false,
+  ): Promise<LogLine[]> {
     const id = turnIdOf(record);
-    const history = id === undefined ? undefined : (this.history ??= await History.read(this.timeline));
-    if (!history || !(this.everyTurn || (await history.turn(id))?.hasCalls))
-      return [await this.lineFor(record)];
+    const isFolded = id !== undefined || (this.everyTurn && UNLISTED_KINDS.includes(record.kind));
+    if (!isFolded && record.safety === undefined) return [await this.lineFor(record)];
+    const history = (this.history ??= await History.read(this.timeline));
+    if (!isFolded)
+      return [
+        { ...(await plainLine(history.repo, record)), message: await describeOperation(history, record) },
+      ];
+    if (!this.everyTurn && !(await history.turn(id))?.hasCalls) return [await this.lineFor(record)];
     const interval = await history.intervalOf(record.id);
     const mayBeOutside = !interval || authorsIn(interval).some(({ type }) => type === "outside");
     const changes =
@@ -105,14 +125,19 @@ export class TurnFolder {
       const turn = await history.turn(other);
       if (!turn || this.listed.has(turn.id)) continue;
       this.listed.add(turn.id);
+      const gone = this.everyTurn
+        ? await (this.standing ??= new Standing(history)).takenBack(turn)
+        : undefined;
       const message = turn.first.message + (summaryOf(turn) && ` (${summaryOf(turn)})`);
       lines.push({
         record: turn.end ?? turn.last,
         kind: "turn",
         message,
         patch: await history.changesOf(turn),
+        takenBack: gone && (gone.isWhole ? "whole" : "part"),
       });
     }
+    if (isTextMatch) return lines;
     const moves = interval && interval.mover.type !== "turn" ? describeMoves(interval.moves) : "";
     const isMoved = ({ path }: Change): boolean => authorOf(interval!, path).type === "move";
     if (moves && (!isSought || sought.some(isMoved)))

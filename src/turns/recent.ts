@@ -1,4 +1,5 @@
 // The turns that a briefing tells of: those of the latest few conversations.
+import type { Change } from "../snapshots/files/diff.js";
 import { readDetails } from "../snapshots/files/state.js";
 import {
   describeChange,
@@ -6,15 +7,15 @@ import {
   unshownChanges,
   type ChangedFiles,
 } from "../snapshots/files/summary.js";
-import { ANY_PATH, filesElsewhere, type Call } from "../snapshots/format/activity.js";
+import { filesElsewhere, type Call } from "../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { netChanges, uncertainPaths } from "../snapshots/patch/patch.js";
 import { shortKey } from "../snapshots/timeline/index-file.js";
 import { inIndex, rowsOfConversation, type ConversationKey } from "./conversation.js";
 import { elsewhereOf, messagesOf, promptOf } from "./describe.js";
 import type { History, Turn } from "./history.js";
+import { Standing } from "./standing.js";
 import { todoListOf } from "./todo.js";
-import { Undone } from "./undo/undone.js";
 
 /** How much to read. */
 export interface Depth {
@@ -43,6 +44,8 @@ export interface RecentTurn extends ChangedFiles {
   ending: "reply" | "error" | "interrupt" | "open";
   /** An undo, a revert or a rollback has taken out all of its changes. */
   takenBack: boolean;
+  /** If only some are gone: those files, and a line for each hunk that is gone from the others. */
+  takenBackParts: string[];
   /** The files that someone else may have changed. */
   uncertain: string[];
   /** The files outside this repository that it changed. */
@@ -185,21 +188,20 @@ export async function recentTurns(history: History, selection: Selection, depth:
   const turns = select(history, all.turns, selection, depth);
   if (turns.length === 0) return NO_TURNS;
   const failures = standingFailures(turns);
-  const undone = await new Undone(history, true).reach(history.positionOf(turns[0]!.first.id)!);
+  const standing = new Standing(history);
+  await standing.undone.reach(history.positionOf(turns[0]!.first.id)!);
 
   const describe = async (turn: Turn, at: number): Promise<RecentTurn> => {
-    const { end, last, intervals } = turn;
-    const isGone = (path = ANY_PATH): boolean =>
-      !intervals.some((interval) => undone.remains({ turn: turn.id }, interval, path));
+    const { end, last } = turn;
+    const gone = await standing.takenBack(turn);
     const [prompt, { reply = null }, messages, patch] = await Promise.all([
       promptOf(repo, turn),
       readDetails(repo, end?.details),
       messagesOf(repo, turn),
-      turns.length - at <= depth.compared || isGone() ? history.changesOf(turn) : [],
+      turns.length - at <= depth.compared || gone ? history.changesOf(turn) : [],
     ]);
-    const [changes, elsewhere] = [netChanges(patch), filesElsewhere(elsewhereOf(turn))];
-    const remaining = patch.filter(({ path }) => !isGone(path));
-    const left = await undone.withoutHunks({ turn: turn.id }, remaining);
+    const isLeft = ({ path }: Change): boolean => gone?.isWhole !== false || !gone.paths.includes(path);
+    const [changes, elsewhere] = [netChanges(patch.filter(isLeft)), filesElsewhere(elsewhereOf(turn))];
     return {
       id: (end ?? last).id,
       agent: last.agent ?? "an agent",
@@ -213,7 +215,8 @@ export async function recentTurns(history: History, selection: Selection, depth:
       uncertain: uncertainPaths(patch),
       elsewhere,
       ending: end ? (end.ending ?? "reply") : "open",
-      takenBack: patch.length > 0 ? left.length === 0 : elsewhere.length > 0 && undone.names(turn),
+      takenBack: gone?.isWhole ?? false,
+      takenBackParts: gone?.isWhole === false ? [...gone.paths, ...gone.hunks] : [],
       failed: turn.calls.filter((call) => failures.has(call)).map(({ command }) => command!),
     };
   };

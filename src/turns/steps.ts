@@ -50,13 +50,20 @@ export async function stepAt(
   return { turn, step: { ...step, info, intervals, covers, start: intervals[0]?.before ?? record } };
 }
 
+export interface FoundStep {
+  /** That of the worktree in which it was made. */
+  history: History;
+  turn: Turn;
+  step: Step;
+}
+
 /** Like `stepAt`, for a snapshot of any worktree. */
 export async function findStep(
   timeline: Timeline,
   record: SnapshotRecord | undefined,
   wholeTurn: boolean,
   now?: Now,
-): Promise<{ history: History; turn: Turn; step: Step } | undefined> {
+): Promise<FoundStep | undefined> {
   const mayBeStep = record && (wholeTurn || record.kind === "call" || record.kind === "turn");
   const history = mayBeStep ? await History.around(timeline, record.id, now) : undefined;
   const found = history && (await stepAt(history, record!, wholeTurn));

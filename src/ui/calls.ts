@@ -12,11 +12,24 @@ import { decide } from "../actions/gates/decide.js";
 import { showGate } from "../actions/gates/show.js";
 import { withdrawGate } from "../actions/gates/withdraw.js";
 import { sessions } from "../actions/notes/list.js";
+import { compareAttempts } from "../actions/review/attempts.js";
+import { commit } from "../actions/review/commit.js";
+import { addComment, deleteComment, keepHunks, review, unreviewed } from "../actions/review/unreviewed.js";
+import { revert } from "../actions/take-back/revert.js";
 import { stepAfterReading } from "../gates/details.js";
 import { termsOf } from "../gates/storage/objects.js";
 import { asContent } from "../snapshots/files/content.js";
 import { validate } from "../text/validate.js";
-import { applyStep, isPossible, previewStep, StepSchema, type Context } from "./steps.js";
+import {
+  applyCommit,
+  applyStep,
+  inWorktree,
+  isPossible,
+  previewCommit,
+  previewStep,
+  StepSchema,
+  type Context,
+} from "./steps.js";
 
 export interface Call<Input, Result> {
   /** Such calls run one at a time. */
@@ -36,6 +49,18 @@ function call<F extends Fields, Result>(
   };
 }
 
+/** For an action that runs in the worktree which the page names. */
+function callIn<F extends Fields, Result>(
+  access: "reads" | "writes",
+  fields: F,
+  run: (input: Values<F> & Context) => Promise<Result>,
+): Call<Values<F> & { folder?: string | undefined }, Result> {
+  return call(access, { ...fields, folder: text("The top of a worktree") }, async (input) =>
+    run(await inWorktree(input as Values<F> & Context, (input as { folder?: string }).folder)),
+  ) as Call<Values<F>, Result>;
+}
+
+const { points, message } = commit.fields;
 const step = required(object("What to do to the files", StepSchema));
 
 export const CALLS = {
@@ -51,7 +76,29 @@ export const CALLS = {
     { step, digest: required(text("That of the preview")) },
     ({ step, digest, ...context }) => applyStep(step, digest, context),
   ),
-  sessions: call("reads", sessions.fields, async (input) => (await sessions(input)).sessions),
+  unreviewed: call("reads", unreviewed.fields, unreviewed),
+  review: callIn("reads", review.fields, review),
+  attempts: call("reads", compareAttempts.fields, compareAttempts),
+  keep: callIn("writes", keepHunks.fields, keepHunks),
+  // A hunk's id says what its file held when it was shown, so a drop needs no preview.
+  drop: callIn(
+    "writes",
+    { turns: review.fields.turns, hunks: required(revert.fields.hunks) },
+    ({ turns: [point = "", ...laterTurns], ...input }) => revert({ ...input, point, laterTurns, turn: true }),
+  ),
+  comment: callIn("writes", addComment.fields, addComment),
+  deleteComment: callIn("writes", deleteComment.fields, deleteComment),
+  previewCommit: callIn("reads", { points }, previewCommit),
+  commit: callIn(
+    "writes",
+    { points, message: required(message), digest: required(text("That of the preview")) },
+    (input) => applyCommit(input, input.digest),
+  ),
+  sessions: call(
+    "reads",
+    sessions.fields,
+    async (input) => (await sessions({ ...input, all: true })).sessions,
+  ),
   notes: call("reads", sessionNotes.fields, sessionNotes),
   document: call("reads", sessionDocument.fields, sessionDocument),
   notesChange: call("reads", notesChange.fields, notesChange),

@@ -1,9 +1,12 @@
 // The page changes files in two calls: one for the plan, and one that carries out that plan or nothing.
 import { createHash } from "node:crypto";
 import * as v from "valibot";
+import { commit, type CommitInput, type CommitResult } from "../actions/review/commit.js";
+import { pick } from "../actions/review/pick.js";
+import { worktreeRoot } from "../actions/review/worktrees.js";
 import { revert } from "../actions/take-back/revert.js";
 import { rollback } from "../actions/take-back/rollback.js";
-import type { StepResult } from "../actions/take-back/step.js";
+import { HUNK_FIELDS, type StepResult } from "../actions/take-back/step.js";
 import { redo, undo } from "../actions/take-back/undo.js";
 import { CheckpointError } from "../errors.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
@@ -23,10 +26,27 @@ const ignored = v.optional(v.boolean());
 /** The answer to whether changes that someone else may have made go too. */
 const uncertain = v.optional(v.boolean());
 
+/** The top of the worktree to change. Default: the page's own. */
+const folder = v.optional(v.string());
+const hunks = v.optional(HUNK_FIELDS.hunks.schema);
+
 export const StepSchema = v.variant("kind", [
+  v.strictObject({
+    kind: v.literal("pick"),
+    folder,
+    points: v.array(v.string()),
+    insteadOf: v.optional(v.string()),
+    paths,
+    hunks,
+    ignored,
+    uncertain,
+    merge: v.optional(v.boolean()),
+  }),
   v.strictObject({ kind: v.literal("rollback"), point: v.string(), paths, ignored }),
   v.strictObject({
     kind: v.literal("revert"),
+    folder,
+    merge: v.optional(v.boolean()),
     point: v.string(),
     turn: v.optional(v.boolean()),
     paths,
@@ -36,6 +56,7 @@ export const StepSchema = v.variant("kind", [
   // With `to`, it has to lead to that snapshot, and so cannot take back another step than the one that was meant.
   v.strictObject({
     kind: v.picklist(["undo", "redo"]),
+    folder,
     to: v.optional(v.string()),
     outside: v.optional(v.boolean()),
     ignored,
@@ -54,10 +75,23 @@ export interface Preview extends StepResult {
   digest: string;
 }
 
+/** The same request, made in another worktree. */
+export async function inWorktree<T extends Context>(context: T, folder: string | undefined): Promise<T> {
+  if (folder === undefined || folder === context.root) return context;
+  const root = await worktreeRoot({ cwd: context.cwd, env: context.env, folder });
+  return {
+    ...context,
+    root,
+    cwd: root,
+    env: { ...(context.env ?? process.env), GIT_DIR: undefined, GIT_WORK_TREE: undefined },
+  };
+}
+
 async function take(step: Step, context: Context, dryRun: boolean): Promise<StepResult> {
-  const options = { ...context, dryRun };
-  if (step.kind === "rollback" || step.kind === "revert") {
-    const paths = step.paths?.map((path) => `${context.root}/${path}`);
+  const options = { ...(await inWorktree(context, "folder" in step ? step.folder : undefined)), dryRun };
+  if ("point" in step || "points" in step) {
+    const paths = step.paths?.map((path) => `${options.root}/${path}`);
+    if (step.kind === "pick") return pick({ ...options, ...step, paths });
     return step.kind === "revert"
       ? revert({ ...options, ...step, paths })
       : rollback({ ...options, ...step, paths, recurseSubmodules: step.ignored });
@@ -95,12 +129,32 @@ export async function isPossible(step: Step, context: Context): Promise<boolean>
   }
 }
 
-export async function applyStep(step: Step, digest: string, context: Context): Promise<StepResult> {
-  if ((await previewStep(step, { ...context, onWarning: undefined })).digest === digest)
-    return take(step, context, false);
-  throw new CheckpointError(
+const planChanged = (): CheckpointError =>
+  new CheckpointError(
     "plan-changed",
     "the files have changed since the preview, so nothing was done",
     "look at the new preview, and confirm again",
   );
+
+export async function applyStep(step: Step, digest: string, context: Context): Promise<StepResult> {
+  if ((await previewStep(step, { ...context, onWarning: undefined })).digest === digest)
+    return take(step, context, false);
+  throw planChanged();
+}
+
+const commitDigest = ({ commits }: CommitResult): string => commits.map(({ tree }) => tree).join();
+
+export interface CommitPreview extends CommitResult {
+  leftOut: string[];
+  digest: string;
+}
+
+export async function previewCommit(input: CommitInput): Promise<CommitPreview> {
+  const plan = await commit({ ...input, dryRun: true });
+  return { ...plan, leftOut: explainSkipped(plan.skipped), digest: commitDigest(plan) };
+}
+
+export async function applyCommit(input: CommitInput, digest: string): Promise<CommitResult> {
+  if ((await previewCommit({ ...input, onWarning: undefined })).digest === digest) return commit(input);
+  throw planChanged();
 }

@@ -50,41 +50,6 @@ test.each([
   expect(repo.has(FILE) ? repo.read(FILE) : null).toBe(damaged);
 });
 
-describe("a turn's hunks", () => {
-  async function threeHunks() {
-    const { repo, agent } = withAgent({ a: numbered() });
-    await agent.turn("Edit", { a: numbered({ 2: "first", 10: "second" }), x: "x" });
-    const hunks = await withRepo(repo.options, async (open) => {
-      const timeline = await findTimeline(open);
-      const { history, step } = await findStep(timeline, timeline.tip, true);
-      return hunksOf(await history.patchOf(step));
-    });
-    return { repo, hunks, drop: ({ id }) => undo({ ...repo.options, turn: true, hunks: [id] }) };
-  }
-
-  test("can be taken back one at a time, and undo then takes the rest", async () => {
-    const { repo, hunks, drop } = await threeHunks();
-    expect(hunks.map(({ path, added }) => [path, added])).toEqual([
-      ["a", "first\n"],
-      ["a", "second\n"],
-      ["x", ""],
-    ]);
-    await drop(hunks[0]);
-    expect([repo.read("a"), repo.has("x")]).toEqual([numbered({ 10: "second" }), true]);
-    // The turn's own text on that line would now be a conflict.
-    byHand(repo, { a: numbered({ 2: "mine", 10: "second" }) });
-    expect(repo.json("undo", "--turn")).toMatchObject({ restored: ["a"], removed: ["x"] });
-    expect(repo.read("a")).toBe(numbered({ 2: "mine" }));
-  });
-
-  test("count as the whole turn once all are gone", async () => {
-    const { repo, hunks, drop } = await threeHunks();
-    const states = [];
-    for (const hunk of hunks) states.push((await drop(hunk)) && repo.json("restore").turns[0].takenBack);
-    expect(states).toEqual([false, false, true]);
-  });
-});
-
 test("while a call is open, every reader lists what has changed since the last snapshot, as undo does", async () => {
   const { repo, agent } = withAgent({ a: "1\n" });
   await agent.prompt("Work");

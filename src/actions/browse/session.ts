@@ -1,13 +1,18 @@
 // A session's notes as they are, and each save of them.
 import { CheckpointError } from "../../errors.js";
 import { requireTrust } from "../../gates/trust/trust.js";
+import { sameEntry, type Commit } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
+import type { TreeChange } from "../../git/trees.js";
 import { resolveSession } from "../../sessions/catalog.js";
 import { checkOut, readNotes } from "../../sessions/checkout.js";
 import { parseRecord } from "../../sessions/record.js";
 import { commitsOf, type NotesSave } from "../../sessions/saves.js";
 import { kindOfFile, type Session } from "../../sessions/session.js";
 import { asContent, versionsOf, type Content, type FileVersions } from "../../snapshots/files/content.js";
+import { stateBefore } from "../../snapshots/files/diff.js";
+import { findById } from "../../snapshots/timeline/points.js";
+import { findTimeline } from "../../snapshots/timeline/timeline.js";
 import { action } from "../action.js";
 import { required, SESSION, text } from "../fields.js";
 
@@ -66,7 +71,23 @@ export const sessionDocument = action(
   },
 );
 
-/** What one save changed in a session's folder. */
+/** A sprint's index is outside its folder, so only the snapshots that were taken with the saves have it. */
+async function indexChange(repo: Repo, { index }: Session, commit: Commit): Promise<TreeChange[]> {
+  const timeline = await findTimeline(repo);
+  const parent = commit.parents[0] && (await repo.objects.commit(commit.parents[0]));
+  const [was, is] = [parent, commit].map((one) => (one ? parseRecord(one)?.facts.saved : undefined));
+  const saved = index !== undefined && is !== undefined && is !== was && (await findById(timeline, is));
+  if (!saved) return [];
+  const earlier =
+    (was && (await findById(timeline, was))) ||
+    (await stateBefore(repo, { commit: saved.commit, snapshot: saved }));
+  const [before, after] = await Promise.all(
+    [earlier, saved].map(({ tree }) => repo.objects.fileAt(tree, index)),
+  );
+  return sameEntry(before, after) ? [] : [{ path: index, before, after }];
+}
+
+/** What one save changed in a session's notes. */
 export const notesChange = action(
   { session: required(SESSION), commit: required(text("One of its saves")) },
   async (repo, input): Promise<FileVersions[]> => {
@@ -83,6 +104,7 @@ export const notesChange = action(
       await repo.objects.treeOf(commit.parents[0] ?? null),
       commit.tree,
     );
+    changes.push(...(await indexChange(repo, session, commit)));
     return Promise.all(changes.map((change) => versionsOf(repo, change)));
   },
 );

@@ -5,6 +5,7 @@ import { isListed } from "../../snapshots/files/summary.js";
 import { publicSnapshot, turnIdOf, type SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { netChanges } from "../../snapshots/patch/patch.js";
 import type { Recorder } from "../../snapshots/recorder.js";
+import { TimelineIndex } from "../../snapshots/timeline/index-file.js";
 import {
   PAGE_SIZE,
   sizesOf,
@@ -13,6 +14,7 @@ import {
   type TimelineEntry,
   type TimelinePage,
 } from "../../snapshots/timeline/pages.js";
+import { findById } from "../../snapshots/timeline/points.js";
 import { matches, searchTimelines } from "../../snapshots/timeline/search.js";
 import { parentOfSnapshot, readSnapshot, type Timeline } from "../../snapshots/timeline/timeline.js";
 import { plainLine, TurnFolder } from "../../turns/listing.js";
@@ -25,12 +27,16 @@ const FIELDS = {
   text: text("Only those with this text"),
   path: text("Only those that changed a file with this in its path"),
 
+  around: text("A snapshot's id. The first page starts a little after it, and not at the latest"),
   cursor: object<Cursor>("Where the page before left off", v.record(v.string(), v.string())),
 };
 
 export type TimelineQuery = Input<typeof FIELDS>;
 
-async function startingPoints(preview: Recorder, { worktree, cursor }: TimelineQuery): Promise<Timeline[]> {
+async function startingPoints(
+  preview: Recorder,
+  { worktree, cursor, around }: TimelineQuery,
+): Promise<Timeline[]> {
   const { repo } = preview;
   if (cursor) {
     return Promise.all(
@@ -42,8 +48,22 @@ async function startingPoints(preview: Recorder, { worktree, cursor }: TimelineQ
       })),
     );
   }
-  if (worktree === undefined) return [await preview.timeline()];
-  return (await preview.allTimelines()).filter(({ ref }) => worktree === "all" || ref === worktree);
+  const own = await preview.timeline();
+  const timelines =
+    worktree === undefined
+      ? [own]
+      : (await preview.allTimelines()).filter(({ ref }) => worktree === "all" || ref === worktree);
+  const record = around === undefined ? undefined : await findById(own, around);
+  return record ? Promise.all(timelines.map((timeline) => cutAfter(timeline, record))) : timelines;
+}
+
+async function cutAfter(timeline: Timeline, { id, time }: SnapshotRecord): Promise<Timeline> {
+  const index = await TimelineIndex.read(timeline);
+  const found = index.find(id);
+  let start = found && index.at(Math.min(0, found.position + PAGE_SIZE / 3));
+  for (const row of found ? [] : index.back())
+    if (row.time * 1000 <= Date.parse(time) && (start = row)) break;
+  return { ...timeline, tip: start && (await readSnapshot(timeline.repo, start.commit)) };
 }
 
 /** The text may also be part of the name of the snapshot's session. */
@@ -81,7 +101,7 @@ export const timelinePage = previewAction(FIELDS, async (preview, input): Promis
   const mayMatch = part ? await mayChange(repo, timelines, part) : undefined;
   const next = new Map(timelines.flatMap(({ ref, tip }) => (tip ? [[ref, tip.commit] as const] : [])));
   // Only later snapshots tell how a turn went on, so turns are read from the timeline's end and not from the cursor.
-  const whole = input.cursor ? await preview.allTimelines() : timelines;
+  const whole = (input.cursor ?? input.around) ? await preview.allTimelines() : timelines;
   const folders = new Map(whole.map((timeline) => [timeline.ref, new TurnFolder(timeline, true)]));
   const found: { entry: Omit<TimelineEntry, keyof Size>; changes: Change[] }[] = [];
   for await (const [record, ref] of searchTimelines(repo, timelines, { session: input.session })) {
@@ -90,11 +110,21 @@ export const timelinePage = previewAction(FIELDS, async (preview, input): Promis
     if (input.text && !(await hasText(repo, record, input.text))) continue;
     if (mayMatch && !(await mayMatch(record))) continue;
     if (isSought && !(await changesOf(repo, record, isSought)).some(isListed)) continue;
-    const lines = (await folders.get(ref)?.linesFor(record, isSought)) ?? [await plainLine(repo, record)];
-    for (const { record: shown, kind: folded = null, message = shown.message, patch } of lines) {
+    const lines = (await folders
+      .get(ref)
+      ?.linesFor(record, isSought, Boolean(input.text) && input.text !== record.id)) ?? [
+      await plainLine(repo, record),
+    ];
+    for (const {
+      record: shown,
+      kind: folded = null,
+      message = shown.message,
+      takenBack = null,
+      patch,
+    } of lines) {
       const [turn, agent] = [turnIdOf(shown) ?? null, shown.agent ?? null];
       found.push({
-        entry: { ...publicSnapshot(shown), message, ref, turn, agent, folded },
+        entry: { ...publicSnapshot(shown), message, ref, turn, agent, folded, takenBack },
         changes: netChanges(patch),
       });
     }

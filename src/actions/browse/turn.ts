@@ -6,6 +6,7 @@ import { allWriters, filesElsewhere } from "../../snapshots/format/activity.js";
 import type { CallId, SnapshotId } from "../../snapshots/format/ids.js";
 import { uncertainPaths } from "../../snapshots/patch/patch.js";
 import { resolvePoint } from "../../snapshots/timeline/points.js";
+import { rootOf } from "../../snapshots/timeline/worktrees.js";
 import { authorsIn, type Author, type Interval } from "../../turns/authors.js";
 import { describeStepInfo, elsewhereOf, messagesOf, snapshotOfCall, turnInfo } from "../../turns/describe.js";
 import { madeBy, type History, type Turn } from "../../turns/history.js";
@@ -31,6 +32,10 @@ export interface TurnView extends FilePage {
   /** The snapshots from before and after it. */
   from: string;
   to: string;
+  /** The id of its prompt, and the top of its worktree if that is still there. */
+  turn: string;
+  folder: string | null;
+  isHere: boolean;
   agent: string | null;
   time: string;
   branch: string | null;
@@ -124,6 +129,9 @@ export const turnView = previewAction(
     return {
       from: whole.start.id,
       to: last.id,
+      turn: turn.id,
+      folder: rootOf(repo, history.timeline.ref) ?? null,
+      isHere: history.timeline.ref === timeline.ref,
       agent: whole.info.agent,
       time: whole.info.time,
       branch: last.branch,

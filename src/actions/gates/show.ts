@@ -24,7 +24,7 @@ import {
 import { allRuns, eventsOf, resolveGate, runAt } from "../../gates/storage/runs.js";
 import { screened } from "../../gates/trust/comments.js";
 import { readIfPresent, replaceFile } from "../../os/files.js";
-import { escapesWorktree } from "../../os/paths.js";
+import { compareText, escapesWorktree } from "../../os/paths.js";
 import { action } from "../action.js";
 import { argument, GATE, internal, required } from "../fields.js";
 
@@ -62,6 +62,14 @@ export const showGate = action(
     });
     const artifacts = await Promise.all(gate.pins.map(describe));
     const call = await shownCall(repo, gate, forAgent);
+    const { name = "", decision } =
+      found.run.gates
+        .filter(
+          ({ phase, subject, openedAt }) =>
+            phase === "Rejected" && subject && subject === gate.subject && openedAt < gate.openedAt,
+        )
+        .sort((a, b) => compareText(a.openedAt, b.openedAt))
+        .at(-1) ?? {};
     return {
       status: (await statusesOf(repo, [found]))[0]!,
       object: await currentObject(repo, found),
@@ -69,6 +77,9 @@ export const showGate = action(
       artifacts: call?.artifacts ?? artifacts,
       added,
       isUnreadable: isUnreadableCall(repo, gate),
+      rejectedBefore: decision
+        ? { name, by: decision.by, comment: forAgent ? await screened(repo, decision) : decision.comment }
+        : null,
       diff: call?.diff ?? (held?.patch || null),
       sinceLastRound:
         earlier && !withheld ? (await patchBetween(repo, earlier.pins, gate.pins)).toString() : null,

@@ -4,7 +4,7 @@ import { emailOf } from "../../gates/rules/rules.js";
 import type { GateStatus } from "../../gates/status.js";
 import { phaseAt } from "../../gates/storage/ledger.js";
 import { eventsOf, resolveGate } from "../../gates/storage/runs.js";
-import { updateGate } from "../../gates/storage/store.js";
+import { withdrawRequest } from "../../gates/storage/store.js";
 import { agentIdentity, agentsMayDecide, refuseObserver } from "../../gates/trust/deciders.js";
 import { userIdentity } from "../../git/identity.js";
 import { action } from "../action.js";
@@ -35,12 +35,12 @@ export const withdrawGate = action(
           `gate ${open.name} was opened by ${asker}${isOwn ? ", not by an agent" : ""}`,
           "only whoever asked can withdraw it; a reviewer can reject it",
         );
-      const [by, comment] = [agent ?? userIdentity(repo), input.message?.trim() ?? ""];
-      const gate = { ...open, phase: "Withdrawn", decision: { by, at: new Date().toISOString(), comment } };
-      return updateGate(repo, { run, gate }, "withdraw", {
-        text: `Withdraw ${gate.name}\n\n${comment}`,
-        author: by,
-      });
+      return withdrawRequest(
+        repo,
+        { run, gate: open },
+        agent ?? userIdentity(repo),
+        input.message?.trim() ?? "",
+      );
     });
     return announce(repo, "resolved", found);
   },

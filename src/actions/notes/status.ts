@@ -38,6 +38,8 @@ export interface StatusResult extends Summary {
   session: string | null;
   folder: string | null;
   savedAt: string | null;
+  /** Without a current session: the open ones. */
+  sessions: string[];
   /** This worktree's timeline and its latest snapshot. A linked worktree has neither until it is first saved. */
   ref: string | null;
   snapshot: Snapshot | null;
@@ -87,7 +89,7 @@ export const status = previewAction({ session: SESSION }, async (preview, input)
   const lines = [
     session
       ? `Session: ${session.id} (${notes?.fromRef ? "read from its ref; the folder is missing" : session.folder})`
-      : `Session: none${others.length > 0 ? `; there are ${some(others, 10)}` : ""}`,
+      : others.length > 0 && `Session: none; there are ${some(others, 10)}`,
     summary.stage && `Stage: ${summary.stage}${summary.path ? ` (${summary.path})` : ""}`,
     facts?.savedAt && `Notes saved: ${describeAge(facts.savedAt)}`,
     `Timeline: ${ref && isRepository(repo) ? `${ref}, ` : ""}${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
@@ -109,6 +111,7 @@ export const status = previewAction({ session: SESSION }, async (preview, input)
     folder: session?.folder ?? null,
     ...asData(summary),
     savedAt: facts?.savedAt ?? null,
+    sessions: others,
     ref,
     snapshot: tip ? publicSnapshot(tip) : null,
     changes,

@@ -1,6 +1,9 @@
 import { explain } from "../../errors.js";
 import { withRepo, type Repo } from "../../git/repo.js";
+import { readRecord } from "../../setup/record.js";
 import { CHECKS, type Check, type Finding } from "../../setup/doctor/checks.js";
+import { notesFor } from "../../setup/set-up.js";
+import { globalSite } from "../../setup/site.js";
 import { checked, type Input } from "../action.js";
 import { withRepoOrLoss } from "../context.js";
 import { flag } from "../fields.js";
@@ -13,6 +16,8 @@ export interface DoctorResult {
   /** No problem remains. Warnings may. */
   healthy: boolean;
   checks: CheckResult[];
+  /** What is stored and for how long, and what else is good to know. */
+  notes: string[];
 }
 
 export interface CheckResult {
@@ -40,6 +45,12 @@ async function examine(check: Check, input: DoctorInput): Promise<CheckResult> {
   }
 }
 
+async function notesHere(repo: Repo): Promise<string[]> {
+  const site = readRecord(repo) ? repo : globalSite(repo.env);
+  const record = site && readRecord(site);
+  return record ? notesFor(site, record) : [];
+}
+
 export const doctor = checked(FIELDS, (input): Promise<DoctorResult> =>
   withRepoOrLoss(input, async (repo) => {
     const checks: CheckResult[] = [];
@@ -48,6 +59,6 @@ export const doctor = checked(FIELDS, (input): Promise<DoctorResult> =>
       checks.push(await examine(check, input));
     }
     const healthy = checks.every(({ findings }) => findings.every(({ status }) => status !== "problem"));
-    return { healthy, checks };
+    return { healthy, checks, notes: await notesHere(repo).catch(() => []) };
   }),
 );

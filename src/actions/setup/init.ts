@@ -8,7 +8,7 @@ import { takeFirstSnapshot } from "../../setup/first-snapshot.js";
 import { claimStateFolder } from "../../setup/hook-script.js";
 import { changesOf, type Change } from "../../setup/plan.js";
 import { readRecord } from "../../setup/record.js";
-import { notesFor, planSetup, setUp } from "../../setup/set-up.js";
+import { approvalNotes, describeStorage, notesFor, planSetup, setUp } from "../../setup/set-up.js";
 import { globalSite } from "../../setup/site.js";
 import { refuseStrayHome } from "../../snapshots/stray-home.js";
 import { checked } from "../action.js";
@@ -26,6 +26,10 @@ export interface InitResult {
   todo: Todo[];
   /** What the user should know. */
   notes: string[];
+  /** What is stored, in one sentence. */
+  storage: string;
+  /** What each agent asks for before it runs the hooks. */
+  approvals: string[];
 }
 
 function hostNamed(name: string): HostName {
@@ -63,7 +67,9 @@ const setUpSite = siteAction(
       snapshot,
       changes: changesOf(plan),
       todo: plan.todo,
-      notes: await notesFor(site, plan.record),
+      notes: [...approvalNotes(site, agents), ...(await notesFor(site, plan.record))],
+      storage: describeStorage(site, agents),
+      approvals: approvalNotes(site, agents),
     };
   },
 );

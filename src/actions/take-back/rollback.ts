@@ -9,13 +9,15 @@ import type { Session } from "../../sessions/session.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { noteFolders } from "../../snapshots/capture/note-folders.js";
 import { outsideExcludes } from "../../snapshots/capture/settings.js";
-import { changedNested } from "../../snapshots/files/diff.js";
+import { changedNested, diffViews } from "../../snapshots/files/diff.js";
 import { View } from "../../snapshots/files/view.js";
 import type { Scope } from "../../snapshots/format/kinds.js";
 import { describeBranch } from "../../snapshots/git-moves.js";
+import { HunkIds } from "../../snapshots/patch/hunk-ids.js";
+import { splitPatch } from "../../snapshots/patch/hunks.js";
 import { checkPaths, conversationsSince, planHead } from "../../snapshots/rollback/checks.js";
 import { planFiles } from "../../snapshots/rollback/file-plan.js";
-import { isEmpty, type OperationPlan, type RollbackResult } from "../../snapshots/rollback/operation.js";
+import { isEmpty, type OperationPlan } from "../../snapshots/rollback/operation.js";
 import { planIndex } from "../../snapshots/rollback/staging.js";
 import { filesToMatch } from "../../snapshots/rollback/target.js";
 import { unscannedPaths } from "../../snapshots/rollback/unscanned.js";
@@ -23,13 +25,19 @@ import { beforeLatestChange } from "../../snapshots/timeline/earlier-version.js"
 import { shortKey } from "../../snapshots/timeline/index-file.js";
 import type { Point } from "../../snapshots/timeline/points.js";
 import { shellWord, some } from "../../text/words.js";
+import { chooseHunks, isByHunk, planWithoutHunks } from "../../turns/undo/by-hunk.js";
 import { action, type Input } from "../action.js";
 import { choice, DRY_RUN, flag, PATHS_TO_CHANGE, POINT, SESSION } from "../fields.js";
-import { changeFiles } from "./step.js";
+import { changeFiles, checkHunks, HUNK_FIELDS, hunkReport, withOptions, type StepResult } from "./step.js";
 
 const FIELDS = {
   point: POINT,
   paths: PATHS_TO_CHANGE,
+  ...HUNK_FIELDS,
+  hunks: {
+    ...HUNK_FIELDS.hunks,
+    description: "Only this hunk, by the id that `diff <point> --json` gives it",
+  },
   dryRun: DRY_RUN,
   only: choice("Limit it to project files, or to the notes", {
     code: "Only project files",
@@ -143,11 +151,13 @@ function coverage(
 }
 
 /** Makes the files match a point, after saving them as they are. */
-export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> => {
+export const rollback = action(FIELDS, (real, input): Promise<StepResult> => {
   const paths = (input.paths ?? []).map((path) => worktreePath(real, path));
   const force = input.force ?? false;
   if (input.head && paths.length > 0)
     throw usageError("--head moves the whole branch, so it cannot take paths", "leave out one of them");
+  if (isByHunk(input) && (input.head || input.index))
+    throw usageError("--head and --index cannot take hunks", "leave out one of them");
   return changeFiles(real, input, async (recorder, working, session) => {
     const { repo } = recorder;
     const timeline = await recorder.timeline();
@@ -186,6 +196,23 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
         named.some((place) => isWithin(path, place) && then.nestedAround(place)),
       unscanned: force ? undefined : await unscannedPaths(recorder, working, target.snapshot),
     });
+    const request = { kind: "rollback", message: `Roll back to ${target.id}`, target: target.id } as const;
+    if (isByHunk(input)) {
+      const files = await splitPatch(repo, await diffViews(then, now, (path) => wanted.files.has(path)));
+      const choice = await chooseHunks(
+        new HunkIds(timeline),
+        files,
+        () => true,
+        input,
+        `what has changed since ${target.id}`,
+      );
+      const { plan } = await planWithoutHunks(repo, working, { files, isLeft: () => true }, choice, {
+        force,
+      });
+      checkHunks(plan);
+      const finish = withOptions(repo, `rollback ${target.id}`, { hunks: input.hunks });
+      return { plan, label: { ...request, scope: plan.scope, finish }, report: hunkReport(plan) };
+    }
     const plan: OperationPlan = {
       files: await planFiles(wanted),
       index: input.index
@@ -217,7 +244,7 @@ export const rollback = action(FIELDS, (real, input): Promise<RollbackResult> =>
       .join(" ");
     return {
       plan,
-      label: { kind: "rollback", message: `Roll back to ${target.id}`, target: target.id, scope, finish },
+      label: { ...request, scope, finish },
     };
   });
 });

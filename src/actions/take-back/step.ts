@@ -1,11 +1,14 @@
 // What rollback, undo, redo and revert have in common.
-import { usageError } from "../../errors.js";
+import * as v from "valibot";
+import { CheckpointError, usageError } from "../../errors.js";
 import { kindOf } from "../../git/places.js";
 import { worktreePath, type Repo } from "../../git/repo.js";
 import { sessionForLabel } from "../../sessions/current.js";
 import { noteFolderOf, type Session } from "../../sessions/session.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { addNoteFolder } from "../../snapshots/capture/note-folders.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import type { ShownHunk } from "../../snapshots/patch/hunk-ids.js";
 import { withPreview, withRecorder, type Recorder } from "../../snapshots/recorder.js";
 import { unfinishedFile } from "../../snapshots/rollback/journal.js";
 import {
@@ -17,13 +20,14 @@ import {
   type OperationRequest,
   type RollbackResult,
 } from "../../snapshots/rollback/operation.js";
-import { shellWord } from "../../text/words.js";
+import { shellWord, some } from "../../text/words.js";
 import type { StepInfo } from "../../turns/describe.js";
 import type { Step } from "../../turns/steps.js";
-import type { TakeBackOptions, UndoPlan } from "../../turns/undo/plan.js";
+import { isByHunk, type HunkPlan, type HunkRequest } from "../../turns/undo/by-hunk.js";
+import type { TakeBackOptions } from "../../turns/undo/plan.js";
 import type { RefReport } from "../../turns/undo/refs-back.js";
 import type { Input } from "../action.js";
-import { DRY_RUN, flag, internal, PATHS_TO_CHANGE, text, type Values } from "../fields.js";
+import { DRY_RUN, flag, internal, PATHS_TO_CHANGE, text, texts, type Field, type Values } from "../fields.js";
 
 export const STEP_FIELDS = {
   dryRun: DRY_RUN,
@@ -33,13 +37,27 @@ export const STEP_FIELDS = {
 
 export type StepOptions = Input<typeof STEP_FIELDS>;
 
+export const HUNK_FIELDS = {
+  hunks: {
+    ...texts("Only this hunk, by the id that `show` gives it", { flag: "hunk", value: "id" }),
+    schema: v.pipe(
+      v.array(v.string()),
+      v.nonEmpty("is empty, so nothing was changed\nname a hunk, or leave it out for all of them"),
+    ),
+  } as Field<readonly string[]>,
+  listsHunks: internal<boolean>("In a dry run, lists the hunks that could be chosen"),
+};
+
+export const MERGE = flag("On a conflict, leave conflict markers in the file and exit with 1");
+
 export const TAKE_BACK_FIELDS = {
   paths: PATHS_TO_CHANGE,
   head: flag("Also put back the branches and stash entries that it moved or dropped"),
   index: flag("Also put back what it did to the staging area"),
   ignored: flag("Also put back databases, and ignored files that cannot be merged"),
   uncertain: internal<boolean>("Also take back the changes that someone else may have made"),
-  hunks: internal<string[]>("Only these hunks, by their ids"),
+  ...HUNK_FIELDS,
+  merge: MERGE,
 };
 
 export interface StepResult extends RollbackResult {
@@ -55,6 +73,10 @@ export interface StepResult extends RollbackResult {
   uncertain?: string[];
   /** Set if `undo` kept edits by hand that came after the turn: the files that `--outside` would change. */
   laterEdits?: string[] | undefined;
+  /** With `merge`: the files that are left in conflict. */
+  conflicts?: string[];
+  /** What `listsHunks` asks for. */
+  hunks?: ShownHunk[] | undefined;
   /** How many turns without changes `undo` passed over. */
   passedOver?: number;
   /** Set if `undo` took back edits that were made after this turn, which `--turn` would take back instead. */
@@ -64,25 +86,52 @@ export interface StepResult extends RollbackResult {
 export function takeBackOptions(
   repo: Repo,
   input: Values<typeof TAKE_BACK_FIELDS> & StepOptions,
-): TakeBackOptions {
-  if (input.paths && (input.head || input.index))
+): TakeBackOptions & HunkRequest {
+  if ((input.paths || isByHunk(input)) && (input.head || input.index))
     throw usageError(
-      "--head and --index cover a whole step, so they cannot take paths",
+      "--head and --index cover a whole step, so they cannot take paths or hunks",
       "leave out one of them",
     );
   return { ...input, paths: input.paths?.map((path) => worktreePath(repo, path)) };
 }
 
 /** A `revert` command with the same reach as this request, for finishing it after a crash. */
-export function withOptions(repo: Repo, command: string, options: TakeBackOptions): string {
-  const flags = (["head", "index", "ignored", "force"] as const).flatMap((name) =>
+export function withOptions(repo: Repo, command: string, options: TakeBackOptions & HunkRequest): string {
+  const flags = (["head", "index", "ignored", "force", "merge"] as const).flatMap((name) =>
     options[name] ? `--${name}` : [],
   );
   const limits = options.paths ? ["-C", repo.root, "--", ...options.paths.map((path) => path || ".")] : [];
-  return [command, ...flags, ...limits.map(shellWord)].join(" ");
+  const hunks = options.hunks?.map((id) => `--hunk ${id}`) ?? [];
+  return [command, ...flags, ...hunks, ...limits.map(shellWord)].join(" ");
 }
 
-export const reportOf = ({ info }: Step, plan: UndoPlan): Partial<StepResult> => ({
+export const hunkReport = (plan: Pick<HunkPlan, "unmerged" | "choice">): Partial<StepResult> => ({
+  conflicts: plan.unmerged,
+  hunks: plan.choice?.offered,
+});
+
+/** Refuses hunks whose lines are not in the files as the change left them. */
+export function checkHunks(plan: HunkPlan): void {
+  if (!plan.choice || plan.choice.offered) return;
+  if (plan.conflicts.length > 0)
+    throw new CheckpointError(
+      "conflict",
+      `nothing was changed, because later edits conflict with that in ${some(plan.conflicts)}`,
+      "take the later change back first, or add --merge to get conflict markers",
+    );
+  if (!isEmpty(plan) || plan.unmerged.length > 0) return;
+  const left = explainSkipped(plan.files.skipped).join("; ");
+  throw left
+    ? new CheckpointError("left-alone", `nothing was changed: ${left}`, "change that by hand")
+    : new CheckpointError(
+        "already-gone",
+        "nothing was changed, because that is gone already",
+        "see what differs with `git checkpoint diff <point>`",
+      );
+}
+
+export const reportOf = ({ info }: Step, plan: HunkPlan): Partial<StepResult> => ({
+  ...hunkReport(plan),
   step: info,
   refs: plan.refReports,
   canRestoreRefs: plan.canRestoreRefs,

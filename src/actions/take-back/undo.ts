@@ -5,6 +5,7 @@ import { pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { newId, type SnapshotId } from "../../snapshots/format/ids.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
+import { unknownHunk } from "../../snapshots/patch/hunk-ids.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { STASH } from "../../snapshots/rollback/ref-changes.js";
 import {
@@ -20,6 +21,7 @@ import type { Interval } from "../../turns/authors.js";
 import { describeStepInfo, snapshotInfo, type StepInfo } from "../../turns/describe.js";
 import { History, type Turn } from "../../turns/history.js";
 import { describeRefChange } from "../../turns/refs.js";
+import { isByHunk } from "../../turns/undo/by-hunk.js";
 import { leftBy } from "../../turns/undo/plan.js";
 import { checkTakeBack } from "../../turns/undo/refusals.js";
 import { undoCommand, UndoSearch, type StepToUndo, type UndoRequest } from "../../turns/undo/search.js";
@@ -39,6 +41,7 @@ import {
 } from "./parts.js";
 import {
   changeFiles,
+  checkHunks,
   reportOf,
   STEP_FIELDS,
   TAKE_BACK_FIELDS,
@@ -121,6 +124,7 @@ function takeOut(
 ): Planned {
   const { info, start } = step;
   const again = undoCommand(request);
+  checkHunks(plan);
   if (!request.force) {
     const owner = turn?.first.conversation;
     if (!request.turn && caller !== undefined && owner !== undefined && owner !== caller)
@@ -152,7 +156,7 @@ function takeOut(
     steps: keys.flatMap((step) => ("turn" in step ? step.turn : [])),
     edits: keys.flatMap((step) => ("edits" in step ? (step.edits ?? safety) : [])),
     paths: request.paths,
-    hunks: request.hunks,
+    hunks: plan.choice?.keys,
     left: leftBy(plan),
   };
   const isTurn = info.kind === "turn";
@@ -219,8 +223,7 @@ async function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
     ...options,
     turn,
     outside: input.outside,
-    isPendingElsewhere,
-    refusalElsewhere,
+    ...(!isByHunk(input) && { isPendingElsewhere, refusalElsewhere }),
   };
   return changeFiles(real, input, async (recorder, working) => {
     const { repo, calls } = recorder;
@@ -232,7 +235,9 @@ async function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
     const history = await History.read(timeline, { calls, working });
     const search = new UndoSearch(history, working, request);
     const deleted =
-      input.skip || request.paths || request.outside ? undefined : await deletedByLatestTurn(timeline);
+      input.skip || request.paths || request.outside || isByHunk(request)
+        ? undefined
+        : await deletedByLatestTurn(timeline);
     const found = await search
       .find()
       .catch((error: CheckpointError) =>
@@ -246,12 +251,13 @@ async function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
         "nothing was changed: a worktree of the latest turn is gone, and undo does not reach it",
         `${deleted.hint}; \`git checkpoint ${undoCommand(request)} --skip\` goes on in this worktree`,
       );
+    if (!found && request.hunks) throw unknownHunk(request.hunks[0]!, "what is left of the latest steps");
     if (!found)
       throw (
         search.databasesError() ??
         nothingToUndo({ ...request, paths: request.paths && [...request.paths, ...(outside ?? [])] }, true)
       );
-    const passedOver = request.paths ? 0 : search.passedOver.size;
+    const passedOver = request.paths || isByHunk(request) ? 0 : search.passedOver.size;
     if ("step" in found) {
       const others = parts.get(found.turn) ?? [];
       const planned = withParts(
@@ -262,10 +268,10 @@ async function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
         others,
       );
       const latestTurn =
-        found.step.info.kind === "outside" && !request.outside
+        found.step.info.kind === "outside" && !request.outside && !isByHunk(request)
           ? await turnBefore(history, working, found.step.intervals[0]!)
           : undefined;
-      const kept = found.turn && search.laterEdits;
+      const kept = found.turn && !isByHunk(request) ? search.laterEdits : undefined;
       const forced = new Set(
         request.force ? pathsOf([...found.plan.files.writes, ...found.plan.files.removals]) : [],
       );
@@ -298,7 +304,8 @@ const undoInPlace = action(FIELDS, undoHere);
 
 /** Takes back the latest step that changed project files. Repeating it walks further back. */
 export const undo = action(FIELDS, async (repo, input): Promise<StepResult> => {
-  const there = input.latest ? undefined : await requestElsewhere(repo, input, undoInPlace);
+  const there =
+    input.latest || isByHunk(input) ? undefined : await requestElsewhere(repo, input, undoInPlace);
   if (there) {
     const limit = there.paths && !input.paths ? "; only its changes to this repository are taken back" : "";
     repo.warn(`that turn began in ${there.cwd}, where these paths start${limit}`);

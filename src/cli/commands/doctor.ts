@@ -8,7 +8,7 @@ export default command({
   summary: "Check the hooks, refs and disk use",
   description: "Exits with 1 if a problem remains. It never runs your own hooks.",
   examples: ["--fix"],
-  json: "healthy, checks[] (name, findings[] (status, message, hint), fixed[])",
+  json: "healthy, checks[] (name, findings[] (status, message, hint), fixed[]), notes[]",
   fields: doctor.fields,
   async run(input, { terminal }) {
     const result = await doctor(input);
@@ -26,6 +26,8 @@ export default command({
         ]),
       ];
     });
-    return { json: result, text, isAnswer: true, exitCode: result.healthy ? 0 : 1 };
+    const notes =
+      result.notes.length > 0 ? ["", "Good to know:", ...result.notes.map((note) => `  ${note}`)] : [];
+    return { json: result, text: [...text, ...notes], isAnswer: true, exitCode: result.healthy ? 0 : 1 };
   },
 });

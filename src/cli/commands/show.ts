@@ -9,6 +9,19 @@ import { firstLine, indented, inertLine, shorten, some } from "../../text/words.
 import { command } from "../command.js";
 import type { Terminal } from "../terminal.js";
 
+/** The text lists this many. The JSON has them all. */
+const LISTED_HUNKS = 40;
+
+function hunkRows(hunks: ShowResult["hunks"], terminal: Terminal): string[] {
+  const rows = hunks.map(
+    ({ id, summary, takenBack }) =>
+      `    ${terminal.paint("yellow", id)}  ${inertLine(summary)}${takenBack ? terminal.paint("red", " (taken back)") : ""}`,
+  );
+  return rows.length > LISTED_HUNKS
+    ? [...rows.slice(0, LISTED_HUNKS), `    ... and ${rows.length - LISTED_HUNKS} more, which --json lists`]
+    : rows;
+}
+
 function heading(
   {
     snapshot,
@@ -23,6 +36,7 @@ function heading(
     uncertain = [],
     moves = null,
     elsewhere = [],
+    hunks,
     ...changed
   }: ShowResult,
   terminal: Terminal,
@@ -30,6 +44,7 @@ function heading(
   if (!snapshot) return [terminal.paint("yellow", `commit ${commit}`), ""];
   const facts: (readonly [string, string | null])[] = [
     ["Name", snapshot.name],
+    ["Commit", commit],
     ["Taken", `${snapshot.time.replace(".000", "")} (${describeAge(snapshot.time)})`],
     ["Kind", snapshot.kind],
     ["Agent", agent],
@@ -66,6 +81,7 @@ function heading(
     }),
     ...(reply ? ["", "Reply:", indented(reply)] : []),
     ...(summary ? ["", "Compaction summary:", indented(summary)] : []),
+    ...(hunks.length > 1 || hunks[0]?.takenBack ? ["", "Hunks:", ...hunkRows(hunks, terminal)] : []),
     "",
   ];
 }
@@ -75,7 +91,7 @@ export default command({
   description:
     "Without a point it shows the latest step. The end of a turn stands for the whole turn: its prompt, calls, reply and changes.",
   examples: ["--stat", "kqztmxlo --turn", '"10 minutes ago" src/login.ts', "kqztmxlo:src/login.ts"],
-  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], unsaved[{path, status, reason}], skipped[], patch; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}], callsPruned, uncertain[], moves, elsewhere[]; for a file: path, encoding, content",
+  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], unsaved[{path, status, reason}], skipped[], patch, hunks[{id, path, patch, summary, takenBack, parts[]}]; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}], callsPruned, uncertain[], moves, elsewhere[]; for a file: path, encoding, content",
   fields: {
     ...show.fields,
     path: optional(readFile.fields.path),
@@ -96,7 +112,11 @@ export default command({
         isAnswer: true,
       };
     }
-    const result = await show({ ...input, color: terminal.hasColor });
+    const result = await show({
+      ...input,
+      color: terminal.hasColor,
+      mostFilesWithHunks: isJson ? undefined : input.stat ? 0 : LISTED_HUNKS,
+    });
     const { snapshot, patch, ...facts } = result;
     return {
       json: { ...snapshot, ...facts, patch: patch.toString() },

@@ -3,6 +3,7 @@ import { undo, type UndoOptions } from "../../actions/take-back/undo.js";
 import { inertLine, some } from "../../text/words.js";
 import { describeStepInfo } from "../../turns/describe.js";
 import { undoCommand } from "../../turns/undo/search.js";
+import { chosenHunks, NONE_CHOSEN, PATCH } from "../ask-hunks.js";
 import { mayAsk, QUIETLY, wantsUncertain } from "../ask-uncertain.js";
 import { command } from "../command.js";
 import { aboutStep, describeStep, STEP_JSON, TAKE_BACK_JSON } from "../reports/step-report.js";
@@ -30,11 +31,15 @@ export default command({
   summary: "Take back the latest turn, or the latest other change to the files",
   description:
     "One step is an agent's turn, a rollback, or edits outside any recorded turn. Taking back a turn keeps what others changed meanwhile or since, what it pulled, and any change whose author is uncertain. On a conflict it changes nothing and names the files. Repeat it to walk further back.",
-  examples: ["--turn", "--outside", "--agent codex --dry-run", "-- src/login.ts"],
+  examples: ["-p", "--turn", "--outside", "--agent codex --dry-run", "-- src/login.ts"],
   json: `${STEP_JSON}, passedOver, latestTurn, laterEdits[], ${TAKE_BACK_JSON}`,
-  fields: undo.fields,
-  async run(input, { terminal }) {
-    const asks = mayAsk(terminal, input);
+  fields: { ...undo.fields, ...PATCH },
+  async run(typed, invocation) {
+    const { terminal } = invocation;
+    const hunks = await chosenHunks(typed, undo, "Take back this hunk", invocation);
+    if (hunks?.length === 0) return NONE_CHOSEN;
+    const input = { ...typed, hunks };
+    const asks = mayAsk(terminal, input) && !hunks;
     const chosen = asks && !input.turn && !input.outside ? await chosenStep(input) : {};
     const uncertain = chosen && asks && (await wantsUncertain(undo({ ...input, ...chosen, ...QUIETLY })));
     if (uncertain === undefined) return 1;
@@ -47,7 +52,7 @@ export default command({
       terminal,
       "redo",
       refs ? "" : "to match",
-      aboutStep(result, undoCommand({ ...input, ...chosen })),
+      aboutStep(result, undoCommand({ ...input, ...chosen }), hunks),
     );
     if (laterEdits)
       return {

@@ -6,8 +6,8 @@ import { command } from "../command.js";
 export default command({
   summary: "Open a point in a new worktree",
   description:
-    "The worktree has that point's commit as a detached HEAD, with its staged and uncommitted work. Ignored files are not copied.",
-  examples: ["../try", "../before kqztmxlo~1"],
+    "The worktree has that point's commit, with its staged and uncommitted work. Without `-b` its HEAD is detached.",
+  examples: ["../try -b try --copy", "../before kqztmxlo~1"],
   json: "folder, id, skipped[]",
   fields: worktree.fields,
   async run(input, { terminal }) {

@@ -19,7 +19,7 @@ const OFFERED = 3;
 const FORCEABLE = new Set(["too-large", "sparse", "beyond-backup", "in-the-way", "unscanned"]);
 
 export const TAKE_BACK_JSON =
-  "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored}], canRestoreRefs, staged[], uncertain[]; a skipped file with the reason uncertain also has call and command";
+  "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored}], canRestoreRefs, staged[], uncertain[], conflicts[]; a skipped file with the reason uncertain also has call and command";
 
 /** What was taken back, and what that step did besides changing files. `again` is the command that repeats it. */
 export function aboutStep(
@@ -37,6 +37,7 @@ export function aboutStep(
     skipped,
   }: StepResult,
   again: string,
+  hunks?: readonly string[],
 ): { before: string[]; after: string[] } {
   const passed = passedOver > 0 ? `, passing over ${count(passedOver, "turn")} without changes` : "";
   const isDry = safety === null;
@@ -59,7 +60,11 @@ export function aboutStep(
     before:
       step &&
       (restored.length + removed.length + restaged.length > 0 || refs.some((change) => change.restored))
-        ? [inertLine(`${isDry ? "Would take" : "Took"} back ${describeStepInfo(step)}${passed}`)]
+        ? [
+            inertLine(
+              `${isDry ? "Would take" : "Took"} back ${hunks ? `${count(hunks.length, "hunk")} of ` : ""}${describeStepInfo(step)}${passed}`,
+            ),
+          ]
         : [],
     after: after.map(inertLine),
   };
@@ -74,6 +79,10 @@ function removedLines({ removed, restored }: StepResult): string[] {
   });
 }
 
+/** What happens to a file that is not removed, as a plan and as a deed. */
+const RESTORED = ["restore", "restored"] as const;
+export const WRITTEN = ["write", "wrote"] as const;
+
 export function describeStep(
   result: StepResult,
   { force }: StepOptions,
@@ -81,8 +90,11 @@ export function describeStep(
   reverseWith: string,
   purpose = "to match",
   about: ReturnType<typeof aboutStep> = { before: [], after: [] },
+  verbs: readonly [string, string] = RESTORED,
 ): Output {
   const dry = result.safety === null;
+  const { conflicts = [] } = result;
+  const write = verbs[dry ? 0 : 1];
   const list = (verb: string, style: "green" | "red", paths: string[]): string[] => {
     const shown = dry ? paths : paths.slice(0, LISTED);
     const more = paths.length > shown.length ? [`  ... and ${paths.length - shown.length} more ${verb}`] : [];
@@ -92,7 +104,7 @@ export function describeStep(
     ];
   };
   const deeds = [
-    result.restored.length > 0 && `${dry ? "restore" : "restored"} ${count(result.restored.length, "file")}`,
+    result.restored.length > 0 && `${write} ${count(result.restored.length, "file")}`,
     result.removed.length > 0 && `${dry ? "remove" : "removed"} ${count(result.removed.length, "file")}`,
     result.restaged.length > 0 && `${dry ? "restage" : "restaged"} ${count(result.restaged.length, "path")}`,
     !result.head && result.refs?.some(({ restored }) => restored) && "put refs back",
@@ -104,11 +116,14 @@ export function describeStep(
   const goal = purpose && ` ${purpose} ${terminal.paint("yellow", result.target.slice(0, 12))}`;
   const text = [
     ...about.before,
-    ...list(dry ? "restore" : "restored", "green", result.restored),
+    ...list(write, "green", result.restored),
     ...list(dry ? "remove" : "removed", "red", removedLines(result)),
     ...explainSkipped(result.skipped).map((line) => `Skipped: ${inertLine(line)}`),
     ...(result.unignored.length > 0 ? [`No longer ignored: ${inertLine(some(result.unignored))}`] : []),
     ...about.after,
+    ...(conflicts.length > 0
+      ? [`${terminal.paint("red", "Conflicts to resolve:")} ${inertLine(some(conflicts, LISTED))}`]
+      : []),
   ];
   if (!deeds) text.push(`No file had to change${goal}`);
   else if (dry) text.push(`Would ${deeds}${goal}`);
@@ -121,5 +136,10 @@ export function describeStep(
   }
   const forceable = !force && result.skipped.some(({ reason }) => FORCEABLE.has(reason));
   const hint = `if ${result.target} holds a file that was skipped, \`git checkpoint rollback ${result.target} --force\` saves what is there and replaces it`;
-  return { json: result, text, hint: forceable ? hint : undefined };
+  return {
+    json: result,
+    text,
+    hint: forceable ? hint : undefined,
+    exitCode: conflicts.length > 0 ? 1 : undefined,
+  };
 }

@@ -21,16 +21,17 @@ export async function withReplaced(repo: Repo, pins: readonly Pin[]): Promise<Pi
 }
 
 async function changeOf(repo: Repo, gate: Gate, pin: Pin): Promise<TreeChange | undefined> {
-  const { path, blob, replaces } = pin;
-  if (path === undefined || escapesWorktree(path) || pinHolds(pin, replaces || undefined)) return undefined;
+  const { path, blob, replaces, modes: [was, is] = [Mode.file, Mode.file] } = pin;
+  if (path === undefined || escapesWorktree(path) || (was === is && pinHolds(pin, replaces || undefined)))
+    return undefined;
   // A new document is easier to read as it is. A commit's new files belong in its diff.
   if (!replaces && openerOf(gate) !== "policy") return undefined;
   // It may be a submodule, or of a commit that this clone has not fetched.
   if (replaces && (await repo.objects.stream(replaces, () => {}))?.type !== "blob") return undefined;
   if (blob && pin.stored && isPlaceholder(await repo.objects.content(blob))) return undefined;
-  const entry = (oid: string | undefined): TreeChange["before"] =>
-    oid ? { mode: Mode.file, oid } : undefined;
-  return { path, before: entry(replaces), after: entry(blob) };
+  const entry = (oid: string | undefined, mode: number): TreeChange["before"] =>
+    oid ? { mode: mode === Mode.link || mode === Mode.executable ? mode : Mode.file, oid } : undefined;
+  return { path, before: entry(replaces, was), after: entry(blob, is) };
 }
 
 /** `covers` has the names of the pins that the patch shows. The others have to be read whole. */

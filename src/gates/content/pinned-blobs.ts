@@ -43,6 +43,12 @@ export async function submitCommitted(repo: Repo, changes: readonly TreeChange[]
       content: after && (await contentOf(after)),
       stored: after?.oid,
       replaces: before?.oid ?? "",
+      modes: [before, after].some((side) => side && side.mode !== Mode.file && side.mode !== Mode.submodule)
+        ? ([before, after].map((side) => (side && side.mode !== Mode.submodule ? side.mode : Mode.file)) as [
+            number,
+            number,
+          ])
+        : undefined,
     })),
   );
 }

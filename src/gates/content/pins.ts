@@ -22,6 +22,7 @@ export interface Submission {
   stored?: string | undefined;
   /** As in a pin. Default: the file in HEAD. */
   replaces?: string | undefined;
+  modes?: Pin["modes"];
   type?: string | undefined;
 }
 
@@ -30,7 +31,7 @@ export const digestOf = (value: unknown): string =>
 
 export function pinsOf(repo: Repo, submissions: readonly Submission[]): Pin[] {
   const taken = new Set<string>();
-  return submissions.map(({ label, path, content, stored, replaces, type }) => {
+  return submissions.map(({ label, path, content, stored, replaces, modes, type }) => {
     const name = taken.has(toName(label)) ? `${toName(label)}-${digestOf(label).slice(0, 6)}` : toName(label);
     taken.add(name);
     const blob = content && blobId(repo.hash, content);
@@ -41,6 +42,7 @@ export function pinsOf(repo: Repo, submissions: readonly Submission[]): Pin[] {
       stored: stored === blob ? undefined : stored,
       hash: content && `sha256:${createHash("sha256").update(content).digest("hex")}`,
       replaces,
+      modes,
       type,
     };
   });

@@ -33,6 +33,8 @@ const PinSchema = v.object({
   hash: maybeText,
   /** The id of the committed file that it takes the place of, or "" if the file is new. That content is not stored. */
   replaces: maybeId,
+  /** For a held commit: the file's mode before and after it, unless both are the usual one. */
+  modes: v.optional(v.tuple([v.number(), v.number()])),
   /** What a text that is no project file holds, such as `diff` or `command`. */
   type: maybeText,
 });

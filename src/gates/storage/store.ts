@@ -132,6 +132,20 @@ export async function updateGate(
   return { gate, run: await appendToRun(new ObjectWriter(repo), run, { ...entry, trailers, changes }) };
 }
 
+/** Call with the gates lock held. */
+export function withdrawRequest(
+  repo: Repo,
+  { run, gate: open }: Found,
+  by: string,
+  comment: string,
+): Promise<Found> {
+  const gate = { ...open, phase: "Withdrawn", decision: { by, at: new Date().toISOString(), comment } };
+  return updateGate(repo, { run, gate }, "withdraw", {
+    text: `Withdraw ${gate.name}\n\n${comment}`,
+    author: by,
+  });
+}
+
 /** Records that an approval has served its purpose. */
 export function closeGate(repo: Repo, { run, gate }: Found, why: string): Promise<Found> {
   const closed = { ...gate, closedAt: new Date().toISOString() };

@@ -23,7 +23,10 @@ import { openCallsFile } from "../../snapshots/open-calls.js";
 import { unfinishedFile } from "../../snapshots/rollback/journal.js";
 import { seenRefsFile } from "../../snapshots/rollback/ref-changes.js";
 import { timelineNameFile } from "../../snapshots/timeline/timeline.js";
+import { committingFile } from "../../turns/commit/journal.js";
 import { conversationFiles } from "../../turns/conversation.js";
+import { commentsFile } from "../../turns/review/comments.js";
+import { reviewedFile } from "../../turns/review/reviewing.js";
 import { hookFailureFile, toldFile } from "../health/hook-state.js";
 import { hookWatchFile } from "../health/hook-watch.js";
 import { installFile } from "../install-file.js";
@@ -35,6 +38,9 @@ export function damagedSideFiles(place: Place): SideFile<unknown>[] {
   const files: SideFile<unknown>[] = [
     timelineNameFile,
     unfinishedFile,
+    committingFile,
+    commentsFile,
+    reviewedFile,
     noteFoldersFile,
     selectionFile,
     ...bookmarkFiles.files(place),

@@ -5,7 +5,8 @@ import { fromBytes } from "../../os/bytes.js";
 import type { ShownChange, ShownEntry } from "./render.js";
 import { describeChange, type FileChange } from "./summary.js";
 
-export type Content = { text: string } | { omitted: "binary" | "too large" | "not in this repository" };
+export type Content =
+  { text: string } | { omitted: "binary" | "ignored" | "too large" | "not in this repository" };
 
 export interface FileVersions extends FileChange {
   before: Content;

@@ -32,6 +32,11 @@ const EXPLANATIONS = new Map(
     "ignored-differs": "an ignored file that differs; naming it, or --ignored, puts it back",
     "ignored-conflict": "an ignored file that someone else has changed too; --ignored puts it back as it was",
     "not-in-backup": "an ignored file of which the backup has no copy",
+    "ignored-kept": "an ignored file; those are never removed",
+    conflict: "in conflict, and cannot hold conflict markers",
+    "not-tracked": "ignored by git",
+    "other-repository": "in a repository of its own; commit it there",
+    gone: "some or all of that change is no longer in the file",
     "nested-move":
       "changed by a pull or a switch in its own repository; naming it, or --force, takes it back",
     "not-covered": "outside the project and never saved, so it cannot be brought back",

@@ -77,11 +77,18 @@ export interface TakenBack {
   steps: TurnId[];
   /** Edits outside any turn, by the snapshot that found them. That can be a prompt's, which has the id of its turn. */
   edits: SnapshotId[];
+  calls?: readonly CallId[] | undefined;
   /** Set if it was limited to these. */
   paths?: readonly string[] | undefined;
   hunks?: readonly string[] | undefined;
   /** The files that it had to leave as they were. */
   left?: readonly Skipped[] | undefined;
+}
+
+/** What a `pick` put in. */
+export interface Picked extends Omit<TakenBack, "edits"> {
+  /** The snapshots and commits that hold it. */
+  points: string[];
 }
 
 /** Another place in which a turn has changed files. It has the turn under the same id. */
@@ -163,6 +170,14 @@ function refChanges(): v.GenericSchema<RefChange[]> {
   return v.array(v.object({ ref: v.string(), from: text, to: text, message: text }));
 }
 
+type StepParts = Required<Omit<TakenBack, "edits">>;
+
+function stepParts(): { [Key in keyof StepParts]: v.GenericSchema<TakenBack[Key]> } {
+  const texts = v.optional(textList());
+  const file = v.object({ path: v.string(), reason: v.string(), branch: v.optional(v.string()) });
+  return { steps: textList(), calls: texts, paths: texts, hunks: texts, left: v.optional(v.array(file)) };
+}
+
 /** A trailer whose value is JSON. */
 export interface JsonTrailer<T> {
   read(trailers: Trailers): T | undefined;
@@ -197,16 +212,9 @@ export const TRAILERS = {
   elsewhere: jsonTrailer("Elsewhere", elsewhereSchema),
   plannedRefs: jsonTrailer("Planned-Refs", refChanges),
   takenBack: jsonTrailer<Omit<TakenBack, "edits"> & Partial<TakenBack>>("Taken-Back", () =>
-    v.object({
-      steps: textList(),
-      edits: v.optional(textList()),
-      paths: v.optional(textList()),
-      hunks: v.optional(textList()),
-      left: v.optional(
-        v.array(v.object({ path: v.string(), reason: v.string(), branch: v.optional(v.string()) })),
-      ),
-    }),
+    v.object({ ...stepParts(), edits: v.optional(textList()) }),
   ),
+  picked: jsonTrailer<Picked>("Picked", () => v.object({ ...stepParts(), points: textList() })),
 };
 
 type JsonFields = { [Field in keyof typeof TRAILERS]?: ReturnType<(typeof TRAILERS)[Field]["read"]> };

@@ -26,6 +26,7 @@ const KINDS = {
   safety: { prune: "retention" },
   rollback: { undo: "reversible", prune: "retention" },
   revert: { undo: "reversible", prune: "retention" },
+  pick: { undo: "reversible", prune: "retention" },
   take: { undo: "reversible", prune: "never" },
   undo: { undo: "passed", prune: "retention" },
   redo: { undo: "passed", prune: "retention" },
@@ -55,9 +56,9 @@ export const isKind = (word: string): word is Kind => Object.hasOwn(KINDS, word)
 
 export const meaningOf = ({ kind }: { kind: string }): Meaning => (isKind(kind) ? KINDS[kind] : UNKNOWN);
 
-const SCOPES = ["code", "notes", "paths", "index", "head", "session", "nested"] as const;
+const SCOPES = ["code", "notes", "paths", "hunks", "index", "head", "session", "nested"] as const;
 
-/** A part of the worktree that an operation covered. `paths` says that it was limited to some files. */
+/** A part of the worktree that an operation covered. `paths` says that it was limited to some files, and `hunks` to parts of them. */
 export type Scope = (typeof SCOPES)[number];
 
 export const formatScope = (scope: readonly Scope[]): string => scope.join(" ");

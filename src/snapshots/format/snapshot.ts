@@ -7,6 +7,7 @@ import {
   writeJsonTrailers,
   type Activity,
   type Call,
+  type Picked,
   type RefChange,
   type TakenBack,
 } from "./activity.js";
@@ -60,6 +61,7 @@ interface KindFields {
   safety: SnapshotId;
   scope: readonly Scope[];
   takenBack: TakenBack;
+  picked: Picked;
 }
 
 type OfKind<K extends string, Own extends keyof KindFields = never> = { kind: K } & {
@@ -67,8 +69,8 @@ type OfKind<K extends string, Own extends keyof KindFields = never> = { kind: K 
 };
 
 /** The commands that change files. */
-export type OperationKind = "rollback" | "revert" | "take" | "undo" | "redo";
-type OperationFields = "target" | "safety" | "scope" | "takenBack";
+export type OperationKind = "rollback" | "revert" | "pick" | "take" | "undo" | "redo";
+type OperationFields = "target" | "safety" | "scope" | "takenBack" | "picked";
 export type OperationLabel = CommonLabel & OfKind<OperationKind, OperationFields>;
 
 type Particular =

@@ -10,7 +10,7 @@ import { isKnownChange } from "../files/summary.js";
 import { wasThere, type FileState, type Version, type View } from "../files/view.js";
 import { planFiles, type FilePlan } from "../rollback/file-plan.js";
 import { Target, type TargetOptions } from "../rollback/target.js";
-import { mergeBytes } from "./merge.js";
+import { mergeBytes, mergeFile } from "./merge.js";
 import { changesByPath, type Patch, type PatchChange } from "./patch.js";
 import { renamedSince } from "./renamed-since.js";
 
@@ -19,12 +19,16 @@ export interface PatchOptions extends TargetOptions {
   forcesIgnored?: boolean | undefined;
   /** Whether the user has said that this file's uncertain changes count. Otherwise only a wipe does. */
   isSettled?: ((path: string) => boolean) | undefined;
+  /** Set to write conflict markers. It names the side that the patch leads to. */
+  markers?: string | undefined;
 }
 
 export interface PatchPlan {
   files: FilePlan;
   /** The plan may be used only if there are none. */
   conflicts: string[];
+  /** With `markers`: the files in conflict. One that cannot hold markers stays as it is. */
+  unmerged: string[];
   /** The files whose uncertain changes it leaves. */
   uncertain: string[];
   /** The files that it puts back although it is uncertain who wiped them. */
@@ -40,6 +44,7 @@ class FilePatcher {
   /** What it has done with uncertain changes. */
   private hasLeftOne = false;
   hasTakenOne = false;
+  hasMarkers = false;
 
   constructor(
     private readonly target: Target,
@@ -47,6 +52,7 @@ class FilePatcher {
     private readonly path: string,
     readonly present: FileState,
     private readonly isSettled: boolean,
+    private readonly markers?: string,
   ) {}
 
   private get file(): FileState {
@@ -96,7 +102,8 @@ class FilePatcher {
       isBinary(await this.bytes(now))
     )
       return this.skip(path, "database");
-    const file = unknown || isSameContent(now, base) ? goal : await this.merged(change);
+    const merged = unknown || isSameContent(now, base) ? goal : await this.merged(change);
+    const file = merged ?? (isDoubtful ? undefined : await this.withMarkers(change));
     if (!file) return isDoubtful ? void (this.hasLeftOne = true) : "conflict";
     this.hasTakenOne ||= Boolean(isDoubtful);
     this.result = { file, view };
@@ -108,6 +115,25 @@ class FilePatcher {
     const disk = new Disk(this.target.repo.root);
     const stats = this.result ? undefined : disk.stat(this.path);
     return stats ? Promise.resolve(disk.read(this.path, stats)) : bytesOf(this.path, file, this.target.now);
+  }
+
+  private async withMarkers({ path, before: base, after: goal }: Change): Promise<FileState | undefined> {
+    const { file: now, target, markers } = this;
+    if (!markers || now.is !== "saved" || goal.is !== "saved" || now.isIgnored) return undefined;
+    if ([now, base, goal].some((side) => side.is === "saved" && !isRegular(side.mode))) return undefined;
+    const original = base.is === "saved" ? await bytesOf(path, base, target.now) : Buffer.alloc(0);
+    const sides: [Buffer, Buffer, Buffer] = [
+      await this.bytes(now),
+      original,
+      await bytesOf(path, goal, target.now),
+    ];
+    if (sides.some(isBinary)) return undefined;
+    const { bytes } = await mergeFile(target.repo, sides, ["-L", "current", "-L", "base", "-L", markers]);
+    this.hasMarkers = true;
+    return withBytes(
+      { ...now, mode: base.is === "saved" && now.mode === base.mode ? goal.mode : now.mode },
+      bytes,
+    );
   }
 
   private async merged({ path, before: base, after: goal }: Change): Promise<FileState | undefined> {
@@ -142,7 +168,12 @@ export async function planPatch(
   const target = new Target(repo, working, patch.at(-1)?.to.state ?? working, options);
   const byPath = changesByPath(patch);
   const newPaths = patch[0] ? await renamedSince(target, byPath, patch[0].from) : new Map<string, string>();
-  const problems = { conflict: [] as string[], uncertain: [] as string[], wiped: [] as string[] };
+  const problems = {
+    conflict: [] as string[],
+    uncertain: [] as string[],
+    wiped: [] as string[],
+    marked: [] as string[],
+  };
   const databases = new Map<string, PatchChange[]>();
 
   for (const [path, changes] of byPath) {
@@ -158,6 +189,7 @@ export async function planPatch(
       pathNow,
       await target.present(pathNow),
       options.isSettled?.(path) ?? false,
+      options.markers,
     );
     const stop = await patcher.applyAll(changes);
     const isIgnored = patcher.present.isIgnored || last.after.isIgnored;
@@ -176,6 +208,7 @@ export async function planPatch(
     } else if (patcher.result) {
       const { file, view } = patcher.result;
       const reason = target.skipped.get(path);
+      if (patcher.hasMarkers) problems.marked.push(pathNow);
       // Under its new name, no state has the file.
       await target.match(
         pathNow,
@@ -227,9 +260,13 @@ export async function planPatch(
   ]);
   const changed = new Set(pathsOf([...files.writes, ...files.removals]));
   const wiped = problems.wiped.filter((path) => changed.has(path));
+  // Where something is in the way, the plan would remove it.
+  const left = options.markers && inTheWay.length === 0 ? problems.conflict : [];
+  files.skipped.push(...left.map((path) => ({ path, reason: "conflict" })));
   return {
     files,
-    conflicts: [...conflicts].sort(),
+    conflicts: left.length > 0 ? [] : [...conflicts].sort(),
+    unmerged: [...problems.marked, ...left].sort(),
     uncertain: problems.uncertain.sort(),
     wiped: wiped.sort(),
   };

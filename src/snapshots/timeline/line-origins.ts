@@ -162,10 +162,18 @@ export class LineOrigins {
 
   /** What a rollback or the like went back to, and the file's versions since then. */
   private async sourcesOfOperation(
-    { kind, target, commit }: SnapshotRecord,
+    { kind, target, commit, picked, takenBack }: SnapshotRecord,
     path: string,
   ): Promise<string[]> {
     const { repo, timeline } = this;
+    if (picked) {
+      const points = [...picked.points.toReversed(), ...(takenBack?.steps.map(promptIdOf) ?? [])];
+      const commits = points.map(
+        async (point) =>
+          (await repo.objects.commit((await findById(timeline, point))?.commit ?? point))?.oid ?? [],
+      );
+      return (await Promise.all(commits)).flat();
+    }
     if (target === undefined) return [];
     const isCommit = /^[0-9a-f]+$/.test(target);
     let start = isCommit ? undefined : await findById(timeline, target);

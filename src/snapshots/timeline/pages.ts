@@ -22,6 +22,7 @@ export interface TimelineEntry extends Snapshot, Size {
   agent: string | null;
   /** Set where the entry stands for a whole turn, for the edits that no turn made, or for a move of git's. */
   folded: "turn" | "outside" | "move" | null;
+  takenBack: "whole" | "part" | null;
 }
 
 export interface TimelinePage {

@@ -2,6 +2,7 @@
 import { sameEntry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { isWithinAny, pathsOf } from "../../os/paths.js";
+import { shorten } from "../../text/words.js";
 import { blobOf } from "../files/bytes.js";
 import { isAmong } from "../files/databases.js";
 import { changesOf } from "../files/diff.js";
@@ -13,7 +14,7 @@ import { parentOfSnapshot, walkBack, type Timeline } from "./timeline.js";
 
 export interface SnapshotFilter {
   session?: string | undefined;
-  /** Found in the message, the name, a prompt, a reply or a command, in any letter case; or a whole id. */
+  /** Its words are found, in any order, in the message, the name, a prompt, a reply or a command, in any letter case; or a whole id. */
   text?: string | undefined;
   paths?: readonly string[] | undefined;
 
@@ -37,13 +38,27 @@ async function touches(repo: Repo, record: SnapshotRecord, paths: readonly strin
   return mayTouch && (await changesOf(repo, record, (path) => isAmong(path, paths))).some(isListed);
 }
 
-async function mentions(repo: Repo, record: SnapshotRecord, text: string): Promise<boolean> {
+const wordsOf = (text: string): string[] => text.toLowerCase().split(/\s+/).filter(Boolean);
+
+/** The line of a snapshot's text that has the most of the words, cut to where they are. Nothing unless it has them all. */
+export async function matchingText(
+  repo: Repo,
+  record: SnapshotRecord,
+  text: string,
+): Promise<string | undefined> {
   const hasWords = ["prompt", "message", "turn"].includes(record.kind);
   const { prompt, reply } = await readDetails(repo, hasWords ? record.details : undefined);
   const commands = [record.call, ...(record.earlierCalls ?? [])].map((call) => call?.command);
-  return [record.message, record.name, prompt, reply, ...commands].some((part) =>
-    part?.toLowerCase().includes(text),
-  );
+  const whole = [prompt, reply, ...commands, record.name, record.message].filter(Boolean).join("\n");
+  const words = wordsOf(text);
+  const found = (part: string): string[] => words.filter((word) => part.toLowerCase().includes(word));
+  if (found(whole).length < words.length) return undefined;
+  const line = whole
+    .split("\n")
+    .reduce((best, next) => (found(next).length > found(best).length ? next : best))
+    .trim();
+  const start = Math.min(...found(line).map((word) => line.toLowerCase().indexOf(word)));
+  return shorten(start > 60 && start < Infinity ? `…${line.slice(start - 30)}` : line, 120);
 }
 
 export async function matches(
@@ -54,7 +69,7 @@ export async function matches(
   if (session !== undefined && record.session !== session) return false;
   if (agent !== undefined && record.agent?.toLowerCase() !== agent.toLowerCase()) return false;
   if (until !== undefined && Date.parse(record.time) > until) return false;
-  if (text !== undefined && text !== record.id && !(await mentions(repo, record, text.toLowerCase())))
+  if (text !== undefined && text !== record.id && (await matchingText(repo, record, text)) === undefined)
     return false;
   return paths.length === 0 || touches(repo, record, paths);
 }

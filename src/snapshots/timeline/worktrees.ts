@@ -38,3 +38,9 @@ export function ownerOf(repo: Repo, ref: string): Repo | undefined {
   if (!ref.startsWith(WORKTREE_TIMELINE)) return main;
   return linked.find((state) => timelineNameFile.read(state) === ref);
 }
+
+/** The top of that worktree. */
+export function rootOf(repo: Repo, ref: string): string | undefined {
+  const stateDir = ownerOf(repo, ref)?.stateDir;
+  return allWorktrees(repo).find(({ state }) => state.stateDir === stateDir)?.root;
+}

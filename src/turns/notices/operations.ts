@@ -6,6 +6,8 @@ import type { State } from "../../snapshots/files/state.js";
 import { View, type FileState } from "../../snapshots/files/view.js";
 import type { SnapshotId } from "../../snapshots/format/ids.js";
 import { backupFolderOf } from "../../snapshots/ignored/backup-folder.js";
+import { describeHunks, groupsOf } from "../../snapshots/patch/hunk-text.js";
+import { splitPatch } from "../../snapshots/patch/hunks.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { allTimelines } from "../../snapshots/timeline/timeline.js";
 import { allWorktrees, ownerOf } from "../../snapshots/timeline/worktrees.js";
@@ -24,6 +26,7 @@ export async function operationsNotice(
   const history = await History.read(await recorder.timeline(), null);
   const [earlier, later] = [new Map<string, FileState>(), new Map<string, FileState>()];
   const kinds = new Set<string>();
+  const split = new Set<string>();
   for (const { id, kind, position, isResult } of history.index.back()) {
     if (known.includes(id)) break;
     const interval = isResult ? await history.intervalAt(position) : undefined;
@@ -34,6 +37,8 @@ export async function operationsNotice(
     for (const path of [...touched.map((file) => file.path), ...touchedIgnored]) {
       if (!later.has(path)) later.set(path, await after.at(path));
       earlier.set(path, await before.at(path));
+      if (interval.after.id !== null && interval.after.scope?.includes("hunks") && kind !== "pick")
+        split.add(path);
     }
   }
   const now = new View(repo, working);
@@ -44,7 +49,24 @@ export async function operationsNotice(
       paths.push(is.is === "absent" ? `${path} (removed)` : path);
   }
   if (paths.length === 0) return undefined;
-  return `Since your last prompt, \`git checkpoint ${[...kinds].reverse().join("` and `git checkpoint ")}\` put back ${count(paths.length, "file")}, so edits that you remember may be gone: ${inertLine(some(paths.sort(), NAMED_FILES))}`;
+  const parts = [...split].map((path) => ({
+    path,
+    before: later.get(path)!,
+    after: earlier.get(path)!,
+    from: now,
+    to: now,
+  }));
+  const dropped = (
+    await splitPatch(
+      repo,
+      parts.filter(({ before, after }) => !isSameContent(before, after)),
+    )
+  ).flatMap((file) => groupsOf(file).map((hunks) => describeHunks(file, hunks)));
+  const hunks =
+    dropped.length > 0
+      ? `\nThe user dropped these hunks, and kept the others in those files:\n${[...dropped.slice(0, NAMED_FILES), ...(dropped.length > NAMED_FILES ? [`and ${dropped.length - NAMED_FILES} more`] : [])].map((line) => `- ${inertLine(line)}`).join("\n")}`
+      : "";
+  return `Since your last prompt, \`git checkpoint ${[...kinds].reverse().join("` and `git checkpoint ")}\` ${kinds.has("pick") ? "changed" : "put back"} ${count(paths.length, "file")}, so edits that you remember may be gone: ${inertLine(some(paths.sort(), NAMED_FILES))}${hunks}`;
 }
 
 /** For a worktree that a call has removed. Nothing unless it had uncommitted work. */

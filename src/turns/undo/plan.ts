@@ -13,7 +13,6 @@ import type { Skipped } from "../../snapshots/format/details.js";
 import type { Scope } from "../../snapshots/format/kinds.js";
 import { crossing, describeMoves, movesHead } from "../../snapshots/git-moves.js";
 import { planPatch, type PatchPlan } from "../../snapshots/patch/apply.js";
-import { withHunks } from "../../snapshots/patch/hunks.js";
 import { inverted, type Patch } from "../../snapshots/patch/patch.js";
 import { isEmpty, refuseDuringGitOperation, type OperationPlan } from "../../snapshots/rollback/operation.js";
 import { groupBy } from "../../text/maps.js";
@@ -35,8 +34,8 @@ export interface TakeBackOptions {
   uncertain?: boolean | undefined;
   /** From the top of the worktree. */
   paths?: readonly string[] | undefined;
-  /** By their ids. */
-  hunks?: readonly string[] | undefined;
+  /** Leaves conflict markers in place of refusing. */
+  merge?: boolean | undefined;
 }
 
 export interface UndoPlan extends OperationPlan, PatchPlan {
@@ -57,19 +56,19 @@ export async function planWithout(
   repo: Repo,
   working: WorkingTree,
   patch: Patch,
-  { force = false, ignored, uncertain, paths, hunks }: TakeBackOptions,
+  { force = false, ignored, uncertain, paths, merge }: TakeBackOptions,
 ): Promise<UndoPlan> {
-  const narrowed = hunks ? await withHunks(patch, ({ id }) => hunks.includes(id)) : patch;
   const isAskedFor = (path: string): boolean => Boolean(ignored) || (paths?.includes(path) ?? false);
-  const plan = await planPatch(repo, working, inverted(narrowed), {
+  const plan = await planPatch(repo, working, inverted(patch), {
     force,
+    markers: merge ? "taken back" : undefined,
     isAskedFor,
     forcesIgnored: ignored,
     isSettled: (path) => force || Boolean(uncertain) || (paths?.includes(path) ?? false),
   });
   return {
     ...plan,
-    scope: (paths ?? hunks) ? ["code", "paths"] : ["code"],
+    scope: paths ? ["code", "paths"] : ["code"],
     refReports: [],
     staged: [],
     canRestoreRefs: false,
@@ -199,7 +198,7 @@ export async function planTakeBack(
     patch.some(({ path }) => working.details.nested.some((entry) => isWithin(path, entry.path)))
   )
     repo.warn("--index does not reach the staging area of a repository inside this folder");
-  if (options.paths ?? options.hunks) return { patch: all, plan };
+  if (options.paths) return { patch: all, plan };
 
   const changes = netRefChanges(whole);
   const doubtful = netRefChanges(

@@ -52,7 +52,7 @@ export function checkTakeBack(plan: UndoPlan, what: string, command: string, oth
     throw new CheckpointError(
       "conflict",
       `nothing was changed, because ${conflicts.some((path) => uncertain.includes(path)) ? "edits that may be someone else's" : "later edits"} conflict with taking out ${what} in ${listed(conflicts)}`,
-      `${otherWays}\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it${more}; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name`,
+      `${otherWays}\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it${more}; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name; \`git checkpoint ${command} --merge\` leaves conflict markers`,
     );
   const force = plan.hasUncertainIgnored ? "--force --ignored" : "--force";
   if (uncertain.length > 0 && isEmpty(plan))

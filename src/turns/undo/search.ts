@@ -10,6 +10,9 @@ import { meaningOf } from "../../snapshots/format/kinds.js";
 import { turnIdOf, type SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { movesHead } from "../../snapshots/git-moves.js";
 import { isPrecious } from "../../snapshots/ignored/names.js";
+import { HunkIds } from "../../snapshots/patch/hunk-ids.js";
+import { groupsOf } from "../../snapshots/patch/hunk-text.js";
+import { splitPatch } from "../../snapshots/patch/hunks.js";
 import type { Patch, PatchChange } from "../../snapshots/patch/patch.js";
 import { isEmpty } from "../../snapshots/rollback/operation.js";
 import { Target } from "../../snapshots/rollback/target.js";
@@ -20,11 +23,12 @@ import { describeStepInfo, snapshotInfo } from "../describe.js";
 import { PRESENT, type History, type Turn } from "../history.js";
 import { describeRefChange } from "../refs.js";
 import { limitedTo, stepOfTurn, type Step } from "../steps.js";
-import { planTakeBack, withMoves, type TakeBackOptions, type UndoPlan } from "./plan.js";
+import { chooseHunks, isByHunk, planWithoutHunks, type HunkPlan, type HunkRequest } from "./by-hunk.js";
+import { planTakeBack, withMoves, type TakeBackOptions } from "./plan.js";
 import { refusalOfEmpty } from "./refusals.js";
 import { Undone, type StepKey } from "./undone.js";
 
-export interface UndoRequest extends TakeBackOptions {
+export interface UndoRequest extends TakeBackOptions, HunkRequest {
   /** Only turns count. */
   turn?: boolean | undefined;
   /** Only edits outside any turn count. */
@@ -56,7 +60,7 @@ export interface StepToUndo {
   key: StepKey;
   step: Step;
   turn: Turn | undefined;
-  plan: UndoPlan;
+  plan: HunkPlan;
 }
 
 /** The result of an operation, which is reversed exactly, or any other step with its plan. */
@@ -69,6 +73,9 @@ function isSavedByPerson({ before, after, mover }: Interval): boolean {
   const hasCommitted = after.head !== (last?.to ?? before.head);
   return hasCommitted || ["manual", "notes", "watch", "pre-commit"].includes(after.kind);
 }
+
+/** Hunks are looked for in this many steps. */
+const STEPS_WITH_HUNKS = 50;
 
 export class UndoSearch {
   /** Turns that changed nothing, or nothing that is left. */
@@ -85,13 +92,14 @@ export class UndoSearch {
   private hasSaved = false;
   private readonly considered = new Set<TurnId>();
   private readonly undone: Undone;
+  private stepsWithoutHunks = 0;
 
   constructor(
     private readonly history: History,
     private readonly working: WorkingTree,
     private readonly request: UndoRequest,
   ) {
-    this.undone = new Undone(history, Boolean(request.turn || request.outside), (file) =>
+    this.undone = new Undone(history, Boolean(request.turn || request.outside) || isByHunk(request), (file) =>
       this.canFinish(file),
     );
   }
@@ -100,7 +108,7 @@ export class UndoSearch {
   private canFinish({ path, reason, branch }: Skipped): boolean {
     const { ignored = false, paths = [], force, uncertain } = this.request;
     if (reason === "uncertain") return Boolean(force || uncertain) || paths.includes(path);
-    if (reason === "nested-move") return Boolean(force) || paths.includes(path);
+    if (reason === "nested-move" || reason === "conflict") return Boolean(force) || paths.includes(path);
     if (reason === "other-branch") return branch === this.working.branch;
     if (reason === "repository-gone") return new Disk(this.history.repo.root).isRepository(path);
     if (reason === "database") return ignored || paths.includes(path);
@@ -117,10 +125,10 @@ export class UndoSearch {
         (await undone.reach(position)).isReached(position) && (await history.intervalAt(position));
       if (!interval) continue;
       this.hasSaved ||= isSavedByPerson(interval);
-      if (this.laterEdits && this.hasSaved) break;
+      if ((this.laterEdits && this.hasSaved) || this.stepsWithoutHunks > STEPS_WITH_HUNKS) break;
       const found = await this.endingAt(interval);
       if (!found) continue;
-      if ("step" in found && found.turn) return found;
+      if ("step" in found && (found.turn || request.hunks)) return found;
       const kind = "step" in found ? await this.kindOfOutside(found) : undefined;
       const yields =
         !request.outside && (kind === "move" || (kind === "edits" && !request.latest && !this.hasSaved));
@@ -190,6 +198,10 @@ export class UndoSearch {
     const { history, request } = this;
     const record = interval.after.id === null ? undefined : interval.after;
     const isBehind = this.undone.isBehindReturn(interval.position);
+    if (record?.safety !== undefined && isByHunk(request))
+      return record.kind === "pick" && !request.outside && !isBehind
+        ? this.pickStep(interval, record)
+        : undefined;
     if (record?.safety !== undefined)
       return !request.turn && !request.outside && !isBehind && meaningOf(record).undo !== "passed"
         ? { operation: record }
@@ -235,10 +247,19 @@ export class UndoSearch {
   private async endsWithOperation({ intervals }: Turn, { position: end }: Interval): Promise<boolean> {
     const lastChange = intervals.at(-1)?.position ?? end;
     await this.undone.reach(lastChange);
-    for (let at = end - 1; at > lastChange && !this.request.turn; at--)
+    for (let at = end - 1; at > lastChange && !this.request.turn && !isByHunk(this.request); at--)
       if (!this.undone.isBehindReturn(at) && meaningOf(this.history.index.at(at)!).undo === "reversible")
         return true;
     return false;
+  }
+
+  /** The hunks that a pick brought. */
+  private pickStep(interval: Interval, record: SnapshotRecord): Promise<UndoTarget | undefined> {
+    const info = snapshotInfo(record, record.kind);
+    return this.takeOut(
+      { edits: record.id },
+      { info, intervals: [interval], covers: () => true, start: interval.before, calls: [] },
+    );
   }
 
   private outsideStep(interval: Interval): Promise<UndoTarget | undefined> {
@@ -285,6 +306,31 @@ export class UndoSearch {
     return refusal && !this.undone.names(turn) ? refusal : undefined;
   }
 
+  /** Nothing if the step has none of the hunks that are asked for, or none to list. */
+  private async takeOutHunks(
+    key: StepKey,
+    step: Step,
+    turn: Turn | undefined,
+  ): Promise<UndoTarget | undefined> {
+    const { history, working, request } = this;
+    const files = await splitPatch(history.repo, await history.patchOf(step));
+    const ids = new HunkIds(history.timeline);
+    const isLeft = this.undone.hasHunk(key);
+    const isMeant = request.hunks
+      ? (await ids.find(files, request.hunks)).size > 0
+      : files.some(
+          (file) =>
+            (turn || !isIgnoredChange(file.changes[0]!)) &&
+            groupsOf(file)
+              .flat()
+              .some((hunk) => isLeft(hunk, file)),
+        );
+    if (!isMeant) return void this.stepsWithoutHunks++;
+    const choice = await chooseHunks(ids, files, isLeft, request, describeStepInfo(step.info));
+    const { plan } = await planWithoutHunks(history.repo, working, { files, isLeft }, choice, request);
+    return { key, step, turn, plan };
+  }
+
   private async takeOut(
     key: StepKey,
     whole: Step,
@@ -293,12 +339,14 @@ export class UndoSearch {
   ): Promise<UndoTarget | undefined> {
     const { history, working, request } = this;
     const step = limitedTo(whole, request.paths);
+    if (isByHunk(request)) return this.takeOutHunks(key, step, turn);
     const patchOf = async (part: Step): Promise<Patch> => {
       const changes = await this.undone.withoutHunks(key, await history.patchOf(part));
       return turn ? changes : this.withoutNoise(changes);
     };
     const { patch, plan } = await planTakeBack(history, working, step, patchOf, request);
-    if (isPending && isEmpty(plan)) return { key, step, turn, plan };
+    if (isEmpty(plan) && (isPending || plan.unmerged.length > 0)) return { key, step, turn, plan };
+    if (patch.length === 0 && this.undone.hasSplit(key)) return undefined;
     const isBlocked = isEmpty(plan)
       ? plan.uncertain.length > 0 && plan.conflicts.length === 0
       : plan.crosses !== undefined;

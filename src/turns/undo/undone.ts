@@ -3,13 +3,14 @@
 import { isProjectFile } from "../../snapshots/capture/note-folders.js";
 import { isAmong, mainFileOf } from "../../snapshots/files/databases.js";
 import { diffViews } from "../../snapshots/files/diff.js";
-import { ANY_PATH, type TakenBack } from "../../snapshots/format/activity.js";
+import { allWriters, ANY_PATH, type TakenBack } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
-import type { SnapshotId, TurnId } from "../../snapshots/format/ids.js";
+import type { CallId, SnapshotId, TurnId } from "../../snapshots/format/ids.js";
 import { meaningOf } from "../../snapshots/format/kinds.js";
-import { withHunks } from "../../snapshots/patch/hunks.js";
+import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
+import { patchBetween, splitPatch, type HunkTest } from "../../snapshots/patch/hunks.js";
 import type { Patch } from "../../snapshots/patch/patch.js";
-import type { Interval } from "../authors.js";
+import { authorOf, type Interval } from "../authors.js";
 import { madeBy, PRESENT, type History, type Turn } from "../history.js";
 import type { Step } from "../steps.js";
 
@@ -23,12 +24,23 @@ interface Return {
   target: number;
   /** The files that still differed from it afterwards, such as ignored ones. Their changes were not taken back. */
   left: ReadonlySet<string>;
+  /** It was limited to some paths. */
+  isPartial: boolean;
+}
+
+/** What an operation took out of the files, or with `isPick` put in. */
+interface Operation extends TakenBack {
+  position: number;
+  isPick: boolean;
 }
 
 export class Undone {
   /** The positions that have been read. Those that a return has put wholly behind it are passed over. */
   private readonly reached = new Set<number>();
-  private readonly takenBack: (TakenBack & { position: number })[] = [];
+  /** Newest first. */
+  private readonly operations: Operation[] = [];
+  /** The results of operations that took out hunks without naming a turn, as `rollback -p` does. */
+  readonly otherHunks: { position: number; result: SnapshotRecord }[] = [];
   private readonly returns: Return[] = [];
   private next = PRESENT;
 
@@ -51,14 +63,19 @@ export class Undone {
       if (!row && at !== PRESENT) break;
       this.reached.add(at);
       const record = row?.isResult ? await history.snapshot(row) : undefined;
-      const { kind, takenBack, scope = [], target } = record ?? {};
+      const { kind, takenBack, picked, scope = [], target } = record ?? {};
+      if (picked && keepsOperations)
+        this.operations.push({ ...picked, edits: [], position: at, isPick: true });
       if (takenBack && (kind === "undo" || keepsOperations))
-        this.takenBack.push({ ...takenBack, position: at });
-      const isWholeRollback = kind === "rollback" && scope.includes("code") && !scope.includes("paths");
+        this.operations.push({ ...takenBack, position: at, isPick: false });
+      if (scope.includes("hunks") && keepsOperations && !picked && !takenBack?.steps.length)
+        this.otherHunks.push({ position: at, result: record! });
+      const isRollback = kind === "rollback" && scope.includes("code") && !scope.includes("hunks");
+      const isPartial = isRollback && scope.includes("paths");
       const targetRow = history.index.find(record && target);
       const returns =
         (record && meaningOf(record).undo === "passed" && !takenBack) ||
-        (keepsOperations && isWholeRollback && targetRow);
+        (keepsOperations && isRollback && targetRow);
       if (!record || !returns) continue;
       const sides =
         targetRow &&
@@ -67,8 +84,8 @@ export class Undone {
         sides && (await diffViews(...sides, isProjectFile(history.repo))).map(({ path }) => mainFileOf(path)),
       );
       const from = targetRow?.position ?? -Infinity;
-      if (left.size === 0 && !this.isBehindReturn(at)) this.next = from;
-      this.returns.push({ position: at, target: from, left });
+      if (left.size === 0 && !isPartial && !this.isBehindReturn(at)) this.next = from;
+      this.returns.push({ position: at, target: from, left, isPartial });
     }
     return this;
   }
@@ -81,48 +98,94 @@ export class Undone {
   /** Whether a return has taken back what happened to a file at this position. A return can itself be behind a later one. */
   isBehindReturn(position: number, path = ANY_PATH): boolean {
     let floor = Infinity;
-    for (const { position: at, target, left } of this.returns)
-      if (at > position && at <= floor && !left.has(mainFileOf(path))) floor = target;
+    for (const { position: at, target, left, isPartial } of this.returns)
+      if (at > position && at <= floor && !left.has(mainFileOf(path)) && !(isPartial && path === ANY_PATH))
+        floor = target;
     return position > floor;
   }
 
-  private since(step: StepKey, position: number, path?: string): TakenBack[] {
-    const names = ({ steps, edits }: TakenBack): boolean =>
-      "turn" in step ? steps.includes(step.turn) : edits.some((id) => id === step.edits);
-    return this.takenBack.filter(
-      (undo) => undo.position > position && names(undo) && !this.isBehindReturn(undo.position, path),
+  /** Whether any operation that has been read came after this position. */
+  hasOperationAfter(position: number): boolean {
+    return [this.operations, this.returns, this.otherHunks].some(
+      ([latest]) => latest && latest.position > position,
     );
   }
 
-  /** Whether some of the change that this step made to a path is still to be taken back. Without a path: any part of it. */
-  remains(step: StepKey, { position }: Interval, path?: string): boolean {
-    const isGone = ({ paths, hunks, left = [] }: TakenBack): boolean =>
-      !hunks &&
-      !left.some((file) => (path === undefined || isAmong(path, [file.path])) && this.counts(file)) &&
-      (!paths || (path !== undefined && isAmong(path, paths)));
-    return (
-      this.reached.has(position) &&
-      (path === undefined || !this.isBehindReturn(position, path)) &&
-      !this.since(step, position, path).some(isGone)
+  /** The operations that name a step, or one of these calls, and that still stand. */
+  private since(step: StepKey, position: number, path?: string, calls: readonly CallId[] = []): Operation[] {
+    const names = (operation: Operation): boolean =>
+      "turn" in step
+        ? operation.steps.includes(step.turn) || calls.some((call) => operation.calls?.includes(call))
+        : operation.edits.some((id) => id === step.edits);
+    return this.operations.filter(
+      (operation) =>
+        operation.position > position && names(operation) && !this.isBehindReturn(operation.position, path),
     );
+  }
+
+  /** Whether an operation dealt with a path. Without a path: with all of them. */
+  private covers({ paths, left = [] }: Operation, path: string | undefined): boolean {
+    return (
+      !left.some((file) => (path === undefined || isAmong(path, [file.path])) && this.counts(file)) &&
+      (!paths || (path !== undefined && isAmong(path, paths)))
+    );
+  }
+
+  private stands(position: number, path: string | undefined): boolean {
+    return this.reached.has(position) && (path === undefined || !this.isBehindReturn(position, path));
+  }
+
+  /** A snapshot of another worktree comes before all of this one's. */
+  private positionAfter(id: string | undefined): number {
+    return (this.history.positionOf(id) ?? -Infinity) + 1;
+  }
+
+  /** Whether some of the change that this step made to a path is still to be taken back. Without a path: any part of it. */
+  remains(step: StepKey, interval: Interval, path?: string): boolean {
+    const position = this.positionAfter(interval.before.id);
+    const calls = path === undefined ? allWriters(interval.after) : authorOf(interval, path).calls;
+    const latest = this.since(step, position, path, calls).find((operation) =>
+      operation.isPick
+        ? path === undefined || this.covers(operation, path)
+        : !operation.hunks && this.covers(operation, path) && (path !== undefined || !operation.calls),
+    );
+    return latest?.isPick ?? this.stands(position, path);
+  }
+
+  /** Whether a hunk of a step's change is still to be taken back. */
+  hasHunk(step: StepKey): HunkTest {
+    return ({ key }, { path, since, changes }) => {
+      const position = this.positionAfter(since);
+      const latest = this.since(step, position, path, changes.at(-1)!.calls).find(
+        (operation) => this.covers(operation, path) && (operation.hunks?.includes(key) ?? true),
+      );
+      return latest?.isPick ?? this.stands(position, path);
+    };
   }
 
   /** Whether an operation that still stands has taken back the whole of a turn. */
   names({ id, first }: Turn): boolean {
-    return this.since({ turn: id }, this.history.positionOf(first.id)!).some(
-      ({ paths, hunks }) => !paths && !hunks,
+    const latest = this.since({ turn: id }, this.positionAfter(first.id) - 1).find(
+      ({ paths, hunks, isPick }) => isPick || (!paths && !hunks),
     );
+    return latest?.isPick === false;
+  }
+
+  /** Whether single hunks of a step have been taken out or put in. */
+  hasSplit(step: StepKey): boolean {
+    return this.since(step, -Infinity).some(({ hunks }) => hunks);
   }
 
   /** A step's patch without the single hunks that have been taken back. */
   async withoutHunks(step: StepKey, patch: Patch): Promise<Patch> {
-    const gone = new Set(this.since(step, -Infinity).flatMap(({ hunks = [] }) => hunks));
-    return gone.size === 0 ? patch : withHunks(patch, ({ id }) => !gone.has(id));
+    if (!this.hasSplit(step)) return patch;
+    return patchBetween(await splitPatch(this.history.repo, patch), () => false, this.hasHunk(step));
   }
 
-  /** What is left of a turn. Resolves once all of it has been read. */
+  /** What is left of a turn, which may have been picked from another worktree. Resolves once all of it has been read. */
   async restOf(turn: Turn): Promise<Pick<Step, "intervals" | "covers">> {
-    await this.reach(turn.intervals[0]?.position ?? PRESENT);
+    const [first] = turn.intervals;
+    await this.reach(first ? this.positionAfter(first.before.id) : PRESENT);
     return {
       intervals: turn.intervals.filter((interval) => this.remains({ turn: turn.id }, interval)),
       covers: (author, path, interval) =>

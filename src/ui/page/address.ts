@@ -1,9 +1,13 @@
 // What is on screen is kept in the address, as in `#Timeline?at=kqztmxlo`, so that reloading and going back work.
 import { useLayoutEffect, useState } from "preact/hooks";
 
-export const VIEWS = ["Timeline", "Sessions", "Gates"] as const;
+export const VIEWS = ["Review", "Timeline", "Sessions", "Gates"] as const;
 
 type Key =
+  // The turns under review, their worktree, and another attempt to compare them with.
+  | "turns"
+  | "in"
+  | "versus"
   // The timeline's filters.
   | "text"
   | "path"
@@ -33,7 +37,7 @@ function read(): Address {
   const [name, query] = location.hash.slice(1).split("?");
   return {
     ...Object.fromEntries(new URLSearchParams(query)),
-    view: VIEWS.find((view) => view === name) ?? "Timeline",
+    view: VIEWS.find((view) => view === name) ?? "Review",
   };
 }
 

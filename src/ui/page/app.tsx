@@ -1,14 +1,16 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Overview } from "../../actions/browse/overview.js";
 import { inertLine } from "../../text/words.js";
 import type { Step } from "../steps.js";
 import { go, useAddress, VIEWS } from "./address.js";
 import { ask, type Answer, type ResultOf } from "./api.js";
+import { toggleSideBySide } from "./diff/layout.js";
 import { Gates, isWaiting } from "./gates.js";
 import { useAnswer, useKeys, Version } from "./hooks.js";
 import { KeysDialog } from "./keys.js";
 import { Contained, Notices } from "./parts.js";
+import { ReviewView } from "./review/review.js";
 import { Sessions } from "./sessions.js";
 import { toggleTheme } from "./theme.js";
 import { StepDialog } from "./timeline/step.js";
@@ -18,7 +20,12 @@ import { Toast, type Done } from "./toast.js";
 const POLL_MS = 1000;
 
 function Workspace({ overview, refresh }: { overview: Overview; refresh: () => void }): VNode {
-  const { view } = useAddress();
+  const { view, in: reviewed } = useAddress();
+  const folder = view === "Review" ? reviewed : undefined;
+  const isUsed = { Review: true, Timeline: true, Sessions: overview.hasSessions, Gates: overview.hasGates };
+  // Where no agent has worked, there is nothing to review.
+  const hasAgents = overview.worktrees.some(({ conversations }) => conversations.length > 0);
+  useLayoutEffect(() => void (!location.hash && !hasAgents && go({ view: "Timeline" }, "replace")), []);
   const [step, setStep] = useState<Step>();
   const [done, setDone] = useState<Done>();
   const [showsKeys, setShowsKeys] = useState(false);
@@ -28,13 +35,16 @@ function Workspace({ overview, refresh }: { overview: Overview; refresh: () => v
   useEffect(() => void (document.title = `${project} · git checkpoint`), []);
   useKeys({
     ...Object.fromEntries(VIEWS.map((name, at) => [at + 1, () => go({ view: name })])),
-    u: () => setStep({ kind: "undo" }),
-    U: () => setStep({ kind: "redo" }),
+    u: () => setStep({ kind: "undo", folder }),
+    U: () => setStep({ kind: "redo", folder }),
     t: toggleTheme,
+    w: toggleSideBySide,
     "?": () => setShowsKeys(true),
   });
   const finish = ({ result }: Answer<ResultOf<"apply">>): void => {
-    setDone(result && { ...result, kind: step!.kind });
+    setDone(
+      result && { ...result, kind: step!.kind, folder: step && "folder" in step ? step.folder : undefined },
+    );
     setStep(undefined);
     refresh();
   };
@@ -47,7 +57,7 @@ function Workspace({ overview, refresh }: { overview: Overview; refresh: () => v
           <span class="quiet">{inertLine(overview.branch ?? "detached HEAD")}</span>
         </div>
         <nav>
-          {VIEWS.map((name) => (
+          {VIEWS.filter((name) => isUsed[name] || name === view).map((name) => (
             <button class="plain" aria-current={name === view} onClick={() => go({ view: name })}>
               {name}{" "}
               {name === "Gates" && waiting > 0 && (
@@ -59,17 +69,24 @@ function Workspace({ overview, refresh }: { overview: Overview; refresh: () => v
           ))}
         </nav>
         <span class="spacer" />
-        <button class="plain" onClick={() => setShowsKeys(true)}>
+        <button class="plain wide" onClick={() => setShowsKeys(true)}>
           Keys
         </button>
         <button class="plain" onClick={toggleTheme}>
           Theme
         </button>
-        <button onClick={() => setStep({ kind: "undo" })}>Undo</button>
-        <button onClick={() => setStep({ kind: "redo" })}>Redo</button>
+        <button onClick={() => setStep({ kind: "undo", folder })}>Undo</button>
+        <button onClick={() => setStep({ kind: "redo", folder })}>Redo</button>
       </header>
       <div class="panes">
         <Contained key={view}>
+          {view === "Review" && (
+            <ReviewView
+              overview={overview}
+              onStep={setStep}
+              onDone={(result) => (setDone(result), refresh())}
+            />
+          )}
           {view === "Timeline" && <Timeline others={overview.otherTimelines} onStep={setStep} />}
           {view === "Sessions" && <Sessions />}
           {view === "Gates" && <Gates answer={gates} onDecided={refresh} />}
@@ -77,7 +94,7 @@ function Workspace({ overview, refresh }: { overview: Overview; refresh: () => v
       </div>
       {step && <StepDialog step={step} onClose={() => setStep(undefined)} onDone={finish} />}
       {done && <Toast key={done.safety} done={done} onStep={setStep} onClose={() => setDone(undefined)} />}
-      {showsKeys && <KeysDialog onClose={() => setShowsKeys(false)} />}
+      {showsKeys && <KeysDialog view={view} onClose={() => setShowsKeys(false)} />}
     </>
   );
 }

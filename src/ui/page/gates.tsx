@@ -5,7 +5,7 @@ import { inert, inertLine, some } from "../../text/words.js";
 import { go, useAddress } from "./address.js";
 import type { Answer, ResultOf } from "./api.js";
 import { Decision } from "./decision.js";
-import { Patch } from "./diff.js";
+import { Patch } from "./diff/file.js";
 import { useAnswer, useListKeys } from "./hooks.js";
 import { Markdown } from "./markdown.js";
 import { Age, Card, Details, Empty, Notices } from "./parts.js";
@@ -116,6 +116,13 @@ function Gate({ id, onDecided }: { id: string; onDecided: () => void }): VNode {
         {gate.expiresAt && <span>expires {new Date(gate.expiresAt).toLocaleString()}</span>}
       </p>
       <Notices answer={answer} />
+      {gate.rejectedBefore && (
+        <p class="notice">
+          {inertLine(gate.rejectedBefore.by)} rejected the same before, as{" "}
+          {inertLine(gate.rejectedBefore.name)}
+          {gate.rejectedBefore.comment && `: ${inert(gate.rejectedBefore.comment)}`}
+        </p>
+      )}
       {edited.length > 0 && (
         <p class="notice">Changed here since it was pinned: {inertLine(some(edited, LISTED))}</p>
       )}

@@ -37,7 +37,9 @@ export function useAnswer<Name extends CallName>(
       isAsking = false;
       if (!isWanted) return;
       // The banner says that the server is gone. What is being read or typed stays.
-      if (!["offline", "no-token"].includes(answer.error?.code ?? ""))
+      if (["offline", "no-token"].includes(answer.error?.code ?? ""))
+        setLatest((known) => (known.key === key ? known : { key }));
+      else
         setLatest((known) =>
           JSON.stringify(known) === JSON.stringify({ key, answer }) ? known : { key, answer },
         );
@@ -104,5 +106,5 @@ export function useListKeys(
     const row = document.querySelector<HTMLElement>(".row[aria-current=true]");
     row?.scrollIntoView({ block: "nearest" });
     if (document.activeElement?.matches(".row")) row?.focus();
-  }, [selected]);
+  }, [selected, ids.includes(selected ?? "")]);
 }

@@ -4,8 +4,22 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { inert } from "../../text/words.js";
 
-// Raw HTML stays text, and an image becomes a link, so that nothing is fetched.
-const parser = new MarkdownIt({ html: false }).disable("image");
+// Raw HTML stays text, and an image becomes a link, so that nothing is fetched. `[ADR-7]: Postgres` is text too.
+const parser = new MarkdownIt({ html: false }).disable(["image", "reference"]);
+
+// A link that a browser could not follow stays as it was written, and so does a backslash in a Windows path.
+parser.validateLink = (url) => /^(https?:|mailto:)/i.test(url);
+parser.inline.ruler.before("escape", "path", (state, silent) => {
+  if (
+    state.src[state.pos] !== "\\" ||
+    !/[\w.:\\]/.test(state.src[state.pos - 1] ?? "") ||
+    state.src[state.pos + 1] === "\n"
+  )
+    return false;
+  if (!silent) state.pending += "\\";
+  state.pos++;
+  return true;
+});
 
 // Notes name files and formulas without backticks. So `*` and `_` mark emphasis only around whole words, and never
 // in `__init__.py`, `2*n*m` or `src/**/*.ts`.

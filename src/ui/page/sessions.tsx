@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { SessionEntry } from "../../actions/notes/list.js";
 import type { NotesSave } from "../../sessions/saves.js";
 import { firstLine, inert, inertLine } from "../../text/words.js";
 import { go, useAddress } from "./address.js";
-import { FileDiff } from "./diff.js";
+import { FileDiff } from "./diff/file.js";
 import { useAnswer, useListKeys } from "./hooks.js";
 import { Markdown } from "./markdown.js";
 import { Age, Card, Details, Empty, Notices } from "./parts.js";
@@ -91,6 +91,7 @@ function Notes({ session }: { session: SessionEntry }): VNode {
       <h1>{inertLine(session.id)}</h1>
       <p class="facts">
         <span>{session.present ? inertLine(session.folder) : "read from its ref"}</span>
+        {session.closed && <span class="tag">closed</span>}
         {session.source && <span>handed off from {inertLine(session.source)}</span>}
         {session.savedAt && (
           <span>
@@ -137,8 +138,12 @@ export function Sessions(): VNode {
   const tree = treeOf(sessions);
   const { notes: picked } = useAddress();
   const pick = (id: string, how?: "replace"): void => go({ notes: id, document: undefined }, how);
-  const selected =
-    sessions.find(({ id }) => id === picked) ?? sessions.find(({ current }) => current) ?? tree[0]?.session;
+  const usual =
+    sessions.find(({ current }) => current) ??
+    tree.find(({ session }) => !session.closed)?.session ??
+    tree[0]?.session;
+  const selected = picked === undefined ? usual : sessions.find(({ id }) => id === picked);
+  useEffect(() => void (picked === undefined && usual && pick(usual.id, "replace")), [picked, usual?.id]);
   useListKeys(idsOf(tree), selected?.id, (id) => pick(id, "replace"));
   const branch = ({ session, handoffs }: Branch): VNode => (
     <li key={session.id}>
@@ -151,6 +156,7 @@ export function Sessions(): VNode {
         <span class="title">{inertLine(session.id)}</span>
         <span class="facts">
           {session.current && <span class="tag accent">current</span>}
+          {session.closed && <span class="tag">closed</span>}
           {session.stage && <span class="tag">{inertLine(session.stage)}</span>}
           <span>{inertLine(firstLine(session.goal ?? ""))}</span>
         </span>
@@ -168,6 +174,7 @@ export function Sessions(): VNode {
       </aside>
       <Details of={selected?.id}>
         {selected ? <Notes key={selected.id} session={selected} /> : <Notices answer={answer} />}
+        {sessions.length > 0 && !selected && <Empty title="No such session" hint="Pick one from the list." />}
         {answer.result?.length === 0 && (
           <Empty
             title="No sessions yet"

@@ -6,7 +6,7 @@ import type { ResultOf } from "./api.js";
 import { useAnswer } from "./hooks.js";
 import { STEP_VERBS } from "./timeline/step.js";
 
-export type Done = ResultOf<"apply"> & { kind: Step["kind"] };
+export type Done = ResultOf<"apply"> & { kind: Step["kind"]; folder: string | undefined };
 
 interface Props {
   done: Done;
@@ -15,13 +15,18 @@ interface Props {
 }
 
 export function Toast({ done, onStep, onClose }: Props): VNode {
-  const reverse: Step = { kind: done.kind === "undo" ? "redo" : "undo", to: done.safety ?? undefined };
+  const reverse: Step = {
+    kind: done.kind === "undo" ? "redo" : "undo",
+    to: done.safety ?? undefined,
+    folder: done.folder,
+  };
   const isPossible = useAnswer("isPossible", { step: reverse }, true).result;
   return (
     <div class="toast" role="status">
       <span>
         Changed {count(done.restored.length + done.removed.length, "file")}. Your previous state is{" "}
         <code>{done.safety}</code>.
+        {Boolean(done.conflicts?.length) && ` Conflicts to resolve: ${inertLine(some(done.conflicts!))}.`}
         {done.unignored.length > 0 && ` No longer ignored: ${inertLine(some(done.unignored))}.`}
       </span>
       {isPossible && <button onClick={() => onStep(reverse)}>{STEP_VERBS[reverse.kind]}</button>}

@@ -46,6 +46,7 @@ function describe({
   diff,
   sinceLastRound,
   history,
+  rejectedBefore,
 }: GateDetails): string[] {
   const { actions, expiresAt } = termsOf(object);
   return [
@@ -53,6 +54,13 @@ function describe({
     inertLine(
       `Stage ${status.stage}, round ${round}. Allows ${actions.join(", ")}.${expiresAt ? ` Expires ${expiresAt}.` : ""}`,
     ),
+    ...(rejectedBefore
+      ? [
+          inertLine(
+            `${rejectedBefore.by} rejected the same before, as ${rejectedBefore.name}${rejectedBefore.comment && `: ${rejectedBefore.comment}`}`,
+          ),
+        ]
+      : []),
     "",
     ...history.flatMap(({ kind, by, byAgent, time, comment, commit }) => [
       inertLine(

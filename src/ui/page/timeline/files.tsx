@@ -5,7 +5,8 @@ import type { FilePage, ShownFile } from "../../../actions/browse/files.js";
 import { count, inertLine } from "../../../text/words.js";
 import type { Step } from "../../steps.js";
 import { go, useAddress } from "../address.js";
-import { FileDiff } from "../diff.js";
+import { FileDiff } from "../diff/file.js";
+import { LayoutButton } from "../diff/rows.js";
 import { useKeys, useSettled } from "../hooks.js";
 import { Empty, Notices, SearchBox } from "../parts.js";
 
@@ -106,6 +107,7 @@ export function Files({ diff, ticks, revertOf, onStep, children }: Props): VNode
           </button>
         )}
         <span class="spacer" />
+        <LayoutButton />
         {(diff.count >= FILTERED_FROM || pages > 1 || filter) && (
           <SearchBox
             label="Filter files"

@@ -71,6 +71,9 @@ export function SnapshotList({ entries, selected, base, showsWorktree, onPick }:
           ) : (
             entry.kind !== "manual" && <span>{inertLine(entry.folded ?? entry.kind)}</span>
           )}
+          {entry.takenBack && (
+            <span class="tag deleted">{entry.takenBack === "part" && "partly "}taken back</span>
+          )}
           {showsWorktree && <span>{worktreeName(entry.ref)}</span>}
           <Size entry={entry} />
         </span>

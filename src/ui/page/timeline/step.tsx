@@ -1,4 +1,4 @@
-// The preview that comes before every rollback, revert, undo and redo.
+// The preview that comes before every rollback, revert, pick, undo and redo.
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { count, inertLine } from "../../../text/words.js";
@@ -7,7 +7,13 @@ import { ask, type Answer, type ResultOf } from "../api.js";
 import { Dialog, Notices } from "../parts.js";
 
 const LISTED = 500;
-export const STEP_VERBS = { rollback: "Roll back", revert: "Revert", undo: "Undo", redo: "Redo" };
+export const STEP_VERBS = {
+  rollback: "Roll back",
+  revert: "Revert",
+  pick: "Pick",
+  undo: "Undo",
+  redo: "Redo",
+};
 
 interface Props {
   step: Step;
@@ -21,6 +27,7 @@ const ON_REQUEST = ["database", "ignored-conflict", "ignored-differs"];
 const CHOICES = {
   ignored: "Also put back ignored files and databases",
   uncertain: "Also take back the changes that may be someone else's",
+  merge: "Go ahead, and leave conflict markers",
   outside: "Take back the later edits instead, and keep the turn",
 };
 type Choice = keyof typeof CHOICES;
@@ -47,7 +54,10 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
   }
 
   const deeds = (["restored", "removed", "restaged"] as const).flatMap((deed) =>
-    (plan?.[deed] ?? []).map((path) => ({ verb: deed.slice(0, -1), path })),
+    (plan?.[deed] ?? []).map((path) => ({
+      verb: step.kind === "pick" && deed === "restored" ? "write" : deed.slice(0, -1),
+      path,
+    })),
   );
   const skips = (reasons: string[]): boolean =>
     plan?.skipped.some(({ reason }) => reasons.includes(reason)) ?? false;
@@ -60,18 +70,22 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
           disabled={isBusy}
           onChange={() => setChoices({ ...choices, [name]: !choices[name] })}
         />{" "}
-        {CHOICES[name]}
+        {step.kind === "pick" ? CHOICES[name].replace(/(take|put) back/, "apply") : CHOICES[name]}
       </label>
     );
   const hasWork = deeds.length > 0 || Boolean(plan?.head);
   return (
     <Dialog
-      title={`${STEP_VERBS[step.kind]}${plan ? `${step.kind === "revert" ? "" : " to"} ${plan.target.slice(0, 8)}` : ""}`}
+      title={`${STEP_VERBS[step.kind]}${plan ? `${["revert", "pick"].includes(step.kind) ? "" : " to"} ${plan.target.slice(0, 8)}` : ""}`}
       onClose={onClose}
     >
       <Notices answer={attempt} />
       <Notices answer={preview} />
-      {plan?.takesBack && <p>This takes back {inertLine(plan.takesBack)}.</p>}
+      {plan?.takesBack && (
+        <p>
+          This {step.kind === "pick" ? "applies" : "takes back"} {inertLine(plan.takesBack)}.
+        </p>
+      )}
       {!preview.error && (
         <p class="quiet">
           {!plan
@@ -104,6 +118,7 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
       <Notices answer={{ warnings: plan?.leftAlone.map((line) => `Skipped: ${line}`) }} />
       {step.kind !== "redo" && choice("ignored", skips(ON_REQUEST) || preview.error?.code === "left-alone")}
       {choice("uncertain", skips(["uncertain"]) || preview.error?.code === "uncertain-author")}
+      {["revert", "pick"].includes(step.kind) && choice("merge", preview.error?.code === "conflict")}
       {step.kind === "undo" &&
         choice("outside", Boolean(plan?.laterEdits) || preview.error?.code === "conflict")}
       <Notices

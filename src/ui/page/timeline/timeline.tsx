@@ -1,18 +1,18 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { TimelineEntry } from "../../../snapshots/timeline/pages.js";
 import { inertLine } from "../../../text/words.js";
 import type { Step } from "../../steps.js";
 import { go, useAddress, WHOLE_DIFF } from "../address.js";
-import { Blame } from "./blame.js";
-import { Comparison } from "./comparison.js";
 import { useAnswer, useKeys, useListKeys, useSettled } from "../hooks.js";
 import { Details, Empty, Notices, SearchBox } from "../parts.js";
+import { Blame } from "./blame.js";
+import { Comparison } from "./comparison.js";
 import { SnapshotList, worktreeName } from "./snapshot-list.js";
 import { Turn } from "./turn.js";
 import { keyOf, placeOf, useTimeline } from "./use-timeline.js";
 
-function Filters({ others }: { others: string[] }): VNode {
+function Filters({ others, onEnter }: { others: string[]; onEnter: () => void }): VNode {
   const address = useAddress();
   const sessions = useAnswer("sessions", {}).result ?? [];
   const choice = (name: "session" | "worktree"): object => ({
@@ -20,7 +20,11 @@ function Filters({ others }: { others: string[] }): VNode {
     onInput: (event: Event) => go({ [name]: (event.currentTarget as HTMLSelectElement).value }),
   });
   return (
-    <div class="filters" role="search">
+    <div
+      class="filters"
+      role="search"
+      onKeyDown={(event) => event.key === "Enter" && event.target instanceof HTMLInputElement && onEnter()}
+    >
       <SearchBox label="Search" value={address.text} onChange={(text) => go({ text }, "replace")} />
       <SearchBox label="Part of a path" value={address.path} onChange={(path) => go({ path }, "replace")} />
       {sessions.length > 0 && (
@@ -81,24 +85,35 @@ export function Timeline({ others, onStep }: { others: string[]; onStep: (step: 
   const query = useSettled(
     useMemo(() => ({ text, path, session, worktree }), [text, path, session, worktree]),
   );
-  const timeline = useTimeline(query);
+  // A selection that lies beyond the first page has the list start near it.
+  const [start, setStart] = useState<{ query: object; around: string }>();
+  const around = start?.query === query ? start.around : undefined;
+  const timeline = useTimeline({ ...query, around });
+  const [wantsFirst, setWantsFirst] = useState(false);
   const { entries = [], next } = timeline.result ?? {};
   const keys = useMemo(() => entries.map((entry) => keyOf(placeOf(entry))), [timeline.result]);
   const selected = keyOf(address);
   const end = useRef<HTMLButtonElement>(null);
   const pick = (entry: TimelineEntry, how?: "replace"): void => go({ ...WHOLE_DIFF, ...placeOf(entry) }, how);
 
-  // The selection moves only when a changed filter leaves it out. A new snapshot must not displace what is being read.
-  const shownFor = useRef(JSON.stringify(query));
+  // The selection moves only when a narrower filter leaves it out. A new snapshot must not displace what is being read.
+  const shownFor = useRef(query);
+  const isSettled = timeline.result?.key === JSON.stringify({ text, path, session, worktree, around });
   useEffect(() => {
-    if (!timeline.result || entries.length === 0) return;
-    const isNewFilter = shownFor.current !== timeline.result.key;
-    shownFor.current = timeline.result.key;
+    if (!isSettled) return;
+    const isNarrower = Object.entries(query).some(
+      ([name, value]) => value && value !== shownFor.current[name as "text"],
+    );
+    shownFor.current = query;
+    setWantsFirst(false);
+    if (entries.length === 0) return;
     const entry = entries[keys.indexOf(selected)];
-    if (!at || (isNewFilter && !entry)) pick(entries[0]!, "replace");
+    if (!at || wantsFirst || (isNarrower && !entry)) pick(entries[0]!, "replace");
     // A turn that is under way gets new snapshots.
     else if (entry && entry.id !== at) go({ at: entry.id }, "replace");
-  }, [timeline.result, at]);
+    else if (!entry && next && around !== at) setStart({ query, around: at });
+    if (wantsFirst) document.querySelector<HTMLElement>(".row")?.focus();
+  }, [timeline.result, at, wantsFirst, isSettled]);
   useListKeys(keys, selected, (key) => pick(entries[keys.indexOf(key)]!, "replace"));
   useKeys({
     "/": () => document.querySelector<HTMLElement>(".filters input")?.focus(),
@@ -116,8 +131,13 @@ export function Timeline({ others, onStep }: { others: string[]; onStep: (step: 
   return (
     <>
       <aside>
-        <Filters others={others} />
+        <Filters others={others} onEnter={() => (setStart(undefined), setWantsFirst(true))} />
         <div class="list">
+          {around && (
+            <button class="more" onClick={() => (setStart(undefined), setWantsFirst(true))}>
+              Back to the latest
+            </button>
+          )}
           <SnapshotList
             entries={entries}
             selected={keys.includes(selected) ? selected : undefined}

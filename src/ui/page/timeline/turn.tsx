@@ -124,6 +124,23 @@ export function Turn({ id, onStep }: { id: string; onStep: OnStep }): VNode {
         </button>
         <button onClick={() => rollBack("from")}>{what} to before it</button>
         <button onClick={() => rollBack("to")}>{what} to after it</button>
+        <button onClick={() => onStep({ kind: "pick", points: [call?.id ?? turn.turn], paths: ticks.paths })}>
+          Pick {ticks.label ?? "it"} here
+        </button>
+        {turn.folder && (
+          <button
+            onClick={() =>
+              go({
+                view: "Review",
+                turns: turn.turn,
+                in: turn.isHere ? undefined : turn.folder!,
+                versus: undefined,
+              })
+            }
+          >
+            Review or commit it
+          </button>
+        )}
         {call && (
           <button class="plain" onClick={() => showCall(undefined)}>
             Show the whole turn

@@ -1,0 +1,266 @@
+// Commits some turns' changes out of a tree that also holds other work.
+import { CheckpointError, GateHold, usageError } from "../../errors.js";
+import { describeGate, nextStep } from "../../gates/status.js";
+import { worktreePath, type Repo } from "../../git/repo.js";
+import { Git } from "../../git/run.js";
+import type { Environment } from "../../os/platform.js";
+import { hooksAreOn } from "../../setup/health/hook-state.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import type { State } from "../../snapshots/files/state.js";
+import { describeWithRenames, isListed, type FileChange } from "../../snapshots/files/summary.js";
+import type { Skipped } from "../../snapshots/format/details.js";
+import type { TurnId } from "../../snapshots/format/ids.js";
+import { withPreview, withRecorder } from "../../snapshots/recorder.js";
+import { refuseDuringGitOperation } from "../../snapshots/rollback/operation.js";
+import { resolvePoint } from "../../snapshots/timeline/points.js";
+import { some } from "../../text/words.js";
+import {
+  latestTurns,
+  turnsSinceClean,
+  uncommittedPaths,
+  type LocalTurn,
+} from "../../turns/commit/candidates.js";
+import { finishCommit, makeCommits, type GitRunner } from "../../turns/commit/git-commit.js";
+import { hasUnfinishedCommit } from "../../turns/commit/journal.js";
+import { draftMessage } from "../../turns/commit/message.js";
+import { BuildsOnOthers, planCommit, type CommitPlan } from "../../turns/commit/plan.js";
+import type { Options } from "../../turns/conversation.js";
+import { describeStepInfo, turnInfo } from "../../turns/describe.js";
+import { History, PRESENT } from "../../turns/history.js";
+import { Standing } from "../../turns/standing.js";
+import { findStep } from "../../turns/steps.js";
+import { repositoryAction, type Input } from "../action.js";
+import { DRY_RUN, flag, internal, PATHS_TO_CHANGE, text, texts } from "../fields.js";
+
+const FIELDS = {
+  points: texts("Any snapshot of a turn. Default: the latest turn that changed a file", {
+    value: "point",
+    place: "argument",
+  }),
+  agent: text("All of this agent's turns that are uncommitted", { value: "agent" }),
+  ofConversation: text("All of this conversation's turns that are uncommitted", {
+    flag: "conversation",
+    value: "id",
+  }),
+  each: flag("Make a commit for each turn"),
+  message: text("The message, in place of the draft", { short: "m", paragraphs: true }),
+  edit: flag("Open the editor on the draft", {
+    flag: "no-edit",
+    whenOff: "Use the drafted message without opening the editor",
+  }),
+  paths: PATHS_TO_CHANGE,
+  uncertain: internal<boolean>("Also commit the changes that someone else may have made"),
+  dryRun: DRY_RUN,
+  runGit: internal<GitRunner>("Runs git where it can open an editor"),
+};
+
+export type CommitInput = Input<typeof FIELDS>;
+
+export interface MadeCommit {
+  /** Null in a dry run. */
+  commit: string | null;
+  tree: string;
+  turns: string[];
+  message: string;
+  changes: FileChange[];
+}
+
+export interface CommitResult extends Pick<CommitPlan, "skipped" | "editedSince"> {
+  commits: MadeCommit[];
+  /** The snapshot that holds the files and the staging area from before. Null in a dry run. */
+  safety: string | null;
+}
+
+async function chosenTurns(standing: Standing, working: State, input: CommitInput): Promise<LocalTurn[]> {
+  const { history } = standing;
+  const { points = [], agent, ofConversation } = input;
+  const isTheirs = ({ turn: { first } }: LocalTurn): boolean =>
+    (agent === undefined || first.agent === agent.toLowerCase()) &&
+    (ofConversation === undefined || first.conversation === ofConversation);
+  if (agent !== undefined || ofConversation !== undefined) {
+    if (points.length > 0)
+      throw usageError(
+        "--agent and --conversation choose the turns themselves",
+        "leave out the points, or the flag",
+      );
+    return (await turnsSinceClean(history, await uncommittedPaths(history.repo, working))).filter(isTheirs);
+  }
+  const wanted = new Set<TurnId>();
+  for (const typed of points) {
+    const { id, snapshot } = await resolvePoint(history.timeline, typed);
+    const found = await findStep(history.timeline, snapshot, true);
+    if (!found)
+      throw new CheckpointError(
+        "no-turn",
+        `${id} belongs to no agent's turn`,
+        "commit your own edits with git",
+      );
+    wanted.add(found.turn.id);
+  }
+  const chosen: LocalTurn[] = [];
+  for await (const candidate of latestTurns(history)) {
+    if (points.length === 0) {
+      const { files, isLeft } = await standing.hunksOf(candidate.turn, candidate.history);
+      if (files.some((file) => file.changes.some(isListed) && file.hunks.some((hunk) => isLeft(hunk, file))))
+        return [candidate];
+    } else if (wanted.delete(candidate.turn.id) && chosen.unshift(candidate) && wanted.size === 0) break;
+  }
+  for (const id of wanted)
+    throw new CheckpointError(
+      "other-worktree",
+      `turn ${id} was made in another worktree`,
+      `commit it there, or bring it here first with \`git checkpoint pick ${id}\``,
+    );
+  return chosen;
+}
+
+async function buildsOnError(
+  history: History,
+  chosen: readonly LocalTurn[],
+  paths: string[],
+): Promise<CheckpointError> {
+  const last = history.positionOf(chosen.at(-1)!.turn.last.id) ?? PRESENT;
+  const others = (await turnsSinceClean(history, paths)).filter(
+    ({ turn }) =>
+      !chosen.some((own) => own.turn.id === turn.id) &&
+      (history.positionOf(turn.first.id) ?? -Infinity) < last,
+  );
+  const infos = await Promise.all(others.map(({ turn }) => turnInfo(history.repo, turn)));
+  const ids = [...others, ...chosen].map(({ turn }) => (turn.end ?? turn.last).id);
+  return new CheckpointError(
+    "builds-on-uncommitted",
+    `nothing was committed, because it builds on an uncommitted change in ${some(paths, 50)}${infos.length > 0 ? `, which ${some(infos.map(describeStepInfo), 3)} changed too` : " that no other turn made"}`,
+    `${others.length > 0 ? `commit them together with \`git checkpoint commit ${ids.join(" ")}\`, or ` : ""}commit that change first; \`git checkpoint blame <path>\` shows whose lines they are`,
+  );
+}
+
+/** An agent may have switched git's hooks off, so the team's rules are applied to its commit here too. */
+async function checkRules(repo: Repo, env: Environment, { conversation }: Options): Promise<void> {
+  if (conversation === undefined || !hooksAreOn(repo)) return;
+  const { enforcePolicies } = await import("../../gates/enforce.js");
+  const { exitCode, problems, gates } = await enforcePolicies(
+    { ...repo, env: { ...repo.env, ...env } },
+    "commit",
+    [],
+    { conversation },
+  );
+  if (exitCode)
+    throw new GateHold(
+      exitCode,
+      [...problems, ...gates.map(describeGate)].join("\n"),
+      gates[0] ? nextStep(gates[0]) : "see `git checkpoint gate list`",
+    );
+}
+
+/** For a caller without a terminal. */
+const quietGit =
+  (repo: Repo): GitRunner =>
+  async (args, env) => {
+    const { status, stdout, stderr } = await new Git(repo.git.binary, repo.root, { ...repo.env, ...env }).run(
+      args,
+      { accept: "any" },
+    );
+    return status === 0 ? undefined : `${stdout.toString()}${stderr}`.trim() || "git commit failed";
+  };
+
+export const commit = repositoryAction(FIELDS, async (real, input): Promise<CommitResult> => {
+  const paths = input.paths?.map((path) => worktreePath(real, path));
+  const edits = input.message === undefined && input.edit !== false;
+  if (input.message?.trim() === "")
+    throw usageError("the message is empty", "give a text after -m, or leave it out to start from a draft");
+  const isFinishing = hasUnfinishedCommit(real) && !input.dryRun;
+  await refuseDuringGitOperation(real, false);
+  const { working, plan, safety } = await (input.dryRun ? withPreview : withRecorder)(
+    real,
+    async (recorder) => {
+      const { repo, calls } = recorder;
+      const working = await recorder.captureReadable();
+      if (isFinishing) return { working, safety: null };
+      const standing = new Standing(await History.read(await recorder.timeline(), { calls, working }));
+      const chosen = await chosenTurns(standing, working, input);
+      const { turns, ...rest } = await planCommit(standing, working, chosen, { ...input, paths }).catch(
+        async (error: unknown) => {
+          throw error instanceof BuildsOnOthers
+            ? await buildsOnError(standing.history, chosen, error.paths)
+            : error;
+        },
+      );
+      const start = await repo.objects.treeOf(working.head);
+      if ((turns.at(-1)?.tree ?? start) === start) throw await nothingToCommit(repo, chosen, rest.skipped);
+      if (edits && !input.dryRun && (!input.runGit || input.conversation !== undefined))
+        throw usageError(
+          "nothing was committed, because no person can see the drafted message here",
+          "give a message with -m, or accept the draft with --no-edit; --dry-run shows it",
+        );
+      const groups = input.each ? turns.map((turn) => [turn]) : [turns];
+      const commits: MadeCommit[] = [];
+      for (const group of groups) {
+        const { tree } = group.at(-1)!;
+        commits.push({
+          commit: null,
+          turns: group.map(({ turn }) => turn.id),
+          message:
+            input.message ??
+            (await draftMessage(
+              repo,
+              group.map(({ turn }) => turn),
+            )),
+          changes: await describeWithRenames(
+            repo,
+            await repo.objects.diff(commits.at(-1)?.tree ?? start, tree),
+          ),
+          tree,
+        });
+      }
+      const label = {
+        kind: "pre-commit",
+        message: "Before a commit",
+        conversation: input.conversation,
+      } as const;
+      return {
+        working,
+        plan: { ...rest, commits },
+        safety: input.dryRun ? null : (await recorder.ensureSaved(working, label)).id,
+      };
+    },
+  );
+  if (!plan)
+    return finishCommit(real, working).then(() => ({ commits: [], skipped: [], editedSince: [], safety }));
+  const made = input.dryRun
+    ? []
+    : await makeCommits(
+        real,
+        working,
+        plan.commits.map(({ tree, message }) => ({ tree, message, edits })),
+        input.runGit ?? quietGit(real),
+        (env) => checkRules(real, env, input),
+      );
+  const messages = (await real.objects.commits(made)).map(({ message }) => message.trim());
+  return {
+    ...plan,
+    commits: plan.commits.map((planned, at) => ({
+      ...planned,
+      commit: made[at] ?? null,
+      message: messages[at] ?? planned.message,
+    })),
+    safety,
+  };
+});
+
+async function nothingToCommit(
+  repo: Repo,
+  chosen: readonly LocalTurn[],
+  skipped: readonly Skipped[],
+): Promise<CheckpointError> {
+  const what = chosen.length === 1 ? describeStepInfo(await turnInfo(repo, chosen[0]!.turn)) : "those turns";
+  const left = skipped.length > 0 ? `; left out: ${explainSkipped(skipped).join("; ")}` : "";
+  return new CheckpointError(
+    "nothing-to-commit",
+    chosen.length === 0
+      ? "no such turn has uncommitted changes"
+      : `nothing of ${what} is left to commit${left}`,
+    skipped.some(({ reason }) => reason === "uncertain")
+      ? "to commit an uncertain file, name it after --"
+      : "`git checkpoint log` lists the turns, and `git status` what is uncommitted",
+  );
+}

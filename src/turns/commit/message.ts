@@ -1,0 +1,37 @@
+// Drafts a commit's message from what was asked and what was answered.
+import type { Repo } from "../../git/repo.js";
+import { readDetails } from "../../snapshots/files/state.js";
+import { firstLine, inert, shorten } from "../../text/words.js";
+import { promptOf } from "../describe.js";
+import type { Turn } from "../history.js";
+
+const WIDTH = 72;
+
+/** Git would take a heading for a comment, and drop it. */
+const asParagraphs = (text: string): string =>
+  inert(text.replaceAll("\r\n", "\n"))
+    .replace(/^#+ */gm, "")
+    .replace(/^.*$/gm, (line) =>
+      /^\s/.test(line) ? line : line.replace(new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}}) `, "g"), "$1\n"),
+    )
+    .trim();
+
+export async function draftMessage(repo: Repo, turns: readonly Turn[]): Promise<string> {
+  const prompts = await Promise.all(
+    turns.map(async (turn) =>
+      asParagraphs(firstLine((await promptOf(repo, turn)) ?? "")).replaceAll("\n", " "),
+    ),
+  );
+  const replies = await Promise.all(
+    turns.map(async ({ end }) => asParagraphs((await readDetails(repo, end?.details)).reply ?? "")),
+  );
+  const subject = shorten(
+    prompts.find(Boolean) ?? `Changes by ${turns[0]!.first.agent ?? "an agent"}`,
+    WIDTH,
+  );
+  const body = turns.flatMap((_, at) => [
+    prompts[at] === subject ? "" : asParagraphs(prompts[at]!),
+    replies[at]!,
+  ]);
+  return [subject, ...body.filter(Boolean)].join("\n\n");
+}
