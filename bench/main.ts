@@ -24,6 +24,8 @@ import { warm, warmMemory } from "./warm.js";
 import { watch } from "./watch.js";
 import { year } from "./year.js";
 
+import { review } from "./review.js";
+
 const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = {
   peers,
   "start-up": startUp,
@@ -45,6 +47,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   growth,
   secrets,
   places,
+  review,
   year,
   watch,
   page,

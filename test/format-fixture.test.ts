@@ -91,9 +91,8 @@ describe("with calls, a nested repository, ignored files, a backup and a global 
     const repo = moved();
     expect(repo.cli("log").stdout.replace(/^[k-z]{8} {2}.*? {2}|\b[k-z]{8}$/gm, "")).toMatchInlineSnapshot(`
       "turn     0 files  claude: Still at work (not ended)
-      undo     3 files  Undo the turn swrlrwry ignored: build/named.js (modified)
-      safety   0 files  Before: Undo the turn 
-      turn     3 files  claude: A mistake (1 call) ignored: build/named.js (modified)
+      undo     3 files  Took back claude's turn "A mistake" ignored: build/named.js (modified)
+      turn     3 files  [taken back] claude: A mistake (1 call) ignored: build/named.js (modified)
       turn     2 files  claude: Tidy up (1 call, threw away uncommitted work) not saved: .env (deleted, or no longer saved), app.db (deleted, or no longer saved)
       turn     1 file   claude: Work in the library (1 call)
       turn     3 files  claude: Edit two files (4 calls) ignored: build/named.js (modified)

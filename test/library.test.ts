@@ -5,7 +5,7 @@ import { makeRepo } from "./support/sandbox.js";
 
 test("the package exports what the manual lists, and nothing else", () => {
   expect([library, reader].map((entry) => Object.keys(entry).sort().join(" "))).toEqual([
-    "CheckpointError diff handoff log readFile recover redo restore revert rollback save sessions show start status take undo use",
+    "CheckpointError commit diff handoff log pick readFile recover redo restore revert rollback save sessions show start status take undo use",
     "CheckpointError openReader",
   ]);
 });

@@ -65,6 +65,13 @@ test("the README's first example prints what it shows", async () => {
   expect([repo.read("src/limiter.ts"), repo.read("src/login.ts")]).toEqual(["limiter\n", "limited\n"]);
 });
 
+test("the examples in docs/review.md print what they show", async () => {
+  const { repo, agent } = withAgent({ "src/login.ts": "login\n" });
+  await agent.turn("Add a rate limiter", { "src/limiter.ts": "limiter\n", "src/login.ts": "limited\n" });
+  for (const transcript of transcriptsIn(readDocument("docs/review.md"))) replay(repo, transcript);
+  expect(repo.git("log", "-1", "--format=%s")).toBe("Add a rate limiter");
+});
+
 test("the YAML that the guides show is accepted", () => {
   const yamlIn = (page) => [...readDocument(page).matchAll(/```yaml\n(.*?)```/gs)].map((match) => match[1]);
   const [rules, ...others] = yamlIn("docs/gates.md").map((text) =>

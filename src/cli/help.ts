@@ -34,11 +34,9 @@ export async function overview(isWhole: boolean): Promise<string> {
     TAGLINE,
     "Usage: git checkpoint [<command>] [options]\nWithout a command, it saves a snapshot.",
     ...(isWhole
-      ? [
-          ...groups.map(([title, commands]) => columns(title, rows(commands))),
-          columns("Options", flagRows(GLOBAL_FLAGS)),
-        ]
+      ? groups.map(([title, commands]) => columns(title, rows(commands)))
       : [columns("Every day", rows(daily))]),
+    columns("Options", flagRows(GLOBAL_FLAGS)),
     `For one command's options: git checkpoint <command> -h${isWhole ? "" : "\nFor all commands: git checkpoint -h --all"}`,
   ].join("\n\n");
 }

@@ -56,7 +56,10 @@ const prose = (label: string, text: string | null | undefined, cue: RegExp): Pie
   cue,
 });
 
-function outcomeOf({ ending, takenBack, takenBackParts }: RecentTurn, isUnderWay: boolean): string[] {
+const partsTakenBack = (turn: RecentTurn): string[] => [...turn.takenBackPaths, ...turn.takenBackHunks];
+
+function outcomeOf(turn: RecentTurn, isUnderWay: boolean): string[] {
+  const { ending, takenBack } = turn;
   const unfinished = {
     reply: [],
     open: [isUnderWay ? "under way" : "never ended"],
@@ -65,7 +68,7 @@ function outcomeOf({ ending, takenBack, takenBackParts }: RecentTurn, isUnderWay
   };
   const undone = takenBack
     ? ["its changes were undone afterwards"]
-    : takenBackParts.length > 0
+    : partsTakenBack(turn).length > 0
       ? ["partly taken back afterwards"]
       : [];
   return [...unfinished[ending], ...undone];
@@ -83,7 +86,10 @@ function blockOf(
     prose("User: ", prompt, CONSTRAINT),
     ...turn.messages.map((message) => prose("User, during the turn: ", message, CONSTRAINT)),
   ];
-  const paths = [...turn.changes, ...turn.ignored, ...turn.unsaved].map((file) => {
+  const standing = [...turn.changes, ...turn.ignored, ...turn.unsaved].filter(
+    ({ path }) => !turn.takenBackPaths.includes(path),
+  );
+  const paths = standing.map((file) => {
     const doubt = turn.uncertain.includes(file.path) ? " [perhaps by someone else]" : "";
     return (file.status === "modified" ? file.path : withStatus(file)) + doubt;
   });
@@ -99,7 +105,7 @@ function blockOf(
   const failed = { label: "Failed: ", text: inertLine(commands.join(", ")) };
   const dropped = {
     label: "Taken back, so not done: ",
-    text: inertLine(some(turn.takenBackParts, LISTED_FILES)),
+    text: inertLine(some(partsTakenBack(turn), LISTED_FILES)),
   };
   const reply = prose("Reply: ", turn.reply, SETBACK_OR_PLAN);
   const facts = [
@@ -159,7 +165,7 @@ function allot(budget: number, turns: TurnBlock[], todo: Block, summary: Block):
   left.give(todo, todo.pieces[0]!, budget * 0.15);
   // A bare "yes" or "go on" is not worth its room while there are statements that may still bind.
   const isRejected = ({ turn, reply }: TurnBlock): boolean =>
-    turn.takenBack || turn.takenBackParts.length > 0 || SETBACK.test(reply.text);
+    turn.takenBack || partsTakenBack(turn).length > 0 || SETBACK.test(reply.text);
   const binding = older.filter(
     (block) => isRejected(block) || block.words.some(({ text }) => CONSTRAINT.test(text)),
   );

@@ -1,5 +1,4 @@
 // The turns that a briefing tells of: those of the latest few conversations.
-import type { Change } from "../snapshots/files/diff.js";
 import { readDetails } from "../snapshots/files/state.js";
 import {
   describeChange,
@@ -45,7 +44,8 @@ export interface RecentTurn extends ChangedFiles {
   /** An undo, a revert or a rollback has taken out all of its changes. */
   takenBack: boolean;
   /** If only some are gone: those files, and a line for each hunk that is gone from the others. */
-  takenBackParts: string[];
+  takenBackPaths: string[];
+  takenBackHunks: string[];
   /** The files that someone else may have changed. */
   uncertain: string[];
   /** The files outside this repository that it changed. */
@@ -200,8 +200,8 @@ export async function recentTurns(history: History, selection: Selection, depth:
       messagesOf(repo, turn),
       turns.length - at <= depth.compared || gone ? history.changesOf(turn) : [],
     ]);
-    const isLeft = ({ path }: Change): boolean => gone?.isWhole !== false || !gone.paths.includes(path);
-    const [changes, elsewhere] = [netChanges(patch.filter(isLeft)), filesElsewhere(elsewhereOf(turn))];
+    const parts = gone?.isWhole ? undefined : gone;
+    const [changes, elsewhere] = [netChanges(patch), filesElsewhere(elsewhereOf(turn))];
     return {
       id: (end ?? last).id,
       agent: last.agent ?? "an agent",
@@ -216,7 +216,8 @@ export async function recentTurns(history: History, selection: Selection, depth:
       elsewhere,
       ending: end ? (end.ending ?? "reply") : "open",
       takenBack: gone?.isWhole ?? false,
-      takenBackParts: gone?.isWhole === false ? [...gone.paths, ...gone.hunks] : [],
+      takenBackPaths: parts?.paths ?? [],
+      takenBackHunks: parts?.hunks ?? [],
       failed: turn.calls.filter((call) => failures.has(call)).map(({ command }) => command!),
     };
   };

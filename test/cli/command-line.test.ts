@@ -29,7 +29,7 @@ test("a save, a mistake and an undo, as the user sees them", () => {
     Restored 2 files, removed 1 file
     Your previous state is snapshot <id>
     To reverse this: git checkpoint redo
-    <id>  just now  manual  0 files  before the agent"
+    <id>  just now  manual   0 files  before the agent"
   `);
 });
 
@@ -156,14 +156,6 @@ test("messages and file names cannot steer the terminal", () => {
 
 test("--version prints the package's version", () => {
   expect(makeFolder().cli("--version").stdout).toBe(`git-checkpoint ${manifest.version}\n`);
-});
-
-test("-h describes the daily commands first, and then names the others", () => {
-  const [daily, others] = makeFolder().cli("-h").stdout.split("More commands:");
-  expect(daily).toMatch(/^ {2}undo +\w/m);
-  expect(daily).not.toContain("approve");
-  for (const name of ["bisect", "handoff", "gate withdraw", "gate eval", "doctor"])
-    expect(others).toContain(name);
 });
 
 test("-h lists a command's flags", () => {

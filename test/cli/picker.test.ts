@@ -29,13 +29,13 @@ function onTerminal(repo, words) {
 test.runIf(hasScript).each([
   ["y", "first"],
   ["n", "now"],
-])("the picker offers each snapshot's changes, and on '%s' the file reads %s", async (answer, content) => {
+])("the picker offers the rows of log, and on '%s' the file reads %s", async (answer, content) => {
   const repo = makeRepo({ a: "0" });
   repo.write({ a: "first" }).json("-m", "older");
   repo.write({ b: "1" }).json("-m", "newer");
   repo.write({ a: "now" });
   const picker = openPicker(repo);
-  await picker.answer(/newer +b.*older +a/s, "older\r");
+  await picker.answer(/1 file +newer.*1 file +older/s, "older\r");
   await picker.answer(/restore {2}a.*remove {3}b.*Change 2 files/s, answer);
   await picker.closed;
   expect(repo.read("a")).toBe(content);
@@ -67,13 +67,13 @@ test.runIf(hasScript)("a file that appears while the question waits is asked abo
 });
 
 test.runIf(hasScript)(
-  "a wide message is cut to its column, and found by the part that is cut off",
+  "a wide message is cut to the screen, and found by the part that is cut off",
   async () => {
     const repo = makeRepo({ a: "0" });
     repo.write({ a: "first" }).json("-m", `${"文".repeat(40)} zebra`);
     repo.write({ a: "second" }).json("-m", "newer");
     const picker = openPicker(repo);
-    await picker.answer(/ 文{14}… {3}a/, "zebra\r");
+    await picker.answer(/ 文{20,}…/, "zebra\r");
     await picker.answer(/Change 1 file/, "y");
     await picker.closed;
     expect(repo.read("a")).toBe("first");

@@ -15,7 +15,7 @@ test("the tools have schemas and honest annotations", async () => {
     "gate_list",
     "gate_show",
   ]);
-  expect(names("destructiveHint")).toEqual(["rollback", "undo", "redo", "revert"]);
+  expect(names("destructiveHint")).toEqual(["rollback", "undo", "redo", "revert", "pick"]);
   expect(names("openWorldHint")).toEqual([]);
   expect(tools.find(({ name }) => name === "save").inputSchema.properties.did.description).toContain(
     "What was done",

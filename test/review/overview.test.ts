@@ -110,7 +110,7 @@ describe("log", () => {
 test("-h lists the daily commands, and -h --all every one", () => {
   const { repo } = withAgent();
   const [short, whole] = [repo.cli("-h").stdout, repo.cli("-h", "--all").stdout];
-  expect(short.split("\n").length).toBeLessThan(25);
+  expect(short.split("\n").length).toBeLessThan(32);
   expect([
     short.includes("  commit "),
     short.includes("gate withdraw"),

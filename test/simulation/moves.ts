@@ -33,6 +33,8 @@ const MOVE = fc.oneof(
   move(5, "endTurn", agent, fc.constantFrom("reply", "reply", "reply", "interrupt")),
   move(4, "editByHand", fc.constantFrom("write", "write", "rm"), file),
   move(1, "commit"),
+  move(2, "commitTurnsOf", agent),
+  move(1, "stage"),
   move(1, "save"),
   move(3, "undo"),
   move(3, "undoTurnOf", agent),
@@ -46,3 +48,13 @@ const MOVE = fc.oneof(
 );
 
 export const MOVES = fc.array(MOVE, { minLength: 14, maxLength: 24, size: "max" });
+
+const LAST_MOVE = fc.oneof(
+  move(4, "edit", fc.constant("A"), fc.constantFrom(...TEXT_FILES), fc.constant("ends")),
+  move(3, "shell", fc.constant("A"), fc.constantFrom("write", "redirect", "rm"), file),
+  move(1, "editDuringTests", fc.constant("A"), file),
+  move(2, "editByHand", fc.constant("write"), file),
+);
+
+/** Which earlier turn is reviewed, which of its hunks are dropped, and what happens during the last turn. */
+export const REVIEW = fc.tuple(choice, fc.nat(255), fc.array(LAST_MOVE, { minLength: 2, maxLength: 5 }));

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { onTestFinished, test, vi } from "vitest";
 import { LIMIT, LONG } from "../faults/runs.js";
-import { MOVES } from "./moves.js";
+import { MOVES, REVIEW } from "./moves.js";
 import { LAYOUTS } from "./project.js";
 import { Simulation } from "./simulation.js";
 
@@ -12,8 +12,8 @@ const FIRST_SEED = Number(process.env.TEST_SEED ?? (LONG ? Date.now() % 1e9 : 1)
 test.each(Array.from({ length: RUNS }, (_, at) => FIRST_SEED + at))("seed %i", LIMIT, async (seed) => {
   vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
-  const property = fc.asyncProperty(MOVES, (moves) =>
-    new Simulation(LAYOUTS[seed % LAYOUTS.length]).play(moves),
+  const property = fc.asyncProperty(MOVES, REVIEW, (moves, review) =>
+    new Simulation(LAYOUTS[seed % LAYOUTS.length]).play(moves, review),
   );
   await fc.assert(property, {
     seed,

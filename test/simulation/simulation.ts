@@ -5,6 +5,7 @@
 //   3. No take-back of a turn removed or overwrote what another author wrote, outside the limit in docs/turns.md.
 //   4. Every reader names the same files and authors for a turn.
 //   5. Every command that a hint offers works.
+//   6. Hunks, `pick` and `commit` have the properties in review.ts.
 import { rmSync } from "node:fs";
 import { expect, vi } from "vitest";
 import {
@@ -23,6 +24,8 @@ import { Agent } from "../support/agent.js";
 import { blame, findPlace, prune, turnView } from "../support/internals.js";
 import { authorOf, Model, turnsOf, without } from "./model.js";
 import { DATABASE, FILES, IGNORED, OVERSIZED, Project, TEXT_FILES } from "./project.js";
+
+import { checkCommit, checkDropping, checkPicking } from "./review.js";
 
 const DAY_MS = 86_400_000;
 const CALL_RETENTION_MS = 3 * DAY_MS;
@@ -43,7 +46,7 @@ const WITHOUT_GIT = {
   clean: "[ ! -d lib/.git ] || git -C lib clean -fdxq; rm -rf .env data src app.db*",
   reset: "[ ! -d lib/.git ] || git -C lib checkout -q -- .",
 };
-const NEED_GIT = ["branchAndCommit", "pull", "stashAndPop", "commit"];
+const NEED_GIT = ["branchAndCommit", "pull", "stashAndPop", "commit", "commitTurnsOf", "stage"];
 /** What these put in the files is not the work of whoever ran them. */
 const MOVES = ["pull", "stash", "pop"];
 const REFUSALS = [
@@ -91,7 +94,7 @@ export class Simulation {
     this.story.push(`in a ${layout}`);
   }
 
-  async play(moves) {
+  async play(moves, [choice, mask, lastMoves]) {
     await this.agents.A.turn("Begin");
     try {
       for (const [name, ...args] of moves) {
@@ -102,6 +105,7 @@ export class Simulation {
       for (const who of Object.keys(this.agents)) await this.endTurn(who, "reply");
       await this.checkDestroyed(this.destroyed);
       await this.checkReaders();
+      await this.review(choice, mask, lastMoves);
     } catch (error) {
       const { actual, expected } = error;
       error.message += `\n${JSON.stringify({ actual, expected })}\n\n${this.story.join("\n")}`;
@@ -252,6 +256,28 @@ export class Simulation {
 
   commit() {
     this.repo.sh(COMMIT);
+  }
+
+  commitTurnsOf(who) {
+    return checkCommit(this, who);
+  }
+
+  stage() {
+    this.repo.sh("git add -u -- . ':!lib' || :");
+  }
+
+  /** The model knows no hunks, so these checks come last. One more turn is made for them, since none of it is taken back yet. */
+  async review(choice, mask, moves) {
+    const turn = await this.turnOf("A");
+    for (const [name, ...args] of moves) {
+      this.story.push([name, ...args].join(" "));
+      await this[name](...args);
+    }
+    await this.endTurn("A", "reply");
+    await checkPicking(this, turn);
+    const kept = this.turns.filter(({ isPruned }) => !isPruned);
+    for (const one of new Set([turn, kept[choice % kept.length]])) await checkDropping(this, one, mask);
+    if (this.hasGit) await checkCommit(this, "B");
   }
 
   async save() {

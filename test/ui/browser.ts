@@ -19,7 +19,7 @@ export function useChromium() {
   afterAll(() => browser?.close());
 
   /** Any script error, breach of the policy or request to elsewhere fails the test, as does an unexpected refusal. */
-  async function open(repo, { mayRefuse = false } = {}) {
+  async function open(repo, { mayRefuse = false, view = undefined } = {}) {
     const { url, origin } = await startUi(repo);
     const page = await browser.newPage();
     const problems = [];
@@ -34,6 +34,7 @@ export function useChromium() {
       expect(problems.filter((problem) => !(mayRefuse && problem.includes("status of 400")))).toEqual([]);
     });
     await page.goto(url);
+    if (view) await page.locator("header nav").getByRole("button", { name: view }).click();
     return page;
   }
   return { open, newPage: () => browser.newPage() };
@@ -49,3 +50,23 @@ export async function carryOut(page, name, verb, scope = page) {
   await press(page.getByRole("dialog"), verb);
   await page.getByRole("dialog").waitFor({ state: "detached" });
 }
+
+/** The texts on the page whose contrast with what is behind them is under 4.5. */
+export const lowContrast = (page) =>
+  page.evaluate(() => {
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+    const luminance = (...layers) => {
+      for (const colour of layers) Object.assign(canvas, { fillStyle: colour }).fillRect(0, 0, 1, 1);
+      const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map(
+        (byte) => ((byte / 255 + 0.055) / 1.055) ** 2.4,
+      );
+      return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+    };
+    const behind = (element) =>
+      element ? [...behind(element.parentElement), getComputedStyle(element).backgroundColor] : [];
+    return [...document.querySelectorAll("body *")]
+      .filter((element) => [...element.childNodes].some((node) => node.nodeValue?.trim()))
+      .map((element) => [element, luminance(...behind(element)) / luminance(getComputedStyle(element).color)])
+      .filter(([, ratio]) => Math.max(ratio, 1 / ratio) < 4.5)
+      .map(([element, ratio]) => `${element.textContent}: ${Math.max(ratio, 1 / ratio)}`);
+  });

@@ -105,7 +105,8 @@ describe.skipIf(!hasChromium)("gates, in Chromium", () => {
   test("it follows an expiry", async () => {
     const repo = makeRepo();
     const page = await open(repo);
-    await page.getByRole("button", { name: "Gates" }).click();
+    await page.getByText("No snapshots yet").waitFor();
+    await page.keyboard.press("4");
     request(repo, "g", "--expires", "3s");
     await page.locator("main [data-phase=Expired]").waitFor();
   });

@@ -115,7 +115,7 @@ describe.skipIf(!hasChromium)("the page, in Chromium", () => {
     expect(await page.locator(".file", { hasText: "old → new" }).textContent()).toContain(
       "Its content is unchanged.",
     );
-    await page.keyboard.press("2");
+    await page.keyboard.press("3");
     expect(await page.locator(".prose li:has(> :checked)").first().textContent()).toBe(" Closed");
     expect(await page.locator(".prose li:has(> input:not(:checked))").first().textContent()).toBe(" Open");
   });
@@ -320,13 +320,13 @@ describe.skipIf(!hasChromium)("the page, in Chromium", () => {
       expect(await page.evaluate("window.ran")).toBeUndefined();
     };
     for (const selector of ["h1", ".row", ".path", ".code"]) await expectInert(selector);
-    await page.keyboard.press("2");
+    await page.keyboard.press("3");
     await expectInert(".prose");
     expect(await page.locator(".prose strong", { hasText: "bold" }).count()).toBeGreaterThan(0);
     await press(page, "History");
     await page.locator("summary").last().click();
     await expectInert(".code");
-    await page.keyboard.press("3");
+    await page.keyboard.press("4");
     await expectInert("pre");
     await press(page, "Show it formatted");
     await expectInert(".prose");

@@ -4,6 +4,7 @@ import { addedLines, carryOut, hasChromium, press, useChromium } from "./browser
 
 describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
   const { open } = useChromium();
+  const openTimeline = (repo) => open(repo, { view: "Timeline" });
   const callOf = (page, hasText) => page.getByLabel("Calls").getByRole("listitem").filter({ hasText });
   const contents = (repo) => ["a", "b", "c"].map((name) => repo.read(name));
 
@@ -16,7 +17,7 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
     await agent.shell("false");
     await agent.shell("echo echoed >b");
     await agent.stop("Both are **changed**.");
-    const page = await open(repo);
+    const page = await openTimeline(repo);
     await page.getByRole("heading", { name: "Change both" }).waitFor();
     return { repo, agent, page };
   }
@@ -40,7 +41,7 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
   test("reverting it asks about a file that someone else may have written", async () => {
     const { repo, agent } = withAgent({ a: "0\n" });
     await agent.turn("Work", { a: "1\n" }, agent.slow("npm test", { "notes.md": "mine\n" }));
-    const page = await open(repo);
+    const page = await openTimeline(repo);
     await page.getByText("may be someone else's").waitFor();
     await page.getByRole("button", { name: "Revert this turn" }).click();
     const dialog = page.getByRole("dialog");
@@ -55,7 +56,7 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
   test("undo keeps later edits by hand, and can take those back instead", async () => {
     const { repo, agent } = withAgent({ a: "0\n" });
     await agent.turn("Work", { x: "x" });
-    const page = await open(repo.write({ a: "mine\n" }));
+    const page = await openTimeline(repo.write({ a: "mine\n" }));
     await page.getByRole("button", { name: "Undo" }).click();
     const dialog = page.getByRole("dialog");
     await dialog.getByText(/This takes back claude's turn/).waitFor();
@@ -110,7 +111,7 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
         run("echo 1 >a; git commit -qam One; git checkpoint save -m Midway"),
         run("echo 2 >b"),
       );
-      const page = await open(repo);
+      const page = await openTimeline(repo);
       await page.getByText("2 files changed").waitFor();
       await carryOut(page, "Roll back to before it", "Roll back");
       expect([repo.read("a"), repo.read("b")]).toEqual(["0\n", "0\n"]);
@@ -121,7 +122,7 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
     const { repo, agent } = withAgent({ a: "0\n" });
     const other = new Agent(repo, "B");
     await agent.turn("Mine", { a: "1\n" }, () => other.turn("Theirs", { b: "2\n" }));
-    const page = await open(repo);
+    const page = await openTimeline(repo);
     await page.getByRole("heading", { name: /meanwhile by claude's turn "Theirs"/ }).waitFor();
     expect(await addedLines(page.locator(".others"))).toEqual(["2"]);
   });
@@ -130,7 +131,7 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
     const { repo, agent } = withAgent({ ".gitignore": ".env\n" });
     repo.write({ ".env": "KEY=1\n" });
     await agent.turn("Tidy up", "git clean -fdx");
-    const page = await open(repo);
+    const page = await openTimeline(repo);
     await carryOut(page, "Bring it back", "Roll back");
     expect(repo.read(".env")).toBe("KEY=1\n");
     await page.getByText("The backup has it").waitFor({ state: "detached" });
@@ -141,7 +142,7 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
     await agent.turn("Earlier", { a: numbered({ 1: "first" }) });
     byHand(repo, { a: numbered({ 1: "first", 2: "mine" }) });
     await agent.turn("Later", { a: numbered({ 1: "first", 2: "mine", 3: "third" }) });
-    const page = await open(repo);
+    const page = await openTimeline(repo);
     await press(page, "Who wrote it");
     await page.locator(".blame").waitFor();
     expect((await page.locator(".blame .link").allTextContents()).slice(0, 3)).toEqual([
@@ -156,7 +157,7 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
   test("one that is under way grows in place", async () => {
     const { repo, agent } = withAgent({ a: "0\n" });
     await agent.prompt("Running");
-    const page = await open(repo);
+    const page = await openTimeline(repo);
     await page.getByRole("heading", { name: "Running" }).waitFor();
     await agent.edit("a", "1\n");
     await page.locator(".row[aria-current=true]", { hasText: "1 call, not ended" }).waitFor();
@@ -166,13 +167,14 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
 
 describe.skipIf(!hasChromium)("an ignored file, in Chromium", () => {
   const { open } = useChromium();
+  const openTimeline = (repo) => open(repo, { view: "Timeline" });
 
   async function openAfter(...commands) {
     const { repo, agent } = withAgent({ ".gitignore": ".env\n", ".env.example": "KEY=\n" });
     await agent.turn("Unrelated", { x: "x" }, "git add x");
     repo.write({ ".env": "KEY=1\n" });
     await agent.turn("Reset", ...commands);
-    const page = await open(repo);
+    const page = await openTimeline(repo);
     await page.getByRole("heading", { name: "Reset" }).waitFor();
     return { repo, page };
   }

@@ -63,8 +63,9 @@ export function FileCard({
         </label>
         {label !== "modified" && <span class={`tag ${label}`}>{label}</span>}
         <span class="quiet">
-          {modeChange} {added > 0 && <span class="plus">+{added}</span>}{" "}
-          {removed > 0 && <span class="minus">−{removed}</span>}
+          {modeChange}
+          {added > 0 && <span class="plus"> +{added}</span>}
+          {removed > 0 && <span class="minus"> −{removed}</span>}
         </span>
         {tools}
       </header>
