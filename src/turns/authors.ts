@@ -50,7 +50,7 @@ export interface Interval {
 /** What only other snapshots can tell about an interval. */
 export interface Circumstances {
   /** The calls that were closed without a sign of how long they ran. */
-  unconfirmed: ReadonlySet<CallId>;
+  unconfirmed: Pick<ReadonlySet<CallId>, "has">;
   /** What each call that has ended left as evidence. */
   evidence: ReadonlyMap<CallId, Evidence>;
   /** The turns under way whose calls are not reported. All that changes during one counts as its own. */

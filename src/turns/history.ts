@@ -15,10 +15,12 @@ import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { movesBetween } from "../snapshots/git-moves.js";
 import { OpenCalls, type OpenCall } from "../snapshots/open-calls.js";
 import { joined, type Patch } from "../snapshots/patch/patch.js";
-import { TimelineIndex, type Row } from "../snapshots/timeline/index-file.js";
+import type { Row } from "../snapshots/timeline/index-file.js";
+import { TimelineIndex } from "../snapshots/timeline/timeline-index.js";
 import { allTimelines, readSnapshot, type Timeline } from "../snapshots/timeline/timeline.js";
 import { ownerOf } from "../snapshots/timeline/worktrees.js";
 import { remembered } from "../text/maps.js";
+import { once } from "../text/schemas.js";
 import { authorsIn, isThinned, soleTurn, type Author, type Interval, type Present } from "./authors.js";
 import { changesIn, type Covers } from "./changes.js";
 import { readInterval } from "./read-interval.js";
@@ -86,12 +88,13 @@ export class History {
   private readonly changes = new Map<TurnId, Promise<Patch>>();
   private readonly views = new Map<SnapshotId | null, Promise<View>>();
 
-  /** What the rows from the end back to `reached` say. A turn's rows are newest first. */
-  private reached = PRESENT;
   private readonly rowsOfTurn = new Map<TurnId, Row[]>();
-  private readonly unconfirmed: Set<CallId>;
-  /** For each row, the turns that end there or later without a sign of calls, and have not begun by then. */
-  private readonly unbegun: TurnId[][] = [];
+  private readonly unconfirmed = {
+    has: (call: CallId): boolean =>
+      Boolean(this.present?.unconfirmed?.includes(call)) ||
+      this.rowsOf(turnOfCall(call)).some((row) => row.unconfirmed.includes(call)),
+  };
+  private readonly endsWithoutCalls = once(() => this.index.endsWithoutCalls());
 
   readonly repo: Repo;
 
@@ -103,7 +106,6 @@ export class History {
     private readonly open: readonly OpenCall[],
   ) {
     this.repo = timeline.repo;
-    this.unconfirmed = new Set(present?.unconfirmed);
   }
 
   /** With `now` null, it ends at the timeline's tip, as if nothing had happened since. */
@@ -150,24 +152,9 @@ export class History {
     });
   }
 
-  private reach(position: number): void {
-    for (let row; this.reached > position && (row = this.index.at(this.reached - 1)); this.reached--) {
-      for (const turn of new Set([row.turn ?? [], row.writing, row.listing].flat()))
-        remembered(this.rowsOfTurn, turn, () => []).push(row);
-      for (const call of row.unconfirmed) this.unconfirmed.add(call);
-      const { kind, turn, hasCalls } = row;
-      const later = this.unbegun.at(-1) ?? [];
-      const isEnd = kind === "turn" && turn !== undefined && !hasCalls && !later.includes(turn);
-      this.unbegun.push(
-        isEnd ? [turn, ...later] : kind === "prompt" ? later.filter((other) => other !== turn) : later,
-      );
-    }
-  }
-
-  /** Every row that mentions a turn, oldest first. None comes before its prompt. */
+  /** Every row that mentions a turn, oldest first. */
   rowsOf(turn: TurnId): Row[] {
-    this.reach(this.positionOf(promptIdOf(turn)) ?? -Infinity);
-    return this.rowsOfTurn.get(turn)?.toReversed() ?? [];
+    return remembered(this.rowsOfTurn, turn, () => this.index.mentioning(turn));
   }
 
   private isOpen(turn: TurnId): boolean {
@@ -183,8 +170,11 @@ export class History {
 
   /** The turns without calls that were under way just before this position. */
   private wholeTurnsAt(position: number, before: Row): TurnId[] {
-    const ended = (this.unbegun[0 - position] ?? []).filter(
-      (turn) => this.index.find(promptIdOf(turn)) && !this.hasCalls(turn),
+    const later = new Set(
+      this.endsWithoutCalls().flatMap((end) => (end.position >= position ? end.turn! : [])),
+    );
+    const ended = [...later].filter(
+      (turn) => (this.positionOf(promptIdOf(turn)) ?? Infinity) < position && !this.hasCalls(turn),
     );
     if (ended.length > 0) return ended;
     // A turn that never reported its end lasts until any other begins or ends, or an operation changes the files.
@@ -210,7 +200,7 @@ export class History {
         end ? this.snapshot(end) : this.presentWithFiles(),
       ]);
       if (!after) return undefined;
-      this.reach(position);
+
       const wholeTurns = after.writers?.has(ANY_PATH) ? [] : this.wholeTurnsAt(position, start);
       return readInterval(this, { position, before, after }, { unconfirmed: this.unconfirmed, wholeTurns });
     });
@@ -267,11 +257,10 @@ export class History {
       row.writing.includes(id) || (row.turn === id && row.kind === "call") ? row.position : [],
     );
     if (!hasCalls) {
-      const later = this.index.after(rows[0]!);
-      const stop = later.findIndex((row) =>
-        end ? row.id === end.id : row.kind === "prompt" || row.kind === "turn" || row.isResult,
-      );
-      for (const { position } of stop === -1 ? later : later.slice(0, stop + 1)) positions.push(position);
+      for (const { position, id: at, kind, isResult } of this.index.after(rows[0]!)) {
+        positions.push(position);
+        if (end ? at === end.id : kind === "prompt" || kind === "turn" || isResult) break;
+      }
     }
     const isAtWork = hasCalls ? this.isOpen(id) : !end;
     const intervals = (await this.intervalsAt([...positions, ...(isAtWork ? [PRESENT] : [])])).filter(

@@ -7,7 +7,7 @@ import { turnOfCall, type TurnId } from "../snapshots/format/ids.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import { describeMoves } from "../snapshots/git-moves.js";
 import type { Patch } from "../snapshots/patch/patch.js";
-import { TimelineIndex } from "../snapshots/timeline/index-file.js";
+import { TimelineIndex } from "../snapshots/timeline/timeline-index.js";
 import { readSnapshot, walkBack, type Timeline } from "../snapshots/timeline/timeline.js";
 import { count, firstLine, some } from "../text/words.js";
 import { authorOf, authorsIn, doerOf } from "./authors.js";

@@ -30,7 +30,7 @@ type Ends = Pick<Interval, "position" | "before" | "after">;
 async function evidenceFor(
   history: Source,
   { position, after }: Ends,
-  unconfirmed: ReadonlySet<CallId>,
+  unconfirmed: Circumstances["unconfirmed"],
 ): Promise<Map<CallId, Evidence>> {
   const found = new Map<CallId, Evidence>();
   for (const id of after.hasEvidence ? writersOf(after, ANY_PATH) : []) {

@@ -17,12 +17,10 @@ async function turnAt(
   const start = history?.index.find(turn?.first.id);
   const next =
     start &&
-    history!.index
-      .after(start)
-      .find(
-        ({ kind, agent, conversation }) =>
-          kind === "prompt" && agent === start.agent && conversation === start.conversation,
-      );
+    [...history!.index.after(start)].find(
+      ({ kind, agent, conversation }) =>
+        kind === "prompt" && agent === start.agent && conversation === start.conversation,
+    );
   return { turn, nextTime: next?.time };
 }
 

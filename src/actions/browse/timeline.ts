@@ -5,7 +5,6 @@ import { isListed } from "../../snapshots/files/summary.js";
 import { publicSnapshot, turnIdOf, type SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { netChanges } from "../../snapshots/patch/patch.js";
 import type { Recorder } from "../../snapshots/recorder.js";
-import { TimelineIndex } from "../../snapshots/timeline/index-file.js";
 import {
   PAGE_SIZE,
   sizesOf,
@@ -16,6 +15,7 @@ import {
 } from "../../snapshots/timeline/pages.js";
 import { findById } from "../../snapshots/timeline/points.js";
 import { matches, searchTimelines } from "../../snapshots/timeline/search.js";
+import { TimelineIndex } from "../../snapshots/timeline/timeline-index.js";
 import { parentOfSnapshot, readSnapshot, type Timeline } from "../../snapshots/timeline/timeline.js";
 import { plainLine, TurnFolder } from "../../turns/listing.js";
 import { previewAction, type Input } from "../action.js";

@@ -120,10 +120,8 @@ export const turnView = previewAction(
     const { first, last } = turn;
     const call = turn.snapshots.find((record) => record.id === input.call);
     const step = (call && (await stepAt(history, call, false))?.step) ?? whole;
-    const during = history.index.after(history.index.find(first.id)!).map(({ position }) => position);
-    const intervals = await history.intervalsAt(
-      during.filter((position) => position <= history.positionOf(last.id)!),
-    );
+    const [from, to] = [history.positionOf(first.id)!, history.positionOf(last.id)!];
+    const intervals = await history.intervalsAt(Array.from({ length: to - from }, (_, at) => from + at + 1));
     const patch = await history.patchOf(step);
     const others = step === whole ? await changesOfOthers(history, turn, intervals) : [];
     return {

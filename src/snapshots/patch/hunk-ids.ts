@@ -7,7 +7,8 @@ import { Disk } from "../capture/disk.js";
 import { bytesOf, needsCheckout } from "../files/bytes.js";
 import { viewOf, type View } from "../files/view.js";
 import { idOnDisk } from "../rollback/file-plan.js";
-import { TimelineIndex, type Row } from "../timeline/index-file.js";
+import type { Row } from "../timeline/index-file.js";
+import { TimelineIndex } from "../timeline/timeline-index.js";
 import { readSnapshot, type Timeline } from "../timeline/timeline.js";
 import { describeHunks, formatHunks, groupsOf } from "./hunk-text.js";
 import { hashOf, type Hunk, type HunkTest, type SplitChange } from "./hunks.js";
@@ -59,10 +60,10 @@ export class HunkIds {
     const viewAt = async ({ commit }: Row): Promise<View> =>
       viewOf(timeline.repo, await readSnapshot(timeline.repo, commit));
     const found: [View, View][] = [];
-    for (const row of index.back(0, "r")) {
+    for (const row of index.results()) {
       if (Date.now() - row.time * 1000 > LASTS_MS) break;
-      const result = row.isResult ? await readSnapshot(timeline.repo, row.commit) : undefined;
-      const safety = result?.scope?.includes("hunks") && index.find(result.safety);
+      const result = await readSnapshot(timeline.repo, row.commit);
+      const safety = result.scope?.includes("hunks") && index.find(result.safety);
       if (safety) found.push([await viewAt(safety), await viewAt(row)]);
     }
     return found;

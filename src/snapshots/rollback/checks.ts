@@ -5,8 +5,8 @@ import { coveredBy, isWithin } from "../../os/paths.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { View } from "../files/view.js";
 import { describeBranch } from "../git-moves.js";
-import { TimelineIndex } from "../timeline/index-file.js";
 import type { Point } from "../timeline/points.js";
+import { TimelineIndex } from "../timeline/timeline-index.js";
 import type { Timeline } from "../timeline/timeline.js";
 import type { HeadPlan } from "./staging.js";
 
@@ -72,5 +72,5 @@ export async function conversationsSince(
   const index = target.snapshot && (await TimelineIndex.read(timeline));
   const start = index?.find(target.id);
   if (!index || !start) return undefined;
-  return new Set(index.after(start).flatMap(({ conversation }) => conversation || []));
+  return new Set([...index.after(start)].flatMap(({ conversation }) => conversation || []));
 }

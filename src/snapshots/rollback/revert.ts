@@ -6,8 +6,8 @@ import { outsideExcludes } from "../capture/settings.js";
 import { changesBetween, stateBefore } from "../files/diff.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import type { Patch } from "../patch/patch.js";
-import { TimelineIndex } from "../timeline/index-file.js";
 import type { Point } from "../timeline/points.js";
+import { TimelineIndex } from "../timeline/timeline-index.js";
 import { parentOfSnapshot, type Timeline } from "../timeline/timeline.js";
 
 /** Refuses a snapshot whose own change is no longer known. */

@@ -3,7 +3,7 @@ import { changesBetween, changesOf, type Change } from "../files/diff.js";
 import { stateOf, type State } from "../files/state.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import type { Recorder } from "../recorder.js";
-import { TimelineIndex } from "../timeline/index-file.js";
+import { TimelineIndex } from "../timeline/timeline-index.js";
 import { readSnapshot } from "../timeline/timeline.js";
 
 /** The paths that changed between the whole scans on either side of `target`, at a time that nobody knows. */

@@ -13,8 +13,6 @@ import { turnOfCall, type CallId, type SnapshotId, type TurnId } from "../format
 import { meaningOf } from "../format/kinds.js";
 import { turnIdOf, type SnapshotRecord } from "../format/snapshot.js";
 import { skimBack } from "./skim.js";
-import type { Timeline } from "./timeline.js";
-import { ownerOf } from "./worktrees.js";
 
 export const indexFile = sidePath("worktree", "cache/timeline");
 
@@ -66,7 +64,7 @@ function fieldsOf(record: SnapshotRecord): string[] {
   return fields.map((field) => field.replace(/[\t\n]/g, " "));
 }
 
-function rowFrom(fields: readonly string[], position: number): Row {
+export function rowFrom(fields: readonly string[], position: number): Row {
   const [
     commit = "",
     id = "",
@@ -141,7 +139,7 @@ async function recordsUpTo(repo: Repo, tip: CommitId, known?: CommitId): Promise
 }
 
 /** The index up to `tip`: the file, with whatever it lacks. */
-async function completeText(
+export async function completeText(
   repo: Repo,
   owner: Repo | undefined,
   tip: CommitId,
@@ -183,68 +181,4 @@ export async function indexSnapshot(repo: Repo, record: SnapshotRecord): Promise
   if (record.parent === undefined) replaceFile(indexFile(repo), linesOf([record]));
   else if (last.commit === record.parent) appendFileSync(indexFile(repo), linesOf([record], last.checksum));
   else if (meaningOf(record).prune !== "calls") await completeIndex(repo, record.commit);
-}
-
-/** Lines are parsed from the end, and only as far back as a question needs. */
-export class TimelineIndex {
-  /** Newest first. */
-  private readonly rows: Row[] = [];
-  private readonly byId = new Map<SnapshotId, Row>();
-  /** Where the lines that have not been parsed end. */
-  private end: number;
-
-  private constructor(private readonly text: string) {
-    this.end = text.length;
-  }
-
-  static async read({ repo, ref, tip }: Omit<Timeline, "keep">): Promise<TimelineIndex> {
-    return new TimelineIndex(tip ? (await completeText(repo, ownerOf(repo, ref), tip.commit)).text : "");
-  }
-
-  at(position: number): Row | undefined {
-    while (this.rows.length <= -position && this.end > 0) {
-      const start = this.text.lastIndexOf("\n", this.end - 2) + 1;
-      const row = rowFrom(this.text.slice(start, this.end).split("\t"), 0 - this.rows.length);
-      this.rows.push(row);
-      this.byId.set(row.id, row);
-      this.end = start;
-    }
-    return this.rows[0 - position];
-  }
-
-  /** Newest first, from `position` back. With `field`, it stops once no older line has a field with that value. */
-  *back(position = 0, field?: string): Generator<Row> {
-    let first: number | undefined;
-    for (let at = position; ; at--) {
-      const isUnread = field !== undefined && -at >= this.rows.length;
-      if (isUnread && this.end <= (first ??= (this.text.indexOf(`\t${field}\t`) + 1 || Infinity) - 1)) return;
-      const row = this.at(at);
-      if (!row) return;
-      yield row;
-    }
-  }
-
-  find(id: SnapshotId | undefined): Row | undefined {
-    // Most are near the end, where a search of the whole text would cost more than the parsing that it spares.
-    while (id !== undefined && !this.byId.has(id) && this.at(0 - this.rows.length))
-      if (this.rows.length === 1000 && !this.text.includes(`\t${id}\t`)) break;
-    return id === undefined ? undefined : this.byId.get(id);
-  }
-
-  /** The commits with this name, or with an id that starts so, newest first. It parses no other line. */
-  named(text: string): CommitId[] {
-    const commits = new Set<CommitId>();
-    const list = this.text;
-    for (let at = list.indexOf(`\t${text}`); at !== -1; at = list.indexOf(`\t${text}`, at + 1)) {
-      const line = list.slice(list.lastIndexOf("\n", at) + 1, list.indexOf("\n", at));
-      const { commit, id, name } = rowFrom(line.split("\t"), 0);
-      if (id.startsWith(text) || name === text) commits.add(commit);
-    }
-    return [...commits].reverse();
-  }
-
-  /** Oldest first. */
-  after({ position }: Row): Row[] {
-    return this.rows.slice(0, 0 - position).reverse();
-  }
 }

@@ -9,7 +9,7 @@ import { firstLine, some } from "../../text/words.js";
 import { areDetailsLost, stateOf, stateOfCommit, type State } from "../files/state.js";
 import { ID_LENGTH, type SnapshotId } from "../format/ids.js";
 import { isTimelineRef, parseSnapshot, WORKTREE_TIMELINE, type SnapshotRecord } from "../format/snapshot.js";
-import { TimelineIndex } from "./index-file.js";
+import { TimelineIndex } from "./timeline-index.js";
 import { allTimelines, readSnapshot, readTimeline, type Timeline } from "./timeline.js";
 
 /** Something to look at or return to: a snapshot, or an ordinary commit. */

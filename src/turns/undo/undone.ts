@@ -35,13 +35,14 @@ interface Operation extends TakenBack {
 }
 
 export class Undone {
-  /** The positions that have been read. Those that a return has put wholly behind it are passed over. */
-  private readonly reached = new Set<number>();
+  /** What returns have put wholly behind them is not read. Both ends lie outside such a stretch. */
+  private readonly passed: [from: number, to: number][] = [];
   /** Newest first. */
   private readonly operations: Operation[] = [];
   /** The results of operations that took out hunks without naming a turn, as `rollback -p` does. */
   readonly otherHunks: { position: number; result: SnapshotRecord }[] = [];
   private readonly returns: Return[] = [];
+  /** The latest position that has not been read. */
   private next = PRESENT;
 
   /**
@@ -58,25 +59,24 @@ export class Undone {
   async reach(position: number): Promise<this> {
     const { history, keepsOperations } = this;
     while (this.next >= position && this.next !== -Infinity) {
-      const at = this.next--;
-      const row = history.index.at(at);
-      if (!row && at !== PRESENT) break;
-      this.reached.add(at);
-      const record = row?.isResult ? await history.snapshot(row) : undefined;
-      const { kind, takenBack, picked, scope = [], target } = record ?? {};
+      const [row] = history.index.results(this.next);
+      this.next = Math.max(row?.position ?? -Infinity, position) - 1;
+      if (!row || row.position < position) break;
+      const at = row.position;
+      const record = await history.snapshot(row);
+      const { kind, takenBack, picked, scope = [], target } = record;
       if (picked && keepsOperations)
         this.operations.push({ ...picked, edits: [], position: at, isPick: true });
       if (takenBack && (kind === "undo" || keepsOperations))
         this.operations.push({ ...takenBack, position: at, isPick: false });
       if (scope.includes("hunks") && keepsOperations && !picked && !takenBack?.steps.length)
-        this.otherHunks.push({ position: at, result: record! });
+        this.otherHunks.push({ position: at, result: record });
       const isRollback = kind === "rollback" && scope.includes("code") && !scope.includes("hunks");
       const isPartial = isRollback && scope.includes("paths");
-      const targetRow = history.index.find(record && target);
+      const targetRow = history.index.find(target);
       const returns =
-        (record && meaningOf(record).undo === "passed" && !takenBack) ||
-        (keepsOperations && isRollback && targetRow);
-      if (!record || !returns) continue;
+        (meaningOf(record).undo === "passed" && !takenBack) || (keepsOperations && isRollback && targetRow);
+      if (!returns) continue;
       const sides =
         targetRow &&
         (await Promise.all([history.viewAt(await history.snapshot(targetRow)), history.viewAt(record)]));
@@ -84,7 +84,8 @@ export class Undone {
         sides && (await diffViews(...sides, isProjectFile(history.repo))).map(({ path }) => mainFileOf(path)),
       );
       const from = targetRow?.position ?? -Infinity;
-      if (left.size === 0 && !isPartial && !this.isBehindReturn(at)) this.next = from;
+      if (left.size === 0 && !isPartial && !this.isBehindReturn(at))
+        this.passed.push([(this.next = from), at]);
       this.returns.push({ position: at, target: from, left, isPartial });
     }
     return this;
@@ -92,7 +93,7 @@ export class Undone {
 
   /** Whether anything of what happened at this position can be left. */
   isReached(position: number): boolean {
-    return this.reached.has(position);
+    return position > this.next && !this.passed.some(([from, to]) => from < position && position < to);
   }
 
   /** Whether a return has taken back what happened to a file at this position. A return can itself be behind a later one. */
@@ -132,7 +133,7 @@ export class Undone {
   }
 
   private stands(position: number, path: string | undefined): boolean {
-    return this.reached.has(position) && (path === undefined || !this.isBehindReturn(position, path));
+    return this.isReached(position) && (path === undefined || !this.isBehindReturn(position, path));
   }
 
   /** A snapshot of another worktree comes before all of this one's. */
