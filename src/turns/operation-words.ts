@@ -45,7 +45,7 @@ export async function describeOperation(
 ): Promise<string> {
   const { kind, takenBack, picked, target = "", scope = [] } = record;
   if (picked)
-    return `${isReversed ? "Took back the pick of" : "Picked"} ${await subjectOf(history, record, picked, some(picked.points, 3))}`;
+    return `${isReversed ? "Took back the pick of" : "Picked"} ${await subjectOf(history, record, picked, some(picked.points, 3))}${takenBack ? ` in place of ${await subjectOf(history, record, takenBack, "")}` : ""}`;
   if (takenBack) {
     // It also names the turns that --skip has passed.
     const isEdits = kind === "undo" && !takenBack.steps.some((turn) => promptIdOf(turn) === target);

@@ -1,8 +1,13 @@
 // The page changes files in two calls: one for the plan, and one that carries out that plan or nothing.
 import { createHash } from "node:crypto";
 import * as v from "valibot";
-import { commit, type CommitInput, type CommitResult } from "../actions/review/commit.js";
-import { pick } from "../actions/review/pick.js";
+import {
+  BuildsOnUncommitted,
+  commit,
+  type CommitInput,
+  type CommitResult,
+} from "../actions/review/commit.js";
+import { pick, type PickResult } from "../actions/review/pick.js";
 import { worktreeRoot } from "../actions/review/worktrees.js";
 import { revert } from "../actions/take-back/revert.js";
 import { rollback } from "../actions/take-back/rollback.js";
@@ -69,6 +74,8 @@ export type Step = v.InferOutput<typeof StepSchema>;
 export interface Preview extends StepResult {
   /** Whose work it takes back. */
   takesBack: string | null;
+  /** For a pick: the turn that goes in the same step. */
+  replaces: string | null;
   leftAlone: string[];
   /** What that work did to branches and the stash, which stays. */
   keptRefs: string[];
@@ -87,7 +94,7 @@ export async function inWorktree<T extends Context>(context: T, folder: string |
   };
 }
 
-async function take(step: Step, context: Context, dryRun: boolean): Promise<StepResult> {
+async function take(step: Step, context: Context, dryRun: boolean): Promise<PickResult> {
   const options = { ...(await inWorktree(context, "folder" in step ? step.folder : undefined)), dryRun };
   if ("point" in step || "points" in step) {
     const paths = step.paths?.map((path) => `${options.root}/${path}`);
@@ -114,6 +121,7 @@ export async function previewStep(step: Step, context: Context): Promise<Preview
   return {
     ...plan,
     takesBack: plan.step ? describeStepInfo(plan.step) : null,
+    replaces: plan.replaced ? describeStepInfo(plan.replaced) : null,
     leftAlone: explainSkipped(plan.skipped),
     keptRefs: (plan.refs ?? []).map(describeRefChange),
     digest: createHash("sha1").update(stable).digest("hex"),
@@ -146,12 +154,22 @@ const commitDigest = ({ commits }: CommitResult): string => commits.map(({ tree 
 
 export interface CommitPreview extends CommitResult {
   leftOut: string[];
+  /** The turns to commit, with those in `builtOn`. */
+  points: CommitInput["points"];
+  builtOn: string[];
   digest: string;
 }
 
+/** Turns that build on others are shown together with those. */
 export async function previewCommit(input: CommitInput): Promise<CommitPreview> {
-  const plan = await commit({ ...input, dryRun: true });
-  return { ...plan, leftOut: explainSkipped(plan.skipped), digest: commitDigest(plan) };
+  const preview = async (points: CommitInput["points"], builtOn: string[]): Promise<CommitPreview> => {
+    const plan = await commit({ ...input, points, dryRun: true });
+    return { ...plan, points, builtOn, leftOut: explainSkipped(plan.skipped), digest: commitDigest(plan) };
+  };
+  return preview(input.points, []).catch((error: unknown) => {
+    if (!(error instanceof BuildsOnUncommitted) || error.others.length === 0) throw error;
+    return preview(error.together, error.others.map(describeStepInfo));
+  });
 }
 
 export async function applyCommit(input: CommitInput, digest: string): Promise<CommitResult> {

@@ -39,11 +39,11 @@ describe.skipIf(!hasChromium)("the review", () => {
     expect(await addedLines(page)).toEqual(["first", "second", "x"]);
     expect(await page.locator("header nav button").allTextContents()).toEqual(["Review ", "Timeline "]);
     await type(page, "y", "x");
-    await sees(page, "Changed 1 file");
+    await sees(page, "Dropped a hunk of a");
     expect(repo.read("a")).toBe(numbered({ 2: "first" }));
     await type(page, "c");
     await page.keyboard.type("Name it <b>better</b>\n");
-    await sees(page, "waiting for claude's next prompt");
+    await sees(page, "waiting for the next prompt");
     expect(await lowContrast(page)).toEqual([]);
     expect(
       await page.evaluate(() =>
@@ -54,7 +54,7 @@ describe.skipIf(!hasChromium)("the review", () => {
     ).toBe(true);
     await agent.turn("Go on");
     expect(agent.told.join()).toMatch(/a:18 \+second[^]*x:1, which reads `x`:\n {4}Name it <b>better<\/b>/);
-    await sees(page, "sent just now");
+    await sees(page, "sent to claude just now");
 
     await page.reload();
     await sees(page, "1 of 3 hunks to review");
@@ -71,6 +71,39 @@ describe.skipIf(!hasChromium)("the review", () => {
       "?? mine",
     ]);
     await sees(await open(repo), "Nothing new to review");
+  });
+
+  test("drops a hunk after the file was saved in an editor, and z puts it back from the next one", async () => {
+    const { repo } = await threeHunks();
+    const page = await open(repo);
+    await sees(page, "3 of 3 hunks to review");
+    repo.write({ a: numbered({ 2: "first", 10: "mine", 18: "second" }) });
+    for (let seen = 0; seen < 2; seen++) await page.waitForResponse(/api\/review/);
+    await type(page, "x");
+    await sees(page, "Dropped a hunk of a");
+    expect(repo.read("a")).toBe(numbered({ 10: "mine", 18: "second" }));
+    await type(page, "z");
+    await sees(page, "This applies 1 hunk of");
+    await confirm(page, "Pick");
+    expect(repo.read("a")).toBe(numbered({ 2: "first", 10: "mine", 18: "second" }));
+  });
+
+  test("offers a turn together with the kept one that it builds on", async () => {
+    const { repo, agent } = withAgent({ a: numbered() });
+    await agent.turn("Write it", { a: numbered({ 2: "draft" }) });
+    const page = await open(repo);
+    await sees(page, "1 of 1 hunk to review");
+    await type(page, "y");
+    await sees(page, "Commit 1 kept turn");
+    await agent.turn("Mend it", { a: numbered({ 2: "mended" }) });
+    const later = await open(repo);
+    await sees(later, "1 of 1 hunk to review");
+    await type(later, "C");
+    await sees(later, "Commit 2 turns on main");
+    await sees(later, /It builds on claude's turn.*Write it/);
+    await later.getByRole("button", { name: "Commit", exact: true }).click();
+    await later.getByRole("dialog", { name: "Committed" }).waitFor();
+    expect(repo.git("status", "-s")).toBe("");
   });
 
   test("marks changed words, expands context, goes side by side, and splits a hunk", async () => {
@@ -103,9 +136,12 @@ describe.skipIf(!hasChromium)("the review", () => {
     const page = await open(repo, { mayRefuse: true });
     await sees(page, "3 of 3 hunks");
     const mine = numbered({ 2: "first", 10: "mine", 18: "second" });
-    byHand(repo, { a: mine });
+    await page.route("**/api/drop", (route) => {
+      repo.write({ a: mine });
+      return route.continue();
+    });
     await type(page, "x");
-    await sees(page, "a has changed since");
+    await sees(page, "has changed since it was shown");
     await sees(page, "3 of 3 hunks");
     expect(repo.read("a")).toBe(mine);
   });
@@ -119,7 +155,7 @@ describe.skipIf(!hasChromium)("the review", () => {
     await sees(page, "3 of 3 hunks");
     expect(await addedLines(page)).toEqual(["third", "second", "x"]);
     await type(page, "x");
-    await sees(page, "Changed 1 file");
+    await sees(page, "Dropped a hunk of a");
     expect(repo.read("a")).toBe(numbered({ 18: "second" }));
     await type(page, "u");
     await confirm(page, "Undo");

@@ -25,7 +25,7 @@ import { hasUnfinishedCommit } from "../../turns/commit/journal.js";
 import { draftMessage } from "../../turns/commit/message.js";
 import { BuildsOnOthers, planCommit, type CommitPlan } from "../../turns/commit/plan.js";
 import type { Options } from "../../turns/conversation.js";
-import { describeStepInfo, turnInfo } from "../../turns/describe.js";
+import { describeStepInfo, turnInfo, type StepInfo } from "../../turns/describe.js";
 import { History, PRESENT } from "../../turns/history.js";
 import { Standing } from "../../turns/standing.js";
 import { findStep } from "../../turns/steps.js";
@@ -49,7 +49,7 @@ const FIELDS = {
     whenOff: "Use the drafted message without opening the editor",
   }),
   paths: PATHS_TO_CHANGE,
-  uncertain: internal<boolean>("Also commit the changes that someone else may have made"),
+  uncertain: flag("Also commit the changes that someone else may have made"),
   dryRun: DRY_RUN,
   runGit: internal<GitRunner>("Runs git where it can open an editor"),
 };
@@ -67,6 +67,8 @@ export interface MadeCommit {
 
 export interface CommitResult extends Pick<CommitPlan, "skipped" | "editedSince"> {
   commits: MadeCommit[];
+  /** The one that gets them. Null if HEAD is detached. */
+  branch: string | null;
   /** The snapshot that holds the files and the staging area from before. Null in a dry run. */
   safety: string | null;
 }
@@ -114,6 +116,21 @@ async function chosenTurns(standing: Standing, working: State, input: CommitInpu
   return chosen;
 }
 
+export class BuildsOnUncommitted extends CheckpointError {
+  /** `others` are the turns that changed those files too, and `together` names them along with the chosen ones. */
+  constructor(
+    paths: string[],
+    readonly others: StepInfo[],
+    readonly together: string[],
+  ) {
+    super(
+      "builds-on-uncommitted",
+      `nothing was committed, because it builds on an uncommitted change in ${some(paths, 50)}${others.length > 0 ? `, which ${some(others.map(describeStepInfo), 3)} changed too` : " that no other turn made"}`,
+      `${others.length > 0 ? `commit them together with \`git checkpoint commit ${together.join(" ")}\`, or ` : ""}commit that change first; \`git checkpoint blame <path>\` shows whose lines they are`,
+    );
+  }
+}
+
 async function buildsOnError(
   history: History,
   chosen: readonly LocalTurn[],
@@ -127,11 +144,7 @@ async function buildsOnError(
   );
   const infos = await Promise.all(others.map(({ turn }) => turnInfo(history.repo, turn)));
   const ids = [...others, ...chosen].map(({ turn }) => (turn.end ?? turn.last).id);
-  return new CheckpointError(
-    "builds-on-uncommitted",
-    `nothing was committed, because it builds on an uncommitted change in ${some(paths, 50)}${infos.length > 0 ? `, which ${some(infos.map(describeStepInfo), 3)} changed too` : " that no other turn made"}`,
-    `${others.length > 0 ? `commit them together with \`git checkpoint commit ${ids.join(" ")}\`, or ` : ""}commit that change first; \`git checkpoint blame <path>\` shows whose lines they are`,
-  );
+  return new BuildsOnUncommitted(paths, infos, ids);
 }
 
 /** An agent may have switched git's hooks off, so the team's rules are applied to its commit here too. */
@@ -225,7 +238,13 @@ export const commit = repositoryAction(FIELDS, async (real, input): Promise<Comm
     },
   );
   if (!plan)
-    return finishCommit(real, working).then(() => ({ commits: [], skipped: [], editedSince: [], safety }));
+    return finishCommit(real, working).then(() => ({
+      commits: [],
+      skipped: [],
+      editedSince: [],
+      branch: working.branch,
+      safety,
+    }));
   const made = input.dryRun
     ? []
     : await makeCommits(
@@ -243,6 +262,7 @@ export const commit = repositoryAction(FIELDS, async (real, input): Promise<Comm
       commit: made[at] ?? null,
       message: messages[at] ?? planned.message,
     })),
+    branch: working.branch,
     safety,
   };
 });
@@ -260,7 +280,7 @@ async function nothingToCommit(
       ? "no such turn has uncommitted changes"
       : `nothing of ${what} is left to commit${left}`,
     skipped.some(({ reason }) => reason === "uncertain")
-      ? "to commit an uncertain file, name it after --"
+      ? "to commit an uncertain file, add --uncertain"
       : "`git checkpoint log` lists the turns, and `git status` what is uncommitted",
   );
 }

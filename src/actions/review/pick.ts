@@ -62,6 +62,8 @@ export type PickInput = Input<typeof FIELDS>;
 export interface PickResult extends StepResult {
   /** All that it applied, oldest first. `step` is the last of them. */
   steps?: StepInfo[];
+  /** The turn that `insteadOf` names. */
+  replaced?: StepInfo | undefined;
 }
 
 interface Source {
@@ -249,6 +251,7 @@ export const pick = action(FIELDS, (real, input): Promise<PickResult> => {
       ...hunkReport({ ...plan, choice }),
       step: last.info,
       steps: sources.map(({ info }) => info),
+      replaced: replaced?.step.info,
     };
     return {
       plan,

@@ -37,6 +37,8 @@ export interface UnreviewedWork {
   turns: UnreviewedTurn[];
   /** There are older ones. */
   hasMore: boolean;
+  /** The turns that have been reviewed or picked, and not committed. Oldest first. */
+  kept: string[];
 }
 
 const LISTED_TURNS = 20;
@@ -45,8 +47,9 @@ const FILES_AT_ONCE = 25;
 
 async function unreviewedIn(repo: Repo): Promise<UnreviewedWork> {
   const turns: UnreviewedTurn[] = [];
-  for await (const { turn, files, states } of (await Reviewing.open(repo)).unreviewed()) {
-    if (turns.length === LISTED_TURNS) return { folder: repo.root, turns, hasMore: true };
+  const reviewing = await Reviewing.open(repo);
+  for await (const { turn, files, states } of reviewing.unreviewed()) {
+    if (turns.length === LISTED_TURNS) return { folder: repo.root, turns, hasMore: true, kept: [] };
     const { agent, prompt, time } = await turnInfo(repo, turn);
     const groups = files.flatMap(groupsOf);
     const open = groups.filter((hunks) => hunks.some((hunk) => states.get(hunk) === "open")).length;
@@ -59,7 +62,8 @@ async function unreviewedIn(repo: Repo): Promise<UnreviewedWork> {
       open,
     });
   }
-  return { folder: repo.root, turns, hasMore: false };
+  const kept = (await reviewing.keptTurns()).filter((id) => !turns.some((turn) => turn.id === id));
+  return { folder: repo.root, turns, hasMore: false, kept };
 }
 
 /** For each worktree, the turns with hunks that have been neither kept nor dropped. */

@@ -15,7 +15,9 @@ export default command({
     for (const line of explainSkipped(result.skipped)) terminal.report("warning", `not copied: ${line}`);
     return {
       json: result,
-      text: [`Made a worktree at ${terminal.paint("yellow", result.id)} in ${inertLine(result.folder)}`],
+      text: [
+        `Made a worktree at ${terminal.paint("yellow", result.id)} in ${inertLine(result.folder)}${input.branch ? `, on the new branch ${inertLine(input.branch)}` : ""}${input.copy ? ", with copies of dependencies and ignored settings" : ""}`,
+      ],
       hint: `when you are done with it: git worktree remove --force ${shellWord(result.folder)}`,
     };
   },

@@ -2,6 +2,7 @@
 import { isRegular, Mode } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { coveredBy, parentOf, pathsOf } from "../../os/paths.js";
+import { some } from "../../text/words.js";
 import type { WorkingTree } from "../capture/capture.js";
 import { Disk } from "../capture/disk.js";
 import { bytesOf, isBinary, withBytes } from "../files/bytes.js";
@@ -173,6 +174,7 @@ export async function planPatch(
     uncertain: [] as string[],
     wiped: [] as string[],
     marked: [] as string[],
+    forced: [] as string[],
   };
   const databases = new Map<string, PatchChange[]>();
 
@@ -202,8 +204,10 @@ export async function planPatch(
         await target.match(path, patcher.lastSaved.view, patcher.lastSaved.file);
       target.skipped.set(path, "ignored-new");
     } else if (stop === "conflict") {
-      if (isIgnored ? options.forcesIgnored : options.force) await target.match(path, last.to, last.after);
-      else if (isIgnored) target.skipped.set(path, "ignored-conflict");
+      if (isIgnored ? options.forcesIgnored : options.force) {
+        await target.match(path, last.to, last.after);
+        problems.forced.push(path);
+      } else if (isIgnored) target.skipped.set(path, "ignored-conflict");
       else problems[stop].push(path);
     } else if (patcher.result) {
       const { file, view } = patcher.result;
@@ -259,6 +263,9 @@ export async function planPatch(
     ...(options.force ? [] : inTheWay).map(({ path }) => path),
   ]);
   const changed = new Set(pathsOf([...files.writes, ...files.removals]));
+  const replaced = problems.forced.filter((path) => changed.has(path));
+  if (replaced.length > 0)
+    repo.warn(`in conflict, so replaced as a whole, along with any other edits: ${some(replaced)}`);
   const wiped = problems.wiped.filter((path) => changed.has(path));
   // Where something is in the way, the plan would remove it.
   const left = options.markers && inTheWay.length === 0 ? problems.conflict : [];

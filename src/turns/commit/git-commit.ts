@@ -16,10 +16,12 @@ import { withTemporaryFolder } from "../../os/temporary.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { parseRawDiff } from "../../snapshots/capture/user-index.js";
 import { isBinary } from "../../snapshots/files/bytes.js";
+import { findRenames } from "../../snapshots/files/render.js";
 import { mergeFile } from "../../snapshots/patch/merge.js";
 import { applyIndex, checkIndexIsFree, type IndexPlan } from "../../snapshots/rollback/staging.js";
 import { some } from "../../text/words.js";
 import { commitLock, committingFile, JUST_SAVED } from "./journal.js";
+import { otherWorkIn } from "./other-work.js";
 
 /** Runs git with these arguments and variables, in the top of the worktree. Resolves to why it failed, if it did. */
 export type GitRunner = (args: readonly string[], env: Environment) => Promise<string | undefined>;
@@ -60,13 +62,35 @@ async function stagedOver(repo: Repo, tree: string): Promise<Map<string, Entry |
   return new Map(parseRawDiff(stdout).map(({ path, after }) => [path, after.mode ? after : undefined]));
 }
 
+/** The new path of each changed file whose rename is staged. */
+async function stagedRenames(
+  repo: Repo,
+  changes: readonly TreeChange[],
+  staged: ReadonlyMap<string, Entry | undefined>,
+): Promise<Map<string, string>> {
+  const removed = changes.filter(
+    ({ path, before, after }) => before && after && staged.has(path) && !staged.get(path),
+  );
+  if (removed.length === 0) return new Map();
+  const head = await readHead(repo);
+  const added: TreeChange[] = [];
+  for (const [path, after] of staged)
+    if (after && !(await repo.objects.fileAt(head.tree, path)))
+      added.push({ path, before: undefined, after });
+  return findRenames(new ObjectWriter(repo), [
+    ...removed.map((change) => ({ ...change, after: undefined })),
+    ...added,
+  ]);
+}
+
 /** Gives the staging area what HEAD has gained since it had the tree `from`, and keeps all else that is staged. */
 async function catchUp(repo: Repo, working: WorkingTree, from: string): Promise<void> {
   const changes = await repo.objects.diff(from, (await readHead(repo)).tree);
   const staged = changes.length > 0 ? await stagedOver(repo, from) : new Map<string, undefined>();
+  const renames = await stagedRenames(repo, changes, staged);
   const plan: IndexPlan = new Map();
   for (const change of changes) {
-    const { path } = change;
+    const path = renames.get(change.path) ?? change.path;
     const entry = staged.has(path) ? await restaged(repo, staged.get(path), change) : change.after;
     if (!staged.has(path) || !sameEntry(entry, staged.get(path)))
       plan.set(path, entry ? [{ ...entry, path }] : []);
@@ -110,6 +134,12 @@ async function prepareIndex(repo: Repo, working: WorkingTree, index: string, tre
   });
 }
 
+/** After the editor, git would take a line such as "#12 is mended" for a comment, and drop it. */
+const editFlags = (message: string): string[] => [
+  "--edit",
+  ...(/^#/m.test(message) ? ["--cleanup=scissors"] : []),
+];
+
 const failed = (reason: string): CheckpointError =>
   new CheckpointError("commit-failed", `nothing was committed: ${reason}`, "mend that and try again");
 
@@ -149,7 +179,7 @@ export function makeCommits(
         await check(env);
         writeFileSync(draft, `${message}\n`);
         const failure = await runGit(
-          ["commit", "--quiet", "--file", draft, ...(edits ? ["--edit"] : [])],
+          ["commit", "--quiet", "--file", draft, ...(edits ? editFlags(message) : [])],
           env,
         );
         if (failure !== undefined) throw failed(failure);
@@ -160,6 +190,13 @@ export function makeCommits(
           throw failed("HEAD moved meanwhile");
         }
         const changed = pathsOf(await repo.objects.diff(wanted, commit.tree));
+        const swept = await otherWorkIn(repo, wanted, commit.tree, working.tree);
+        if (swept.length > 0)
+          throw new CheckpointError(
+            "hook-added-work",
+            `nothing was committed, because a hook of yours added other uncommitted work in ${some(swept)}`,
+            "commit or stash that work first, or have the hook work on what is staged alone, as lint-staged does",
+          );
         if (changed.length > 0) repo.warn(`a hook changed what is committed of ${some(changed)}`);
       }
     } catch (error) {

@@ -7,10 +7,10 @@ import type { Turn } from "../history.js";
 
 const WIDTH = 72;
 
-/** Git would take a heading for a comment, and drop it. */
+/** Without Markdown's marks for headings, and wrapped. */
 const asParagraphs = (text: string): string =>
   inert(text.replaceAll("\r\n", "\n"))
-    .replace(/^#+ */gm, "")
+    .replace(/^#+ +/gm, "")
     .replace(/^.*$/gm, (line) =>
       /^\s/.test(line) ? line : line.replace(new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}}) `, "g"), "$1\n"),
     )

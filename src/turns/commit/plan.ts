@@ -1,6 +1,8 @@
 // Works out the commits that hold some turns' changes and nothing else.
-import { Mode } from "../../git/objects.js";
+import { CheckpointError } from "../../errors.js";
+import { isRegular, Mode } from "../../git/objects.js";
 import { byPath } from "../../os/paths.js";
+import { bytesOf } from "../../snapshots/files/bytes.js";
 import { isAmong } from "../../snapshots/files/databases.js";
 import { stateOfCommit, type State } from "../../snapshots/files/state.js";
 import { isListed } from "../../snapshots/files/summary.js";
@@ -47,6 +49,22 @@ async function reasonToLeave(
     changes[0]!.to.skipped.get(path)?.reason === "nested-repository"
     ? "other-repository"
     : undefined;
+}
+
+async function refuseMarkers(paths: Iterable<string>, now: View): Promise<void> {
+  for (const path of paths) {
+    const file = await now.at(path);
+    if (
+      file.is === "saved" &&
+      isRegular(file.mode) &&
+      /^<{7} current\r?$/m.test((await bytesOf(path, file)).toString("latin1"))
+    )
+      throw new CheckpointError(
+        "conflict",
+        `nothing was committed, because ${path} has conflict markers`,
+        "resolve them, and commit the result with git",
+      );
+  }
 }
 
 export class BuildsOnOthers extends Error {
@@ -135,6 +153,7 @@ export async function planCommit(
     if (written.tree !== (turns.at(-1)?.tree ?? head.state.tree))
       turns.push({ turn, tree: written.tree, hunks });
   }
+  await refuseMarkers(editedSince, now);
   if (conflicts.length > 0) throw new BuildsOnOthers([...new Set(conflicts)].sort());
   return {
     turns,

@@ -30,6 +30,8 @@ export const commentsFile = sideFile({
         /** The conversation whose prompt it goes with, until one of its events can carry it. */
         dueTo: v.optional(v.string()),
         sentAt: v.optional(v.string()),
+        /** The agent that got it. */
+        sentTo: v.optional(v.string()),
       }),
     ),
   writing: { durable: true, mode: 0o600 },

@@ -158,6 +158,15 @@ export class Reviewing {
       }
   }
 
+  /** The turns of which the user has kept or picked something that is still uncommitted, oldest first. */
+  async keptTurns(): Promise<TurnId[]> {
+    const { repo, timeline } = this.history;
+    const differing = timeline.tip ? await repo.objects.diff(this.head.tree, timeline.tip.tree) : [];
+    return (await turnsSinceClean(this.history, pathsOf(differing))).flatMap(({ turn, history }) =>
+      history !== this.history || this.marks[turn.id]?.kept.length ? turn.id : [],
+    );
+  }
+
   /** Keeps hunks of a turn, or opens them again. Without `keys`, all that are open. */
   mark({ turn, states }: TurnUnderReview, keys: readonly string[] | undefined, isKept: boolean): void {
     const kept = new Set(this.marks[turn.id]?.kept);

@@ -68,6 +68,7 @@ export async function takeComments(
     if (told && told.length + entry.length > MOST_AT_ONCE) break;
     told += entry;
     comment.sentAt = new Date().toISOString();
+    comment.sentTo = key.agent;
   }
   if (JSON.stringify(all) !== before) commentsFile.write(repo, all);
   return told ? `The user has reviewed the changes, and left these comments on lines:${told}` : undefined;

@@ -18,6 +18,8 @@ export interface HunkRequest {
 export const isByHunk = ({ hunks, listsHunks }: HunkRequest): boolean => Boolean(hunks ?? listsHunks);
 
 export interface HunkChoice {
+  /** As they were given. */
+  ids: readonly string[];
   /** The keys of the chosen hunks. */
   keys: string[];
   isChosen: HunkTest;
@@ -47,6 +49,7 @@ export async function chooseHunks(
     );
   const chosen = new Set([...named.values()].flat().filter((hunk) => open.has(hunk)));
   return {
+    ids: hunks,
     keys: [...chosen].map(({ key }) => key),
     isChosen: (hunk) => chosen.has(hunk),
     offered: listsHunks ? await ids.show(files, isOpen) : undefined,

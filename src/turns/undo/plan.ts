@@ -7,6 +7,7 @@ import { isWithin, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { Disk } from "../../snapshots/capture/disk.js";
 import { mainFileOf } from "../../snapshots/files/databases.js";
+import type { State } from "../../snapshots/files/state.js";
 import { isIgnoredChange } from "../../snapshots/files/summary.js";
 import { ANY_PATH } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
@@ -51,6 +52,24 @@ export interface UndoPlan extends OperationPlan, PatchPlan {
   crosses: string | undefined;
 }
 
+/** The next `git commit` would bring back what is taken out of a file that was staged with it. */
+function warnOfStaged(repo: Repo, working: WorkingTree, patch: Patch, { files }: PatchPlan): void {
+  const stagedIn = ({ details }: State): Map<string, string | undefined> =>
+    new Map(details.staged.map(({ path, oid }) => [path, oid]));
+  const now = stagedIn(working);
+  const changed = new Set(pathsOf([...files.writes, ...files.removals]));
+  const paths = pathsOf(
+    patch.filter(
+      ({ path, from }) =>
+        changed.has(path) && now.get(path) && now.get(path) !== stagedIn(from.state).get(path),
+    ),
+  );
+  if (paths.length > 0)
+    repo.warn(
+      `the staging area stays as it is, with its own version of ${some([...new Set(paths)])}; \`git add\` brings that up to date`,
+    );
+}
+
 /** Plans taking `patch` out of the files. */
 export async function planWithout(
   repo: Repo,
@@ -66,6 +85,7 @@ export async function planWithout(
     forcesIgnored: ignored,
     isSettled: (path) => force || Boolean(uncertain) || (paths?.includes(path) ?? false),
   });
+  if (paths) warnOfStaged(repo, working, patch, plan);
   return {
     ...plan,
     scope: paths ? ["code", "paths"] : ["code"],

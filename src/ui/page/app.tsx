@@ -45,6 +45,8 @@ function Workspace({ overview, refresh }: { overview: Overview; refresh: () => v
     setDone(
       result && { ...result, kind: step!.kind, folder: step && "folder" in step ? step.folder : undefined },
     );
+    if (step?.kind === "pick" && !step.folder && view === "Review")
+      go({ in: undefined, turns: undefined, versus: undefined, page: undefined });
     setStep(undefined);
     refresh();
   };

@@ -6,7 +6,12 @@ import type { ResultOf } from "./api.js";
 import { useAnswer } from "./hooks.js";
 import { STEP_VERBS } from "./timeline/step.js";
 
-export type Done = ResultOf<"apply"> & { kind: Step["kind"]; folder: string | undefined };
+export type Done = ResultOf<"apply"> & {
+  kind: Step["kind"];
+  folder: string | undefined;
+  /** In place of the count of files. */
+  text?: string;
+};
 
 interface Props {
   done: Done;
@@ -24,8 +29,12 @@ export function Toast({ done, onStep, onClose }: Props): VNode {
   return (
     <div class="toast" role="status">
       <span>
-        Changed {count(done.restored.length + done.removed.length, "file")}. Your previous state is{" "}
-        <code>{done.safety}</code>.
+        {done.text ?? (
+          <>
+            Changed {count(done.restored.length + done.removed.length, "file")}. Your previous state is{" "}
+            <code>{done.safety}</code>.
+          </>
+        )}
         {Boolean(done.conflicts?.length) && ` Conflicts to resolve: ${inertLine(some(done.conflicts!))}.`}
         {done.unignored.length > 0 && ` No longer ignored: ${inertLine(some(done.unignored))}.`}
       </span>

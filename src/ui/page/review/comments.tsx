@@ -8,7 +8,7 @@ import type { Line } from "../diff/lines.js";
 import { Age, Notices } from "../parts.js";
 
 export function SavedComment({ comment, folder }: { comment: Comment; folder: string | undefined }): VNode {
-  const { id, agent, line, isOnRemoved, text, sentAt } = comment;
+  const { id, agent, line, isOnRemoved, text, sentAt, sentTo = agent } = comment;
   return (
     <div class="comment">
       <p class="facts">
@@ -16,10 +16,10 @@ export function SavedComment({ comment, folder }: { comment: Comment; folder: st
         <span class={`tag ${sentAt ? "added" : "warning"}`}>
           {sentAt ? (
             <>
-              sent <Age time={sentAt} />
+              sent to {inertLine(sentTo)} <Age time={sentAt} />
             </>
           ) : (
-            `waiting for ${inertLine(agent)}'s next prompt`
+            "waiting for the next prompt"
           )}
         </span>
         {!sentAt && (

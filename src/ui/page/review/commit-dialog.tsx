@@ -24,13 +24,20 @@ export function CommitDialog({ folder, points, onClose }: Props): VNode {
   async function confirm(): Promise<void> {
     if (!plan || outcome.isStale) return;
     setOutcome({ isStale: true });
-    const answer = await ask("commit", { folder, points, message: box.current!.value, digest: plan.digest });
+    const answer = await ask("commit", {
+      folder,
+      points: plan.points,
+      message: box.current!.value,
+      digest: plan.digest,
+    });
     if (answer.error?.code === "plan-changed") await load();
     setOutcome(answer);
   }
   const made = outcome.result?.commits[0];
-  const changes = plan?.commits[0]!.changes ?? [];
+  const changes = plan?.commits[0]!.changes.filter(({ renamedTo }) => renamedTo === undefined) ?? [];
+  const place = plan ? ` on ${inertLine(plan.branch ?? "a detached HEAD")}` : "";
   const remarks = [
+    ...(plan?.builtOn.map((turn) => `It builds on ${turn}, which is committed with it.`) ?? []),
     ...(plan?.leftOut.map((line) => `Left out: ${line}`) ?? []),
     ...(plan?.editedSince.length
       ? [
@@ -40,7 +47,11 @@ export function CommitDialog({ folder, points, onClose }: Props): VNode {
   ];
   return (
     <Dialog
-      title={made ? "Committed" : `Commit ${count(plan?.commits[0]!.turns.length ?? points.length, "turn")}`}
+      title={
+        made
+          ? "Committed"
+          : `Commit ${count(plan?.commits[0]!.turns.length ?? points.length, "turn")}${place}`
+      }
       onClose={onClose}
     >
       <Notices answer={outcome} />
@@ -54,9 +65,12 @@ export function CommitDialog({ folder, points, onClose }: Props): VNode {
       {plan && !made && (
         <>
           <ul class="plan">
-            {changes.slice(0, LISTED).map(({ path, status }) => (
+            {changes.slice(0, LISTED).map(({ path, status, renamedFrom }) => (
               <li>
-                <span class={`tag ${status}`}>{status}</span> <span class="path">{inertLine(path)}</span>
+                <span class={`tag ${renamedFrom ? "renamed" : status}`}>
+                  {renamedFrom ? "renamed" : status}
+                </span>
+                <span class="path">{inertLine(renamedFrom ? `${renamedFrom} → ${path}` : path)}</span>
               </li>
             ))}
             {changes.length > LISTED && <li class="quiet">and {changes.length - LISTED} more</li>}

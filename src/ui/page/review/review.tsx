@@ -1,6 +1,6 @@
 // What is new since the user last looked, over all worktrees.
 import type { VNode } from "preact";
-import { useEffect, useMemo } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Overview } from "../../../actions/browse/overview.js";
 import type { UnreviewedTurn, UnreviewedWork } from "../../../actions/review/unreviewed.js";
 import { remembered } from "../../../text/maps.js";
@@ -11,6 +11,7 @@ import { useAnswer, useKeys } from "../hooks.js";
 import { Details, Empty, Notices } from "../parts.js";
 import type { Done } from "../toast.js";
 import { AttemptsView } from "./attempts.js";
+import { CommitDialog } from "./commit-dialog.js";
 import { baseName, keyOfChoice, Worktrees, type Choice } from "./sidebar.js";
 import { TurnReview } from "./turn-review.js";
 
@@ -23,7 +24,7 @@ interface Props {
 /** A turn that has been finished stays in the list while the page is open, so that it can be committed. */
 const seen = new Map<string, Map<string, UnreviewedTurn>>();
 
-function withFinished({ folder, turns, hasMore }: UnreviewedWork): UnreviewedWork {
+function withFinished({ folder, turns, ...rest }: UnreviewedWork): UnreviewedWork {
   const known = remembered(seen, folder, () => new Map<string, UnreviewedTurn>());
   const finished = [...known.values()]
     .filter(({ id }) => !turns.some((turn) => turn.id === id))
@@ -33,11 +34,12 @@ function withFinished({ folder, turns, hasMore }: UnreviewedWork): UnreviewedWor
     (a, b) => Date.parse(b.time) - Date.parse(a.time) || order.indexOf(a.id) - order.indexOf(b.id),
   );
   seen.set(folder, new Map(all.map((turn) => [turn.id, turn])));
-  return { folder, turns: all, hasMore };
+  return { folder, turns: all, ...rest };
 }
 
 export function ReviewView({ overview: { root, worktrees: all }, onStep, onDone }: Props): VNode {
   const address = useAddress();
+  const [committing, setCommitting] = useState<Choice>();
   const answer = useAnswer("unreviewed", {});
   const worktrees = all.toSorted((a, b) => Number(b.isCurrent) - Number(a.isCurrent));
   const work = useMemo(() => answer.result?.map(withFinished) ?? [], [answer.result]);
@@ -71,7 +73,24 @@ export function ReviewView({ overview: { root, worktrees: all }, onStep, onDone 
     },
   });
 
-  const sidebar = <Worktrees worktrees={worktrees} work={work} selected={selected} onChoose={choose} />;
+  const sidebar = (
+    <>
+      <Worktrees
+        worktrees={worktrees}
+        work={work}
+        selected={selected}
+        onChoose={choose}
+        onCommit={setCommitting}
+      />
+      {committing && (
+        <CommitDialog
+          folder={committing.folder}
+          points={committing.turns}
+          onClose={() => setCommitting(undefined)}
+        />
+      )}
+    </>
+  );
   if (selected && !address.versus) {
     const others = worktrees.filter(({ folder }) => folder !== selected.folder);
     const rivals = others.flatMap(({ folder, conversations }) => {

@@ -34,11 +34,12 @@ interface Props {
   work: readonly UnreviewedWork[];
   selected: Choice | undefined;
   onChoose: (choice: Choice) => void;
+  onCommit: (choice: Choice) => void;
 }
 
-export function Worktrees({ worktrees, work, selected, onChoose }: Props): VNode {
+export function Worktrees({ worktrees, work, selected, onChoose, onCommit }: Props): VNode {
   const section = ({ folder, branch, conversations }: WorktreeAtWork): VNode => {
-    const { turns = [], hasMore = false } = work.find((other) => other.folder === folder) ?? {};
+    const { turns = [], hasMore = false, kept = [] } = work.find((other) => other.folder === folder) ?? {};
     const row = (ids: string[], title: string, facts: ComponentChildren): VNode => {
       const isSelected =
         selected?.folder === folder &&
@@ -86,7 +87,12 @@ export function Worktrees({ worktrees, work, selected, onChoose }: Props): VNode
             </>,
           ),
         )}
-        {(hasMore || turns.length === 0) && (
+        {kept.length > 0 && (
+          <button class="more" onClick={() => onCommit({ folder, turns: kept })}>
+            Commit {count(kept.length, "kept turn")}…
+          </button>
+        )}
+        {(hasMore || turns.length + kept.length === 0) && (
           <p class="blank">{hasMore ? "Older turns follow once these are done." : "Nothing new."}</p>
         )}
       </section>

@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { ReviewFile, TurnsUnderReview } from "../../../actions/review/unreviewed.js";
 import { groupBy } from "../../../text/maps.js";
-import { count, firstLine, inert, inertLine, shorten } from "../../../text/words.js";
+import { count, firstLine, inert, inertLine, shorten, some } from "../../../text/words.js";
 import type { Step } from "../../steps.js";
 import { go } from "../address.js";
 import type { ResultOf } from "../api.js";
@@ -79,9 +79,15 @@ export function TurnReview({
 }: Props): VNode {
   const [page, setPage] = useState(0);
   const [commits, setCommits] = useState(false);
-  const answer = useAnswer("review", { folder, turns, page });
+  const answer = useAnswer("review", { folder, turns, page }, true);
   const { files = [], filesPerPage = 1, comments = [], unshown = [] } = answer.result ?? {};
-  const onDropped = (result: ResultOf<"drop">): void => onDone({ ...result, kind: "revert", folder });
+  const onDropped = (result: ResultOf<"drop">): void =>
+    onDone({
+      ...result,
+      kind: "revert",
+      folder,
+      text: `Dropped a hunk of ${inertLine(some([...result.restored, ...result.removed]))}.`,
+    });
   const decisions = useDecisions({ files, turns, folder, onDropped, onFinished });
   const { units, current } = decisions;
   const open = units.filter(isOpen).length;
@@ -113,7 +119,11 @@ export function TurnReview({
     Y: keepRest,
     x: onCurrent(decisions.drop),
     s: onCurrent(decisions.split),
-    z: onCurrent((unit) => (unit.state === "dropped" ? putBack(unit) : decisions.reopen(unit))),
+    z: onCurrent((here) => {
+      const unit = isOpen(here) ? (decisions.latest ?? here) : here;
+      if (unit.state === "dropped") putBack(unit);
+      else decisions.reopen(unit);
+    }),
     C: () => setCommits(true),
     P: pickHere,
   });

@@ -3,12 +3,14 @@ import { useReducer, useState } from "preact/hooks";
 import type { ReviewFile } from "../../../actions/review/unreviewed.js";
 import type { HunkSource } from "../../../turns/review/one-diff.js";
 import type { HunkState } from "../../../turns/review/reviewing.js";
-import { ask, type Answer, type ResultOf } from "../api.js";
+import { ask, type Answer, type Problem, type ResultOf } from "../api.js";
 import { isOpen, keyOfSource, nextOpen, unitsOf, type Unit } from "./units.js";
 
 export interface Decisions {
   units: Unit[];
   current: Unit | undefined;
+  /** The one that was last kept or dropped. */
+  latest: Unit | undefined;
   problem: Answer<unknown>;
   focus: (unit: Unit | undefined) => void;
   keep: (units: readonly Unit[]) => void;
@@ -27,11 +29,18 @@ interface Options {
   onFinished: () => void;
 }
 
+const JUST_CHANGED: Problem = {
+  code: "hunk-changed",
+  message: "nothing was dropped, because that file has changed since it was shown",
+  hint: "drop it again",
+};
+
 export function useDecisions({ files, turns, folder, onDropped, onFinished }: Options): Decisions {
   const [state] = useState({
     decided: new Map<string, HunkState>(),
     split: new Set<string>(),
     focus: undefined as string | undefined,
+    latest: undefined as string | undefined,
     problem: {} as Answer<unknown>,
     requests: Promise.resolve(),
   });
@@ -57,7 +66,7 @@ export function useDecisions({ files, turns, folder, onDropped, onFinished }: Op
   ): void {
     if (sources.length === 0) return;
     for (const source of sources) state.decided.set(keyOfSource(source), next);
-    [state.focus, state.problem] = [unit.key, {}];
+    [state.focus, state.latest, state.problem] = [unit.key, unit.key, {}];
     const all = units();
     focus(next === "open" ? unit : nextOpen(all, indexIn(all)));
     state.requests = state.requests.then(async () => {
@@ -88,6 +97,9 @@ export function useDecisions({ files, turns, folder, onDropped, onFinished }: Op
       const all = units();
       return all[indexIn(all)] ?? all[0];
     },
+    get latest() {
+      return units().find(({ sources }) => sources.some((source) => keyOfSource(source) === state.latest));
+    },
     problem: state.problem,
     focus,
     keep(some) {
@@ -104,7 +116,8 @@ export function useDecisions({ files, turns, folder, onDropped, onFinished }: Op
         const own = turns.filter((turn) => sources.some((source) => source.turn === turn));
         const answer = await ask("drop", { folder, turns: own, hunks: sources.map(({ id }) => id) });
         if (answer.result) onDropped(answer.result);
-        return answer;
+        if (answer.warnings?.length) state.problem = { warnings: answer.warnings };
+        return answer.error?.code === "hunk-changed" ? { error: JUST_CHANGED } : answer;
       });
     },
     reopen: (unit) => decide(unit, inState([unit], "kept"), "open", () => mark(unit.sources, true)),

@@ -83,7 +83,10 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
       <Notices answer={preview} />
       {plan?.takesBack && (
         <p>
-          This {step.kind === "pick" ? "applies" : "takes back"} {inertLine(plan.takesBack)}.
+          This {step.kind === "pick" ? "applies" : "takes back"}{" "}
+          {"hunks" in step && step.hunks && `${count(step.hunks.length, "hunk")} of `}
+          {inertLine(plan.takesBack)}
+          {plan.replaces && `, and takes back ${inertLine(plan.replaces)}`}.
         </p>
       )}
       {!preview.error && (
