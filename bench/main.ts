@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { agent } from "./agent.js";
 import { asking } from "./asking.js";
+import { authors } from "./authors.js";
 import { backup } from "./backup.js";
 import { briefing } from "./briefing.js";
 import { calls, pileUp } from "./calls.js";
@@ -43,6 +44,7 @@ const SUITES: Record<string, (trees: readonly TreeName[]) => Promise<string>> = 
   rules,
   scale,
   asking,
+  authors,
   changes,
   growth,
   secrets,

@@ -11,7 +11,7 @@ import { ENV, HOME, sh, TOOL, type TreeName } from "./setup.js";
 const WORKTREES = 10;
 
 /** Hooks find the program on PATH. */
-const withTool = (...command: string[]): string[] => [
+export const withTool = (...command: string[]): string[] => [
   "env",
   `PATH=${join(HOME, "bin")}:${ENV.PATH}`,
   ...command,
@@ -78,10 +78,14 @@ async function allWorktrees(tree: TreeName): Promise<string[]> {
   ];
 }
 
-export async function review(trees: readonly TreeName[]): Promise<string> {
+export function linkTool(): void {
   rmSync(join(HOME, "bin"), { recursive: true, force: true });
   mkdirSync(join(HOME, "bin"));
   symlinkSync(TOOL[1]!, join(HOME, "bin", "git-checkpoint"));
+}
+
+export async function review(trees: readonly TreeName[]): Promise<string> {
+  linkTool();
   const rows: string[][] = [];
   for (const tree of trees) rows.push(await committing(tree));
   // Ten copies of the kernel would take 15 GB.

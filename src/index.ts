@@ -55,7 +55,7 @@ export function save(options?: SaveOptions): Promise<SaveResult> {
 }
 
 /** Lists snapshots, newest first. */
-export function log(options: LogOptions = {}): Promise<{ snapshots: LogEntry[] }> {
+export function log(options: LogOptions = {}): ReturnType<typeof listSnapshots> {
   return listSnapshots({ ...options, count: options.count === Infinity ? undefined : options.count });
 }
 

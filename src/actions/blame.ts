@@ -1,5 +1,6 @@
 import { CheckpointError, usageError } from "../errors.js";
 import { blobId, Mode, type CommitId } from "../git/objects.js";
+import { readHead } from "../git/refs.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { IN_MEMORY_LIMIT } from "../snapshots/capture/hashing.js";
@@ -15,6 +16,7 @@ import { LineOrigins } from "../snapshots/timeline/line-origins.js";
 import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
 import { count } from "../text/words.js";
+import { withCommitAuthors, type BlamedLine } from "../turns/authorship/blame-commits.js";
 import { authorsOfLines, type LineAuthor } from "../turns/blame.js";
 import { History } from "../turns/history.js";
 import { action, type Input } from "./action.js";
@@ -48,7 +50,7 @@ function numbersIn(range: string | undefined, path: string, length: number): num
   if (!whole || from < 1 || to < from || (plus && !end))
     throw usageError(`"${range}" is not a range of lines`, "write the first and the last, such as -L 10,20");
   if (start && from > length)
-    throw usageError(`${path} has only ${count(length, "line")}`, "give -L a range within it");
+    throw usageError(`${path} has only ${count(length, "line")}`, "name a line within it");
   return Array.from({ length: Math.min(to, length) - from + 1 }, (_, at) => from + at);
 }
 
@@ -73,23 +75,35 @@ async function textLinesOf(repo: Repo, state: State, name: string, path: string)
   return lines.map((line, at) => (at === 0 ? line.replace(/^\ufeff/, "") : line));
 }
 
-/** Without an id, `point` is the files now. */
-async function blameAt(
-  timeline: Timeline,
-  point: State & { id?: string; commit: CommitId },
-  path: string,
-  input: BlameInput,
-): Promise<BlameResult> {
+export interface BlamedFile {
+  timeline: Timeline;
+  /** Without an id, it is the files now. */
+  point: State & { id?: string; commit: CommitId };
+  path: string;
+}
+
+export async function blameFile(
+  { timeline, point, path }: BlamedFile,
+  input: Pick<BlameInput, "lines" | "ignoreWhitespace">,
+): Promise<BlamedLine[]> {
   const { repo } = timeline;
   const texts = await textLinesOf(repo, point, point.id ?? "the working tree", path);
   const numbers = numbersIn(input.lines, path, texts.length);
+  const version = { commit: point.commit, path };
   repo.progress("Following the lines back");
   const [written, history] = await Promise.all([
-    new LineOrigins(timeline, input.ignoreWhitespace).find({ commit: point.commit, path }, numbers),
+    new LineOrigins(timeline, input.ignoreWhitespace).find(version, numbers),
     History.read(timeline, { working: point.id ? undefined : point }),
   ]);
-  const authors = await authorsOfLines(history, timeline, written, point.id ? undefined : point.commit);
-  return { path, lines: numbers.map((line, at) => ({ line, text: texts[line - 1]!, ...authors[at]! })) };
+  const saved = await authorsOfLines(history, timeline, written, point.id ? undefined : point.commit);
+  const lines = numbers.map((line, at) => ({
+    line,
+    text: texts[line - 1]!,
+    written: written[at]!,
+    author: saved[at]!,
+  }));
+  const authors = await withCommitAuthors(repo, version, point.head, lines);
+  return lines.map((line, at) => ({ ...line, author: authors[at]! }));
 }
 
 async function isAsSaved(repo: Repo, tree: string, path: string): Promise<boolean> {
@@ -99,8 +113,12 @@ async function isAsSaved(repo: Repo, tree: string, path: string): Promise<boolea
   return blobId(repo.hash, disk.read(path, stats)) === (await repo.objects.fileAt(tree, path))?.oid;
 }
 
-/** Who last changed each line of a file, through renames, commits and undos. */
-export const blame = action(FIELDS, async (real, input): Promise<BlameResult> => {
+/** Runs `job` on a file at a point, or as it is now. */
+export async function withBlamedFile<T>(
+  real: Repo,
+  input: Pick<BlameInput, "path" | "point">,
+  job: (file: BlamedFile) => Promise<T>,
+): Promise<T> {
   const path = worktreePath(real, input.path);
   const timeline = await findTimeline(real);
   const { tip } = timeline;
@@ -110,10 +128,14 @@ export const blame = action(FIELDS, async (real, input): Promise<BlameResult> =>
       input.point,
       "one path comes first: `git checkpoint blame <path> [<point>]`",
     );
-    return blameAt(timeline, point, path, input);
+    return job({ timeline, point, path });
   }
   if (tip && (await isAsSaved(real, tip.tree, path)))
-    return blameAt(timeline, await pointOf(real, tip), path, input);
+    return job({
+      timeline,
+      point: { ...(await pointOf(real, tip)), head: (await readHead(real)).commit },
+      path,
+    });
   // Git blames commits, so the files become a snapshot that exists only in a temporary folder.
   return withPreview(real, async (preview) => {
     const { repo, writer } = preview;
@@ -136,6 +158,14 @@ export const blame = action(FIELDS, async (real, input): Promise<BlameResult> =>
       message: snapshotMessage({ ...label, hasEvidence: true, moves, previous: tip?.id, details: undefined }),
     });
     await writer.flush();
-    return blameAt({ ...timeline, repo }, { ...working, commit }, path, input);
+    return job({ timeline: { ...timeline, repo }, point: { ...working, commit }, path });
   });
-});
+}
+
+/** Who last changed each line of a file, through renames, commits and undos. */
+export const blame = action(FIELDS, (repo, input): Promise<BlameResult> =>
+  withBlamedFile(repo, input, async (file) => ({
+    path: file.path,
+    lines: (await blameFile(file, input)).map(({ line, text, author }) => ({ line, text, ...author })),
+  })),
+);

@@ -7,18 +7,30 @@ import { isAmong } from "../snapshots/files/databases.js";
 import { renderPatch } from "../snapshots/files/render.js";
 import { listChanges, shownChanges, type ChangedFiles } from "../snapshots/files/summary.js";
 import { filesElsewhere } from "../snapshots/format/activity.js";
+import { promptIdOf } from "../snapshots/format/ids.js";
 import { publicSnapshot, type Snapshot } from "../snapshots/format/snapshot.js";
 import { netChanges, renderRounds, uncertainPaths, type Patch } from "../snapshots/patch/patch.js";
-import { matchingText, searchTimelines } from "../snapshots/timeline/search.js";
+import { findById } from "../snapshots/timeline/points.js";
+import { matchingText, searchTimelines, wordsOf, type SnapshotFilter } from "../snapshots/timeline/search.js";
 import { parseDay, parseTime } from "../text/time.js";
 import { shellWord } from "../text/words.js";
+import { Authorship } from "../turns/authorship/authorship.js";
+import {
+  commitsInRange,
+  listedTurn,
+  resolveRange,
+  workBehind,
+  type ListedTurn,
+} from "../turns/authorship/range.js";
 import { plainLine, turnFields, TurnFolder, type TurnFields } from "../turns/listing.js";
-import { checked, previewAction, type Input } from "./action.js";
+import { findStep } from "../turns/steps.js";
+import { checked, previewAction, requireRepository, type Input } from "./action.js";
 import { formerPlace, lossAt } from "./context.js";
-import { amount, flag, internal, PATCH_STYLE, PATHS, text } from "./fields.js";
+import { amount, argument, flag, internal, PATCH_STYLE, PATHS, text } from "./fields.js";
 import { neighboursOf } from "./take-back/neighbours.js";
 
 const FIELDS = {
+  range: argument("range", "Only the turns behind these commits, as <from>..[<to>]"),
   count: amount("List at most this many", { short: "n", value: "count" }),
   all: flag("Cover every worktree, removed ones included"),
   session: text("Only those taken in this session", { value: "session" }),
@@ -35,7 +47,10 @@ const FIELDS = {
   stat: flag("List the changed files under each"),
   patch: flag("Show the patch under each", { short: "p" }),
   color: PATCH_STYLE.color,
-  paths: { ...PATHS, description: "Only those that changed one of these files or folders" },
+  paths: {
+    ...PATHS,
+    description: "Only those that changed one of these files or folders, also under an earlier name",
+  },
   foldCalls: internal<boolean>(
     "Gives one entry for each turn with calls, and one for edits outside any recorded turn",
   ),
@@ -85,7 +100,29 @@ async function diffOf(repo: Repo, changes: Patch, { stat, patch, color }: LogOpt
   return parts.filter(Boolean).join("");
 }
 
-const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<{ snapshots: LogEntry[] }> => {
+export interface LogResult {
+  snapshots: LogEntry[];
+  /** For a range, newest first. It also has the turns whose snapshots are gone. */
+  turns?: ListedTurn[];
+}
+
+async function turnsInRange(repo: Repo, range: string, filter: SnapshotFilter): Promise<ListedTurn[]> {
+  requireRepository(repo);
+  const { agent, paths, since = -Infinity, until = Infinity, text = "" } = filter;
+  if (filter.session !== undefined || filter.pickaxe !== undefined)
+    throw usageError("a range takes neither --session nor -S", "leave out one of them");
+  const { from, to } = await resolveRange(repo, range);
+  const { turns } = await workBehind(await Authorship.open(repo), await commitsInRange(repo, from, to));
+  const isWanted = (turn: ListedTurn): boolean =>
+    (agent === undefined || turn.agent === agent.toLowerCase()) &&
+    (!paths || turn.paths.some((path) => isAmong(path, paths))) &&
+    since < Date.parse(turn.time) + 1000 &&
+    Date.parse(turn.time) <= until &&
+    wordsOf(text).every((word) => `${turn.prompt ?? ""} ${turn.reply ?? ""}`.toLowerCase().includes(word));
+  return turns.map(listedTurn).filter(isWanted).reverse();
+}
+
+const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<LogResult> => {
   const { repo } = preview;
   const { count = Infinity } = input;
   const timelines = input.all ? await preview.allTimelines() : [await preview.timeline()];
@@ -100,6 +137,25 @@ const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<{ snaps
     until: timeOf("--until", input.until),
     pickaxe: input.pickaxe,
   };
+  if (input.range !== undefined) {
+    const turns = (await turnsInRange(repo, input.range, filter)).slice(0, count);
+    const ends: LogEntry[] = [];
+    for (const { id, paths: changed } of turns) {
+      const found =
+        id === null
+          ? undefined
+          : await findStep(timelines[0]!, await findById(timelines[0]!, promptIdOf(id)), true);
+      const end = found && (found.turn.end ?? found.turn.last);
+      if (end)
+        ends.push({
+          ...publicSnapshot(end),
+          ...turnFields(end),
+          changed: changed.length,
+          ref: found.history.timeline.ref,
+        });
+    }
+    return { snapshots: ends, turns };
+  }
   const isInPaths = paths && ((path: string): boolean => isAmong(path, paths));
   const snapshots: LogEntry[] = [];
   const folders = new Map(timelines.map((timeline) => [timeline.ref, new TurnFolder(timeline, true)]));
@@ -153,9 +209,10 @@ const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<{ snaps
 });
 
 /** Lists snapshots, newest first. */
-export const log = checked(FIELDS, async (input): Promise<{ snapshots: LogEntry[] }> => {
+export const log = checked(FIELDS, async (input): Promise<LogResult> => {
   const own = await logOfPlace(input);
-  const former = input.all && input.session === undefined ? formerPlace(input) : undefined;
+  const former =
+    input.all && input.session === undefined && input.range === undefined ? formerPlace(input) : undefined;
   if (!former) return own;
   const { snapshots } = await logOfPlace({
     ...input,

@@ -18,7 +18,10 @@ import { action, type Input } from "./action.js";
 import { amount, DRY_RUN, flag, text } from "./fields.js";
 
 const FIELDS = {
-  olderThan: text("Drop snapshots older than this, also those saved by hand", { value: "age" }),
+  olderThan: text(
+    "Drop snapshots older than this, also those saved by hand, and the prompts of turns that old",
+    { value: "age" },
+  ),
   keep: amount("Drop all but this many of each worktree's newest snapshots", { value: "count" }),
   path: text("Take this out of every snapshot, and name what still holds it", { value: "path" }),
   prompts: flag("Erase the recorded prompts, replies and commands; ids and files stay"),
@@ -63,11 +66,11 @@ export const prune = action(FIELDS, async (real, input): Promise<PruneResult> =>
   const since = Date.now();
   const result = await job(real);
   if (input.prompts) forgetHeldCalls(real);
-  if (result.removed + result.stripped > 0 || input.prompts) noteDropped(real);
+  if (result.removed + result.stripped + result.erased > 0 || input.prompts) noteDropped(real);
   const path = session === undefined ? (result.path ?? undefined) : undefined;
   const stripped = await compactBackup(real, {
     since,
-    erases: result.stripped > 0 || input.prompts === true,
+    erases: result.stripped + result.erased > 0 || input.prompts === true,
     path,
   });
   expireBackups(real.env);

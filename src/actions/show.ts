@@ -25,6 +25,8 @@ import {
 } from "../snapshots/timeline/points.js";
 import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
 import { isThinned } from "../turns/authors.js";
+import { Authorship } from "../turns/authorship/authorship.js";
+import { listedTurn, workBehind, type ListedTurn } from "../turns/authorship/range.js";
 import { elsewhereOf, snapshotOfCall } from "../turns/describe.js";
 import { latestLine, latestOfTurn } from "../turns/listing.js";
 import { Standing } from "../turns/standing.js";
@@ -36,6 +38,9 @@ export interface ShowResult extends ChangedFiles {
   /** Null when the point is an ordinary commit. */
   snapshot: Snapshot | null;
   commit: string;
+  /** For an ordinary commit: its message, and the turns behind it. */
+  message?: string;
+  turns?: ListedTurn[];
   /** An agent's summary of the conversation, if it was compacted here. */
   summary: string | null;
 
@@ -164,7 +169,14 @@ export const show = previewAction(FIELDS, async (preview, input): Promise<ShowRe
   const found = await resolvePoint(timeline, input.point);
   const shown = await ofTurn(timeline, found.snapshot, input.turn ?? false);
   if (input.turn && !shown) throw noTurnError(found.id);
-  return describe(timeline, found, shown ?? { prompt: found.details.prompt }, input);
+  const result = await describe(timeline, found, shown ?? { prompt: found.details.prompt }, input);
+  if (found.snapshot) return result;
+  const commit = (await preview.repo.objects.commit(found.commit))!;
+  const { turns } = await workBehind(
+    await Authorship.open(preview.repo),
+    commit.parents.length > 1 ? [] : [commit],
+  );
+  return { ...result, message: commit.message.trim(), turns: turns.map(listedTurn) };
 });
 
 /** Reads git's `<point>:<path>`, whose path starts at the top of the worktree unless it starts with `./` or `../`. */

@@ -6,7 +6,7 @@ import { usageError } from "../errors.js";
 import { comparisonKey, oneLine } from "../sessions/documents/escape.js";
 import { NotesSchema, type Notes } from "../sessions/saving/input.js";
 import { sessionAt } from "../sessions/session.js";
-import { asData, conflictLines, renderFilled } from "../sessions/reading/summary.js";
+import { asData, conflictLines, renderSummary } from "../sessions/reading/summary.js";
 import { readProse } from "../text/read-data.js";
 import { localMinute } from "../text/time.js";
 import { validate } from "../text/validate.js";
@@ -59,7 +59,7 @@ function echo({ id, time, folder, before, updated, summary }: NotesResult, termi
     ["Updated", updated.length === 0 ? "nothing; the notes already say all of this" : null],
     ["Before", `snapshot ${before}`],
   ];
-  const sections = isSprint ? "" : renderFilled(summary);
+  const sections = isSprint ? "" : renderSummary(summary);
   return [
     `Saved notes in snapshot ${terminal.paint("yellow", id)} at ${localMinute(Date.parse(time))}`,
     ...facts.flatMap(([label, value]) =>

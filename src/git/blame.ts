@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fromBytes } from "../os/bytes.js";
 import { withTemporaryFolder } from "../os/temporary.js";
+import { rangesOf } from "../text/ranges.js";
 import type { Repo } from "./repo.js";
 
 /** A file in a commit. */
@@ -34,15 +35,8 @@ function unquoted(path: string): string {
     );
 }
 
-function rangeFlags(lines: readonly number[]): string[] {
-  const ranges: [number, number][] = [];
-  for (const line of lines.toSorted((a, b) => a - b)) {
-    const last = ranges.at(-1);
-    if (last && line <= last[1] + 1) last[1] = line;
-    else ranges.push([line, line]);
-  }
-  return ranges.map((range) => `-L${range.join()}`);
-}
+const rangeFlags = (lines: readonly number[]): string[] =>
+  rangesOf(lines).map((range) => `-L${range.join()}`);
 
 /** The origin of each of `lines`, in their order. */
 export async function blameLines(

@@ -137,3 +137,22 @@ export async function reflogOf(
   const lines = await repo.git.lines(args, { accept: [128] });
   return lines.map((line) => [line.slice(0, line.indexOf(" ")), line.slice(line.indexOf(" ") + 1)]);
 }
+
+/** The refs of the project's default branch that exist here: the remote's first, and then the local one. */
+export async function defaultBranches(repo: Repo): Promise<string[]> {
+  const heads = await repo.git.lines(["for-each-ref --format=%(symref)", "refs/remotes/*/HEAD"]);
+  const named = heads
+    .filter(Boolean)
+    .sort((a, b) => Number(b.includes("/origin/")) - Number(a.includes("/origin/")))[0];
+  const names = named
+    ? [named.replace(/^refs\/remotes\/[^/]+\//, "")]
+    : [...(await repo.git.lines(["config --get init.defaultBranch"], { accept: [1] })), "main", "master"];
+  for (const name of names) {
+    const refs = [...(await listRefs(repo, `refs/remotes/*/${name}`, `refs/heads/${name}`)).keys()];
+    if (refs.length > 0)
+      return [
+        ...new Set([named ?? [], refs.filter((ref) => ref.includes("/origin/")), refs.reverse()].flat()),
+      ];
+  }
+  return [];
+}

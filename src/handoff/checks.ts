@@ -11,11 +11,11 @@ import { FILES, kindOfFile, sessionAt, SESSIONS_HOME, type Session } from "../se
 import { checkWritable } from "../sessions/saving/write-files.js";
 import { shellWord } from "../text/words.js";
 
-export async function targetNamed(repo: Repo, source: Session, name: string): Promise<Session> {
+export async function targetNamed(repo: Repo, source: Session | undefined, name: string): Promise<Session> {
   const known = await findSession(repo, name);
   if (known) return known;
   if (!isPath(name))
-    return newSession(repo, name, source.index === undefined ? SESSIONS_HOME : parentOf(source.folder));
+    return newSession(repo, name, source?.index === undefined ? SESSIONS_HOME : parentOf(source.folder));
   const folder = worktreePath(repo, name);
   if (canHoldNotes(repo, folder)) return sessionAt(folder);
   throw usageError(
@@ -28,20 +28,21 @@ export async function targetNamed(repo: Repo, source: Session, name: string): Pr
  * Refuses a target that cannot receive the handoff. It looks only at names, so that no notes are read for a handoff
  * that cannot go ahead.
  */
-export async function checkTarget(repo: Repo, source: Session, target: Session): Promise<void> {
+export async function checkTarget(repo: Repo, source: Session | undefined, target: Session): Promise<void> {
   const refuse = (code: string, message: string): CheckpointError =>
     new CheckpointError(code, message, "name a new session as the target");
   if (
-    isWithin(target.folder, source.folder) ||
-    isWithin(source.folder, target.folder) ||
-    source.id === target.id
+    source &&
+    (isWithin(target.folder, source.folder) ||
+      isWithin(source.folder, target.folder) ||
+      source.id === target.id)
   )
     throw refuse("same-session", "the target must be another session than the source");
-  if ((source.index === undefined) !== (target.index === undefined))
+  if (source && (source.index === undefined) !== (target.index === undefined))
     throw refuse("other-layout", `${source.folder} and ${target.folder} are of different layouts`);
   const record = await latestRecord(repo, target.id);
   // Repeating a handoff that was cut short ends up here.
-  if (record?.facts.source === source.id)
+  if (source && record?.facts.source === source.id)
     throw new CheckpointError(
       "target-has-notes",
       `${source.id} has been handed off to ${target.id} already`,
@@ -57,10 +58,12 @@ export async function checkTarget(repo: Repo, source: Session, target: Session):
   checkWritable(repo, target.folder);
 }
 
-export async function readSource(repo: Repo, session: Session): Promise<Checkout> {
+/** A sprint can do without CONTEXT.md, and so can a handoff that brings a context of its own. */
+export async function readSource(repo: Repo, session: Session, bringsContext: boolean): Promise<Checkout> {
   const source = await checkOut(repo, session);
-  if ([...source.merged.keys()].some((name) => kindOfFile(name) === "context")) return source;
-  const hint = `add it with \`git checkpoint save --session ${shellWord(session.id)} --goal "<the goal>"\``;
+  const hasContext = [...source.merged.keys()].some((name) => kindOfFile(name) === "context");
+  if (hasContext || bringsContext || session.index !== undefined) return source;
+  const hint = `add it with \`git checkpoint save --session ${shellWord(session.id)} --goal "<the goal>"\`, or hand off the latest turns with --turns`;
   throw new CheckpointError("no-context", `${session.folder} has no CONTEXT.md to hand off`, hint);
 }
 

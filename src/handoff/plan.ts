@@ -6,20 +6,22 @@ import { worktreePath, type Repo } from "../git/repo.js";
 import { filesBelow, statIfPresent } from "../os/files.js";
 import { isWithin } from "../os/paths.js";
 import { notebookOf, type Checkout } from "../sessions/checkout.js";
-import { itemsOf, TITLES } from "../sessions/notes/context-file.js";
 import { codeSpan, saysNothing } from "../sessions/documents/escape.js";
 import { Markdown } from "../sessions/documents/markdown.js";
 import type { Folder } from "../sessions/folder.js";
+import { contextTemplate, itemsOf, TITLES } from "../sessions/notes/context-file.js";
 import { assumptionsOf, type Parts } from "../sessions/notes/history-file.js";
 import type { Notebook } from "../sessions/notes/notebook.js";
-import { FILES, journalOf, kindOfFile } from "../sessions/session.js";
+import { asData, summarize } from "../sessions/reading/summary.js";
 import type { Update } from "../sessions/saving/update.js";
+import { FILES, journalOf, kindOfFile } from "../sessions/session.js";
 import { count } from "../text/words.js";
 import { chooseArtifacts, type Choice, type Lead } from "./choose.js";
 import { addHandoffEntry, nameSource, rebuildContext } from "./rebuild.js";
 import { References } from "./references.js";
 import { asText, Relocation, type Rewrite } from "./relocate.js";
 import { leadsOf, positionOf } from "./sprint.js";
+import { carryTurns } from "./turns.js";
 
 export interface HandoffChoices {
   keep: readonly string[];
@@ -27,6 +29,8 @@ export interface HandoffChoices {
   /** The agent's own rebuilt context: a whole CONTEXT.md, or fields to replace. */
   context?: Buffer | undefined;
   fields?: Update | undefined;
+  /** The briefing, if it is to go along. */
+  turns?: readonly string[] | undefined;
 }
 
 export interface FolderPlan {
@@ -197,6 +201,42 @@ async function choose(
   ]);
 }
 
+export const bringsContext = ({ context, fields, turns }: HandoffChoices): boolean =>
+  Boolean(context ?? fields ?? turns?.length);
+
+const contextFor = (asked: HandoffChoices, written?: Markdown): Markdown =>
+  asked.context
+    ? Markdown.fromBytes("the context", asked.context)
+    : (written ?? Markdown.fromText(FILES.context, `${contextTemplate().join("\n")}\n`));
+
+/** For a handoff that has no source. */
+export async function planNewSession(
+  repo: Repo,
+  target: Checkout,
+  asked: HandoffChoices,
+): Promise<FolderPlan> {
+  const [named] = [...asked.keep, ...asked.drop];
+  if (named !== undefined)
+    throw usageError(`there is no source to take ${named} from`, "leave out --keep and --drop");
+  const context = contextFor(asked);
+  rebuildContext(context, asked.fields, repo.warn);
+  carryTurns(context, asked.turns, repo.warn);
+  context.syncContents();
+  const folder = new Map(target.merged).set(FILES.context, target.contents.add(context.lines.toBytes()));
+  const { fields } = asked;
+  const notes = fields
+    ? [...fields.did, ...fields.finding, ...fields.rejected, ...fields.deferred, ...fields.note]
+    : [];
+  await editNotes(target, folder, (own) =>
+    addHandoffEntry(own, "Handoff", [
+      ["Summary", [`The work goes on in ${target.session.id}.`]],
+      ["Assumptions", fields ? assumptionsOf(fields) : []],
+      ["Notes", notes],
+    ]),
+  );
+  return { folder, choices: new Map(), rewrites: [] };
+}
+
 export async function planHandoff(
   repo: Repo,
   source: Checkout,
@@ -206,7 +246,9 @@ export async function planHandoff(
   const [from, to] = [source.session.folder, target.session.folder];
   const book = await notebookOf(source);
   const nameOf = (kind: "context" | "history" | "log"): string => book.pathOf(kind).slice(from.length + 1);
-  const context = asked.context ? Markdown.fromBytes("the context", asked.context) : book.open("context")!;
+  const context = contextFor(asked, book.open("context"));
+  carryTurns(context, asked.turns, repo.warn);
+  const hasContext = book.has("context") || bringsContext(asked);
   const moved = rebuildContext(context, asked.fields, repo.warn);
   const leads = leadsOf(book, asked.fields);
   const choices = await choose(repo, source, context, leads, overridesOf(repo, source, source, asked));
@@ -224,13 +266,20 @@ export async function planHandoff(
   const files = new Map<string, Buffer | undefined>(
     [...copied, ...(book.has(journal) ? [nameOf(journal)] : [])].map((name) => [name, undefined]),
   );
-  await copy(source, target, files.set(nameOf("context"), context.lines.toBytes()), relocation, plan.folder);
+  if (hasContext) files.set(nameOf("context"), context.lines.toBytes());
+  await copy(source, target, files, relocation, plan.folder);
 
   const places = [from, to].map((folder) => ({ folder, file: `${folder}/${FILES[journal]}` }));
   const relocate = (text: string): string =>
     relocation.apply(Buffer.from(text), places[0]!, places[1]!).toString();
   const questions = itemsOf(context, TITLES.question).filter(({ text }) => !saysNothing(text));
-  const notes = [...moved, ...questions.map(({ text }) => `Still open: ${text}`)].map(relocate);
+  // The index does not travel, and without CONTEXT.md it is all that says where a sprint stands.
+  const state = book.has("context") ? null : asData(summarize(book)).state;
+  const notes = [
+    ...moved,
+    ...(state ? [`State: ${state}`] : []),
+    ...questions.map(({ text }) => `Still open: ${text}`),
+  ].map(relocate);
   const position = positionOf(book, asked.fields, relocate);
   const missing = ([journal, "review"] as const)
     .filter((kind) => !book.has(kind))
@@ -241,7 +290,8 @@ export async function planHandoff(
   const documents = choices.size > 0 ? `, with ${copied.length} of ${count(choices.size, "document")}` : "";
   const { fields } = asked;
   await editNotes(target, plan.folder, (own) => {
-    nameSource(own.open("context")!, from);
+    if (book.has("context") || (hasContext && source.session.index === undefined))
+      nameSource(own.open("context")!, from);
     addHandoffEntry(
       own,
       `Handoff from ${from}`,

@@ -2,13 +2,15 @@ import type { Repo } from "../git/repo.js";
 import type { TreeChange } from "../git/trees.js";
 import { pathsOf } from "../os/paths.js";
 import { notebookOf, type Checkout } from "../sessions/checkout.js";
-import { asData, renderFilled, summarize, type Summary } from "../sessions/reading/summary.js";
+import { asData, renderSummary, summarize, type Summary } from "../sessions/reading/summary.js";
 import { editsBetween } from "../sessions/saving/write-files.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { explainSkipped } from "../snapshots/files/skip-reasons.js";
 import { inert, inertLine, some } from "../text/words.js";
 import type { FolderPlan } from "./plan.js";
 import type { Rewrite } from "./relocate.js";
+
+import type { PushResult } from "../sync/push.js";
 
 export interface HandoffResult {
   source: string | null;
@@ -24,6 +26,8 @@ export interface HandoffResult {
   /** The project files with uncommitted changes that go along. */
   work: string[];
   summary: Summary;
+  /** What `push` sent. */
+  pushed?: PushResult;
   /** All of it, as the command prints it. */
   text: string;
 }
@@ -63,10 +67,10 @@ export async function describeHandoff(
   const work = pathsOf(changes);
   const summary = summarize(await notebookOf({ ...target, merged: plan.folder }));
   const list = (title: string, items: readonly string[]): string[] =>
-    items.length === 0 ? [`${title}: none`] : [`${title}:`, ...items.map((item) => `  ${item}`)];
+    items.length === 0 ? [] : [`${title}:`, ...items.map((item) => `  ${item}`)];
   const explained = (name: string): string => `${name} (${reasons[name]})`;
   const lines = [
-    `Source: ${source ?? "unknown"}`,
+    ...(source === null ? [] : [`Source: ${source}`]),
     `Target: ${id} (${folder}), on branch ${branch}`,
     ...list(
       "Updated",
@@ -80,7 +84,7 @@ export async function describeHandoff(
     ),
     ...list("Uncommitted work", work),
   ];
-  const text = `${lines.map(inertLine).join("\n")}\n\n${inert(renderFilled(summary))}`.trimEnd();
+  const text = `${lines.map(inertLine).join("\n")}\n\n${inert(renderSummary(summary))}`.trimEnd();
   return {
     source,
     target: id,

@@ -6,6 +6,7 @@ import type { Source } from "../sessions/reading/notes-source.js";
 import { firstKnown, stateWhenWritten, whenCommitted } from "../sessions/reading/project-changes.js";
 import type { SessionFacts } from "../sessions/record.js";
 import { journalOf, sessionRef, type Session } from "../sessions/session.js";
+import { summarisedBy } from "../sessions/summarised.js";
 import type { State } from "../snapshots/files/state.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { shellWord } from "../text/words.js";
@@ -64,6 +65,7 @@ export async function notesNow(preview: Recorder, session: Session, working: Sta
     description,
     savedAt,
     savedIn: facts?.saved,
+    summarised: facts?.savedAt ? summarisedBy(facts) : undefined,
     isCommitOnly,
     then,
     reviewed,

@@ -38,7 +38,10 @@ const POLICIES = new Map([
 /** Reads what git gives a pre-push hook. A line begins with the source as it was typed, which may hold spaces. */
 function parseUpdates(input: string): RefUpdate[] {
   return [...input.matchAll(/ (\w+) (\S+) (\w+)$/gm)]
-    .filter(([, local, ref]) => !/^0+$/.test(local!) && !ref!.startsWith("refs/checkpoint"))
+    .filter(
+      ([, local, ref]) =>
+        !/^0+$/.test(local!) && !ref!.startsWith("refs/checkpoint") && ref !== "refs/notes/ai",
+    )
     .map(([, local, , remote]) => ({ local: local!, remote: remote! }));
 }
 

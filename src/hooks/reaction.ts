@@ -176,9 +176,10 @@ class Reactor implements HookState {
 
   /** Takes a snapshot, and then closes these calls. */
   private *save(request: Omit<Save, "calls">, closing: readonly OpenCall[] = []): Reaction<Saved> {
+    const model = this.facts.isSubagent || !this.facts.model ? undefined : shorten(this.facts.model, 100);
     const saved = yield {
       ...request,
-      label: { ...request.label, agent: this.event.host.name },
+      label: { ...request.label, agent: this.event.host.name, model },
       calls: this.calls,
     };
     this.calls = {
@@ -289,7 +290,7 @@ class Reactor implements HookState {
   /** For a call that writes no file. It needs no snapshot, until too many wait for one. */
   private *listCall(tool: ToolCall): Reaction {
     const { call } = yield* this.newCall(tool);
-    this.calls.quiet.push({ ...call, failed: tool.failed || undefined });
+    this.calls.quiet.push({ ...call, failed: tool.failed || undefined, output: this.event.quotes.output });
     if (this.calls.quiet.length <= MOST_QUIET_CALLS) return;
     const label: Label = {
       kind: "message",
@@ -334,7 +335,7 @@ class Reactor implements HookState {
     // It has run for long, but now its end is known.
     if (hasExpired(open, event.now)) open.since = event.now;
     const { paths, worktrees: earlier } = open;
-    const call = { ...open.call, failed: tool.failed || undefined };
+    const call = { ...open.call, failed: tool.failed || undefined, output: this.event.quotes.output };
     const elsewhere = event.elsewhere?.length
       ? joinedPlaces([...(conversation.elsewhere ?? []), ...event.elsewhere])
       : undefined;

@@ -12,6 +12,7 @@ export interface ReportedCall {
   tool: unknown;
   input: unknown;
   failed: boolean;
+  output?: unknown;
   ranMs?: unknown;
 }
 
@@ -67,13 +68,14 @@ function shellFacts(tool: string, input: Payload): Partial<ToolCall> {
 
 export function readCall(
   tools: Tools,
-  { id, tool: name, input, failed, ranMs }: ReportedCall,
+  { id, tool: name, input, failed, output, ranMs }: ReportedCall,
 ): ToolCall | undefined {
   const tool = textOf(name);
   if (tool === undefined) return undefined;
   const effect = effectOf(tools, tool);
   const call: ToolCall = { key: textOf(id) ?? keyOf(tool, input), tool, effect, paths: [], failed };
   if (typeof ranMs === "number" && ranMs >= 0) call.ranMs = ranMs;
+  if (failed && effect === "shell") call.output = textOf(output);
   if (effect === "shell") return { ...call, ...shellFacts(tool, fieldsOf(input)) };
   if (effect === "todo") return { ...call, command: todoList(fieldsOf(input)) };
   if (effect !== "edit") return call;

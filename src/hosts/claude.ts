@@ -50,6 +50,7 @@ function read(payload: Payload, event: string): HookEvent {
       tool: payload.tool_name,
       input: payload.tool_input,
       failed: event === "PostToolUseFailure",
+      output: payload.error,
       ranMs: payload.duration_ms,
     }),
   };
@@ -126,6 +127,7 @@ export const claude: Host<"claude"> = {
     SessionEnd: "end",
   },
   read,
+  shellTools: TOOLS.shell,
   // Context at `Stop` would make the agent go on.
   ...commonReplies({ context: WITH_CONTEXT, message: [...WITH_CONTEXT, "Stop"] }),
   deny: commonDenial,

@@ -117,6 +117,8 @@ export const codex: Host<"codex"> = {
     SessionEnd: "end",
   },
   read,
+  shellTools: TOOLS.shell,
+  hidesExitCodes: true,
   ...commonReplies({ context: WITH_CONTEXT, message: [...WITH_CONTEXT, "Stop"] }),
   deny: commonDenial,
   // The cap is 2,500 tokens, and a Chinese character costs about as much as three English ones.

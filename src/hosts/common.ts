@@ -47,6 +47,7 @@ export function commonFacts(payload: Payload): HookEvent {
     folders: textsOf([payload.cwd]),
     opening: OPENINGS.find((opening) => opening === payload.source),
     transcript: textOf(payload.transcript_path),
+    model: textOf(payload.model),
     prompt: textOf(payload.prompt),
     summary: textOf(payload.compact_summary),
     automatic: payload.trigger === "auto",

@@ -32,11 +32,14 @@ const WITH_CONTEXT = /^(sessionStart|userPromptSubmit(ted)?|preToolUse|postToolU
 const carries = (event: string, part: keyof HookAnswer): boolean =>
   part === "context" && WITH_CONTEXT.test(event);
 
+function outputOf(payload: Payload): string | undefined {
+  const result = fieldsOf(payload.toolResult ?? payload.tool_result);
+  return textOf(result.textResultForLlm ?? result.text_result_for_llm ?? payload.error);
+}
+
 /** A command that exits with an error is a success as a call. Only the text for the model has the code. */
 function hasFailed(payload: Payload, event: string): boolean {
-  const result = fieldsOf(payload.toolResult ?? payload.tool_result);
-  const text = textOf(result.textResultForLlm ?? result.text_result_for_llm) ?? "";
-  return /^postToolUseFailure$/i.test(event) || /exit code [1-9]\d*>\s*$/.test(text);
+  return /^postToolUseFailure$/i.test(event) || /exit code [1-9]\d*>\s*$/.test(outputOf(payload) ?? "");
 }
 
 /** Copilot in VS Code runs these hooks and Claude Code's. It dates its payloads as text, and names the event in them. */
@@ -71,6 +74,7 @@ function read(payload: Payload, event: string): HookEvent {
       tool: payload.toolName ?? payload.tool_name,
       input: payload.toolArgs ?? payload.tool_input,
       failed: hasFailed(payload, event),
+      output: outputOf(payload),
     }),
   };
 }
@@ -141,6 +145,7 @@ export const copilot: Host<"copilot"> = {
     sessionEnd: "end",
   },
   read,
+  shellTools: COPILOT_TOOLS.shell,
   reply,
   carries,
   deny: (event, reason, payload) => ({

@@ -50,6 +50,7 @@ function read(payload: Payload, event: string): HookEvent {
     // On Windows it writes `/c:/project`.
     folders: textsOf(payload.workspace_roots).map((root) => root.replace(/^\/(?=[a-z]:[/\\])/i, "")),
     isSingleRun: conversation !== undefined && payload.generation_id === conversation,
+    model: textOf(payload.model),
     turn: textOf(payload.generation_id),
     prompt: textOf(payload.prompt),
     reply: textOf(payload.text),
@@ -61,6 +62,7 @@ function read(payload: Payload, event: string): HookEvent {
         payload.tool_name === "Shell"
           ? { ...input, cwd: textOf(input.cwd) || payload.cwd }
           : payload.tool_input,
+      output: payload.error_message ?? fieldsOf(payload.tool_output).output,
       ranMs: payload.duration,
       failed: /^postToolUseFailure$/i.test(event) || Boolean(fieldsOf(payload.tool_output).exitCode),
     }),
@@ -118,6 +120,7 @@ export const cursor: Host<"cursor"> = {
     sessionEnd: "end",
   },
   read,
+  shellTools: TOOLS.shell,
   reply,
   carries,
   deny: (_, reason) => ({ permission: "deny", user_message: reason, agent_message: reason }),

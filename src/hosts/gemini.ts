@@ -55,7 +55,12 @@ function read(payload: Payload): HookEvent {
     ...commonFacts(payload),
     prompt: textOf(textOf(payload.prompt)?.replace(INJECTED, "")),
     reply: textOf(payload.prompt_response),
-    call: readCall(TOOLS, { tool: payload.tool_name, input: payload.tool_input, failed: hasFailed(payload) }),
+    call: readCall(TOOLS, {
+      tool: payload.tool_name,
+      input: payload.tool_input,
+      failed: hasFailed(payload),
+      output: fieldsOf(payload.tool_response).llmContent,
+    }),
   };
 }
 
@@ -120,6 +125,7 @@ export const gemini: Host<"gemini"> = {
     SessionEnd: "end",
   },
   read,
+  shellTools: TOOLS.shell,
   ...commonReplies({ context: WITH_CONTEXT, message: [...WITH_CONTEXT, "BeforeTool", "AfterAgent"] }),
   deny: (_, reason) => ({ decision: "deny", reason, systemMessage: reason }),
   skipsGitHooks: true,

@@ -36,6 +36,8 @@ export interface ToolCall {
   /** The shell command, or the to-do list as `[ ] item` and `[x] item` lines. */
   command?: string | undefined;
   failed?: boolean | undefined;
+  /** What a failed one printed, or its error. */
+  output?: string | undefined;
   /** The folder that a shell call names for its command. */
   folder?: string | undefined;
   /** Its command is not in the language of `sh`. */
@@ -70,6 +72,7 @@ export interface HookEvent {
   opening?: Opening | undefined;
   /** The file in which the agent keeps the conversation. */
   transcript?: string | undefined;
+  model?: string | undefined;
   /** The agent's own id for the turn. */
   turn?: string | undefined;
   /** Only the user's words, without any text that the agent or a hook put around them. */
@@ -224,6 +227,10 @@ export interface Host<Name extends string = string> {
   deny(event: string, reason: string, payload?: Payload): object;
   /** Its subagents have conversation ids of their own, and do not name their parent. */
   hasUnnamedSubagents?: boolean;
+  /** The tools that run a shell command. */
+  shellTools: readonly string[];
+  /** Its hooks do not say whether a command failed. */
+  hidesExitCodes?: boolean;
   /** Its shell switches git's hooks off. */
   skipsGitHooks?: boolean;
   /** Whether the reply to this event can carry that part of an answer. What it cannot waits for a later event. */

@@ -74,9 +74,9 @@ export const GitCheckpoint = async (host) => {
     return context;
   }
 
-  function endCall(callID, failed) {
+  function endCall(callID, failed, output) {
     const call = calls.get(callID);
-    return calls.delete(callID) ? send("afterCall", call.id, { ...call.fields, failed }) : undefined;
+    return calls.delete(callID) ? send("afterCall", call.id, { ...call.fields, failed, output: failed ? output : undefined }) : undefined;
   }
 
   // OpenCode does not wait for an event's callback before it exits, so this one blocks.
@@ -90,12 +90,12 @@ export const GitCheckpoint = async (host) => {
       config.mcp ??= {};
       config.mcp.checkpoint ??= { type: "local", command: ${JSON.stringify([MCP_SERVER.command, ...MCP_SERVER.args])} };
     },
-    async "chat.message"({ sessionID: id }, { parts }) {
+    async "chat.message"({ sessionID: id }, { message, parts }) {
       if (parents.has(id)) return;
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const turn = {};
       turns.set(id, turn);
-      turn.context = await send("prompt", id, { prompt: typed.map((part) => part.text).join("\\n") });
+      turn.context = await send("prompt", id, { prompt: typed.map((part) => part.text).join("\\n"), model: message?.model?.modelID });
     },
     async "experimental.chat.system.transform"({ sessionID: id }, { system }) {
       if (!id || parents.has(id)) return;
@@ -109,7 +109,7 @@ export const GitCheckpoint = async (host) => {
       calls.set(callID, { id, fields });
     },
     async "tool.execute.after"({ callID }, result) {
-      const context = await endCall(callID, Boolean(result?.metadata?.exit));
+      const context = await endCall(callID, Boolean(result?.metadata?.exit), result?.output);
       if (context && typeof result.output === "string") result.output += "\\n\\n" + context;
       else if (context) result.content.push({ type: "text", text: context });
     },
@@ -126,7 +126,7 @@ export const GitCheckpoint = async (host) => {
       if (type === "session.compacted") notes.delete(id);
       if (type === "session.error") endTurn(id, error?.name === "MessageAbortedError" ? "interrupt" : "error");
       if (type === "session.idle") endTurn(id);
-      if (type === "message.part.updated" && part.state?.status === "error") await endCall(part.callID, true);
+      if (type === "message.part.updated" && part.state?.status === "error") await endCall(part.callID, true, part.state.error);
     },
   };
   return Object.fromEntries(Object.entries(callbacks).map(([name, callback]) => [name, harmless(callback)]));
@@ -147,6 +147,7 @@ function read(payload: Payload): HookEvent {
       tool: payload.tool_name,
       input: payload.tool_input,
       failed: payload.failed === true,
+      output: payload.output,
     }),
   };
 }
@@ -182,6 +183,7 @@ export const opencode: Host<"opencode"> = {
     compact: "compact",
   },
   read,
+  shellTools: TOOLS.shell,
   reply: (event, { context }) => (context && carries(event, "context") ? { context } : {}),
   carries,
   deny: (_, reason) => ({ denial: reason }),

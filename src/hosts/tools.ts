@@ -19,6 +19,7 @@ export const OWN_READING_TOOLS = [
   "show",
   "diff",
   "blame",
+  "why",
   "gate_list",
   "gate_show",
 ];

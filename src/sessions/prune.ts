@@ -9,7 +9,8 @@ import { findRemainingCopies, type RemainingCopy } from "../snapshots/prune/rema
 import { policyOf, type Limits } from "../snapshots/prune/retention.js";
 import { Removed, Stripper } from "../snapshots/prune/strip.js";
 import { allTimelines } from "../snapshots/timeline/timeline.js";
-import { allWorktrees, ownerOf } from "../snapshots/timeline/worktrees.js";
+import { ownerOf, rootOf } from "../snapshots/timeline/worktrees.js";
+import { eraseFromRecord, recordAuthors } from "../turns/authorship/recording.js";
 import { erasePendingPrompts } from "../turns/conversation.js";
 import { eraseSentComments } from "../turns/review/comments.js";
 import { keepTurnsWhole } from "../turns/thinning.js";
@@ -22,6 +23,8 @@ export interface PruneResult {
   session: string | null;
   /** How many snapshots, or commits of the session, lost the path or their prompts. */
   stripped: number;
+  /** How many turns and commits of the lasting record lost their text, or the path. */
+  erased: number;
   /** Commits with the path that snapshots were taken on, that no branch has, and that are no longer kept. */
   released: string[];
   holders: RemainingCopy[];
@@ -39,7 +42,17 @@ export function pathOf(repo: Repo, typed: string): string {
 
 export function emptyResult(repo: Repo): PruneResult {
   const dryRun = repo.scratch !== undefined;
-  return { removed: 0, kept: 0, path: null, session: null, stripped: 0, released: [], holders: [], dryRun };
+  return {
+    removed: 0,
+    kept: 0,
+    path: null,
+    session: null,
+    stripped: 0,
+    erased: 0,
+    released: [],
+    holders: [],
+    dryRun,
+  };
 }
 
 export async function pruneSnapshots(repo: Repo, options: Limits): Promise<PruneResult> {
@@ -51,6 +64,9 @@ export async function pruneSnapshots(repo: Repo, options: Limits): Promise<Prune
   const result = { ...emptyResult(repo), path };
   const tips: string[] = [];
   const pruneAll = async (): Promise<void> => {
+    await recordAuthors(repo);
+    const before = options.prompts ? Infinity : options.olderThan === undefined ? undefined : policy!.before;
+    result.erased = await eraseFromRecord(repo, { before, path: path ?? undefined });
     const pinned = await pinnedSnapshots(repo);
     for (const { ref } of await allTimelines(repo)) {
       repo.progress(`Pruning ${ref}`);
@@ -72,8 +88,7 @@ export async function pruneSnapshots(repo: Repo, options: Limits): Promise<Prune
       for (const field of ["removed", "kept", "stripped"] as const) result[field] += pruned[field];
       result.released = [...new Set([...result.released, ...pruned.released])];
       tips.push(...pruned.tips);
-      const stateDir = ownerOf(repo, ref)?.stateDir;
-      const root = allWorktrees(repo).find(({ state }) => state.stateDir === stateDir)?.root;
+      const root = rootOf(repo, ref);
       const inside =
         root === undefined
           ? undefined

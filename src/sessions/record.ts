@@ -22,6 +22,8 @@ export interface SessionFacts {
   savedAt?: string | undefined;
   head?: string | undefined;
   branch?: string | undefined;
+  /** Set if the latest save summarised nothing: `saved` and `savedAt` of the last one that did, with a space between, or `nothing`. */
+  summarised?: string | undefined;
   /** The snapshot taken with the latest review (for one by hand, a snapshot or commit before it), and the highest number that a finding has had. */
   reviewed?: string | undefined;
   findings?: string | undefined;
@@ -48,6 +50,7 @@ const TRAILERS: Record<keyof SessionFacts, string> = {
   source: "Source",
   saved: "Saved",
   savedAt: "Saved-At",
+  summarised: "Summarised",
   head: "Head",
   branch: "Branch",
   reviewed: "Reviewed",

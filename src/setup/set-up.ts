@@ -54,6 +54,7 @@ function whatIsKept(site: Site): string[] {
   return [
     words,
     `Each tool call's snapshot is kept for ${CALL_RETENTION_DAYS} days, each turn for checkpoint.retention (30 days unless set), and after that one a day.`,
+    "Which turn wrote each committed line is kept for good, with its prompt and reply, until `git checkpoint prune --prompts` or `--older-than` erases that text.",
   ];
 }
 
@@ -71,7 +72,7 @@ export function describeStorage(site: Site, agents: readonly HostName[]): string
     hasPrompts && "prompts",
     !(site.git && whyNoBackup(site)) && "a backup with ignored files such as .env",
   ].filter(Boolean);
-  return `${kept.join(", ").replace(/, (?!.*, )/, " and ")} stay on this machine. \`git checkpoint doctor\` says what is kept, and for how long.`;
+  return `${kept.join(", ").replace(/, (?!.*, )/, " and ")} stay on this machine.${hasPrompts ? " The prompts behind committed lines are kept until you run `git checkpoint prune --prompts`." : ""} \`git checkpoint doctor\` has the details.`;
 }
 
 export async function notesFor(site: Site, { agents, excluded }: InstallRecord): Promise<string[]> {

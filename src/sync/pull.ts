@@ -5,10 +5,14 @@ import { inheritedRuns } from "../gates/inherited.js";
 import { unescapeRefName } from "../git/ref-names.js";
 import { isAncestor, listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
+import { pruneLock } from "../git/side-paths.js";
 import { HANDOFF_REFS } from "../handoff/record.js";
+import { withLock } from "../os/lock.js";
 import { allIds, findSession, idsMatching, isPath } from "../sessions/catalog.js";
 import { withNotesLock } from "../sessions/saving/transaction.js";
 import type { Recorder } from "../snapshots/recorder.js";
+import { recordAuthors } from "../turns/authorship/recording.js";
+import { fetchNotes } from "./authors.js";
 import { Fetcher } from "./fetch.js";
 import { GATE_KIND } from "./gate-kind.js";
 import { HANDOFF_KIND, handoffAt } from "./handoff-kind.js";
@@ -156,6 +160,10 @@ export async function pullInto(repo: Repo, options: PullOptions): Promise<PullRe
       await bringIn([GATE_KIND], () => runs.flat());
     }
     await fetchWork(repo, fetcher, fetched, result, options.only !== undefined);
+    const notes = only === undefined && !options.gatesOnly ? await fetchNotes(repo, fetcher, remote) : [];
+    result.refs.push(...notes);
+    // A rebase here would leave these commits without their notes.
+    if (notes.length > 0) await withLock(pruneLock(repo), {}, () => recordAuthors(repo));
     return result;
   });
 }

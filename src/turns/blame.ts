@@ -1,6 +1,7 @@
 // Who wrote each line of a file.
-import type { CommitId } from "../git/objects.js";
-import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
+import type { Commit, CommitId } from "../git/objects.js";
+import type { TurnId } from "../snapshots/format/ids.js";
+import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import type { Written } from "../snapshots/timeline/line-origins.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { remembered } from "../text/maps.js";
@@ -18,6 +19,7 @@ export interface LineAuthor {
   agent: string | null;
   prompt: string | null;
   turn: string | null;
+  model: string | null;
   time: string;
   /** Snapshots just before that one have been pruned, so the line may be from any of them. */
   coarse: boolean;
@@ -25,7 +27,13 @@ export interface LineAuthor {
   commit?: { name: string; subject: string };
 }
 
-const NO_TURN = { agent: null, prompt: null, turn: null };
+const NO_TURN = { agent: null, prompt: null, turn: null, model: null };
+
+/** Some agents name their model only once they answer. */
+async function modelAtEnd(history: History, turn: TurnId): Promise<string | null> {
+  const row = history.rowsOf(turn).findLast((other) => other.turn === turn)!;
+  return (await history.snapshot(row)).model ?? null;
+}
 
 async function authorIn(
   history: History | undefined,
@@ -48,12 +56,29 @@ async function authorIn(
     author,
     id: isPresent ? null : record.id,
     ...(turn
-      ? { agent: turn.first.agent ?? null, prompt: await promptOf(history!.repo, turn), turn: turn.id }
+      ? {
+          agent: turn.first.agent ?? null,
+          prompt: await promptOf(history!.repo, turn),
+          turn: turn.id,
+          model:
+            (turnIdOf(record) === turn.id ? record.model : undefined) ??
+            turn.first.model ??
+            (await modelAtEnd(history!, turn.id)),
+        }
       : NO_TURN),
     time: record.time,
     coarse: coarse || type === "operation",
   };
 }
+
+export const commitAuthor = (commit: Commit): LineAuthor => ({
+  author: "commit",
+  id: commit.oid,
+  ...NO_TURN,
+  time: new Date(commit.time * 1000).toISOString(),
+  coarse: false,
+  commit: { name: commit.author.replace(/ *<.*/, ""), subject: firstLine(commit.message) },
+});
 
 /** `own` is this worktree's history. `present` is the commit that stands for the files now, if one does. */
 export function authorsOfLines(
@@ -68,14 +93,7 @@ export function authorsOfLines(
   const describe = async ({ commit, snapshot, path }: Written): Promise<LineAuthor> =>
     snapshot
       ? authorIn(await historyOf(snapshot), snapshot, snapshot.commit === present, path)
-      : {
-          author: "commit",
-          id: commit.oid,
-          ...NO_TURN,
-          time: new Date(commit.time * 1000).toISOString(),
-          coarse: false,
-          commit: { name: commit.author.replace(/ *<.*/, ""), subject: firstLine(commit.message) },
-        };
+      : commitAuthor(commit);
   return Promise.all(
     lines.map((line) => remembered(known, line.commit.oid + line.path, () => describe(line))),
   );

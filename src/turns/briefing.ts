@@ -2,8 +2,11 @@
 // user's own words and what was rejected. It states facts and gives no orders.
 import { withStatus } from "../snapshots/files/summary.js";
 import { excerpt } from "../text/excerpt.js";
+import { runsOf } from "../text/runs.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, inert, inertLine, shorten, some } from "../text/words.js";
+import { describeEnding } from "./commands/ran.js";
+import type { Progress } from "./progress.js";
 import type { Recent, RecentTurn } from "./recent.js";
 
 /** How the prompt of `resume` begins, and the briefing that it points to. */
@@ -47,6 +50,8 @@ interface TurnBlock extends Block {
   failed: Piece;
   files: Piece;
   dropped: Piece;
+  /** Empty unless it was cut off. */
+  progress: Piece[];
 }
 
 /** Further lines are indented, so that nobody's text can pass for a heading or a label. */
@@ -74,10 +79,26 @@ function outcomeOf(turn: RecentTurn, isUnderWay: boolean): string[] {
   return [...unfinished[ending], ...undone];
 }
 
+const quoted = (command: string): string => `\`${shorten(firstLine(command), 120)}\``;
+
+function progressPieces({ commands, failure, commits, underWay }: Progress): Piece[] {
+  const runs = commands.map((run) => `${quoted(run.command)} (${describeEnding(run)})`);
+  return [
+    { label: "Under way: ", text: underWay ? `a ${underWay}` : "" },
+    { label: "Committed: ", text: inertLine(commits.join("; ")) },
+    { label: "Last commands: ", text: inertLine(runs.join(", ")) },
+    prose(
+      inertLine(`The output of ${quoted(failure?.command ?? "")} ended: `),
+      failure?.output,
+      /error|fail/i,
+    ),
+  ];
+}
+
 function blockOf(
   turn: RecentTurn,
   before: RecentTurn | undefined,
-  reader: string | undefined,
+  { reader, describeTime = describeAge }: BriefingOptions,
   isLatest: boolean,
 ): TurnBlock {
   const isOwn = turn.conversation === reader;
@@ -101,7 +122,11 @@ function blockOf(
         : "Left half done: ",
     text: inertLine(some([...paths, ...turn.elsewhere], LISTED_FILES)),
   };
-  const commands = turn.failed.slice(-4).map((command) => `\`${shorten(firstLine(command), 120)}\``);
+  const progress = turn.progress ? progressPieces(turn.progress) : [];
+  const commands = turn.failed
+    .filter((failed) => !turn.progress?.commands.some(({ command }) => command === failed))
+    .slice(-4)
+    .map(quoted);
   const failed = { label: "Failed: ", text: inertLine(commands.join(", ")) };
   const dropped = {
     label: "Taken back, so not done: ",
@@ -110,14 +135,15 @@ function blockOf(
   const reply = prose("Reply: ", turn.reply, SETBACK_OR_PLAN);
   const facts = [
     turn.agent,
-    describeAge(turn.time),
+    describeTime(turn.time),
     ...(before && before.conversation !== turn.conversation ? ["in another conversation"] : []),
     ...outcomeOf(turn, isOwn && isLatest),
   ];
   const heading = inertLine(`### Turn ${turn.id} (${facts.join(", ")})`);
   return {
     heading,
-    pieces: [...words, failed, files, dropped, reply],
+    pieces: [...words, failed, files, dropped, ...progress, reply],
+    progress,
     turn,
     words,
     reply,
@@ -130,11 +156,11 @@ function blockOf(
 const linesOf = ({ pieces }: Block): string[] =>
   pieces.flatMap(({ label, shown }) => (shown ? label + shown : []));
 
-/** Hands out left. A block's heading is paid for with its first piece. */
+/** Hands out room. A block's heading is paid for with its first piece. */
 class Budget {
   constructor(private left: number) {}
 
-  /** Lets a piece grow to `most` characters, as far as there is left. */
+  /** Lets a piece grow to `most` characters, as far as there is room. */
   give(block: Block, piece: Piece, most = Infinity): void {
     const { label, text, cue, shown = "" } = piece;
     const overhead =
@@ -160,7 +186,7 @@ function allot(budget: number, turns: TurnBlock[], todo: Block, summary: Block):
   };
 
   for (const block of [latest, opening]) words(block, Math.max(SMALLEST, budget * 0.3));
-  for (const piece of [latest.files, latest.failed]) deed(latest, piece);
+  for (const piece of [latest.files, latest.failed, ...latest.progress]) deed(latest, piece);
   deed(latest, latest.reply, budget * 0.15);
   left.give(todo, todo.pieces[0]!, budget * 0.15);
   // A bare "yes" or "go on" is not worth its room while there are statements that may still bind.
@@ -178,7 +204,7 @@ function allot(budget: number, turns: TurnBlock[], todo: Block, summary: Block):
   for (const block of [latest, opening]) words(block);
   left.give(summary, summary.pieces[0]!, budget * 0.3);
   for (const block of older) words(block, 300);
-  for (const block of older) deed(block, block.failed);
+  for (const block of older) for (const piece of [block.failed, ...block.progress]) deed(block, piece);
   for (const block of older) words(block);
   deed(latest, latest.reply);
   for (const block of older) {
@@ -200,15 +226,15 @@ export interface BriefingOptions {
   pointer?: string | undefined;
   /** The reader has been given the summary by its agent already. */
   hasSummary?: boolean | undefined;
+  /** Default: as an age. */
+  describeTime?: (time: string) => string;
 }
 
 /** Empty if there is no turn to tell of. */
-export function describeTurns(
-  recent: Recent,
-  { lead, budget, reader, pointer = "", hasSummary }: BriefingOptions,
-): string {
+export function describeTurns(recent: Recent, options: BriefingOptions): string {
+  const { lead, budget, pointer = "", hasSummary } = options;
   const turns = recent.turns
-    .map((turn, at, all) => blockOf(turn, all[at - 1], reader, at === all.length - 1))
+    .map((turn, at, all) => blockOf(turn, all[at - 1], options, at === all.length - 1))
     .filter(({ pieces }) => pieces.some(({ text }) => text));
   if (turns.length === 0) return "";
   const open = recent.todo.some((item) => item.startsWith("[ ]")) ? recent.todo.join("\n") : "";
@@ -220,19 +246,25 @@ export function describeTurns(
     heading: "### The agent's summary at its latest compaction",
     pieces: [prose("  ", hasSummary ? "" : recent.summary, SETBACK_OR_PLAN)],
   };
-  const leftOut = (amount: number): string => (amount > 0 ? `${count(amount, "turn")} left out. ` : "");
-  allot(budget - lead.length - `\n\n[${leftOut(turns.length)}${pointer}]`.length, turns, todo, summary);
-
   const blocks = [summary, ...turns, todo];
-  const shown = blocks.filter((block) => linesOf(block).length > 0);
-  if (shown.length === 0) return "";
-  const isCut = blocks.some(({ pieces }) => pieces.some(({ text, shown = "" }) => shown !== text));
-  const ending = `${leftOut(turns.filter((block) => !shown.includes(block)).length)}${pointer}`.trim();
-  return [
-    lead,
-    ...shown.map((block) => [block.heading, ...linesOf(block)].join("\n")),
-    ...(isCut && ending ? [`[${ending}]`] : []),
-  ].join("\n\n");
+  const isShown = (block: Block): boolean => linesOf(block).length > 0;
+  // How many notes of turns left out it takes is known only afterwards.
+  for (let room = budget - lead.length; ;) {
+    for (const piece of blocks.flatMap(({ pieces }) => pieces)) delete piece.shown;
+    allot(room, turns, todo, summary);
+    if (!blocks.some(isShown)) return "";
+    const isCut = blocks.some(({ pieces }) => pieces.some(({ text, shown = "" }) => shown !== text));
+    const parts = [[summary], ...runsOf(turns, isShown), [todo]].flatMap((run) =>
+      isShown(run[0]!)
+        ? run.map((block) => [block.heading, ...linesOf(block)].join("\n"))
+        : "turn" in run[0]!
+          ? `[${count(run.length, "turn")} left out.]`
+          : [],
+    );
+    const text = [lead, ...parts, ...(isCut && pointer ? [`[${pointer}]`] : [])].join("\n\n");
+    if (text.length <= budget) return text;
+    room -= Math.max(text.length - budget, SMALLEST / 4);
+  }
 }
 
 /** One line, for a user who may be starting something else. */

@@ -97,3 +97,6 @@ export function revertCommand(repo: Repo, { id, kind }: StepInfo, paths: readonl
 /** The other places in which a turn has changed files. */
 export const elsewhereOf = ({ snapshots }: Turn): Elsewhere[] =>
   snapshots.findLast(({ elsewhere }) => elsewhere)?.elsewhere ?? [];
+
+export const modelOf = ({ snapshots }: Turn): string | null =>
+  snapshots.findLast(({ model }) => model)?.model ?? null;

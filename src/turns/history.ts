@@ -89,7 +89,8 @@ export class History {
   private readonly views = new Map<SnapshotId | null, Promise<View>>();
 
   private readonly rowsOfTurn = new Map<TurnId, Row[]>();
-  private readonly unconfirmed = {
+  /** The calls whose end was never reported. */
+  readonly unconfirmed = {
     has: (call: CallId): boolean =>
       Boolean(this.present?.unconfirmed?.includes(call)) ||
       this.rowsOf(turnOfCall(call)).some((row) => row.unconfirmed.includes(call)),
@@ -155,6 +156,11 @@ export class History {
   /** Every row that mentions a turn, oldest first. */
   rowsOf(turn: TurnId): Row[] {
     return remembered(this.rowsOfTurn, turn, () => this.index.mentioning(turn));
+  }
+
+  /** Those that have begun and not ended. */
+  openCallsOf(turn: TurnId): Call[] {
+    return this.open.flatMap(({ call, lingers }) => (!lingers && turnOfCall(call.id) === turn ? call : []));
   }
 
   private isOpen(turn: TurnId): boolean {

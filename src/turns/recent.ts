@@ -13,8 +13,12 @@ import { shortKey } from "../snapshots/timeline/index-file.js";
 import { inIndex, rowsOfConversation, type ConversationKey } from "./conversation.js";
 import { elsewhereOf, messagesOf, promptOf } from "./describe.js";
 import type { History, Turn } from "./history.js";
+import { progressOf, type Progress } from "./progress.js";
 import { Standing } from "./standing.js";
 import { todoListOf } from "./todo.js";
+
+import { latestRecord } from "../sessions/catalog.js";
+import { summarisedBy, type Summarised } from "../sessions/summarised.js";
 
 /** How much to read. */
 export interface Depth {
@@ -52,6 +56,8 @@ export interface RecentTurn extends ChangedFiles {
   elsewhere: string[];
   /** The commands that failed, and have not succeeded since. */
   failed: string[];
+  /** How far it got, if it did not end with a reply. */
+  progress: Progress | null;
 }
 
 export interface Recent {
@@ -74,8 +80,8 @@ export interface Selection {
   branch?: string | null | undefined;
   /** No turn that began after the one that this snapshot is part of. */
   through?: string | undefined;
-  /** Only what has happened since this session's notes were saved. */
-  notes?: { session: string; snapshot: string | undefined; time: string | undefined } | undefined;
+  /** Only the turns that no notes have summarised, and that are this session's or led up to its latest save. */
+  notes?: { session: string; saved: Summarised; summarised: Summarised } | undefined;
 }
 
 const keyOf = ({ agent, conversation }: Partial<ConversationKey> | SnapshotRecord): string =>
@@ -124,22 +130,39 @@ function leadingTo(branch: string | null, turns: readonly Turn[]): Turn[] {
 }
 
 /** The turn in which the notes were saved counts only if it went on to change files, or got another message. */
-function followsNotes(history: History, turn: Turn, notes: NonNullable<Selection["notes"]>): boolean {
+function follows(history: History, turn: Turn, notes: Summarised): boolean {
   const saved = history.positionOf(notes.snapshot);
   const isLater = ({ id, time }: SnapshotRecord): boolean =>
     saved === undefined ? notes.time === undefined || time > notes.time : history.positionOf(id)! > saved;
-  return (
-    [null, notes.session].includes(turn.last.session) &&
-    turn.snapshots.some((record) => ["prompt", "message", "call"].includes(record.kind) && isLater(record))
+  return turn.snapshots.some(
+    (record) => ["prompt", "message", "call"].includes(record.kind) && isLater(record),
   );
 }
 
-function select(
+async function unsummarised(
+  history: History,
+  turns: readonly Turn[],
+  { session, saved, summarised }: NonNullable<Selection["notes"]>,
+): Promise<Turn[]> {
+  const left: Turn[] = [];
+  for (const turn of turns.filter((turn) => follows(history, turn, summarised))) {
+    const owner = turn.last.session ?? session;
+    if (
+      owner === session ||
+      (!follows(history, turn, saved) &&
+        follows(history, turn, summarisedBy((await latestRecord(history.repo, owner))?.facts)))
+    )
+      left.push(turn);
+  }
+  return left;
+}
+
+async function select(
   history: History,
   all: Turn[],
   { newTo, branch, through, notes }: Selection,
   depth: Depth,
-): Turn[] {
+): Promise<Turn[]> {
   const last = all.findIndex(({ snapshots }) => snapshots.some(({ id }) => id === through));
   let turns = last === -1 ? all : all.slice(0, last + 1);
   if (newTo?.conversation !== undefined) {
@@ -149,7 +172,7 @@ function select(
       .filter((turn) => !isOwn(turn));
   }
   if (branch !== undefined) turns = leadingTo(branch, turns);
-  if (notes) turns = turns.filter((turn) => followsNotes(history, turn, notes));
+  if (notes) turns = await unsummarised(history, turns, notes);
   const latest = [...new Set(turns.map(conversationOfTurn).reverse())].slice(0, depth.conversations);
   turns = turns.filter((turn) => latest.includes(conversationOfTurn(turn)));
   const opening = turns.find((turn) => conversationOfTurn(turn) === latest[0]);
@@ -185,7 +208,7 @@ async function latestSummary(
 export async function recentTurns(history: History, selection: Selection, depth: Depth): Promise<Recent> {
   const { repo } = history;
   const all = await candidates(history, selection, depth);
-  const turns = select(history, all.turns, selection, depth);
+  const turns = await select(history, all.turns, selection, depth);
   if (turns.length === 0) return NO_TURNS;
   const failures = standingFailures(turns);
   const standing = new Standing(history);
@@ -219,6 +242,7 @@ export async function recentTurns(history: History, selection: Selection, depth:
       takenBackPaths: parts?.paths ?? [],
       takenBackHunks: parts?.hunks ?? [],
       failed: turn.calls.filter((call) => failures.has(call)).map(({ command }) => command!),
+      progress: end && !end.ending ? null : await progressOf(history, turn, at === turns.length - 1),
     };
   };
 

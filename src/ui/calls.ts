@@ -11,6 +11,7 @@ import { listGatesWithHeld } from "../actions/gates/check.js";
 import { decide } from "../actions/gates/decide.js";
 import { showGate } from "../actions/gates/show.js";
 import { withdrawGate } from "../actions/gates/withdraw.js";
+import { why } from "../actions/history/why.js";
 import { sessions } from "../actions/notes/list.js";
 import { compareAttempts } from "../actions/review/attempts.js";
 import { commit } from "../actions/review/commit.js";
@@ -69,6 +70,7 @@ export const CALLS = {
   compare: call("reads", compare.fields, compare),
   turn: call("reads", turnView.fields, turnView),
   blame: call("reads", blame.fields, (input) => blame({ ...input, path: `${input.root}/${input.path}` })),
+  why: call("reads", why.fields, (input) => why({ ...input, place: `${input.root}/${input.place}` })),
   preview: call("reads", { step }, ({ step, ...context }) => previewStep(step, context)),
   isPossible: call("reads", { step }, ({ step, ...context }) => isPossible(step, context)),
   apply: call(

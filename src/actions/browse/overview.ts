@@ -7,10 +7,11 @@ import { sessionFolders } from "../../sessions/catalog.js";
 import { SESSION_REFS } from "../../sessions/session.js";
 import { isTimelineRef } from "../../snapshots/format/snapshot.js";
 import { findTimeline } from "../../snapshots/timeline/timeline.js";
+import { openWorktrees } from "../../snapshots/timeline/worktrees.js";
 import { commentsFile } from "../../turns/review/comments.js";
 import { reviewedFile } from "../../turns/review/reviewing.js";
 import { action } from "../action.js";
-import { describeWorktree, openWorktrees, type WorktreeAtWork } from "../review/worktrees.js";
+import { describeWorktree, type WorktreeAtWork } from "../review/worktrees.js";
 
 export interface Overview {
   root: string;

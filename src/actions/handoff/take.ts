@@ -56,6 +56,9 @@ export interface TakeResult {
   worktree: string;
   restored: string[];
   removed: string[];
+  goal: string | null;
+  /** The next actions, as Markdown. */
+  next: string | null;
   /** The session's context, as `restore` prints it. */
   text: string;
 }
@@ -103,7 +106,7 @@ async function takeHere(
       );
     await restate(recorder, session, "take", { holder: userIdentity(repo), closed: undefined });
 
-    const { text } = await restoreWith(
+    const { text, goal, next } = await restoreWith(
       recorder,
       { session: session.folder, peek: true, conversation },
       await recorder.capture(),
@@ -117,6 +120,8 @@ async function takeHere(
       worktree: repo.root,
       restored,
       removed,
+      goal,
+      next,
       text,
     };
   });

@@ -17,11 +17,11 @@ import { versionsToKeep } from "../../sync/unpushed-versions.js";
 import { some } from "../../text/words.js";
 import { repositoryAction, type Input } from "../action.js";
 import { SESSION, without } from "../fields.js";
-import { choicesOf, handoff } from "./handoff.js";
+import { choicesOf, handoff, withPush } from "./handoff.js";
 
 const FIELDS = {
   session: SESSION,
-  ...without(handoff.fields, "source", "target", "branch", "keepReview", "context", "use"),
+  ...without(handoff.fields, "source", "target", "branch", "keepReview", "context", "use", "turns"),
 };
 
 type UpdateInput = Input<typeof FIELDS>;
@@ -83,5 +83,7 @@ async function update(recorder: Recorder, session: Session, input: UpdateInput):
 /** Records the current work again on the current session's handoff, and corrects what was copied. */
 export const updateHandoff = repositoryAction(FIELDS, async (repo, input): Promise<HandoffResult> => {
   const session = await requireSession(repo, input);
-  return (input.dryRun ? withPreview : withNotesLock)(repo, (recorder) => update(recorder, session, input));
+  return withPush(repo, input, () =>
+    (input.dryRun ? withPreview : withNotesLock)(repo, (recorder) => update(recorder, session, input)),
+  );
 });

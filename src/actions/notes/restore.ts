@@ -72,6 +72,7 @@ export interface Additions {
 
 const SINCE_NOTES =
   "## Turns Since the Notes\nOldest first. Where they differ from the notes above, they are the later word.";
+const BESIDE_NOTES = "## Turns That the Notes Do Not Cover\nOldest first.";
 const WITHOUT_NOTES =
   "No session notes are selected. These are the latest turns in this worktree and branch, oldest first.";
 const NOT_FOR_FILES =
@@ -165,7 +166,9 @@ export async function readSession(
   if (problem) repo.warn(problem);
   const drift = await driftSince(repo, book, source.then, working, source.folderIsHere);
   const findings = await verifyFindings(preview, summary.findings, source.reviewed, working);
-  const notes = alone ? undefined : { session: session.id, snapshot: source.savedIn, time: savedAt };
+  const saved = { snapshot: source.savedIn, time: savedAt };
+  const summarised = source.summarised ?? saved;
+  const notes = alone ? undefined : { session: session.id, saved, summarised };
   const recent = point ? NO_TURNS : await additions.turns({ branch: working.branch, notes });
   const facts = {
     book,
@@ -180,7 +183,8 @@ export async function readSession(
       ...gateLines(await waitingGates(repo, session.id ? session : undefined)),
       ...(additions.alerts?.(drift, savedAt) ?? []),
     ],
-    turns: (length: number) => additions.text(recent, length, SINCE_NOTES),
+    turns: (length: number) =>
+      additions.text(recent, length, summarised.time === savedAt ? SINCE_NOTES : BESIDE_NOTES),
   };
   return {
     found: {

@@ -12,13 +12,7 @@ import {
   type Finding,
 } from "../../sessions/notes/review-file.js";
 import { artifactsOf, firstKnown, projectChanges } from "../../sessions/reading/project-changes.js";
-import {
-  asData,
-  findingLine,
-  FINDINGS_TITLE,
-  sectionBody,
-  summarize,
-} from "../../sessions/reading/summary.js";
+import { asData, findingLine, FINDINGS_TITLE, summarize } from "../../sessions/reading/summary.js";
 import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
 import { renderPatch } from "../../snapshots/files/render.js";
 import { stateOfCommit } from "../../snapshots/files/state.js";
@@ -44,6 +38,9 @@ export interface ReviewResult {
   findings: Finding[];
 }
 
+const section = (title: string, lines: readonly string[]): string[] =>
+  lines.length > 0 ? [[`## ${title}`, ...lines].join("\n")] : [];
+
 /** What a reviewer needs. Writes nothing. */
 export const reviewBrief = previewAction(
   { session: SESSION },
@@ -64,15 +61,27 @@ export const reviewBrief = previewAction(
     ];
     const summary = summarize(book);
     const written = (title: string): string[] =>
-      [book.open("context")?.text(title) || []].flat().map((text) => `## ${title}\n${text}`);
+      section(title, [book.open("context")?.text(title) || []].flat());
     const details = ({ evidence, recommendedFix }: Finding): string =>
       [evidence, recommendedFix].map((text) => (text ? `\n  - ${inertLine(text)}` : "")).join("");
     const sections = [
       `# Review brief for ${session.id}`,
-      `## ${TITLES.goal}\n${sectionBody(summary.goal)}`,
-      ...[TITLES.state, TITLES.decision, TITLES.constraint, TITLES.todo, TITLES.artifact].flatMap(written),
-      `## ${FINDINGS_TITLE}\n${summary.findings.map((finding) => findingLine(finding) + details(finding)).join("\n") || "(none)"}`,
-      `## Files Changed Since the Session Began\n${artifacts.map(({ tag, path }) => `- [${tag}] ${inertLine(path)}`).join("\n") || "(none)"}`,
+      ...[
+        TITLES.goal,
+        TITLES.state,
+        TITLES.decision,
+        TITLES.constraint,
+        TITLES.todo,
+        TITLES.artifact,
+      ].flatMap(written),
+      ...section(
+        FINDINGS_TITLE,
+        summary.findings.map((finding) => findingLine(finding) + details(finding)),
+      ),
+      ...section(
+        "Files Changed Since the Session Began",
+        artifacts.map(({ tag, path }) => `- [${tag}] ${inertLine(path)}`),
+      ),
       ...(began && record?.facts.baseline !== began.head
         ? []
         : [

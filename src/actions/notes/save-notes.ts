@@ -26,8 +26,9 @@ import {
 import type { Notes } from "../../sessions/saving/input.js";
 import { sessionToSave } from "../../sessions/saving/save-target.js";
 import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
-import { fromTheTop, headline, toUpdate, type Update } from "../../sessions/saving/update.js";
+import { fromTheTop, headline, summarises, toUpdate, type Update } from "../../sessions/saving/update.js";
 import { pointIndexAt, savedFacts } from "../../sessions/saving/write-out.js";
+import { sameSummary } from "../../sessions/summarised.js";
 import { warnOfNewSkips } from "../../snapshots/files/skip-reasons.js";
 import { stateOfCommit } from "../../snapshots/files/state.js";
 import type { Recorder } from "../../snapshots/recorder.js";
@@ -111,7 +112,11 @@ async function saveLocked(
     files: book.changes(),
     label,
     kind: input.amend ? "amend" : undefined,
-    facts: (id: string) => ({ ...savedFacts(working)(id), ...(chosen && { closed: undefined }) }),
+    facts: (id: string) => ({
+      ...savedFacts(working)(id),
+      ...(!summarises(update) && sameSummary(facts)),
+      ...(chosen && { closed: undefined }),
+    }),
   };
   const { before, after, updated } = await changeNotes(recorder, working, change);
   const isDeliberate =

@@ -89,7 +89,7 @@ export const status = previewAction({ session: SESSION }, async (preview, input)
   const lines = [
     session
       ? `Session: ${session.id} (${notes?.fromRef ? "read from its ref; the folder is missing" : session.folder})`
-      : others.length > 0 && `Session: none; there are ${some(others, 10)}`,
+      : others.length > 0 && `No session is selected; there are ${some(others, 10)}`,
     summary.stage && `Stage: ${summary.stage}${summary.path ? ` (${summary.path})` : ""}`,
     facts?.savedAt && `Notes saved: ${describeAge(facts.savedAt)}`,
     `Timeline: ${ref && isRepository(repo) ? `${ref}, ` : ""}${tip ? `latest snapshot ${tip.id}, ${describeAge(tip.time)}` : "no snapshots yet"}`,
@@ -120,6 +120,6 @@ export const status = previewAction({ session: SESSION }, async (preview, input)
     backup,
     outdatedHooks: outdated,
     hooks,
-    text: session ? `${heading}\n\n${inert(renderSummary(summary))}` : heading,
+    text: `${heading}\n\n${inert(renderSummary(summary))}`.trimEnd(),
   };
 });

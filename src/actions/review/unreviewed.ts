@@ -10,6 +10,7 @@ import { HunkIds } from "../../snapshots/patch/hunk-ids.js";
 import { groupsOf } from "../../snapshots/patch/hunk-text.js";
 import { netChanges } from "../../snapshots/patch/patch.js";
 import { withRecorder } from "../../snapshots/recorder.js";
+import { openWorktrees } from "../../snapshots/timeline/worktrees.js";
 import { withLinked } from "../../snapshots/worktree-at.js";
 import { firstLine, shorten } from "../../text/words.js";
 import { agentsIn } from "../../turns/at-work.js";
@@ -19,7 +20,6 @@ import { asOneDiff, type JoinedChange } from "../../turns/review/one-diff.js";
 import { Reviewing, type TurnUnderReview } from "../../turns/review/reviewing.js";
 import { action } from "../action.js";
 import { amount, flag, required, text, texts } from "../fields.js";
-import { openWorktrees } from "./worktrees.js";
 
 export interface UnreviewedTurn {
   /** That of its prompt. */

@@ -1,11 +1,10 @@
 // What is going on in every worktree.
 import { CheckpointError } from "../../errors.js";
-import { isRepository, isWorktree } from "../../git/places.js";
+import { isRepository } from "../../git/places.js";
 import { currentBranch } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { Git } from "../../git/run.js";
 import type { FileChange } from "../../snapshots/files/summary.js";
-import { allWorktrees } from "../../snapshots/timeline/worktrees.js";
+import { openWorktrees } from "../../snapshots/timeline/worktrees.js";
 import { agentsIn, type AgentAtWork } from "../../turns/at-work.js";
 import { action } from "../action.js";
 import { required, text } from "../fields.js";
@@ -21,20 +20,6 @@ export interface WorktreeAtWork {
 export interface WorktreeStatus extends WorktreeAtWork {
   /** What is uncommitted. A folder that is new as a whole is one entry, with a slash at its end. */
   changes: FileChange[];
-}
-
-/** Those whose folder is still there, each as a repository whose git runs in it. */
-export function openWorktrees(repo: Repo): Repo[] {
-  return allWorktrees(repo).flatMap(({ root, gitDir, state }) => {
-    if (root === undefined || (root !== repo.root && !isWorktree(root))) return [];
-    const git = new Git(
-      repo.git.binary,
-      root,
-      { ...repo.git.env, GIT_DIR: gitDir, GIT_WORK_TREE: root },
-      repo.git.config,
-    );
-    return { ...state, root, cwd: root, gitDir, git };
-  });
 }
 
 export async function describeWorktree(repo: Repo, worktree: Repo): Promise<WorktreeAtWork> {

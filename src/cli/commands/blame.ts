@@ -9,10 +9,10 @@ import type { Terminal } from "../terminal.js";
 
 const WHO_WIDTH = 44;
 
-function whoWrote({ author, agent, prompt, commit }: BlameLine): string {
+function whoWrote({ author, agent, model, prompt, commit }: BlameLine): string {
   if (commit) return `${commit.name}: ${commit.subject}`;
   if (author === "outside") return "a person or another program";
-  const turn = `${agent ?? "an agent"}${prompt ? `: ${firstLine(prompt)}` : ""}`;
+  const turn = `${agent ?? "an agent"}${prompt ? `: ${firstLine(prompt)}` : model ? ` (${model})` : ""}`;
   return author === "agent" ? turn : agent ? `perhaps ${turn}` : "uncertain";
 }
 
@@ -35,9 +35,9 @@ function table(lines: readonly BlameLine[], terminal: Terminal): string[] {
 export default command({
   summary: "Show who last changed each line of a file, and for which prompt",
   description:
-    "It follows lines through renames, commits and undos. A ~ after an id says that pruning has made the answer coarse.",
+    "It follows lines through renames, commits and undos. Once snapshots are pruned it reads the lasting record, and for others' commits git-ai's notes. A ~ after an id says that pruning has made the answer coarse.",
   examples: ["src/login.ts", "src/login.ts -L 10,20", "src/login.ts kqztmxlo~1"],
-  json: "path, lines[{line, text, author, id, agent, prompt, turn, time, coarse, commit{name, subject}}]; author is agent, outside, uncertain or commit",
+  json: "path, lines[{line, text, author, id, agent, model, prompt, turn, time, coarse, commit{name, subject}}]; author is agent, outside, uncertain or commit",
   fields: {
     ...blame.fields,
     path: optional(blame.fields.path),

@@ -2,7 +2,7 @@ import { flag } from "../../actions/fields.js";
 import { log } from "../../actions/log.js";
 import { firstLine, shorten } from "../../text/words.js";
 import { command } from "../command.js";
-import { logRows } from "../reports/log-rows.js";
+import { logRows, turnRows } from "../reports/log-rows.js";
 
 /** A person should not wait for a year of snapshots to be read. A script gets them all. */
 const ON_A_SCREEN = 500;
@@ -14,11 +14,12 @@ export default command({
   examples: [
     "-n 10",
     "--calls",
+    "main..",
     "-p -- src/login.ts",
     '--agent claude --since "2 hours ago" --stat',
     "-S parseConfig",
   ],
-  json: "snapshots[{id, commit, time, kind, message, name, head, branch, session, changed, ref, turn, agent, conversation, tool, command, elsewhere[], match}]; with --stat or -p each also has changes[], ignored[{path, status}], unsaved[{path, status, reason}] and patch",
+  json: "snapshots[{id, commit, time, kind, message, name, head, branch, session, changed, ref, turn, agent, conversation, tool, command, elsewhere[], match}]; with --stat or -p each also has changes[], ignored[{path, status}], unsaved[{path, status, reason}] and patch; for a range also turns[], as for summary",
   fields: {
     ...log.fields,
     calls: flag("List every snapshot: each call of a turn, and those of hooks that changed nothing"),
@@ -36,6 +37,13 @@ export default command({
       color: terminal.hasColor,
       count: input.count ?? (terminal.isScreen ? ON_A_SCREEN : undefined),
     });
+    if (result.turns)
+      return {
+        json: result,
+        text: turnRows(result.turns, terminal),
+        hint: result.turns.length === 0 ? "no turn is known for those commits" : undefined,
+        isAnswer: true,
+      };
     const isCut = terminal.isScreen && input.count === undefined && result.snapshots.length === ON_A_SCREEN;
     const { grep, session, agent, since, until, pickaxe } = input;
     const filtered = [grep, session, agent, since, until, pickaxe, input.count, input.paths?.[0]].some(

@@ -73,7 +73,7 @@ export default command({
   description:
     "It covers every worktree. With no flag, the snapshots of single calls are thinned after 3 days, and other automatic ones to one a day after checkpoint.retention (30 days). Ids never change. Named, noted and handed-off snapshots always stay, and so does the only copy of an ignored file. What is dropped cannot be brought back by undo.",
   examples: ["--older-than 90d --dry-run", "--keep 200", "--path .env"],
-  json: "removed, kept, path, session, stripped, released[], holders[{kind, name}], dryRun",
+  json: "removed, kept, path, session, stripped, erased, released[], holders[{kind, name}], dryRun",
   fields: { ...prune.fields, auto: flag("Run the daily upkeep now: retention, then git's own maintenance") },
   async run(input) {
     if (input.auto) return runUpkeep(input);
@@ -88,9 +88,14 @@ export default command({
             ]
           : []),
         ...((path === null && !input.prompts) || removed > 0 ? [describeCounts(result)] : []),
+        ...(result.erased > 0 && path === null
+          ? [
+              `${dryRun ? "Would erase" : "Erased"} the text of ${count(result.erased, "turn")} from the record of who wrote committed lines`,
+            ]
+          : []),
         ...(path === null ? [] : describePath(result)),
       ],
-      hint: !dryRun && removed + stripped > 0 ? howToDropNow(input) : undefined,
+      hint: !dryRun && removed + stripped + result.erased > 0 ? howToDropNow(input) : undefined,
       isAnswer: dryRun,
     };
   },

@@ -7,6 +7,7 @@ import { unshownFacts } from "../../snapshots/files/summary.js";
 import { describeAge } from "../../text/time.js";
 import { firstLine, indented, inertLine, shorten, some } from "../../text/words.js";
 import { command } from "../command.js";
+import { turnRows } from "../reports/log-rows.js";
 import type { Terminal } from "../terminal.js";
 
 /** The text lists this many. The JSON has them all. */
@@ -37,11 +38,20 @@ function heading(
     moves = null,
     elsewhere = [],
     hunks,
+    message = "",
+    turns = [],
     ...changed
   }: ShowResult,
   terminal: Terminal,
 ): string[] {
-  if (!snapshot) return [terminal.paint("yellow", `commit ${commit}`), ""];
+  if (!snapshot)
+    return [
+      terminal.paint("yellow", `commit ${commit}`),
+      "",
+      indented(message),
+      "",
+      ...(turns.length > 0 ? ["Turns:", ...turnRows(turns, terminal).map((row) => `    ${row}`), ""] : []),
+    ];
   const facts: (readonly [string, string | null])[] = [
     ["Name", snapshot.name],
     ["Commit", commit],
@@ -91,7 +101,7 @@ export default command({
   description:
     "Without a point it shows the latest step. The end of a turn stands for the whole turn: its prompt, calls, reply and changes.",
   examples: ["--stat", "kqztmxlo --turn", '"10 minutes ago" src/login.ts', "kqztmxlo:src/login.ts"],
-  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], unsaved[{path, status, reason}], skipped[], patch, hunks[{id, path, patch, summary, takenBack, parts[]}]; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}], callsPruned, uncertain[], moves, elsewhere[]; for a file: path, encoding, content",
+  json: "the snapshot's fields, summary, changes[{path, status, renamedFrom, renamedTo}], ignored[{path, status}], unsaved[{path, status, reason}], skipped[], patch, hunks[{id, path, patch, summary, takenBack, parts[]}]; for a turn or call also agent, prompt, reply, calls[{id, tool, command, failed}], callsPruned, uncertain[], moves, elsewhere[]; for a commit: message, turns[]; for a file: path, encoding, content",
   fields: {
     ...show.fields,
     path: optional(readFile.fields.path),

@@ -3,6 +3,8 @@ import type { LogEntry } from "../../actions/log.js";
 import { namesOf, withStatus, type UnsavedChange } from "../../snapshots/files/summary.js";
 import { describeAge } from "../../text/time.js";
 import { count, firstLine, inertLine, shorten, some } from "../../text/words.js";
+import type { ListedTurn } from "../../turns/authorship/range.js";
+import { padded, widest } from "../columns.js";
 import type { Terminal } from "../terminal.js";
 
 export function logRows(
@@ -54,3 +56,24 @@ export function logRows(
 
 /** It has a timeline of its own. */
 const isNested = ({ reason }: UnsavedChange): boolean => reason === "nested-repository";
+
+/** A row for each turn behind some commits. */
+export function turnRows(turns: readonly ListedTurn[], terminal: Terminal): string[] {
+  const ages = turns.map(({ time }) => describeAge(time));
+  return turns.map(({ id, agent, model, prompt, commits, paths }, at) =>
+    [
+      terminal.paint("yellow", id ?? "(noted) "),
+      terminal.paint("dim", padded(ages[at]!, widest(ages))),
+      inertLine(
+        `${agent ?? "an agent"}${model ? ` (${model})` : ""}${prompt ? `: ${shorten(firstLine(prompt), 100)}` : ""}`,
+      ),
+      terminal.paint(
+        "dim",
+        `${some(paths, 3)} in ${some(
+          commits.map((oid) => oid.slice(0, 8)),
+          3,
+        )}`,
+      ),
+    ].join("  "),
+  );
+}

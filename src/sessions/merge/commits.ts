@@ -36,7 +36,8 @@ export function inOrder<T extends { commit: Commit }>(a: T, b: T): [older: T, ne
 }
 
 function mergeFacts(older: SessionFacts, newer: SessionFacts, base: SessionFacts | undefined): SessionFacts {
-  const { saved, savedAt, head, branch } = (older.savedAt ?? "") > (newer.savedAt ?? "") ? older : newer;
+  const { saved, savedAt, summarised, head, branch } =
+    (older.savedAt ?? "") > (newer.savedAt ?? "") ? older : newer;
   const isAhead = newer.reviewed === undefined || Number(older.findings ?? 0) > Number(newer.findings ?? 0);
   const { reviewed, findings } = isAhead ? older : newer;
   const changed = (key: "closed" | "holder"): string | undefined =>
@@ -45,6 +46,7 @@ function mergeFacts(older: SessionFacts, newer: SessionFacts, base: SessionFacts
     ...newer,
     saved,
     savedAt,
+    summarised,
     head,
     branch,
     reviewed,

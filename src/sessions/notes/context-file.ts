@@ -27,6 +27,8 @@ export const TITLES = {
   file: "Relevant Files",
   artifact: "Work Artifacts",
 };
+/** The section in which `handoff --turns` puts the briefing. */
+export const TURNS_TITLE = "Turns Before the Handoff";
 export const SECTION_ORDER = Object.values(TITLES);
 export const ADDITIVE: readonly ListField[] = ["decision", "constraint", "risk", "question", "todo", "file"];
 

@@ -2,18 +2,18 @@
 import { nameOf } from "../../os/paths.js";
 import { describeAge } from "../../text/time.js";
 import { inert, inertLine } from "../../text/words.js";
-import { fit, type Part } from "./budget.js";
-import { TITLES } from "../notes/context-file.js";
 import { CONTENTS, headingKey } from "../documents/contents.js";
 import { saysNothing } from "../documents/escape.js";
-import { describeDrift, type Drift, type VerifiedFinding } from "./drift.js";
+import { TITLES, TURNS_TITLE } from "../notes/context-file.js";
 import { entriesOf } from "../notes/history-file.js";
 import { stateEntries, stateProse } from "../notes/index-file.js";
 import { datedEntries } from "../notes/log-file.js";
 import type { Notebook } from "../notes/notebook.js";
 import { ownsIndex, pointersOf } from "../notes/pointers.js";
-import { withoutEmptyHeadings, withoutRepeats } from "./repeats.js";
 import { journalOf } from "../session.js";
+import { fit, type Part } from "./budget.js";
+import { describeDrift, type Drift, type VerifiedFinding } from "./drift.js";
+import { withoutEmptyHeadings, withoutRepeats } from "./repeats.js";
 import { conflictLines, findingLine, FINDINGS_TITLE, SUMMARY_SECTIONS, type Summary } from "./summary.js";
 
 export interface Briefing {
@@ -45,7 +45,7 @@ const list = (lines: readonly string[]): string => lines.map((line) => `- ${iner
 function background({ book }: Briefing): Part[] {
   const context = book.open("context");
   const elsewhere = [CONTENTS, ...SUMMARY_SECTIONS.map(([, title]) => title)].map(headingKey);
-  const binding = [TITLES.decision, TITLES.constraint].map(headingKey);
+  const binding = [TITLES.decision, TITLES.constraint, TURNS_TITLE].map(headingKey);
   return (context?.sections() ?? []).flatMap((own) => {
     const [key, body] = [headingKey(own.title), context!.slice(context!.bodyOf(own)).join("\n")];
     return saysNothing(body) || elsewhere.includes(key)
@@ -125,7 +125,9 @@ export function briefing(facts: Briefing, options: Style): string {
       ? "The index names no current sprint."
       : `Session ${book.session.id}${summary.stage ? `, at stage ${summary.stage}` : ""}, ${savedAt ? `saved ${describeAge(savedAt)}` : "never saved"}.`,
     `Read from ${facts.source}.`,
-    ...(isTerse ? [] : [`Files read: ${book.pathsRead.map(nameOf).join(", ") || "none"}.`]),
+    ...(isTerse || book.pathsRead.length === 0
+      ? []
+      : [`Files read: ${book.pathsRead.map(nameOf).join(", ")}.`]),
     ...(hasState ? [] : ["There is no current state, because the session has no CONTEXT.md."]),
     ...(!isTerse && book.has("context") && lacking.length > 0
       ? [`CONTEXT.md is missing these sections: ${lacking.join(", ")}.`]

@@ -14,6 +14,7 @@ import type { NotesPoint } from "../imported-point.js";
 import { sessionHomes, stateFolder } from "../layout.js";
 import { Notebook } from "../notes/notebook.js";
 import { journalOf, kindOfFile, sessionAt, type Session } from "../session.js";
+import type { Summarised } from "../summarised.js";
 
 /** Notes, where they came from, and the project as it was when they, and their review, were written. */
 export interface Source {
@@ -22,6 +23,8 @@ export interface Source {
   savedAt: string | undefined;
   /** The snapshot that was taken with them. It may be another clone's. */
   savedIn?: string | undefined;
+  /** Missing for notes that were never saved, whose time then says it. */
+  summarised?: Summarised | undefined;
   /** Set if only the commit is known, and not the uncommitted work on top of it. */
   isCommitOnly?: boolean | undefined;
   then?: State | undefined;

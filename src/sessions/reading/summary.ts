@@ -146,20 +146,10 @@ export function asData(summary: Summary): Summary {
 export const findingLine = ({ status, severity, id, title }: Finding): string =>
   `- [${status}][${severity}] ${id}: ${title}`.replaceAll("\n", " ");
 
-export const sectionBody = (text: string | null): string => (text === null ? "(missing)" : text || "(empty)");
-
 export const FINDINGS_TITLE = "Open Review Findings";
 
+/** Only the sections that say something. */
 export function renderSummary(summary: Summary): string {
-  const sections = SUMMARY_SECTIONS.map(([field, title]) => `## ${title}\n${sectionBody(summary[field])}`);
-  return [
-    ...sections,
-    `## ${FINDINGS_TITLE}\n${summary.findings.map(findingLine).join("\n") || "(none)"}`,
-  ].join("\n\n");
-}
-
-/** Only the sections that say something, for the end of a command that has written notes. */
-export function renderFilled(summary: Summary): string {
   const sections = [
     ...SUMMARY_SECTIONS.map(([field, title]) => [title, summary[field]]),
     [FINDINGS_TITLE, summary.findings.map(findingLine).join("\n")],

@@ -77,6 +77,12 @@ export function toUpdate(notes: Notes): Update {
   } as Update;
 }
 
+/** Whether it tells of the work, beyond its goal and its stage. */
+export const summarises = (update: Update): boolean =>
+  LISTS.some((field) => update[field].length > 0) ||
+  Object.keys(update.replace).length > 0 ||
+  Boolean(update.state ?? update.nextAction ?? update.blocker);
+
 export function headline(
   update: Update,
   options: { message?: string | undefined; amend?: boolean | undefined },

@@ -24,6 +24,7 @@ export function savedFacts({ head, branch }: State): (snapshot: string) => Parti
   return (saved) => ({
     saved,
     savedAt: new Date().toISOString(),
+    summarised: undefined,
     head: head ?? undefined,
     branch: branch ?? undefined,
   });

@@ -6,6 +6,7 @@ import type { Repo } from "../../git/repo.js";
 import { filesBelow, readIfPresent } from "../../os/files.js";
 import { isTimelineRef, KEEP_SUFFIX, MAIN_TIMELINE, parseSnapshot } from "../../snapshots/format/snapshot.js";
 import { readableCommit } from "../../snapshots/timeline/stray-commits.js";
+import { RECORD_REF } from "../../turns/authorship/record.js";
 
 /** Holds a commit that a repair took off a timeline. */
 export const RESCUED = "refs/checkpoint-rescued-";
@@ -13,7 +14,10 @@ export const RESCUED = "refs/checkpoint-rescued-";
 export const timelineOf = (ref: string): string => ref.replace(new RegExp(`${KEEP_SUFFIX}$`), "");
 
 const isOurs = (ref: string): boolean =>
-  isTimelineRef(timelineOf(ref)) || ref.startsWith("refs/checkpoint/") || ref.startsWith(RESCUED);
+  isTimelineRef(timelineOf(ref)) ||
+  ref.startsWith("refs/checkpoint/") ||
+  ref.startsWith(RESCUED) ||
+  ref === RECORD_REF;
 
 /** Maps each ref to its value, or to nothing if its file holds none. */
 export async function ourRefs(repo: Repo): Promise<Map<string, string | undefined>> {

@@ -34,6 +34,8 @@ export interface Call {
   /** The command, the edited paths or the to-do list. Missing if prompts are not recorded. */
   command?: string | undefined;
   failed?: true | undefined;
+  /** The end of what a failed command printed. It is recorded and erased along with the command. */
+  output?: string | undefined;
   /** It threw away uncommitted content. */
   discarded?: true | undefined;
   /** Files and folders that its conversation had made, and that it removed by name. */
@@ -152,6 +154,7 @@ export const callSchema = (): v.GenericSchema<Call> =>
     tool: v.string(),
     command: v.optional(v.string()),
     failed: v.optional(v.literal(true)),
+    output: v.optional(v.string()),
     discarded: v.optional(v.literal(true)),
     scratch: v.optional(textList()),
     evidence: v.optional(

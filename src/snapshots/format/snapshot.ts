@@ -44,6 +44,7 @@ interface CommonLabel extends Activity {
   session?: string | null | undefined;
   agent?: string | undefined;
   conversation?: string | undefined;
+  model?: string | undefined;
 }
 
 /** The fields that only some kinds of snapshot have. */
@@ -121,6 +122,7 @@ export function snapshotMessage(record: Described): string {
     Session: record.session,
     Agent: record.agent,
     Conversation: record.conversation,
+    Model: record.model,
     Turn: record.turn,
     Target: record.target,
     Safety: record.safety,
@@ -169,6 +171,7 @@ export function parseSnapshot(commit: Commit): SnapshotRecord | undefined {
     previous: trailers.Previous,
     agent: trailers.Agent,
     conversation: trailers.Conversation,
+    model: trailers.Model,
     turn: trailers.Turn,
     target: trailers.Target,
     safety: trailers.Safety,

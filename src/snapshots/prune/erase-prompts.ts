@@ -7,7 +7,7 @@ import { TRAILERS, type Call } from "../format/activity.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
 import { OpenCalls } from "../open-calls.js";
 
-const withoutCommand = (call: Call): Call => ({ ...call, command: undefined });
+const withoutCommand = (call: Call): Call => ({ ...call, command: undefined, output: undefined });
 
 /** The message of an agent's snapshot quotes the prompt or the command after the agent's name. */
 const QUOTING_KINDS = new Set(["prompt", "turn", "message", "call", "before-call"]);

@@ -20,8 +20,9 @@ export interface Written {
   commit: Commit;
   /** Missing for an ordinary commit. */
   snapshot: SnapshotRecord | undefined;
-  /** The file's name at that time. */
+  /** The file's name at that time, and the line's number. */
   path: string;
+  line: number;
 }
 
 /** Replaces the origins that lie in one version of a file. The result has them in the same order. */
@@ -42,7 +43,7 @@ const unmoved = ({ commit, path }: FileVersion, lines: number[]): Origin[] =>
   lines.map((line) => ({ commit, path, line }));
 
 export class LineOrigins {
-  private readonly commits = new Map<string, Promise<Omit<Written, "path">>>();
+  private readonly commits = new Map<string, Promise<Omit<Written, "path" | "line">>>();
   private readonly versions = new Map<string, Promise<Map<string, string>>>();
 
   private readonly heads = new Map<string, Promise<Commit | undefined>>();
@@ -58,10 +59,12 @@ export class LineOrigins {
 
   async find(version: FileVersion, lines: number[]): Promise<Written[]> {
     const origins = await this.trace(version, lines);
-    return Promise.all(origins.map(async ({ commit, path }) => ({ ...(await this.read(commit)), path })));
+    return Promise.all(
+      origins.map(async ({ commit, path, line }) => ({ ...(await this.read(commit)), path, line })),
+    );
   }
 
-  private read(oid: string): Promise<Omit<Written, "path">> {
+  private read(oid: string): Promise<Omit<Written, "path" | "line">> {
     return remembered(this.commits, oid, async () => {
       const commit = (await this.repo.objects.commit(oid))!;
       return { commit, snapshot: parseSnapshot(commit) };

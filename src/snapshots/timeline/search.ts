@@ -1,11 +1,13 @@
 // Finds the snapshots that match a search.
 import { sameEntry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
+import { ObjectWriter } from "../../git/writer.js";
 import { isWithinAny, pathsOf } from "../../os/paths.js";
 import { shorten } from "../../text/words.js";
 import { blobOf } from "../files/bytes.js";
 import { isAmong } from "../files/databases.js";
 import { changesOf } from "../files/diff.js";
+import { findRenames } from "../files/render.js";
 import { readDetails } from "../files/state.js";
 import { isKnownChange, isListed } from "../files/summary.js";
 import type { FileState } from "../files/view.js";
@@ -16,7 +18,8 @@ export interface SnapshotFilter {
   session?: string | undefined;
   /** Its words are found, in any order, in the message, the name, a prompt, a reply or a command, in any letter case; or a whole id. */
   text?: string | undefined;
-  paths?: readonly string[] | undefined;
+  /** A search adds the earlier name of each file that it finds renamed. */
+  paths?: string[] | undefined;
 
   agent?: string | undefined;
   /** In milliseconds. Both ends are included. */
@@ -27,18 +30,26 @@ export interface SnapshotFilter {
 }
 
 /** The trees and the id of the details rule out most snapshots, without a diff. */
-async function touches(repo: Repo, record: SnapshotRecord, paths: readonly string[]): Promise<boolean> {
+async function touches(repo: Repo, record: SnapshotRecord, paths: string[]): Promise<boolean> {
   const before = await repo.objects.treeOf(record.parent ?? record.head);
-  let mayTouch = record.details !== (await parentOfSnapshot(repo, record))?.details;
-  for (const path of paths)
-    mayTouch ||= !sameEntry(
+  let [mayTouch, isNew] = [record.details !== (await parentOfSnapshot(repo, record))?.details, false];
+  for (const path of paths) {
+    const [was, is] = [
       await repo.objects.entryAt(before, path),
       await repo.objects.entryAt(record.tree, path),
-    );
+    ];
+    [mayTouch, isNew] = [mayTouch || !sameEntry(was, is), isNew || (!was && is !== undefined)];
+  }
+  const renames = isNew
+    ? await findRenames(new ObjectWriter(repo), await repo.objects.diff(before, record.tree))
+    : [];
+  paths.push(
+    ...[...renames].flatMap(([from, to]) => (isAmong(to, paths) && !isAmong(from, paths) ? from : [])),
+  );
   return mayTouch && (await changesOf(repo, record, (path) => isAmong(path, paths))).some(isListed);
 }
 
-const wordsOf = (text: string): string[] => text.toLowerCase().split(/\s+/).filter(Boolean);
+export const wordsOf = (text: string): string[] => text.toLowerCase().split(/\s+/).filter(Boolean);
 
 /** The line of a snapshot's text that has the most of the words, cut to where they are. Nothing unless it has them all. */
 export async function matchingText(
@@ -66,12 +77,11 @@ export async function matches(
   record: SnapshotRecord,
   { session, text, paths = [], agent, until }: SnapshotFilter,
 ): Promise<boolean> {
+  if (paths.length > 0 && !(await touches(repo, record, paths))) return false;
   if (session !== undefined && record.session !== session) return false;
   if (agent !== undefined && record.agent?.toLowerCase() !== agent.toLowerCase()) return false;
   if (until !== undefined && Date.parse(record.time) > until) return false;
-  if (text !== undefined && text !== record.id && (await matchingText(repo, record, text)) === undefined)
-    return false;
-  return paths.length === 0 || touches(repo, record, paths);
+  return text === undefined || text === record.id || (await matchingText(repo, record, text)) !== undefined;
 }
 
 /** A snapshot, its timeline's ref, and after a pickaxe search the files in which that found something. */

@@ -59,6 +59,10 @@ export class TimelineIndex {
     });
   }
 
+  oldest(): Row | undefined {
+    return this.text ? this.rowAt(0) : undefined;
+  }
+
   /** Newest first, from `position` back. With `field`, it stops once no older line has a field with that value. */
   *back(position = 0, field?: string): Generator<Row> {
     const first = field === undefined ? 0 : this.text.indexOf(`\t${field}\t`);

@@ -1,6 +1,8 @@
 // Finds every worktree's lock and state files, because a prune works on all timelines.
 import { basename, dirname, join, resolve } from "node:path";
+import { isWorktree } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
+import { Git } from "../../git/run.js";
 import { stateDirOf } from "../../git/side-file.js";
 import { namesIn, readIfPresent } from "../../os/files.js";
 import { WORKTREE_TIMELINE } from "../format/snapshot.js";
@@ -43,4 +45,18 @@ export function ownerOf(repo: Repo, ref: string): Repo | undefined {
 export function rootOf(repo: Repo, ref: string): string | undefined {
   const stateDir = ownerOf(repo, ref)?.stateDir;
   return allWorktrees(repo).find(({ state }) => state.stateDir === stateDir)?.root;
+}
+
+/** Those whose folder is still there, each as a repository whose git runs in it. */
+export function openWorktrees(repo: Repo): Repo[] {
+  return allWorktrees(repo).flatMap(({ root, gitDir, state }) => {
+    if (root === undefined || (root !== repo.root && !isWorktree(root))) return [];
+    const git = new Git(
+      repo.git.binary,
+      root,
+      { ...repo.git.env, GIT_DIR: gitDir, GIT_WORK_TREE: root },
+      repo.git.config,
+    );
+    return { ...state, root, cwd: root, gitDir, git };
+  });
 }

@@ -98,7 +98,7 @@ const GIT_CHECKS = new Map<string, Check>([
   ["grep", without(/^-[^-]*O/)],
   ["stash", first(/^(list|show)$/)],
   ["worktree", first(/^list$/)],
-  ["checkpoint", first(/^(log|show|diff|blame)$/)],
+  ["checkpoint", first(/^(log|show|diff|blame|why|summary)$/)],
   ["config", first(/^(--get(-all|-regexp)?|--list|-l|get|list)$/)],
   ["remote", (args) => /^(-v|get-url \S+|)$/.test(textsOf(args).join(" "))],
   ["reflog", (args) => operandsOf(args).length === 0 || first(/^show$/)(args)],

@@ -1,7 +1,7 @@
 // Works out the commits that hold some turns' changes and nothing else.
 import { CheckpointError } from "../../errors.js";
 import { isRegular, Mode } from "../../git/objects.js";
-import { byPath } from "../../os/paths.js";
+import { byPath, pathsOf } from "../../os/paths.js";
 import { bytesOf } from "../../snapshots/files/bytes.js";
 import { isAmong } from "../../snapshots/files/databases.js";
 import { stateOfCommit, type State } from "../../snapshots/files/state.js";
@@ -153,7 +153,7 @@ export async function planCommit(
     if (written.tree !== (turns.at(-1)?.tree ?? head.state.tree))
       turns.push({ turn, tree: written.tree, hunks });
   }
-  await refuseMarkers(editedSince, now);
+  await refuseMarkers(new Set(pathsOf(all)), now);
   if (conflicts.length > 0) throw new BuildsOnOthers([...new Set(conflicts)].sort());
   return {
     turns,

@@ -11,6 +11,7 @@ import type { Options } from "../../../turns/conversation.js";
 import { command } from "../../command.js";
 import { readFrom } from "../../from-file.js";
 import { withHeadings } from "../../notes.js";
+import { describePush } from "../../reports/push-report.js";
 
 const USAGE = "write `git checkpoint handoff [<source>] <target>`, or `git checkpoint handoff --update`";
 
@@ -25,8 +26,8 @@ export default command({
   summary: "Pass unfinished work on, as a new session and a branch",
   description:
     "The target is a session without notes, a folder's path, or else a new name. It changes no project file, and does not switch branch.",
-  examples: ["redis-backend", "rate-limiter redis-backend --dry-run", "--update"],
-  json: "source, target, folder, branch, updated[], copied[], discarded[], reasons, rewrites[{file, from, to}], work[], summary, text",
+  examples: ["redis-backend --turns --push", "rate-limiter redis-backend --dry-run", "--update"],
+  json: "source, target, folder, branch, updated[], copied[], discarded[], reasons, rewrites[{file, from, to}], work[], summary, pushed, text",
   fields: {
     ...handoff.fields,
     target: optional(handoff.fields.target),
@@ -41,7 +42,7 @@ export default command({
       input.target === undefined ? [input.session, input.source] : [input.source, input.target];
     const { branch, keepReview, use, session } = input;
     const others = update
-      ? { branch, "keep-review": keepReview, from, "no-use": use }
+      ? { branch, "keep-review": keepReview, from, "no-use": use, turns: input.turns }
       : { session: input.target === undefined ? undefined : session };
     const misplaced = Object.entries(others).find(([, value]) => value !== undefined);
     if (misplaced) throw usageError(`--${misplaced[0]} does not apply here`, USAGE);
@@ -54,9 +55,18 @@ export default command({
     const name = shellWord(result.target);
     const hint = input.dryRun
       ? "nothing was changed; correct a choice with --keep or --drop"
-      : update
-        ? `send it with \`git checkpoint push --session ${name}\`; others get it with \`git checkpoint take ${name}\``
-        : `carry on with \`git checkpoint take ${name}\`; for another clone, first run \`git checkpoint push --session ${name}\``;
-    return { json: result, text: withHeadings(result.text, terminal), hint };
+      : result.pushed
+        ? `others get it with \`git checkpoint take ${name}\``
+        : update
+          ? `send it with \`git checkpoint push --session ${name}\`; others get it with \`git checkpoint take ${name}\``
+          : `carry on with \`git checkpoint take ${name}\`; for another clone, first run \`git checkpoint push --session ${name}\``;
+    return {
+      json: result,
+      text: [
+        ...withHeadings(result.text, terminal),
+        ...(result.pushed ? ["", ...describePush(result.pushed, terminal)] : []),
+      ],
+      hint,
+    };
   },
 });

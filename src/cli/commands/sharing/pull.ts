@@ -3,7 +3,7 @@ import { count, inertLine } from "../../../text/words.js";
 import { command } from "../../command.js";
 
 export default command({
-  summary: "Fetch all sessions, handoffs and gates, and merge them",
+  summary: "Fetch all sessions, handoffs and gates, and who wrote which lines",
   description:
     "It changes no project file or branch. If a ref is refused, the others still arrive and the exit code is 1.",
   json: "remote, refs[], conflicts[], refused[{ref, code, message, hint}]",

@@ -1,9 +1,9 @@
 // The lines of a diff, and the words in them that changed.
 import { diffWordsWithSpace, type StructuredPatchHunk } from "diff";
 import type { Edit } from "../../../text/edits.js";
+import { runsOf } from "../../../text/runs.js";
 import { inert } from "../../../text/words.js";
 import { highlight, type Token } from "../highlight.js";
-import { runsOf } from "../runs.js";
 
 export interface Line {
   /** `\` is git's remark that the line before it has no newline. */

@@ -1,9 +1,9 @@
 // What one key keeps or drops: the hunks of a file that lie close together, and are in the same state.
 import type { ReviewFile } from "../../../actions/review/unreviewed.js";
 import { nearbyEdits } from "../../../text/edits.js";
+import { runsOf } from "../../../text/runs.js";
 import type { HunkSource, ReviewHunk } from "../../../turns/review/one-diff.js";
 import type { HunkState } from "../../../turns/review/reviewing.js";
-import { runsOf } from "../runs.js";
 
 export interface Unit {
   key: string;

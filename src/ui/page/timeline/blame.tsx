@@ -2,19 +2,20 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { BlameLine } from "../../../actions/blame.js";
+import { runsOf } from "../../../text/runs.js";
 import { count, firstLine, inert, inertLine } from "../../../text/words.js";
 import { go, WHOLE_DIFF } from "../address.js";
 import { highlight } from "../highlight.js";
 import { useAnswer } from "../hooks.js";
-import { Age, Card, Notices } from "../parts.js";
-import { runsOf } from "../runs.js";
+import { Markdown } from "../markdown.js";
+import { Age, Card, Dialog, Notices } from "../parts.js";
 
 const LINES = 2000;
 
-function describe({ author, prompt, commit }: BlameLine): string {
+function describe({ author, model, prompt, commit }: BlameLine): string {
   if (author === "commit") return commit ? `${commit.name}: ${commit.subject}` : "An earlier commit";
   if (author === "outside") return "A person or another program";
-  const words = firstLine(prompt ?? "") || "An agent's turn";
+  const words = firstLine(prompt ?? "") || model || "An agent's turn";
   return author === "uncertain" ? `Uncertain: ${words}` : words;
 }
 
@@ -50,10 +51,34 @@ function Author({ line }: { line: BlameLine }): VNode {
   );
 }
 
+function Why({
+  place,
+  point,
+  onClose,
+}: {
+  place: string;
+  point: string | undefined;
+  onClose: () => void;
+}): VNode {
+  const answer = useAnswer("why", { place, point });
+  const text = answer.result?.text;
+  return (
+    <Dialog title="Why this line is here" onClose={onClose}>
+      <Notices answer={answer} />
+      {text && <Markdown text={text} />}
+      <footer>
+        {text && <button onClick={() => void navigator.clipboard.writeText(text)}>Copy</button>}
+        <button onClick={onClose}>Close</button>
+      </footer>
+    </Dialog>
+  );
+}
+
 /** Without a point, it shows the file as it is now. */
 export function Blame({ path, point }: { path: string; point: string | undefined }): VNode {
   const [limit, setLimit] = useState(LINES);
   const answer = useAnswer("blame", { path, point }, point === undefined);
+  const [asked, setAsked] = useState<number>();
   const all = answer.result?.lines;
   const table = useMemo(() => {
     const lines = all?.slice(0, limit) ?? [];
@@ -72,7 +97,11 @@ export function Blame({ path, point }: { path: string; point: string | undefined
                 </div>
               </th>
             )}
-            <td class="number">{line}</td>
+            <td class="number">
+              <button title="Why is this line here?" onClick={() => setAsked(line)}>
+                {line}
+              </button>
+            </td>
             <td>
               {tokens[line - 1]?.map(({ text, style }) => (
                 <span class={style}>{text}</span>
@@ -88,8 +117,10 @@ export function Blame({ path, point }: { path: string; point: string | undefined
       <h1>Who wrote {inertLine(path)}</h1>
       <div class="tools">
         <button onClick={() => go({ blame: undefined })}>Back to the diff</button>
+        <span class="quiet">A line's number says why it is there.</span>
       </div>
       <Notices answer={answer} />
+      {asked && <Why place={`${path}:${asked}`} point={point} onClose={() => setAsked(undefined)} />}
       {all && (
         <Card title={inertLine(path)} aside={point === undefined ? "as it is now" : `as at ${point}`}>
           <table class="code blame">{table}</table>

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { TimelineEntry } from "../../../snapshots/timeline/pages.js";
+import { runsOf } from "../../../text/runs.js";
 import { localDay } from "../../../text/time.js";
 import { count, firstLine, inertLine } from "../../../text/words.js";
-import { runsOf } from "../runs.js";
 import { keyOf, placeOf } from "./use-timeline.js";
 
 interface Props {

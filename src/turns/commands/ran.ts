@@ -1,0 +1,53 @@
+// The shell commands of a turn, and how each ended as far as its agent said.
+import type { Host } from "../../hosts/host.js";
+import { HOSTS, type HostName } from "../../hosts/index.js";
+import { allWriters, type Call } from "../../snapshots/format/activity.js";
+import type { History, Turn } from "../history.js";
+import { effectsOf } from "./effects.js";
+
+/** `unknown`: its agent reports no exit code, or it was left running. `unfinished`: no end was reported. */
+export const ENDINGS = ["succeeded", "failed", "unknown", "unfinished"] as const;
+
+export interface CommandRun {
+  command: string;
+  ending: (typeof ENDINGS)[number];
+  /** The end of what a failed one printed. */
+  output?: string | undefined;
+}
+
+export const describeEnding = ({ ending }: Pick<CommandRun, "ending">): string =>
+  ({
+    succeeded: "succeeded",
+    failed: "failed",
+    unknown: "its result was not reported",
+    unfinished: "never finished",
+  })[ending];
+
+export function commandsOf(history: History, turn: Turn, calls: readonly Call[] = turn.calls): CommandRun[] {
+  const host = HOSTS[turn.first.agent as HostName] as Host | undefined;
+  const endingOf = ({ id, failed }: Call): CommandRun["ending"] => {
+    if (failed) return "failed";
+    if (history.unconfirmed.has(id)) return "unfinished";
+    const wasLeftRunning =
+      history.unconfirmed.has(`${id}&`) ||
+      turn.snapshots.some((record) => allWriters(record).includes(`${id}&`));
+    return host?.hidesExitCodes || wasLeftRunning ? "unknown" : "succeeded";
+  };
+  return [...calls, ...history.openCallsOf(turn.id)].flatMap((call) =>
+    call.command && host?.shellTools.includes(call.tool)
+      ? { command: call.command, ending: endingOf(call), output: call.output }
+      : [],
+  );
+}
+
+/** The latest run of each command that came after the turn's last change to a saved file, apart from git's and those that only read. */
+export function checksOf(history: History, turn: Turn): CommandRun[] {
+  const editing = turn.intervals.findLast(
+    ({ before, after }) => before.tree !== after.tree && after.kind === "call",
+  );
+  const last = turn.calls.findIndex(({ id }) => id === editing?.after.call?.id);
+  const runs = commandsOf(history, turn, turn.calls.slice(last + 1)).filter(
+    ({ command }) => !/^git\b/.test(command) && effectsOf(command, history.repo.root, undefined).canWrite,
+  );
+  return [...new Map(runs.map((run) => [run.command, run])).values()];
+}

@@ -1,0 +1,114 @@
+import { expect, test } from "vitest";
+import { blame } from "../../src/actions/blame.js";
+import { prune } from "../../src/actions/prune.js";
+import { save } from "../../src/index.js";
+import { writes } from "../review/support.js";
+import { Agent, byHand, numbered } from "../support/agent.js";
+import { seeded } from "./random.js";
+import { project } from "./support.js";
+
+const FIRST = Number(process.env.TEST_SEED ?? 1);
+const SEEDS = Array.from({ length: Number(process.env.TEST_RUNS ?? 6) }, (_, at) => FIRST + at);
+const FILES = ["a", "b"];
+
+test.each(SEEDS)("after any mix of rewrites each line has its own author, seed %i", async (seed) => {
+  const random = seeded(seed);
+  const { repo, agent, clone } = project({ a: numbered(), b: numbered(), c: "c\n" });
+  const [codex, other] = [new Agent(repo, "B", "codex"), clone("other")];
+  const places = FILES.flatMap((path) => [3, 6, 9, 12, 15, 18].map((line) => [path, `line ${line}\n`]));
+  const [authors, story] = [new Map(), []];
+  const snapshot = () => save(repo.options);
+  /** Git's hooks take a snapshot around each of its commands. */
+  const git = async (script) => {
+    await snapshot();
+    story.push(script);
+    repo.sh(script);
+    await snapshot();
+  };
+  const isDirty = () => repo.git("status", "-s") !== "";
+  const ahead = () => Number(repo.git("rev-list", "--count", "origin/main..HEAD"));
+  const commitRest = async () => {
+    if (isDirty()) await git(`git commit -qam 'Step ${story.length}'`);
+  };
+  const moveMain = () =>
+    other.sh(
+      `git fetch -q && git switch -qC main origin/main && sed -i '1i upstream ${story.length}' a && git commit -qam Upstream && git push -q origin main`,
+    );
+
+  async function write() {
+    const [[path, place] = []] = places.splice(random(places.length), 1);
+    if (!path) return;
+    const who = ["claude", "codex", null][random(3)];
+    const lines = Array.from(
+      { length: 1 + random(3) },
+      (_, at) => `const value${authors.size + at} = compute(${seed});`,
+    );
+    for (const line of lines) authors.set(line, who);
+    const content = repo.read(path).replace(place, `${place}${lines.join("\n")}\n`);
+    story.push(`${who} writes ${path}: ${lines.join(" ")}`);
+    if (who === "claude") await agent.turn("Write", { [path]: content });
+    else if (who === "codex") await codex.turn("Write", writes(path, content));
+    else byHand(repo, { [path]: content });
+  }
+
+  const steps = [
+    write,
+    write,
+    commitRest,
+    async () => {
+      if (repo.git("diff", "--name-only"))
+        await git("yes n | sed 1s/n/y/ | git add -p >/dev/null; git commit -qm Part");
+    },
+    async () => {
+      if (ahead() > 0) await git(`git commit -qa --amend -m 'Amended ${story.length}'`);
+    },
+    async () => {
+      await commitRest();
+      moveMain();
+      await git("git fetch -q && git rebase -q origin/main");
+    },
+    async () => {
+      await commitRest();
+      if (ahead() > 1)
+        await git("git reset -q --soft $(git merge-base HEAD origin/main) && git commit -qm Squashed");
+    },
+    async () => {
+      await commitRest();
+      moveMain();
+      if (ahead() > 0)
+        await git(
+          "git fetch -q && old=$(git rev-parse HEAD) && git switch -qC work origin/main && git cherry-pick origin/main..$old >/dev/null",
+        );
+    },
+    ...[
+      "git merge -q --squash origin/work && git commit -q --author='Bot <bot@example.com>' -m 'Squash (#1)' -m \"$(git log --format='* %s' ..origin/work)\"",
+      "git cherry-pick ..origin/work >/dev/null",
+    ].map((merge) => async () => {
+      await commitRest();
+      if (ahead() === 0) return;
+      repo.git("push", "-qf", "origin", "work");
+      moveMain();
+      story.push(`elsewhere: ${merge}`);
+      other.sh(`${merge} && git push -q origin main :work`);
+      await git("git fetch -qp && git switch -qC work origin/main");
+    }),
+    async () => {
+      await commitRest();
+      await snapshot();
+      story.push("prune");
+      await prune({ ...repo.options, keep: 1 });
+      repo.sh("git reflog expire --expire=now --all && git gc -q --prune=now");
+    },
+  ];
+  for (let step = 0; step < 9; step++) {
+    if (random(2) === 0) await write();
+    await steps[random(steps.length)]();
+    for (const path of FILES) {
+      const { lines } = await blame({ ...repo.options, path });
+      expect(
+        lines.map(({ text, author, agent: name }) => [text, author === "agent" ? name : null]),
+        story.join("\n"),
+      ).toEqual(lines.map(({ text }) => [text, authors.get(text) ?? null]));
+    }
+  }
+});
