@@ -3,11 +3,15 @@ import { expireBackups } from "../backup/deletion.js";
 import { backUp } from "../backup/sync.js";
 import { usageError } from "../errors.js";
 import { forgetHeldCalls } from "../gates/calls/held-calls.js";
+import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { withScratch } from "../git/scratch.js";
+import { nameOf } from "../os/paths.js";
 import { resolveSession } from "../sessions/catalog.js";
+import { TURNS_TITLE } from "../sessions/notes/context-file.js";
 import { emptyResult, pathOf, pruneSnapshots, type PruneResult } from "../sessions/prune.js";
 import { withNotesLock } from "../sessions/saving/transaction.js";
+import { FILES, SESSION_REFS } from "../sessions/session.js";
 import { noteDropped } from "../setup/upkeep.js";
 import { findRemainingCopies } from "../snapshots/prune/remaining-copies.js";
 import { Removed } from "../snapshots/prune/strip.js";
@@ -56,6 +60,17 @@ async function pruneSession(repo: Repo, name: string, input: PruneInput): Promis
   return { ...emptyResult(repo), path, session: session.id, stripped, holders };
 }
 
+/** They are part of a session's notes by now, and may have been pushed. */
+async function warnOfHandedOffTurns(repo: Repo): Promise<void> {
+  for (const [ref, oid] of await listRefs(repo, SESSION_REFS)) {
+    const context = await repo.objects.read(`${oid}:${FILES.context}`);
+    if (context?.content.includes(TURNS_TITLE))
+      repo.warn(
+        `the notes of ${nameOf(ref)} still hold the prompts that a handoff carried; take "${TURNS_TITLE}" out of its ${FILES.context}, and then its earlier versions with --session and --path`,
+      );
+  }
+}
+
 /** Drops old snapshots, or one path from all of them. With no limit, it applies `checkpoint.retention`. */
 export const prune = action(FIELDS, async (real, input): Promise<PruneResult> => {
   const { session } = input;
@@ -65,7 +80,10 @@ export const prune = action(FIELDS, async (real, input): Promise<PruneResult> =>
   await backUp(real);
   const since = Date.now();
   const result = await job(real);
-  if (input.prompts) forgetHeldCalls(real);
+  if (input.prompts) {
+    forgetHeldCalls(real);
+    await warnOfHandedOffTurns(real);
+  }
   if (result.removed + result.stripped + result.erased > 0 || input.prompts) noteDropped(real);
   const path = session === undefined ? (result.path ?? undefined) : undefined;
   const stripped = await compactBackup(real, {

@@ -357,6 +357,10 @@ export async function planCorrection(
   const kept = [...choices.keys()].filter((name) => choices.get(name)!.copy && !plan.folder.has(name));
   if (source)
     await copy(source, target, new Map(kept.map((name) => [name, undefined])), relocation, plan.folder);
+  if (asked.turns?.length)
+    await editNotes(target, plan.folder, (own) =>
+      carryTurns(own.ensure("context", contextTemplate), asked.turns, repo.warn),
+    );
   if (choices.size > 0)
     await editNotes(target, plan.folder, (own) =>
       addHandoffEntry(own, "Handoff corrected", [

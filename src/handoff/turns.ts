@@ -28,11 +28,21 @@ export async function turnsToCarry(
   };
   const history = await History.read(await recorder.timeline(), { calls: recorder.calls, working });
   const recent = await recentTurns(history, { branch: working.branch, notes }, COMMAND_DEPTH);
-  const text = describeTurns(recent, {
-    lead: "Oldest first, as `git checkpoint` recorded them. What the user asked for and ruled out there still holds.",
-    budget: MOST_CHARACTERS,
-    describeTime: (time) => `${time.slice(0, 16).replace("T", " ")} UTC`,
-  });
+  const staying = <File extends { path: string }>(files: File[]): File[] =>
+    files.map((file) => ({ ...file, path: `${file.path} [not handed off]` }));
+  const turns = recent.turns.map((turn) => ({
+    ...turn,
+    ignored: staying(turn.ignored),
+    unsaved: staying(turn.unsaved),
+  }));
+  const text = describeTurns(
+    { ...recent, turns },
+    {
+      lead: "Oldest first, as `git checkpoint` recorded them. What the user asked for and ruled out there still holds.",
+      budget: MOST_CHARACTERS,
+      describeTime: (time) => `${time.slice(0, 16).replace("T", " ")} UTC`,
+    },
+  );
   // Only the briefing's own headings start a line with #, since it indents all other text.
   const lines = text ? (await mask(text)).split("\n") : [];
   return lines.map((line) =>

@@ -12,6 +12,7 @@ import { listIgnored } from "./capture/untracked.js";
 import type { State } from "./files/state.js";
 import { View } from "./files/view.js";
 import type { Skipped } from "./format/details.js";
+import type { SnapshotRecord } from "./format/snapshot.js";
 import { isDependencyFolder } from "./ignored/names.js";
 import { ignoredSetOf } from "./ignored/store.js";
 import { withRecorder } from "./recorder.js";
@@ -93,11 +94,18 @@ export async function warnOfIgnored(repo: Repo, folder: string): Promise<void> {
     );
 }
 
+/** The new timeline starts by naming its source, so that the copied lines keep their authors. */
+function saveAsCopy(linked: Repo, target: string): Promise<unknown> {
+  return withRecorder(linked, async (recorder) =>
+    recorder.ensureSaved(await recorder.capture(), { kind: "init", message: `Copy of ${target}`, target }),
+  );
+}
+
 /** Makes a worktree in `typed`, a path from `repo.cwd`, on a new branch or with a detached HEAD. If that fails, none is left. */
 export async function addWorktreeAt(
   repo: Repo,
   typed: string,
-  target: State,
+  target: State & { snapshot?: SnapshotRecord | undefined },
   { branch, addMore }: { branch?: string | undefined; addMore?: (() => Promise<void>) | undefined } = {},
 ): Promise<NewWorktree> {
   const folder = freeFolder(repo, typed);
@@ -109,6 +117,8 @@ export async function addWorktreeAt(
     await warnOfIgnored(repo, folder);
     if (branch !== undefined)
       await withLinked(repo, folder, ({ git }) => git.run(["switch --quiet --no-track --create", branch]));
+    const source = target.snapshot?.id;
+    if (source) await withLinked(repo, folder, (linked) => saveAsCopy(linked, source));
     return { folder, skipped };
   } catch (error) {
     await repo.git.run(["worktree remove --force", folder], { accept: [128] });

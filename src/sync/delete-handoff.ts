@@ -9,7 +9,7 @@ import { sessionRef, type Session } from "../sessions/session.js";
 import { some } from "../text/words.js";
 import { Fetcher } from "./fetch.js";
 import { handoffAt } from "./handoff-kind.js";
-import { BRANCH_REFS, fetchedRef } from "./remote-refs.js";
+import { BRANCH_REFS, fetchedRef, forgetting, remoteRefs } from "./remote-refs.js";
 import { callRemote } from "./transport.js";
 
 export interface Deletion {
@@ -82,10 +82,13 @@ export async function deleteHandoff(
   if (gone.size > 0) await deleteThere(repo, remote!, gone);
   const copies =
     remote === undefined ? [] : [...tracking, ...[...gone.keys()].map((ref) => fetchedRef(remote, ref))];
-  const all = [...here, ...(copies.length > 0 ? valuesOf(await listRefs(repo, ...copies), copies) : [])];
+  const known = new Map([
+    ...here,
+    ...(remote === undefined ? [] : await listRefs(repo, ...tracking, remoteRefs(remote))),
+  ]);
   await moveRefs(
     new ObjectWriter(repo),
-    all.map(([ref, from]) => ({ ref, from, to: undefined })),
+    forgetting(known, [...here.keys(), ...copies.filter((ref) => known.has(ref))]),
   );
   if (here.has(branch))
     await repo.git.run(["config --remove-section", `branch.${handoff.branch}`], {

@@ -3,8 +3,10 @@ import { CheckpointError } from "../errors.js";
 import { isAncestor, listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
+import { nameOf } from "../os/paths.js";
+import { SESSION_REFS } from "../sessions/session.js";
 import { isPartialClone, missingFrom, OPEN_FILTER } from "./partial.js";
-import { fetchedRef, remoteRefs } from "./remote-refs.js";
+import { deletedRef, fetchedRef, forgetting, remoteRefs } from "./remote-refs.js";
 import { callRemote, listRemote } from "./transport.js";
 
 /** Each switches off something that the user's settings could add to a fetch. */
@@ -36,11 +38,13 @@ export class Fetcher {
       listRefs(repo, remoteRefs(remote)),
     ]);
     const present = new Set([...offered.keys()].map((ref) => fetchedRef(remote, ref)));
-    const gone = [...recorded].filter(([ref]) => !present.has(ref));
-    if (gone.length > 0)
-      await moveRefs(
-        new ObjectWriter(repo),
-        gone.map(([ref, from]) => ({ ref, from, to: undefined })),
+    const gone = [...recorded.keys()].filter(
+      (ref) => !present.has(ref) && !ref.startsWith(deletedRef(fetchedRef(remote, SESSION_REFS))),
+    );
+    if (gone.length > 0) await moveRefs(new ObjectWriter(repo), forgetting(recorded, gone));
+    for (const ref of gone.filter((name) => deletedRef(name) !== name))
+      repo.warn(
+        `session ${nameOf(ref)} was deleted on ${remote}; your copy stays, until \`git checkpoint close\``,
       );
     return new Fetcher(repo, remote, offered, recorded);
   }

@@ -21,7 +21,7 @@ import { handoffAt, inspectWork } from "./handoff-kind.js";
 import { secretsError, type Leak, type Outgoing } from "./leaks.js";
 import { sendLfs } from "./lfs.js";
 import { plainGitCommands, type PlainGit } from "./plain-git.js";
-import { BRANCH_REFS } from "./remote-refs.js";
+import { BRANCH_REFS, deletedRef, fetchedRef } from "./remote-refs.js";
 import { findSecrets, findSecretsInMessages } from "./secrets.js";
 import { planSend, send } from "./send.js";
 
@@ -121,6 +121,24 @@ async function leaksIn(repo: Repo, outgoing: readonly Outgoing[], known: readonl
   return leaks;
 }
 
+/** A session that someone has deleted on the remote goes back there only if it is named. */
+async function refuseDeleted(
+  repo: Repo,
+  remote: string,
+  sessions: readonly Session[],
+  present: ReadonlyMap<string, string>,
+): Promise<void> {
+  for (const { id } of sessions.filter(({ id }) => !present.has(sessionRef(id)))) {
+    const record = fetchedRef(remote, sessionRef(id));
+    if ((await listRefs(repo, record, deletedRef(record))).size > 0)
+      throw new CheckpointError(
+        "session-deleted",
+        `nothing was sent, because ${id} has been deleted on ${remote}`,
+        `to put it back there, run \`git checkpoint push --session ${shellWord(id)}\``,
+      );
+  }
+}
+
 export async function pushSessions(
   repo: Repo,
   remote: string,
@@ -140,6 +158,7 @@ export async function pushSessions(
   }
   const plan = await planSend(repo, remote, new Map(all.map(({ ref, oid }) => [ref, oid])));
   const { updates, known } = plan;
+  if (!options.sessions?.length) await refuseDeleted(repo, remote, sessions, plan.present);
   for (const each of all)
     if (each.holds === "branch" && updates.has(each.ref) && (await isLeftBehind(repo, remote, each, plan)))
       updates.delete(each.ref);

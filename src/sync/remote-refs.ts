@@ -1,5 +1,6 @@
 // Where this clone records what a remote has. The user's own refs/remotes are not used for that.
 import { escapeRefName } from "../git/ref-names.js";
+import type { RefMove } from "../git/refs.js";
 
 export const BRANCH_REFS = "refs/heads/";
 
@@ -11,3 +12,16 @@ export const fetchedRef = (remote: string, ref: string): string =>
 
 export const fetchedBranchRef = (remote: string, branch: string): string =>
   fetchedRef(remote, BRANCH_REFS + branch);
+
+/** Where the record of a session's ref goes once the remote has deleted it. */
+export const deletedRef = (record: string): string =>
+  record.replace(/^(refs\/checkpoint\/remotes\/[^/]+\/)sessions\//, "$1deleted/");
+
+/** The moves that forget these records. That a session was deleted is remembered. */
+export const forgetting = (recorded: ReadonlyMap<string, string>, refs: readonly string[]): RefMove[] =>
+  refs.flatMap((ref) => [
+    { ref, from: recorded.get(ref), to: undefined },
+    ...(deletedRef(ref) === ref
+      ? []
+      : [{ ref: deletedRef(ref), from: recorded.get(deletedRef(ref)), to: recorded.get(ref) }]),
+  ]);

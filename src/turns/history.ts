@@ -154,7 +154,7 @@ export class History {
   }
 
   /** Every row that mentions a turn, oldest first. */
-  rowsOf(turn: TurnId): Row[] {
+  rowsOf(turn: TurnId): readonly Row[] {
     return remembered(this.rowsOfTurn, turn, () => this.index.mentioning(turn));
   }
 

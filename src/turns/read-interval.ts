@@ -18,7 +18,7 @@ import { lookCloser, needsCloserLook } from "./evidence.js";
 /** What this needs of a `History`. */
 interface Source {
   repo: Repo;
-  rowsOf(turn: TurnId): Row[];
+  rowsOf(turn: TurnId): readonly Row[];
   snapshot(row: Row): Promise<SnapshotRecord>;
   viewAt(moment: Interval["after"]): Promise<View>;
   intervalAt(position: number): Promise<Interval | undefined>;
@@ -77,7 +77,7 @@ async function* changesBefore(
   turn: TurnId,
   path: string,
 ): AsyncGenerator<Change> {
-  for (const row of history.rowsOf(turn).reverse()) {
+  for (const row of history.rowsOf(turn).toReversed()) {
     const interval =
       row.position < position && row.writing.includes(turn) && (await history.intervalAt(row.position));
     const author = interval && authorOf(interval, path);

@@ -179,10 +179,10 @@ test("a started session receives it, a dry run writes nothing, and the MCP tool 
   });
 });
 
-test("a sprint is handed to another sprint, once it has a CONTEXT.md", () => {
+test("a sprint is handed to another sprint, with its CONTEXT.md", () => {
   const repo = makeRepo({ a: "1" }).write({ [INDEX]: sample("index-commented.md") });
   const { session, folder } = repo.json("save", "--did", "first", "--blocker", "no key");
-  expect(repo.failure("handoff", session, "next").hint).toContain(`save --session ${session} --goal`);
+  expect(repo.json("handoff", session, "next", "--dry-run").summary.risks).toContain("no key");
   repo
     .write({ [`${folder}/design.md`]: "d" })
     .json("save", "--goal", "Export", "--file", `sprints/${session}/design.md`);

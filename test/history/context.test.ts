@@ -79,8 +79,13 @@ describe("a handoff", () => {
     const mate = clone("mate").write({
       ".git/checkpoint/installed.json": repo.read(".git/checkpoint/installed.json"),
     });
+    expect(mate.json("inbox").handoffs).toHaveLength(1);
     expect(mate.json("take", "bits")).toMatchObject({ restored: expect.arrayContaining(["x"]), next: "" });
     expect(await told(mate)).toMatch(/Never use BigInt[^]*A regex did not work. Next, write the parser/);
+    await new Agent(mate, "M").turn("Avoid recursion", { y: "y\n" });
+    mate.json("handoff", "--update", "--turns", "--push");
+    repo.json("pull");
+    expect(repo.json("restore").text).toMatch(/Never use BigInt[^]*Avoid recursion/);
     const { stderr } = mate.cli("handoff", "again");
     expect(stderr).toContain("stay behind");
     expect(mate.json("restore").text).not.toContain("BigInt");
@@ -167,5 +172,10 @@ describe("a handoff", () => {
     expect(mate.git("for-each-ref", "--format=%(refname)")).not.toContain("handoff");
     expect(mate.json("restore", "bits").text).toContain("BigInt");
     mate.expectHealthy();
+    repo.json("use", "bits");
+    expect(repo.failure("push").code).toBe("session-deleted");
+    expect(repo.cli("pull").stderr).toContain("was deleted on origin");
+    expect(repo.failure("push").code).toBe("session-deleted");
+    expect(repo.cli("prune", "--prompts").stderr).toContain("still hold the prompts");
   });
 });

@@ -18,12 +18,12 @@ test.each(SEEDS)("after any mix of rewrites each line has its own author, seed %
   const places = FILES.flatMap((path) => [3, 6, 9, 12, 15, 18].map((line) => [path, `line ${line}\n`]));
   const [authors, story] = [new Map(), []];
   const snapshot = () => save(repo.options);
-  /** Git's hooks take a snapshot around each of its commands. */
+  /** Git's hooks may or may not be there to take snapshots. */
   const git = async (script) => {
-    await snapshot();
+    if (random(2)) await snapshot();
     story.push(script);
     repo.sh(script);
-    await snapshot();
+    if (random(2)) await snapshot();
   };
   const isDirty = () => repo.git("status", "-s") !== "";
   const ahead = () => Number(repo.git("rev-list", "--count", "origin/main..HEAD"));
@@ -55,6 +55,10 @@ test.each(SEEDS)("after any mix of rewrites each line has its own author, seed %
     write,
     write,
     commitRest,
+    async () => {
+      await commitRest();
+      await git("git switch -q --detach origin/main && git switch -q work");
+    },
     async () => {
       if (repo.git("diff", "--name-only"))
         await git("yes n | sed 1s/n/y/ | git add -p >/dev/null; git commit -qm Part");

@@ -66,6 +66,26 @@ describe("why", () => {
     expect(agentsOf(mate, "a")).toEqual({ [LINE]: "claude" });
   });
 
+  test.each(["git switch -q main && git switch -q work", "git switch -q main"])(
+    "knows a commit that no snapshot saw HEAD on: %s",
+    async (moves) => {
+      const { repo, agent } = project();
+      await agent.turn("Add x", { x: `${LINE}\n` });
+      repo.sh(`git add x && git commit -qm x && ${moves}`);
+      expect(repo.json("log", "main..work").turns).toMatchObject([{ prompt: "Add x" }]);
+      pruneAll(repo);
+      expect(repo.json("why", "x:1", "work").prompt).toBe("Add x");
+    },
+  );
+
+  test("names the turn as log does, not by the snapshot that holds the edits before it", async () => {
+    const { repo, agent } = project();
+    repo.json("save");
+    byHand(repo, { mine: "mine\n" });
+    await agent.turn("Add x", { x: "x\n" });
+    expect(repo.json("revert", /in turn (\w+)/.exec(repo.json("why", "x:1").text)[1]).removed).toEqual(["x"]);
+  });
+
   test("an uncertain line is neither recorded nor sent", async () => {
     const { repo, agent, remote } = project();
     await agent.turn("Build", agent.slow("./build.sh", { a: numbered({ 2: LINE }) }));

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { threeHunks } from "../review/support.js";
 import { connect } from "../support/mcp.js";
 import { makeRepo } from "../support/sandbox.js";
 
@@ -12,6 +13,7 @@ test("the tools have schemas and honest annotations", async () => {
     "show",
     "diff",
     "blame",
+    "why",
     "gate_list",
     "gate_show",
   ]);
@@ -80,4 +82,17 @@ test("an agent asks who wrote a line, and which snapshot added a text", async ()
   const { call } = await connect(repo);
   expect((await call("blame", { path: "a", lines: "2,2" })).lines).toMatchObject([{ id, text: "needle" }]);
   expect((await call("log", { pickaxe: "needle", since: "1 hour ago" })).snapshots).toMatchObject([{ id }]);
+});
+
+test("an agent drops a hunk, picks it again, and asks why a line is there", async () => {
+  const { repo, id, hunks } = await threeHunks();
+  const { call, raw } = await connect(repo);
+  expect((await call("undo", { hunks: [hunks[0].id] })).restored).toEqual(["a"]);
+  expect(repo.read("a")).not.toContain("first");
+  expect((await call("pick", { points: [id] })).restored).toEqual(["a"]);
+  expect(await call("why", { place: "a:2" })).toMatchObject({ agent: "claude", prompt: "Edit" });
+  // Only the user sends prompts anywhere.
+  expect(
+    (await raw("handoff", { source: "s", target: "t", turns: true })).structuredContent.error.message,
+  ).toContain("turns");
 });

@@ -76,3 +76,11 @@ test("two attempts differ only in what they did themselves", async () => {
     ["A", "B"].map((line) => numbered({ 2: "unrelated", 10: line })),
   );
 });
+
+test("lines that are copied to a new worktree keep their authors", async () => {
+  const { repo } = await threeHunks();
+  byHand(repo, { a: numbered({ 2: "first", 10: "mine", 18: "second" }) });
+  repo.json("worktree", "../try", "-b", "try");
+  const { lines } = repo.at("../try").json("blame", "a");
+  expect([0, 1, 9].map((at) => lines[at].author)).toEqual(["commit", "agent", "outside"]);
+});

@@ -99,9 +99,8 @@ describe.each(Object.entries(FORMS))("saved with %s", (_, form) => {
       findings: [{ id: "F-002", severity: "High" }],
     });
     expect(found.next).toMatch(/^1\. Run the plan/);
-    expect(found.text).toMatch(
-      /## Open Questions\n\(missing\).*- \[Open\]\[High\] F-002: Refill uses wall-clock time$/s,
-    );
+    expect(found.text).not.toContain("Open Questions");
+    expect(found.text).toMatch(/- \[Open\]\[High\] F-002: Refill uses wall-clock time$/s);
 
     await save({ ...options, notes: { risk: "Redis is down", question: "Which port?" } });
     const titles = [

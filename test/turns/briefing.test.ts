@@ -133,7 +133,7 @@ test("a constraint and an undone attempt reach a newcomer from far back in a lon
   const text = await newcomer(repo);
   expect(text.length).toBeLessThanOrEqual(4000);
   expect(text).toMatch(
-    /Never touch the schema.*undone afterwards\)\nUser: Try Redis.*Step 34.*turns left out/s,
+    /Never touch the schema.*undone afterwards\)\nUser: Try Redis.*turns left out.*Step 34/s,
   );
 });
 

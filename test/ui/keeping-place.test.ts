@@ -35,7 +35,7 @@ describe.skipIf(!hasChromium)("the page", () => {
 
   test("says that the server has stopped, and stops loading", async () => {
     const { repo, agent } = withAgent();
-    await agent.turn("Edit", { "a/long/path/of/folders/and/a-file.ts": "2\n" });
+    await agent.turn("Edit", { "one/long/path/of/folders/and/a-file.ts": "2\n" });
     const [server, page] = [await startUi(repo), await newPage()];
     await page.setViewportSize({ width: 390, height: 800 });
     await page.goto(server.url);

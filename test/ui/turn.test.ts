@@ -150,6 +150,9 @@ describe.skipIf(!hasChromium)("a turn, in Chromium", () => {
       "A person or another program",
       "Later",
     ]);
+    await page.getByTitle("Why is this line here?").first().click();
+    await page.getByRole("dialog", { name: "Why this line is here" }).getByText("Earlier").waitFor();
+    await page.keyboard.press("Escape");
     await press(page.locator(".blame"), "Earlier");
     await page.getByRole("heading", { name: "Earlier" }).waitFor();
   });

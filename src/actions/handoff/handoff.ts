@@ -140,7 +140,7 @@ async function handOff(
     repo.warn(
       input.turns
         ? "it carries no notes beyond a goal, and there are no turns on this branch to go with it"
-        : "it carries no notes beyond a goal; with --turns, a handoff takes along what the agents were asked, tried and said",
+        : "it carries no notes beyond a goal; --turns, also afterwards with --update, adds what the agents were asked, tried and said",
     );
   if (input.dryRun) return result;
   if (source) await requireStage(repo, source, result.summary.stage);

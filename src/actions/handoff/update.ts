@@ -4,6 +4,7 @@ import { isAncestor, moveRefs } from "../../git/refs.js";
 import { planCorrection } from "../../handoff/plan.js";
 import { handoffRef } from "../../handoff/record.js";
 import { describeHandoff, warnAboutWork, type HandoffResult } from "../../handoff/report.js";
+import { turnsToCarry } from "../../handoff/turns.js";
 import { lastVersion, notOnBranch, warnOfWorkDropped } from "../../handoff/update.js";
 import { recordVersionHeld } from "../../handoff/versions-held.js";
 import { commitWork, treeWith, uncommittedWork } from "../../handoff/work.js";
@@ -11,6 +12,7 @@ import { findSession } from "../../sessions/catalog.js";
 import { checkOut } from "../../sessions/checkout.js";
 import { requireSession } from "../../sessions/current.js";
 import { captureWith, changeNotes, withNotesLock } from "../../sessions/saving/transaction.js";
+import { savedFacts } from "../../sessions/saving/write-out.js";
 import type { Session } from "../../sessions/session.js";
 import { withPreview, type Recorder } from "../../snapshots/recorder.js";
 import { versionsToKeep } from "../../sync/unpushed-versions.js";
@@ -21,7 +23,7 @@ import { choicesOf, handoff, withPush } from "./handoff.js";
 
 const FIELDS = {
   session: SESSION,
-  ...without(handoff.fields, "source", "target", "branch", "keepReview", "context", "use", "turns"),
+  ...without(handoff.fields, "source", "target", "branch", "keepReview", "context", "use"),
 };
 
 type UpdateInput = Input<typeof FIELDS>;
@@ -33,7 +35,9 @@ async function update(recorder: Recorder, session: Session, input: UpdateInput):
   const sourceId = target.record?.facts.source;
   const from = sourceId === undefined ? undefined : await findSession(repo, sourceId);
   const source = from && (await checkOut(repo, from, target.contents));
-  const plan = await planCorrection(repo, source, target, choicesOf(input));
+  const turns = input.turns ? await turnsToCarry(recorder, await recorder.capture(), target) : [];
+  if (input.turns && turns.length === 0) repo.warn("there are no turns on this branch that the notes lack");
+  const plan = await planCorrection(repo, source, target, { ...choicesOf(input), turns });
 
   const working = await (input.dryRun ? recorder.capture() : captureWith(recorder, session));
   const head = (await repo.objects.idOf(`refs/heads/${last.branch}`)) ?? last.head;
@@ -62,7 +66,7 @@ async function update(recorder: Recorder, session: Session, input: UpdateInput):
     checkout: target,
     files,
     label,
-    facts: files.size > 0 ? () => ({}) : undefined,
+    facts: turns.length > 0 ? savedFacts(working) : files.size > 0 ? () => ({}) : undefined,
   });
   // To discard deletes nothing only as long as the source has the same file.
   const unique = result.discarded.filter(

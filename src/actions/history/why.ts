@@ -23,6 +23,8 @@ export interface WhyResult extends Pick<
   path: string;
   line: number;
   reply: string | null;
+  /** The id under which `log` lists the turn. Null once it is pruned. */
+  snapshot: string | null;
   /** The commit that added the line. Null while it is uncommitted. */
   commit: string | null;
   subject: string | null;
@@ -61,19 +63,24 @@ async function changeAround(repo: Repo, { commit: oid, path, line }: Origin): Pr
 }
 
 function describeWriter(
-  { author, agent, model, turn, prompt }: Omit<WhyResult, "text">,
+  { author, agent, model, turn, snapshot, prompt }: Omit<WhyResult, "text">,
   committer: string | undefined,
 ): string {
   const name = `${agent ?? "an agent"}${model ? ` (${model})` : ""}`;
   if (author === "commit") return `Committed by ${committer}. No agent's turn is known for it.`;
   if (author === "outside") return "Written by a person or another program, outside any turn.";
   if (author === "uncertain")
-    return `It is uncertain who wrote it${turn ? `. It changed during turn ${turn} of ${name}` : ""}.`;
+    return `It is uncertain who wrote it${turn ? `. It changed during ${snapshot ? `turn ${snapshot}` : "a turn"} of ${name}` : ""}.`;
   if (turn === null) return `Written by ${name}, as a note on its commit says. Notes hold no prompts.`;
-  return `Written by ${name}, in turn ${turn}.${prompt ? "" : " Its prompt is not recorded."}`;
+  return `Written by ${name}${snapshot ? `, in turn ${snapshot}` : ""}.${prompt ? "" : " Its prompt is not recorded."}`;
 }
 
-function render(answer: Omit<WhyResult, "text">, code: string, committer: string | undefined): string {
+function render(
+  answer: Omit<WhyResult, "text">,
+  code: string,
+  committer: string | undefined,
+  isNow: boolean,
+): string {
   const { path, line, time, prompt, reply, commit, subject, change } = answer;
   return inert(
     [
@@ -81,7 +88,11 @@ function render(answer: Omit<WhyResult, "text">, code: string, committer: string
       `${localDay(Date.parse(time))}. ${describeWriter(answer, committer)}`,
       prompt && `Prompt:\n${blockQuote(prompt)}`,
       reply && `Reply:\n${blockQuote(reply)}`,
-      commit ? `Commit ${commit.slice(0, 12)}: ${asMarkdownText(subject!)}` : "It is not committed.",
+      commit
+        ? `Commit ${commit.slice(0, 12)}: ${asMarkdownText(subject!)}`
+        : isNow
+          ? "It is not committed."
+          : "It was not committed at that point.",
       change && fenced(change, "diff"),
     ]
       .filter(Boolean)
@@ -122,12 +133,21 @@ export const why = action(
         prompt: turn?.prompt ?? found.prompt,
         reply: turn?.reply ?? null,
         turn: found.turn,
+        snapshot: turn?.snapshot ?? null,
         time: found.time,
         commit: commit?.oid ?? null,
         subject: commit ? firstLine(commit.message) : null,
         change: await changeAround(repo, source),
       };
-      return { ...answer, text: render(answer, text, found.commit && asMarkdownText(found.commit.name)) };
+      return {
+        ...answer,
+        text: render(
+          answer,
+          text,
+          found.commit && asMarkdownText(found.commit.name),
+          input.point === undefined,
+        ),
+      };
     });
   },
 );

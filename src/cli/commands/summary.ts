@@ -6,7 +6,7 @@ export default command({
   description:
     "It says what was asked, what changed, who wrote which files, and how the commands after the last edit ended. What was taken back is left out. It quotes your prompts, so read it before you publish it.",
   examples: ["main..feature"],
-  json: "turns[{id, agent, model, time, prompt, reply, commits[], paths[]}], text",
+  json: "turns[{id, snapshot, agent, model, time, prompt, reply, commits[], paths[]}], text",
   fields: summary.fields,
   async run(input) {
     const result = await summary(input);

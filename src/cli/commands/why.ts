@@ -6,7 +6,7 @@ export default command({
   description:
     "The answer is Markdown, ready to paste. It outlasts the snapshots, and follows an amend, a rebase and a squash.",
   examples: ["src/login.ts:12"],
-  json: "path, line, author, agent, model, prompt, reply, turn, time, commit, subject, change, text",
+  json: "path, line, author, agent, model, prompt, reply, turn, snapshot, time, commit, subject, change, text",
   fields: why.fields,
   async run(input) {
     const result = await why(input);

@@ -60,9 +60,9 @@ const isNested = ({ reason }: UnsavedChange): boolean => reason === "nested-repo
 /** A row for each turn behind some commits. */
 export function turnRows(turns: readonly ListedTurn[], terminal: Terminal): string[] {
   const ages = turns.map(({ time }) => describeAge(time));
-  return turns.map(({ id, agent, model, prompt, commits, paths }, at) =>
+  return turns.map(({ id, snapshot, agent, model, prompt, commits, paths }, at) =>
     [
-      terminal.paint("yellow", id ?? "(noted) "),
+      terminal.paint("yellow", snapshot ?? (id ? "(pruned)" : "(noted) ")),
       terminal.paint("dim", padded(ages[at]!, widest(ages))),
       inertLine(
         `${agent ?? "an agent"}${model ? ` (${model})` : ""}${prompt ? `: ${shorten(firstLine(prompt), 100)}` : ""}`,

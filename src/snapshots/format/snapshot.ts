@@ -80,6 +80,7 @@ type Particular =
   | OfKind<"message" | "compact", "turn">
   | OfKind<"before-call" | "call", "turn" | "call">
   | OfKind<"safety", "plannedRefs">
+  | OfKind<"init", "target">
   | OfKind<OperationKind, OperationFields>;
 
 type ByKind = Particular | OfKind<Exclude<Kind, Particular["kind"]>>;

@@ -94,7 +94,7 @@ export class LineOrigins {
     if (!snapshot) return unmoved(version, lines);
     const before = snapshot.parent === undefined ? undefined : (await this.read(snapshot.parent)).snapshot;
     const isOperation = snapshot.safety !== undefined;
-    const sources = await (isOperation
+    const sources = await (isOperation || snapshot.target !== undefined
       ? this.sourcesOfOperation(snapshot, version.path)
       : this.commitsAsSources(snapshot, before, version.path));
     if (sources.length === 0) return unmoved(version, lines);
@@ -163,7 +163,7 @@ export class LineOrigins {
       : [commit.oid];
   }
 
-  /** What a rollback or the like went back to, and the file's versions since then. */
+  /** What a rollback or the like went back to, or a worktree is a copy of, and the file's versions since then. */
   private async sourcesOfOperation(
     { kind, target, commit, picked, takenBack }: SnapshotRecord,
     path: string,
@@ -180,6 +180,7 @@ export class LineOrigins {
     if (target === undefined) return [];
     const isCommit = /^[0-9a-f]+$/.test(target);
     let start = isCommit ? undefined : await findById(timeline, target);
+    if (kind === "init" && start) return [start.commit];
     if (kind === "revert" && start?.turn !== undefined)
       start = (await findById(timeline, promptIdOf(start.turn))) ?? start;
     const found = await repo.objects.commit(start?.commit ?? (isCommit ? target : ""));

@@ -4,7 +4,7 @@ import { sameEntry, type Commit, type Entry } from "../../git/objects.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { keyedByPath } from "../../os/paths.js";
-import type { TurnId } from "../../snapshots/format/ids.js";
+import type { SnapshotId, TurnId } from "../../snapshots/format/ids.js";
 import { hashOf } from "../../snapshots/patch/hunks.js";
 import { LineOrigins } from "../../snapshots/timeline/line-origins.js";
 import { ID_PREFIX } from "../../snapshots/timeline/points.js";
@@ -41,11 +41,13 @@ interface Source extends Pick<RecordedCommit, "parent" | "hashes" | "time"> {
 export interface KnownTurn extends RecordedTurn {
   /** Null if only a note tells of it. */
   id: TurnId | null;
+  /** The id under which `log` lists it, until it is pruned. */
+  snapshot?: SnapshotId | undefined;
 }
 
 const NO_AUTHORS: FileAuthors = { authors: new Map(), removers: [] };
 /** A commit's clock may be another machine's. */
-const CLOCK_SLACK_SECONDS = 300;
+const CLOCK_SLACK_SECONDS = 30;
 
 const recordedAuthors = ({ files }: RecordedCommit, path: string): FileAuthors => {
   const { authors = {}, removers = [] } = files.find((file) => file.path === path) ?? {};
@@ -122,7 +124,7 @@ export class Authorship {
     const found = live
       ? await describeForRecord(live.history, live.turn)
       : (this.noted.get(author) ?? (await this.record.turn(author)));
-    return found && { ...found, id };
+    return found && { ...found, id, snapshot: live && (live.turn.end ?? live.turn.last).id };
   }
 
   private async fromNote(

@@ -1,6 +1,6 @@
-// Finds the commits that were made in this clone's worktrees, from where their snapshots saw HEAD go.
+// Finds the commits that were made in this clone's worktrees, from their reflogs and from where their snapshots saw HEAD go.
 import type { Commit, CommitId } from "../../git/objects.js";
-import { currentBranch } from "../../git/refs.js";
+import { currentBranch, reflogOf } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import type { GitMove } from "../../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
@@ -20,6 +20,7 @@ export interface MadeHere {
 
 /** More commits than this between two snapshots were not typed here. */
 const MOST_BETWEEN = 100;
+const MOST_IN_REFLOG = 2000;
 
 /** The commits from `head` and from where each move left off, back to where HEAD was or was moved to. Oldest first. */
 async function commitsBetween(
@@ -63,30 +64,54 @@ async function sinceLatest(timeline: Timeline, worktree: Repo | undefined): Prom
   );
 }
 
+/** What `git commit` made in a worktree from this second on, oldest first. The reflog also has those that HEAD has left again. */
+async function committedSince(worktree: Repo, since: number): Promise<Commit[]> {
+  const entries = await reflogOf(worktree, "HEAD", "--grep-reflog=^commit", `-n${MOST_IN_REFLOG}`);
+  const commits = await worktree.objects.commits(entries.map(([oid]) => oid).reverse());
+  return commits.filter(({ time, parents }) => time >= since && parents.length < 2);
+}
+
+const secondOf = ({ time }: SnapshotRecord): number => Date.parse(time) / 1000;
+
 /** Oldest first on each timeline. `through` names the snapshot of each up to which they are not wanted. */
 export async function commitsMadeHere(repo: Repo, through: ReadonlyMap<string, string>): Promise<MadeHere[]> {
   const worktrees = openWorktrees(repo);
   const found: MadeHere[] = [];
   for (const timeline of await allTimelines(repo)) {
-    const steps: [before: SnapshotRecord, after: SnapshotRecord][] = [];
-    let after: SnapshotRecord | undefined;
-    for await (const before of skimBack(repo, timeline.tip!.commit)) {
-      // Without recorded moves, a commit may have been pulled.
-      if (after?.hasEvidence && !isThinned({ before, after }) && (after.head !== before.head || after.moves))
-        steps.push([before, after]);
-      if ((after = before).id === through.get(timeline.ref)) break;
+    const snapshots: SnapshotRecord[] = [];
+    for await (const snapshot of skimBack(repo, timeline.tip!.commit)) {
+      snapshots.push(snapshot);
+      if (snapshot.id === through.get(timeline.ref)) break;
     }
-    for (const [before, snapshot] of steps.reverse())
-      for (const commit of snapshot.safety === undefined
-        ? await commitsBetween(repo, before, snapshot.head, snapshot.moves ?? [])
-        : [])
-        found.push({ commit, timeline, snapshot });
-    const root = rootOf(repo, timeline.ref);
-    for (const commit of await sinceLatest(
-      timeline,
-      worktrees.find((worktree) => worktree.root === root),
+    snapshots.reverse();
+    const made = new Map<string, { commit: Commit; at: number }>();
+    const add = (commit: Commit, at: number): unknown =>
+      made.has(commit.oid) || made.set(commit.oid, { commit, at });
+    for (const [at, after] of snapshots.entries()) {
+      const before = snapshots[at - 1];
+      // Without recorded moves, a commit may have been pulled.
+      const isKnown =
+        before && after.hasEvidence && after.safety === undefined && !isThinned({ before, after });
+      if (isKnown && (after.head !== before.head || after.moves))
+        for (const commit of await commitsBetween(repo, before, after.head, after.moves ?? []))
+          add(commit, at);
+    }
+    const [root, last] = [rootOf(repo, timeline.ref), snapshots.length - 1];
+    const worktree = worktrees.find((other) => other.root === root);
+    const logged = worktree ? await committedSince(worktree, secondOf(snapshots[0]!)) : [];
+    for (const commit of logged.filter(({ oid }) => !made.has(oid))) {
+      const at = snapshots.findIndex(
+        (snapshot) => snapshot.head === commit.oid || secondOf(snapshot) > commit.time,
+      );
+      if (at !== 0) add(commit, at === -1 ? last : at);
+    }
+    for (const commit of await sinceLatest(timeline, worktree)) add(commit, last);
+    const places = new Map(logged.map(({ oid }, at) => [oid, at]));
+    const placeOf = ({ oid }: Commit): number => places.get(oid) ?? logged.length;
+    for (const { commit, at } of [...made.values()].sort(
+      (a, b) => a.at - b.at || placeOf(a.commit) - placeOf(b.commit),
     ))
-      found.push({ commit, timeline, snapshot: timeline.tip! });
+      found.push({ commit, timeline, snapshot: snapshots[at]! });
   }
   return found;
 }

@@ -111,12 +111,15 @@ export interface ListedTurn extends Pick<
   TurnBehind,
   "id" | "agent" | "model" | "time" | "commits" | "paths"
 > {
+  /** The id under which `log` lists it. Null once it is pruned. */
+  snapshot: string | null;
   prompt: string | null;
   reply: string | null;
 }
 
 export const listedTurn = ({
   id,
+  snapshot,
   agent,
   model,
   time,
@@ -126,6 +129,7 @@ export const listedTurn = ({
   paths,
 }: TurnBehind): ListedTurn => ({
   id,
+  snapshot: snapshot ?? null,
   agent,
   model,
   time,

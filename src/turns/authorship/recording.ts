@@ -9,7 +9,7 @@ import { allTimelines } from "../../snapshots/timeline/timeline.js";
 import { groupBy } from "../../text/maps.js";
 import { formatRanges } from "../../text/ranges.js";
 import { Authorship } from "./authorship.js";
-import { LastingRecord, OUTSIDE, type RecordedCommit, type RecordedTurn } from "./record.js";
+import { LastingRecord, OUTSIDE, type RecordedCommit } from "./record.js";
 import { hasText, withoutText } from "./turn-record.js";
 
 /** Of the commits that only notes tell of, this many of those that may still be rewritten are recorded. */
@@ -48,10 +48,11 @@ async function recordCommit(authorship: Authorship, commit: Commit): Promise<voi
 }
 
 async function recordTurn(authorship: Authorship, author: string, { config }: Repo): Promise<void> {
-  const { id, ...turn } = (await authorship.turnOf(author)) ?? {};
-  if (id === undefined) return;
+  const known = await authorship.turnOf(author);
+  if (!known) return;
+  const turn = { ...known, id: undefined, snapshot: undefined };
   const keepsText = config.flag("checkpoint.recordPrompts", true);
-  authorship.record.setTurn(author, keepsText ? (turn as RecordedTurn) : withoutText(turn as RecordedTurn));
+  authorship.record.setTurn(author, keepsText ? turn : withoutText(turn));
 }
 
 /** The commits with a note that the default branch lacks. */

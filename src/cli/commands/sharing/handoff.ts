@@ -42,7 +42,7 @@ export default command({
       input.target === undefined ? [input.session, input.source] : [input.source, input.target];
     const { branch, keepReview, use, session } = input;
     const others = update
-      ? { branch, "keep-review": keepReview, from, "no-use": use, turns: input.turns }
+      ? { branch, "keep-review": keepReview, from, "no-use": use }
       : { session: input.target === undefined ? undefined : session };
     const misplaced = Object.entries(others).find(([, value]) => value !== undefined);
     if (misplaced) throw usageError(`--${misplaced[0]} does not apply here`, USAGE);
