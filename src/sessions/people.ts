@@ -1,5 +1,6 @@
 // Who made each session, and who holds it.
 import type { Repo } from "../git/repo.js";
+import { HANDOFF_REFS, handoffRef } from "../handoff/record.js";
 import { readRecord } from "./catalog.js";
 import type { SessionRecord } from "./record.js";
 import { SESSION_REFS } from "./session.js";
@@ -19,9 +20,12 @@ export async function peopleOfSessions(repo: Repo): Promise<PeopleOf> {
   // Whoever reads a damaged session reports it.
   const records = await Promise.all(roots.map((oid) => readRecord(repo, oid).catch(() => undefined)));
   const authors = new Map(records.map((root) => [root?.facts.origin, root?.commit.author]));
+  const handoffs = new Set(await repo.git.lines(["for-each-ref --format=%(refname)", HANDOFF_REFS]));
   return (record) => {
-    const author = authors.get(record?.facts.origin) ?? null;
-    return { author, holder: record?.facts.holder ?? (record?.facts.source ? null : author) };
+    const { origin, holder, source, session } = record?.facts ?? {};
+    const author = authors.get(origin) ?? null;
+    const isHandoff = source !== undefined || (session !== undefined && handoffs.has(handoffRef(session)));
+    return { author, holder: holder ?? (isHandoff ? null : author) };
   };
 }
 

@@ -36,6 +36,7 @@ test("without notes, another agent is told what was asked, what failed and what 
     ### Turn <id> (claude, <age>, never ended)
     User: Use a token bucket
     Left half done: a [perhaps by someone else]
+    Last commands: \`generate\` (never finished)
 
     ### The agent's own to-do list
     [x] Bucket

@@ -250,7 +250,11 @@ export class Authorship {
     sources: readonly Source[],
   ): Promise<FileAuthors> {
     const result: FileAuthors = { authors: new Map(), removers: [] };
-    const [open, seen] = [new Set(file.added), new Set<string>()];
+    if (sources.length === 0) return result;
+    // Of the commits that the record lacks, only earlier ones are asked, so that no two wait for each other's answer.
+    const unrecorded = [...(await this.unrecorded()).keys()];
+    const later = unrecorded.includes(commit.oid) ? unrecorded.slice(unrecorded.indexOf(commit.oid)) : [];
+    const [open, seen] = [new Set(file.added), new Set(later)];
     for (const first of sources) {
       if (seen.has(first.id) || !(await this.wasRewrittenAs(first, commit))) continue;
       // A squash also holds the commits before that one, however little is left of them.

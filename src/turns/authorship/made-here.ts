@@ -64,11 +64,12 @@ async function sinceLatest(timeline: Timeline, worktree: Repo | undefined): Prom
   );
 }
 
-/** What `git commit` made in a worktree from this second on, oldest first. The reflog also has those that HEAD has left again. */
-async function committedSince(worktree: Repo, since: number): Promise<Commit[]> {
-  const entries = await reflogOf(worktree, "HEAD", "--grep-reflog=^commit", `-n${MOST_IN_REFLOG}`);
-  const commits = await worktree.objects.commits(entries.map(([oid]) => oid).reverse());
-  return commits.filter(({ time, parents }) => time >= since && parents.length < 2);
+/** The commits that HEAD has been at in a worktree, by when it first was, and whether `git commit` made each. */
+async function commitsInReflog(worktree: Repo): Promise<Map<CommitId, boolean>> {
+  const seen = new Map<CommitId, boolean>();
+  for (const [oid, message] of (await reflogOf(worktree, "HEAD", `-n${MOST_IN_REFLOG}`)).reverse())
+    if (!seen.has(oid)) seen.set(oid, message.startsWith("commit"));
+  return seen;
 }
 
 const secondOf = ({ time }: SnapshotRecord): number => Date.parse(time) / 1000;
@@ -98,15 +99,18 @@ export async function commitsMadeHere(repo: Repo, through: ReadonlyMap<string, s
     }
     const [root, last] = [rootOf(repo, timeline.ref), snapshots.length - 1];
     const worktree = worktrees.find((other) => other.root === root);
-    const logged = worktree ? await committedSince(worktree, secondOf(snapshots[0]!)) : [];
-    for (const commit of logged.filter(({ oid }) => !made.has(oid))) {
+    // The reflog also has the commits that HEAD has left again.
+    const logged = [...(worktree ? await commitsInReflog(worktree) : [])];
+    const missed = logged.flatMap(([oid, isMadeHere]) => (isMadeHere && !made.has(oid) ? oid : []));
+    for (const commit of await repo.objects.commits(missed)) {
+      if (commit.time < secondOf(snapshots[0]!) || commit.parents.length > 1) continue;
       const at = snapshots.findIndex(
         (snapshot) => snapshot.head === commit.oid || secondOf(snapshot) > commit.time,
       );
       if (at !== 0) add(commit, at === -1 ? last : at);
     }
     for (const commit of await sinceLatest(timeline, worktree)) add(commit, last);
-    const places = new Map(logged.map(({ oid }, at) => [oid, at]));
+    const places = new Map(logged.map(([oid], at) => [oid, at]));
     const placeOf = ({ oid }: Commit): number => places.get(oid) ?? logged.length;
     for (const { commit, at } of [...made.values()].sort(
       (a, b) => a.at - b.at || placeOf(a.commit) - placeOf(b.commit),
