@@ -33,6 +33,7 @@ import { claimCompaction, noteCompaction } from "./compactions.js";
 import { causeOf, guarded, HOOK_PATIENCE_MS, unknownEvent, type HookOutcome } from "./guard.js";
 import { homesOf } from "./home.js";
 import { lossNotice } from "./loss-notice.js";
+import { endFailedCalls } from "./failed-calls.js";
 import { hasCallHooks, isDoubled } from "./scope.js";
 import { spreadEvent } from "./spread-event.js";
 import { newsOf, tellOnce, unsavedNews, type News } from "./tell-once.js";
@@ -128,6 +129,8 @@ export async function answerAgentEvent(
     if (!called || !host || !kind || !facts) throw unknownEvent(name, event);
     if (isDoubled(repo, { called, sender: host, event, isGlobal })) return {};
     if (host.hasUnnamedSubagents) facts = asSubagent(repo, host, kind, facts);
+    if (kind === "start" && facts.conversation) host.prepareShell?.(parsed.payload, facts.conversation);
+    await endFailedCalls(repo, { hook, host, facts, cwd });
     const effects = isCall ? await effectsOfCall(facts.call, realpathSync.native(cwd), env) : undefined;
     if (kind === "before-call") {
       const onMatch = (unfinished: string): void => void (denial = unfinished);

@@ -260,7 +260,7 @@ class Reactor implements HookState {
         ? partOf
         : undefined
       : (turnCalled(conversation, facts.turn) ?? (isSameTurn ? conversation.turn?.id : undefined));
-    const turn = known ?? (yield* this.beginTurn(subject));
+    const turn = known ?? (yield* this.beginTurn(this.event.quotes.prompt ?? subject));
     const call = {
       id: `${turn}/${this.event.newId().slice(0, 5)}`,
       tool: shorten(tool, 200),

@@ -6,6 +6,20 @@ import { HOOK_TIME_LIMIT_MS } from "../setup/health/hook-state.js";
 /** The pipes for answers. Each serves one hook at a time, and a hook that finds none free runs the command. */
 export const ANSWER_PIPES = ["a", "b", "c", "d", "e", "f", "g", "h"];
 
+/** What a hook passes on of its environment. An agent may give its servers other values, or, as Codex does, hardly any. */
+export const RELAYED_VARIABLES = [
+  ...new Set([
+    ...AGENT_VARIABLES,
+    ...["HOME", "PATH", "TMPDIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME"],
+    ...["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "QWEN_HOME"],
+    ...["CONVERSATION", "SESSION", "RESUMED", "OBSERVER"].map((name) => `GIT_CHECKPOINT_${name}`),
+    ...["GLOBAL", "SYSTEM", "NOSYSTEM", "PARAMETERS", "COUNT"].map((name) => `GIT_CONFIG_${name}`),
+    ...["DIR", "WORK_TREE", "CEILING_DIRECTORIES", "AUTHOR_NAME", "AUTHOR_EMAIL"].map(
+      (name) => `GIT_${name}`,
+    ),
+  ]),
+];
+
 /**
  * The server writes this into its folder, so the two always speak the same protocol. `requests` is its
  * descriptor for that pipe.
@@ -39,7 +53,7 @@ claim_pipe() {
 }
 
 ask_server() (
-  printf '%s\\0' "$PWD" ${AGENT_VARIABLES.map((name) => `"$${name}"`).join(" ")} "$payload" >"$folder/$$" &&
+  printf '%s\\0' "$PWD" ${RELAYED_VARIABLES.map((name) => `"$${name}"`).join(" ")} "$payload" >"$folder/$$" &&
     claim_pipe || { rm -f "$folder/$$"; exit 1; }
   # Opened like this it never blocks, and it ends when the server does.
   exec 3<>"$folder/$pipe" 4<"$folder/$pipe" 3>&-

@@ -6,7 +6,6 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../errors.js";
 import type { Surroundings } from "../git/repo.js";
-import { AGENT_VARIABLES, HOSTS } from "../hosts/index.js";
 import { ancestorAbove } from "../os/ancestors.js";
 import { removeAll, replaceFile, signatureOf } from "../os/files.js";
 import { hasEnded, ownerName } from "../os/owner.js";
@@ -14,7 +13,7 @@ import { holdPipes } from "../os/pipes.js";
 import type { Environment } from "../os/platform.js";
 import { GLOBAL_MARK } from "../setup/hooks-file.js";
 import { relaysFolder, removeAbandonedRelays } from "../setup/relay.js";
-import { ANSWER_PIPES, relayScript } from "./relay-script.js";
+import { ANSWER_PIPES, RELAYED_VARIABLES, relayScript } from "./relay-script.js";
 import { scheduleUpkeep } from "./upkeep-schedule.js";
 
 type OnEvent = (
@@ -44,12 +43,12 @@ function claimFolder(relays: string): string {
   return folder;
 }
 
-/** Throws if the hook has stopped waiting. An agent's variables differ between its servers and its hooks. */
+/** Throws if the hook has stopped waiting. */
 function takeEvent(file: string, env: Environment): { payload: string | undefined; place: Surroundings } {
   const [cwd, ...values] = readFileSync(file, "utf8").split("\0");
   unlinkSync(file);
-  const variables = Object.fromEntries(AGENT_VARIABLES.map((name, at) => [name, values[at] || undefined]));
-  return { payload: values[AGENT_VARIABLES.length], place: { cwd, env: { ...env, ...variables } } };
+  const variables = Object.fromEntries(RELAYED_VARIABLES.map((name, at) => [name, values[at] || undefined]));
+  return { payload: values[RELAYED_VARIABLES.length], place: { cwd, env: { ...env, ...variables } } };
 }
 
 function listen(folder: string, env: Environment, onAgentEvent: OnEvent): void {
@@ -69,8 +68,10 @@ function listen(folder: string, env: Environment, onAgentEvent: OnEvent): void {
     const [pid, pipe, host = "", event = "", scope] = line.split(" ");
     const hook = ownerName(Number(pid));
     const taken = attempt(() => takeEvent(join(folder, String(Number(pid))), env));
+    // The settings that this variable counts are not passed on.
+    const hasOtherSettings = taken?.place.env?.GIT_CONFIG_COUNT !== env.GIT_CONFIG_COUNT;
     const reply =
-      taken && installedProgram() === program
+      taken && !hasOtherSettings && installedProgram() === program
         ? await onAgentEvent(host, event, taken.payload, taken.place, scope === GLOBAL_MARK).then(
             (value) => JSON.stringify(value),
             () => "",
@@ -89,10 +90,10 @@ function listen(folder: string, env: Environment, onAgentEvent: OnEvent): void {
   offerScript();
 }
 
-/** Does nothing unless the agent has given this process the environment of its hooks. They work without it. */
+/** Never fails, since hooks work without it. */
 export function serveHooks(env: Environment, onAgentEvent: OnEvent): void {
   const relays = relaysFolder(env);
-  if (relays && Object.values(HOSTS).some(({ serverVariable }) => serverVariable && env[serverVariable]))
+  if (relays)
     attempt(() => {
       removeAbandonedRelays(env);
       listen(claimFolder(relays), env, onAgentEvent);

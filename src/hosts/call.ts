@@ -56,13 +56,14 @@ function shellFacts(tool: string, input: Payload): Partial<ToolCall> {
     input.is_background,
     input.isBackground,
     input.detach,
+    input.fireAndForget,
     input.mode === "async",
   ];
   return {
     command: textOf(input.command),
     folder: folderOf(input),
     isOtherShell: !HAS_POSIX_SHELL || /powershell/i.test(tool) || undefined,
-    isBackground: flags.includes(true) || tool === "Monitor" || undefined,
+    isBackground: flags.includes(true) || /^monitor$/i.test(tool) || undefined,
   };
 }
 

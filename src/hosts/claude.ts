@@ -88,7 +88,6 @@ export const claude: Host<"claude"> = {
   detection: { files: [".claude", "CLAUDE.md"], variable: "CLAUDECODE" },
   conversationVariable: "CLAUDE_CODE_SESSION_ID",
   projectVariable: "CLAUDE_PROJECT_DIR",
-  serverVariable: "CLAUDE_PROJECT_DIR",
 
   launch: { program: "claude", prompt: (text) => [text], fork },
   hooks: {

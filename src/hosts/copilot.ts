@@ -97,7 +97,6 @@ export const copilot: Host<"copilot"> = {
     sharedFile: { file: ".github/copilot-instructions.md", program: "copilot" },
   },
   conversationVariable: "COPILOT_AGENT_SESSION_ID",
-  serverVariable: "COPILOT_AGENT_SESSION_ID",
 
   launch: { program: "copilot", prompt: (text) => ["-i", text] },
   hooks: {

@@ -86,6 +86,8 @@ export interface HookEvent {
   ending?: "error" | "interrupt" | undefined;
   /** Missing if the payload names no tool. */
   call?: ToolCall | undefined;
+  /** Earlier calls that have failed, for an agent that sends no event after those. */
+  failedCalls?: ToolCall[] | undefined;
   summary: string | undefined;
   /** A compaction that the user did not ask for. */
   automatic?: boolean;
@@ -119,6 +121,8 @@ export interface DisablingSetting {
 /** Hooks that are listed in a JSON file, as `{ "hooks": { "<event>": [<entry>] } }`, or run by a plugin. */
 export interface HookSettings {
   file: string;
+  /** Files beside it, of which the agent reads the first that exists instead. They list the events without `"hooks"`. */
+  replacedBy?: readonly string[];
   /** The entry that makes the agent run `command` at an event. */
   entry?(command: string, event: string): object;
   /** In place of `entry`: the whole file, which runs the given shell command at each event. */
@@ -201,11 +205,8 @@ export interface Host<Name extends string = string> {
   olderConversationVariable?: string;
   /** The variable that holds the folder where the conversation began, wherever the agent has gone since. */
   projectVariable?: string;
-  /**
-   * A variable that its MCP servers get. Only for an agent that starts servers and hooks from one process and with
-   * one environment, apart from the variables named here, so that our server can answer its hooks.
-   */
-  serverVariable?: string;
+  /** Makes `conversationVariable` appear in the shell of an agent that does not set it, given a `start` event. */
+  prepareShell?(payload: Payload, conversation: string): void;
 
   launch: Launch;
   hooks: HookSettings;

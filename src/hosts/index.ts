@@ -1,17 +1,21 @@
 import type { Environment } from "../os/platform.js";
 import { claude } from "./claude.js";
+import { cline } from "./cline.js";
 import { codex } from "./codex.js";
 import { copilot } from "./copilot.js";
 import { cursor } from "./cursor.js";
+import { droid } from "./droid.js";
 import { gemini } from "./gemini.js";
 import type { Host, Payload } from "./host.js";
 import { opencode } from "./opencode.js";
+import { pi } from "./pi.js";
+import { qwen } from "./qwen.js";
 
 /**
  * Every supported agent, in the order in which messages list them. To add one, write its file and name it
  * here.
  */
-export const HOSTS = { claude, codex, gemini, cursor, copilot, opencode };
+export const HOSTS = { claude, codex, gemini, cursor, copilot, opencode, pi, qwen, droid, cline };
 
 export type HostName = keyof typeof HOSTS;
 

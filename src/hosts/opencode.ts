@@ -1,11 +1,9 @@
-// OpenCode has no hook commands. A plugin turns its callbacks into the events and payloads that are read here.
 import { join } from "node:path";
 import { configFolder } from "../os/platform.js";
-import { readCall } from "./call.js";
-import { commonFacts, fitsMaxContext, HOOK_TIMEOUT_S, MCP_SERVER, SHARED_SKILLS } from "./common.js";
-import type { ForkPoint, HookAnswer, HookEvent, Host, Payload } from "./host.js";
-import { textOf } from "./payload.js";
-import { OWN_READING_TOOLS, type Tools } from "./tools.js";
+import { MCP_SERVER, SHARED_SKILLS } from "./common.js";
+import type { ForkPoint, Host } from "./host.js";
+import { PLUGIN_EVENTS, pluginExchange, pluginStart } from "./plugin.js";
+import type { Tools } from "./tools.js";
 
 const TOOLS: Tools = {
   shell: ["bash"],
@@ -33,18 +31,7 @@ const TOOLS: Tools = {
 const CONVERSATION = "OPENCODE_SESSION_ID";
 
 const plugin = (commands: Readonly<Record<string, string>>): string => `\
-// git-checkpoint: saves the files around each prompt and tool call. \`git checkpoint uninstall\` removes this file.
-import { execFile, spawnSync } from "node:child_process";
-
-const COMMANDS = ${JSON.stringify(commands, null, 2)};
-const READING = ${JSON.stringify([...TOOLS.read, ...OWN_READING_TOOLS.map((name) => TOOLS.ownPrefix + name)])};
-
-// The commands around a call first try the running MCP server, which takes a shell. Windows has none.
-const commandFor = (event) =>
-  process.platform === "win32"
-    ? ["git", COMMANDS[event].match(/checkpoint hook [\\w ]+/)[0].split(" ")]
-    : ["/bin/sh", ["-c", COMMANDS[event]]];
-
+${pluginStart(TOOLS, commands)}
 // Thrown before a call, it stops that call and tells the model why.
 class Denial extends Error {}
 
@@ -58,18 +45,13 @@ const harmless = (callback) => async (input, output) => {
 };
 
 export const GitCheckpoint = async (host) => {
-  const options = { cwd: host?.directory, timeout: ${HOOK_TIMEOUT_S * 1000}, windowsHide: true };
+  const cwd = host?.directory;
   const [parents, notes, turns, calls] = [new Map(), new Map(), new Map(), new Map()];
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
-  const payload = (id, fields) =>
-    JSON.stringify({ session_id: rootOf(id), cwd: options.cwd, subagent: parents.has(id), ...fields });
+  const payload = (id, fields) => ({ session_id: rootOf(id), cwd, subagent: parents.has(id), ...fields });
 
   async function send(event, id, fields) {
-    const reply = await new Promise((resolve) => {
-      const { stdin } = execFile(...commandFor(event), options, (_, stdout) => resolve(stdout));
-      stdin.on("error", () => {}).end(payload(id, fields));
-    });
-    const { context, denial } = String(reply).startsWith("{") ? JSON.parse(reply) : {};
+    const { context, denial } = await ask(event, payload(id, fields));
     if (denial) throw new Denial(denial);
     return context;
   }
@@ -81,8 +63,8 @@ export const GitCheckpoint = async (host) => {
 
   // OpenCode does not wait for an event's callback before it exits, so this one blocks.
   function endTurn(id, ending) {
-    const reply = turns.get(id)?.reply;
-    if (turns.delete(id)) spawnSync(...commandFor("turn"), { ...options, input: payload(id, { reply, ending }) });
+    const input = JSON.stringify(payload(id, { reply: turns.get(id)?.reply, ending }));
+    if (turns.delete(id)) processes.spawnSync(...commandFor("turn"), { ...OPTIONS, cwd, input });
   }
 
   const callbacks = {
@@ -133,25 +115,6 @@ export const GitCheckpoint = async (host) => {
 };
 `;
 
-const carries = (event: string, part: keyof HookAnswer): boolean =>
-  part === "context" && ["start", "prompt", "afterCall"].includes(event);
-
-function read(payload: Payload): HookEvent {
-  return {
-    ...commonFacts(payload),
-    isSubagent: payload.subagent === true,
-    reply: textOf(payload.reply),
-    ending: (["error", "interrupt"] as const).find((ending) => ending === payload.ending),
-    call: readCall(TOOLS, {
-      id: payload.tool_use_id,
-      tool: payload.tool_name,
-      input: payload.tool_input,
-      failed: payload.failed === true,
-      output: payload.output,
-    }),
-  };
-}
-
 function fork({ conversation, nextTurnAtMs }: ForkPoint): string[] {
   if (nextTurnAtMs !== undefined) throw new Error("its command line forks only at the latest turn");
   return [`--session=${conversation}`, "--fork"];
@@ -162,7 +125,6 @@ export const opencode: Host<"opencode"> = {
   title: "OpenCode",
   detection: { files: [".opencode", "opencode.json", "opencode.jsonc"], variable: "OPENCODE" },
   conversationVariable: CONVERSATION,
-  serverVariable: "OPENCODE",
 
   launch: { program: "opencode", prompt: (text) => ["--prompt", text], fork },
   hooks: { file: ".opencode/plugins/git-checkpoint.js", plugin, matcher: () => undefined },
@@ -174,18 +136,6 @@ export const opencode: Host<"opencode"> = {
   approvalNote: "loads the plugin when it next starts",
   userApprovalNote: "loads the plugin when it next starts",
 
-  events: {
-    start: "start",
-    prompt: "prompt",
-    beforeCall: "before-call",
-    afterCall: "after-call",
-    turn: "turn",
-    compact: "compact",
-  },
-  read,
-  shellTools: TOOLS.shell,
-  reply: (event, { context }) => (context && carries(event, "context") ? { context } : {}),
-  carries,
-  deny: (_, reason) => ({ denial: reason }),
-  fits: fitsMaxContext,
+  events: { ...PLUGIN_EVENTS, compact: "compact" },
+  ...pluginExchange(TOOLS),
 };

@@ -4,7 +4,7 @@ import { fieldsOf, textOf } from "./payload.js";
 
 /** What a model words anew each time, without changing what the call does. */
 const INCIDENTAL =
-  /^(description|instruction|explanation|justification|timeout\w*|yield_time_ms|initial_wait)$/;
+  /^(description|instruction|explanation|justification|summary|riskLevel\w*|timeout\w*|yield_time_ms|initial_wait)$/;
 
 /** A call's input, in a form that is the same whenever the same call is made. */
 export function inputOf(payload: Payload): Payload {
@@ -27,12 +27,12 @@ export const patchOf = (input: Payload): string | undefined =>
     .find((text) => text?.includes("*** "));
 
 function replaced(text: string | undefined, edit: Payload): string | undefined {
-  const from = edit.old_string ?? edit.oldString ?? edit.old_str;
-  const to = edit.new_string ?? edit.newString ?? edit.new_str;
+  const from = edit.old_string ?? edit.oldString ?? edit.old_str ?? edit.oldText ?? edit.old_text;
+  const to = edit.new_string ?? edit.newString ?? edit.new_str ?? edit.newText ?? edit.new_text;
   if (typeof from !== "string" || typeof to !== "string" || text === undefined) return undefined;
   if (from === "") return text === "" ? to : undefined;
   const pieces = text.split(from);
-  const isAll = edit.replace_all ?? edit.replaceAll ?? edit.allow_multiple;
+  const isAll = edit.replace_all ?? edit.replaceAll ?? edit.allow_multiple ?? edit.change_all;
   return pieces.length === 2 || (isAll && pieces.length > 2) ? pieces.join(to) : undefined;
 }
 

@@ -11,7 +11,7 @@ import { readText, type DesiredFile, type Todo } from "./desired.js";
 import { withHooks, withServer, withTomlServer, type DesiredHook } from "./edits/agent-settings.js";
 import { valueAt, withKey } from "./edits/json.js";
 import { HOOK_ALIAS, HOOK_SCRIPT } from "./hook-script.js";
-import { effectiveHooksFile, GLOBAL_MARK } from "./hooks-file.js";
+import { effectiveHooksFile, GLOBAL_MARK, ownHooksFile, replacingHooksFile } from "./hooks-file.js";
 import { recordedPath } from "./paths.js";
 import type { InstallRecord } from "./record.js";
 import { isRelayed } from "./relay.js";
@@ -26,7 +26,7 @@ const hookArguments = (site: Site, host: HostName, event: string): string =>
  */
 export function hookCommand(site: Site, host: HostName, event: string): string {
   const args = hookArguments(site, host, event);
-  const agent = isRelayed(HOSTS[host], HOSTS[host].events[event]!) ? "pid$PPID" : "pid";
+  const agent = isRelayed(HOSTS[host].events[event]!) ? "pid$PPID" : "pid";
   const script = `set -- ${agent} ${args}; command . ~/${HOOK_SCRIPT} 2>/dev/null; git checkpoint hook ${args}; exit 0`;
   return `git -c "alias.${HOOK_ALIAS}=!${script}" ${HOOK_ALIAS}`;
 }
@@ -35,6 +35,7 @@ export function desiredHooks(site: Site, host: HostName): DesiredHook[] {
   const { events, hooks } = HOSTS[host];
   return Object.entries(events).map(([event, kind]) => ({
     event,
+    list: replacingHooksFile(site, host) ? [event] : ["hooks", event],
     entry: hooks.entry?.(hookCommand(site, host, event), event) ?? {},
     matcher: hooks.matcher(kind),
   }));
@@ -59,8 +60,7 @@ export function detectAgents({ root, env, git }: Site): HostName[] {
 export function agentTodo(repo: Repo, agents: readonly HostName[]): Todo[] {
   return agents.flatMap((host) => {
     const file = effectiveHooksFile(repo, host);
-    if (file === join(repo.root, HOSTS[host].hooks.file) || readText(file)?.includes(`hook ${host} `))
-      return [];
+    if (file === ownHooksFile(repo, host) || readText(file)?.includes(`hook ${host} `)) return [];
     const message = `${HOSTS[host].title} takes this worktree's hooks from ${file}; run \`git checkpoint init\` in that worktree too`;
     return { message, lines: [] };
   });
@@ -68,10 +68,11 @@ export function agentTodo(repo: Repo, agents: readonly HostName[]): Todo[] {
 
 /** Where the agent's files go at this site. */
 function filesOf(site: Site, host: HostName): Omit<UserFiles, "folder"> {
-  if (!site.git) return HOSTS[host].userFiles(site.root, site.env);
-  const { hooks, mcp, skills } = HOSTS[host];
+  const hooks = ownHooksFile(site, host);
+  if (!site.git) return { ...HOSTS[host].userFiles(site.root, site.env), hooks };
+  const { mcp, skills } = HOSTS[host];
   return {
-    hooks: join(site.root, hooks.file),
+    hooks,
     skills: join(site.root, skills.folder),
     ...(mcp && { mcp: join(site.root, mcp.file) }),
   };

@@ -2,7 +2,7 @@
 // relays the event to it instead. The script waits for the answer, and without one it runs the command after all.
 // hooks/serve.ts is the other side.
 import { join } from "node:path";
-import type { EventKind, Host } from "../hosts/host.js";
+import type { EventKind } from "../hosts/host.js";
 import { namesIn, readIfPresent, removeAll } from "../os/files.js";
 import { hasEnded } from "../os/owner.js";
 import { HAS_NAMED_PIPES } from "../os/pipes.js";
@@ -30,5 +30,5 @@ export function removeAbandonedRelays(env: Environment): void {
 }
 
 /** Whether a hook of this kind first tries the server. */
-export const isRelayed = (host: Host, kind: EventKind): boolean =>
-  HAS_NAMED_PIPES && host.serverVariable !== undefined && (kind === "before-call" || kind === "after-call");
+export const isRelayed = (kind: EventKind): boolean =>
+  HAS_NAMED_PIPES && ["prompt", "before-call", "after-call"].includes(kind);

@@ -119,6 +119,16 @@ test("the server tells the agent by the hook's variables, not by its own", async
   expect(started()).toEqual([]);
 });
 
+test("a server that was given few variables, as by Codex, uses the hook's", async () => {
+  const { repo, started } = project();
+  await connect(repo);
+  repo.write({ "../settings": "[checkpoint]\nexclude = draft\n", draft: "left out" });
+  const agent = new ShellAgent(repo.at(".", { GIT_CONFIG_GLOBAL: repo.path("../settings") }));
+  await agent.turn("Work", "echo 2 > a");
+  expect(repo.git("log", "--format=", "--name-only", "refs/checkpoints")).not.toContain("draft");
+  expect(started()).toEqual([]);
+});
+
 test("a hook leaves no timer running", async () => {
   const { repo } = project();
   await connect(repo);
@@ -136,7 +146,8 @@ test("a server leaves nothing behind", async () => {
 
 const TROUBLES = {
   absent() {},
-  "not given the hooks' environment": (repo) => connect(repo.at(".", { CLAUDE_PROJECT_DIR: undefined })),
+  "without the hook's git settings": (repo) =>
+    connect(repo.at(".", { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "a.b", GIT_CONFIG_VALUE_0: "c" })),
   killed: async (repo) => process.kill((await connect(repo)).pid, "SIGKILL"),
   async stuck(repo) {
     const { pid } = await connect(repo);

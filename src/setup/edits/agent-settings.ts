@@ -16,6 +16,8 @@ const TOML_SERVER = [
 /** Our hook for one event. */
 export interface DesiredHook {
   event: string;
+  /** Where the file lists that event's hooks. */
+  list: JSONPath;
   entry: object;
   matcher: string | undefined;
 }
@@ -30,19 +32,19 @@ const isOurHook = (entry: UncheckedEntry): boolean =>
 const isOurServer = (entry: unknown): boolean => /checkpoint","mcp"/.test(JSON.stringify(entry) ?? "");
 
 /** Where our hook for an event is: a group of its own, or one handler in the user's group. */
-export function findHook(text: string, event: string): JSONPath | undefined {
-  for (const [at, group] of listOf(valueAt(text, ["hooks", event])).entries()) {
+export function findHook(text: string, list: JSONPath): JSONPath | undefined {
+  for (const [at, group] of listOf(valueAt(text, list)).entries()) {
     const handlers = listOf(group?.hooks);
     const inner = handlers.findIndex(isOurHook);
-    if (isOurHook(group) || (inner === 0 && handlers.length === 1)) return ["hooks", event, at];
-    if (inner !== -1) return ["hooks", event, at, "hooks", inner];
+    if (isOurHook(group) || (inner === 0 && handlers.length === 1)) return [...list, at];
+    if (inner !== -1) return [...list, at, "hooks", inner];
   }
   return undefined;
 }
 
 /** Where our hook's matcher belongs, if it is missing or wrong. The matcher of a user's group is theirs. */
-export function findStaleMatcher(text: string, { event, matcher }: DesiredHook): JSONPath | undefined {
-  const hook = findHook(text, event);
+export function findStaleMatcher(text: string, { list, matcher }: DesiredHook): JSONPath | undefined {
+  const hook = findHook(text, list);
   if (matcher === undefined || !hook || hook.lastIndexOf("hooks") > 0) return undefined;
   const path = [...hook, "matcher"];
   return valueAt(text, path) === matcher ? undefined : path;
@@ -53,8 +55,8 @@ const EARLIER_COMMAND =
   /^(r="[^"]*"; set -- [\w ]+; \[ -r "\$r" \] && command \. "\$r"; )?git checkpoint hook [\w ]+; exit 0$/;
 
 /** Where our hook has a command of an earlier release, each with the one to put there. */
-export function findStaleCommands(text: string, { event, entry }: DesiredHook): [JSONPath, string][] {
-  const hook = findHook(text, event);
+export function findStaleCommands(text: string, { list, entry }: DesiredHook): [JSONPath, string][] {
+  const hook = findHook(text, list);
   const wanted = (listOf((entry as UncheckedEntry)?.hooks)[0] ?? entry) as Record<string, string>;
   return (hook ? [hook, [...hook, "hooks", 0]] : []).flatMap((handler) =>
     ["command", "bash", "powershell"].flatMap((key): [JSONPath, string][] =>
@@ -66,8 +68,8 @@ export function findStaleCommands(text: string, { event, entry }: DesiredHook): 
 }
 
 function withHook(text: string, hook: DesiredHook): string {
-  const { event, entry, matcher } = hook;
-  if (!findHook(text, event)) return withItem(text, ["hooks", event], { matcher, ...entry });
+  const { list, entry, matcher } = hook;
+  if (!findHook(text, list)) return withItem(text, list, { matcher, ...entry });
   const stale = findStaleMatcher(text, hook);
   return findStaleCommands(text, hook).reduce(
     (edited, [path, command]) => withValue(edited, path, command),
@@ -108,11 +110,13 @@ export function withoutEntries(text: string, original: string): string {
     const isEmpty = /^(\[\]|\{\})$/.test(JSON.stringify(valueAt(edited, path)) ?? "");
     if (isEmpty && valueAt(earlier, path) === undefined) edited = without(edited, path);
   };
-  for (const event of Object.keys(valueAt(text, ["hooks"]) ?? {})) {
-    const path = findHook(edited, event);
-    if (!path || findHook(earlier, event)) continue;
+  const listsIn = (...path: JSONPath): JSONPath[] =>
+    Object.keys(valueAt(text, path) ?? {}).map((event) => [...path, event]);
+  for (const list of [...listsIn("hooks"), ...listsIn()]) {
+    const path = findHook(edited, list);
+    if (!path || findHook(earlier, list)) continue;
     edited = without(edited, path);
-    prune(["hooks", event]);
+    prune(list);
   }
   if (isOurServer(valueAt(edited, SERVER)) && valueAt(earlier, SERVER) === undefined)
     edited = without(edited, SERVER);

@@ -76,7 +76,7 @@ export function withValue(text: string, path: JSONPath, value: string): string {
   return text.slice(0, node.offset) + JSON.stringify(value) + text.slice(node.offset + node.length);
 }
 
-export function withItem(text: string, path: string[], item: unknown): string {
+export function withItem(text: string, path: JSONPath, item: unknown): string {
   const list = findNodeAtLocation(parse(text), path);
   if (!list) return withKey(text, path, [item]);
   if (list.type !== "array") throw new LeftAlone(`its "${path.join(".")}" is not a list; mend that`);

@@ -93,7 +93,7 @@ export function eventsToUpgrade(site: Site, host: HostName): string[] {
   return desiredHooks(site, host)
     .filter(
       (hook) =>
-        !findHook(text, hook.event) ||
+        !findHook(text, hook.list) ||
         findStaleMatcher(text, hook) ||
         findStaleCommands(text, hook).length > 0,
     )
@@ -107,9 +107,10 @@ export async function agentHookFault(repo: Repo, site: Site, host: HostName): Pr
   const text = readText(file);
   if (text === undefined) return `${hooksFile} is missing`;
   try {
-    const missing = events.filter((event) =>
-      HOSTS[host].hooks.plugin ? !hookedEvents(site, host).includes(event) : !findHook(text, event),
-    );
+    const hooked = HOSTS[host].hooks.plugin
+      ? hookedEvents(site, host)
+      : desiredHooks(site, host).flatMap(({ event, list }) => (findHook(text, list) ? event : []));
+    const missing = events.filter((event) => !hooked.includes(event));
     if (missing.length > 0) return `${hooksFile} has no hook for ${missing.join(", ")}`;
   } catch (error) {
     if (error instanceof LeftAlone) return `${hooksFile}: ${error.message}`;

@@ -1,6 +1,9 @@
 import { expect } from "vitest";
+import { AGENTS } from "../../support/real-agent/agents.js";
 import { runAgent, type AgentName, type Run, type Script } from "../../support/real-agent/index.js";
 import { makeRepo, type Sandbox } from "../../support/sandbox.js";
+
+export const AGENT_NAMES = Object.keys(AGENTS) as AgentName[];
 
 export const GOAL = "Paint the heron blue";
 

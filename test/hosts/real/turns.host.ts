@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { runAgent } from "../../support/real-agent/index.js";
-import { entries, GOAL, projectFor, turn } from "./support.js";
+import { AGENT_NAMES, entries, GOAL, projectFor, turn } from "./support.js";
 
 const EDIT_AND_SHELL = [{ create: "new.txt", content: "new\n" }, { shell: "echo changed > work.txt" }];
 
-describe.each(["claude", "codex", "gemini", "copilot", "opencode"] as const)("%s", (agent) => {
+describe.each(AGENT_NAMES)("%s", (agent) => {
   test("gets the notes, and undo takes back its edit and its command", () => {
     const repo = projectFor(agent);
     expect(turn(repo, agent, EDIT_AND_SHELL).requests[0]).toContain(GOAL);

@@ -1,6 +1,6 @@
 // How to install each real agent, point it at a mock model, and spell its tools.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import {
   anthropicStream,
   chatStream,
@@ -11,11 +11,15 @@ import {
 } from "./streams.js";
 import type { Screens } from "./terminal.js";
 
-export type AgentName = "claude" | "codex" | "gemini" | "copilot" | "opencode";
-
 export interface Agent {
   package: string;
   version: string;
+  /** Its program, if npm does not link one under the agent's name. */
+  bin?: string;
+  /** The oldest Node that runs it, if ours may be older. */
+  node?: number;
+  /** The call that ends a turn, for an agent that takes no plain reply for the end. */
+  finish?(reply: string): ToolUse;
   stream: Stream;
   shell(command: string): ToolUse;
   /** Makes a new file with the agent's edit tool. */
@@ -30,6 +34,14 @@ export interface Agent {
     url: string,
     home: string,
   ): { args: string[]; env: Record<string, string>; input?: string };
+}
+
+/** Adds to what a JSON file in the home folder has. */
+function setIn(home: string, path: string, settings: object): void {
+  const file = join(home, path);
+  mkdirSync(dirname(file), { recursive: true });
+  const present = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
+  writeFileSync(file, JSON.stringify({ ...present, ...settings }));
 }
 
 const claude: Agent = {
@@ -121,10 +133,7 @@ const gemini: Agent = {
   mcpTool: (name) => `mcp_checkpoint_${name}`,
   terminal: { prepare: () => [], dialogs: [], ready: /Type your message/ },
   launch(prompt, url, home) {
-    mkdirSync(join(home, ".gemini"), { recursive: true });
-    const file = join(home, ".gemini/settings.json");
-    const present = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
-    writeFileSync(file, JSON.stringify({ ...present, ...GEMINI_SETTINGS }));
+    setIn(home, ".gemini/settings.json", GEMINI_SETTINGS);
     return {
       args: ["-p", prompt, "--approval-mode=yolo"],
       env: {
@@ -186,4 +195,106 @@ const opencode: Agent = {
   }),
 };
 
-export const AGENTS: Record<AgentName, Agent> = { claude, codex, gemini, copilot, opencode };
+const pi: Agent = {
+  package: "@earendil-works/pi-coding-agent",
+  version: "1.11.0",
+  node: 22,
+  stream: chatStream,
+  shell: (command) => ({ name: "bash", input: { command } }),
+  create: (path, content) => ({ name: "write", input: { path, content } }),
+  mcpTool: (name) => `mcp__checkpoint__${name}`,
+  terminal: { prepare: (args) => args.slice(2), dialogs: [], ready: /mock/ },
+  launch(prompt, url, home) {
+    const mock = {
+      baseUrl: `${url}/v1`,
+      api: "openai-completions",
+      apiKey: "mock",
+      models: [{ id: "mock" }],
+    };
+    setIn(home, ".pi/agent/models.json", { providers: { mock } });
+    return {
+      args: ["-p", prompt, "--provider", "mock", "--model", "mock", "--approve"],
+      env: { PI_OFFLINE: "1" },
+    };
+  },
+};
+
+const qwen: Agent = {
+  package: "@qwen-code/qwen-code",
+  version: "0.24.4",
+  node: 22,
+  stream: chatStream,
+  shell: (command) => ({ name: "run_shell_command", input: { command } }),
+  create: (path, content) => ({ name: "write_file", input: { file_path: resolve(path), content } }),
+  mcpTool: (name) => `mcp__checkpoint__${name}`,
+  terminal: { prepare: () => ["--yolo"], dialogs: [], ready: /Type your message/ },
+  launch(prompt, url, home) {
+    setIn(home, ".qwen/settings.json", {
+      security: { auth: { selectedType: "openai" } },
+      general: { enableAutoUpdate: false },
+      privacy: { usageStatisticsEnabled: false },
+      // It would ask the model, with tools, what to remember.
+      memory: { enableManagedAutoMemory: false },
+    });
+    return {
+      args: ["-p", prompt, "--yolo"],
+      env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: "mock", OPENAI_MODEL: "mock" },
+    };
+  },
+};
+
+const droid: Agent = {
+  package: "droid",
+  version: "0.215.0",
+  stream: chatStream,
+  shell: (command) => ({
+    name: "Execute",
+    input: { command, summary: "Scripted step", riskLevel: "low", riskLevelReason: "Scripted step" },
+  }),
+  create: (path, content) => ({ name: "Create", input: { file_path: resolve(path), content } }),
+  mcpTool: (name) => `checkpoint___${name}`,
+  terminal: { prepare: () => [], dialogs: [], ready: /for help/ },
+  launch(prompt, url, home) {
+    const model = {
+      model: "mock",
+      baseUrl: `${url}/v1`,
+      apiKey: "mock",
+      provider: "generic-chat-completion-api",
+    };
+    setIn(home, ".factory/settings.json", { customModels: [model], cloudSessionSync: false });
+    return {
+      args: ["exec", "--auto", "high", "-m", "custom:mock-0", prompt],
+      env: { FACTORY_DROID_AUTO_UPDATE_ENABLED: "false" },
+    };
+  },
+};
+
+const cline: Agent = {
+  package: "cline",
+  version: "3.0.76",
+  bin: "cline/bin/cline",
+  stream: chatStream,
+  shell: (command) => ({ name: "run_commands", input: { commands: [command] } }),
+  create: (path, content) => ({ name: "editor", input: { path: resolve(path), new_text: content } }),
+  finish: (summary) => ({ name: "submit_and_exit", input: { summary: summary.padEnd(10), verified: true } }),
+  mcpTool: (name) => `checkpoint__${name}`,
+  terminal: { prepare: () => [], dialogs: [], ready: /mock/ },
+  launch(prompt, url, home) {
+    const settings = { provider: "openai-compatible", apiKey: "mock", model: "mock", baseUrl: `${url}/v1` };
+    setIn(home, ".cline/data/settings/providers.json", {
+      version: 1,
+      lastUsedProvider: settings.provider,
+      providers: {
+        [settings.provider]: { settings, updatedAt: new Date().toISOString(), tokenSource: "manual" },
+      },
+    });
+    return {
+      args: [prompt],
+      env: { CLINE_SESSION_BACKEND_MODE: "local", CLINE_NO_AUTO_UPDATE: "1" },
+    };
+  },
+};
+
+export const AGENTS = { claude, codex, gemini, copilot, opencode, pi, qwen, droid, cline };
+
+export type AgentName = keyof typeof AGENTS;

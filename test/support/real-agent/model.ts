@@ -63,7 +63,10 @@ export async function startModel(agent: Agent, script: Script): Promise<{ url: s
     const step = steps[0];
     if (step && "error" in step) return refuse(step.error);
     steps.shift();
-    return send(step ? answerTo(agent, step) : { text: script.reply ?? "Done." });
+    const { reply = "Done." } = script;
+    const finish = agent.finish?.(reply);
+    const mustFinish = finish && JSON.stringify(body.tools).includes(`"${finish.name}"`);
+    return send(step ? answerTo(agent, step) : mustFinish ? { use: finish } : { text: reply });
   });
   await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
   server.unref();
