@@ -1,4 +1,4 @@
-// The hooks of a call as Claude Code runs them, when its MCP server answers.
+// The hooks of a call as Claude Code runs them, when its MCP server answers, and `save`, in a repository that is set up.
 import { spawn, spawnSync, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -35,27 +35,51 @@ function checkServed({ command: [program, ...args], cwd, input }: Contender): vo
   if (!stdout.startsWith("{")) throw new Error(`the server did not answer in ${cwd}: ${stderr}`);
 }
 
+const READING = { ...SHELL, tool_input: { command: "grep -rn TODO src | head" } };
+/** A model takes longer than this between calls, so the server has done what it put off. */
+const THINKING_MS = 50;
+
 async function rowsFor(tree: TreeName, jj: string): Promise<string[][]> {
   const [cwd, theirs] = [await hookedRepository(tree, "checkpoint"), freshRepository(tree, "jj")];
   sh(theirs, [jj, "git", "init", "--git-repo", "."]);
   const commandFor = installedHook(cwd);
   const [file, theirFile] = [sourcesIn(cwd)[100]!, sourcesIn(theirs)[100]!];
-  const row = (name: string, call: object, ourWork: () => void, theirWork: () => void): string[] => {
-    const hooks = hooksOf(cwd, call, ourWork, commandFor);
-    const snapshot = { cwd: theirs, command: [jj, "util", "snapshot"], before: theirWork };
-    const [before, after, peer] = medians([...hooks, snapshot]) as [number, number, number];
-    hooks.forEach(checkServed);
-    return [tree, name, ms(peer), ...[before, after].flatMap((time) => [ms(time), ratio(time, peer)])];
+  const think = (): void => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, THINKING_MS);
+  const snapshot = (work: () => void): Contender => ({
+    cwd: theirs,
+    command: [jj, "util", "snapshot"],
+    before: work,
+  });
+  const row = (name: string, ours: Contender[], peer: Contender): string[] => {
+    const [time, ...parts] = medians(
+      [peer, ...ours].map((one) => ({ ...one, after: () => (one.after?.(), think()) })),
+    );
+    const sum = parts.reduce((a, b) => a + b);
+    return [tree, name, parts.map(ms).join(" + "), ms(time!), ratio(sum, time!)];
   };
+  const hooksRow = (name: string, call: object, ourWork: () => void, theirWork: () => void): string[] => {
+    const hooks = hooksOf(cwd, call, ourWork, commandFor);
+    checkServed(hooks[0]);
+    checkServed(hooks[1]);
+    return row(name, hooks, snapshot(theirWork));
+  };
+  const [editOurs, editTheirs] = [editor(cwd), editor(theirs)];
   const rows = await withServer(cwd, () => [
-    row(
-      "edit",
+    hooksRow(
+      "A shell call that only reads",
+      READING,
+      () => {},
+      () => {},
+    ),
+    hooksRow(
+      "An edit",
       editOf(file),
       () => addLine(file),
       () => addLine(theirFile),
     ),
-    row("shell", SHELL, editor(cwd), editor(theirs)),
+    hooksRow("Any other shell call", SHELL, editOurs, editTheirs),
   ]);
+  rows.push(row("`save`", [{ cwd, command: [...TOOL, "save"], before: editOurs }], snapshot(editTheirs)));
   finish(cwd);
   return rows;
 }
@@ -64,10 +88,7 @@ export async function warm(trees: readonly TreeName[]): Promise<string> {
   const jj = findJj();
   const rows: string[][] = [];
   for (const tree of trees) rows.push(...(await rowsFor(tree, jj)));
-  return markdownTable(
-    ["Tree", "Call", "jj util snapshot", "Hook before", "Ratio", "Hook after", "Ratio"],
-    rows,
-  );
+  return markdownTable(["Tree", "Case", "Ours", "jj util snapshot", "Ratio"], rows);
 }
 
 export async function warmMemory(): Promise<string> {

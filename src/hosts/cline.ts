@@ -65,10 +65,9 @@ const withNews = () => (news.length > 0 ? { appendContext: news.splice(0).join("
 
 export default {
   name: "git-checkpoint",
-  manifest: { capabilities: ["hooks", "mcp"] },
-  setup(api, context) {
+  manifest: { capabilities: ["hooks"] },
+  setup(_, context) {
     session = { session_id: context.session?.sessionId, cwd: context.cwd ?? context.workspaceInfo?.rootPath };
-    api.registerMcpServer({ name: "checkpoint", transport: ${JSON.stringify({ type: "stdio", ...MCP_SERVER })} });
   },
   hooks: {
     async beforeRun({ snapshot }) {
@@ -118,13 +117,21 @@ export const cline: Host<"cline"> = {
 
   launch: { program: "cline", prompt: (text) => ["--tui", text] },
   hooks: { file: ".cline/plugins/git-checkpoint.js", plugin, matcher: () => undefined },
+  mcp: { server: MCP_SERVER },
   skills: { folder: SHARED_SKILLS, otherFolders: [".cline/skills"] },
   userFiles(home, env) {
     const folder = env.CLINE_DIR || join(home, ".cline");
-    return { folder, hooks: join(folder, "plugins", "git-checkpoint.js"), skills: join(home, SHARED_SKILLS) };
+    const mcp = join(env.CLINE_DATA_DIR || join(folder, "data"), "settings", "cline_mcp_settings.json");
+    return {
+      folder,
+      hooks: join(folder, "plugins", "git-checkpoint.js"),
+      mcp,
+      skills: join(home, SHARED_SKILLS),
+    };
   },
-  approvalNote: "loads the plugin when its command line next starts; its editor extensions load none",
-  userApprovalNote: "loads the plugin when its command line next starts; its editor extensions load none",
+  approvalNote:
+    "loads the plugin when its command line next starts, and gets the MCP server only from `git checkpoint init --global`",
+  userApprovalNote: "loads the plugin when its command line next starts",
 
   events: PLUGIN_EVENTS,
   ...pluginExchange(TOOLS),

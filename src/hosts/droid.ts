@@ -69,7 +69,7 @@ function read(payload: Payload, event: string): HookEvent {
     conversation: parent ?? facts.conversation,
     isSubagent: parent !== undefined,
     model: textOf(fieldsOf(answer?.message).modelId),
-    turn: parent ? undefined : textOf(event === "UserPromptSubmit" ? payload.message_id : asked?.id),
+    turn: parent ? undefined : textOf(asked?.id),
     prompt: parent ? undefined : (facts.prompt ?? wordsOf(asked, "user")),
     reply: event === "Stop" ? wordsOf(answer, "assistant") : undefined,
     failedCalls: event === "PostToolUse" ? undefined : failedCallsIn(since),

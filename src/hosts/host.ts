@@ -139,8 +139,8 @@ export interface HookSettings {
 }
 
 export interface McpSettings {
-  /** Where `init` registers our MCP server: a JSON or TOML file, which may also be the hooks file. */
-  file: string;
+  /** Where `init` registers our MCP server: a JSON or TOML file, which may also be the hooks file. Missing if only the user's settings can. */
+  file?: string;
   server: object;
   /** Other files in which the agent looks for servers, in the project or the home folder. */
   otherFiles?: readonly string[];

@@ -47,7 +47,7 @@ export const SKILL_FOLDERS = [
 
 /** Every file in which some agent looks for MCP servers, relative to a project or the home folder. */
 export const MCP_FILES = [
-  ...new Set(ALL.flatMap(({ mcp }) => (mcp ? [mcp.file, ...(mcp.otherFiles ?? [])] : []))),
+  ...new Set(ALL.flatMap(({ mcp }) => (mcp ? [mcp.file ?? [], mcp.otherFiles ?? []].flat() : []))),
 ];
 
 export const findHost = (name: string): Host | undefined => ALL.find((host) => host.name === name);

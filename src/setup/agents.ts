@@ -74,18 +74,13 @@ function filesOf(site: Site, host: HostName): Omit<UserFiles, "folder"> {
   return {
     hooks,
     skills: join(site.root, skills.folder),
-    ...(mcp && { mcp: join(site.root, mcp.file) }),
+    ...(mcp?.file && { mcp: join(site.root, mcp.file) }),
   };
 }
 
 function settingsFiles(site: Site, host: HostName): DesiredFile[] {
   const { title, hooks, mcp, events } = HOSTS[host];
   const files = filesOf(site, host);
-  if (hooks.plugin) {
-    const commands = Object.keys(events).map((event) => [event, hookCommand(site, host, event)] as const);
-    const text = hooks.plugin(Object.fromEntries(commands));
-    return [{ file: files.hooks, purpose: `${title} plugin`, edit: "whole", write: () => text }];
-  }
   const addHooks = (text: string): string =>
     Object.entries(hooks.requiredKeys ?? {}).reduce(
       (edited, [key, value]) =>
@@ -100,12 +95,22 @@ function settingsFiles(site: Site, host: HostName): DesiredFile[] {
     ...(site.git ? {} : { mode: 0o600 }),
     write: (current) => add(current?.trim() ? current : "{}\n"),
   });
-  if (!mcp || !files.mcp) return [json(files.hooks, "hooks", addHooks)];
+  const { plugin } = hooks;
+  const commands = Object.keys(events).map((event) => [event, hookCommand(site, host, event)] as const);
+  const hooksFile: DesiredFile = plugin
+    ? {
+        file: files.hooks,
+        purpose: `${title} plugin`,
+        edit: "whole",
+        write: () => plugin(Object.fromEntries(commands)),
+      }
+    : json(files.hooks, "hooks", addHooks);
+  if (!mcp || !files.mcp) return [hooksFile];
   if (files.hooks === files.mcp)
     return [json(files.hooks, "hooks and MCP server", (text) => addHooks(withServer(text, mcp.server)))];
   const serverFile = json(files.mcp, "MCP server", (text) => withServer(text, mcp.server));
   return [
-    json(files.hooks, "hooks", addHooks),
+    hooksFile,
     files.mcp.endsWith(".toml")
       ? { ...serverFile, edit: "block", write: (current = "") => withTomlServer(current) }
       : serverFile,

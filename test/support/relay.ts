@@ -11,5 +11,5 @@ export function countCallHooks(repo) {
     "../started": "",
     [script]: repo.read(script).replace(/^node=.*/m, `node=${repo.path("../bin/node")}`),
   });
-  return () => repo.read("../started").match(/\w+(ToolUse|Call)/g) ?? [];
+  return () => repo.read("../started").match(/\w+(Tool(Use)?|Call)/g) ?? [];
 }

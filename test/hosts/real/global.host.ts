@@ -4,20 +4,23 @@ import { entries, GOAL, projectFor, turn } from "./support.js";
 
 const shell = "echo changed > work.txt";
 
-test.each(["claude", "opencode"] as const)("after init --global, %s is covered in a subfolder", (agent) => {
-  const repo = makeRepo({ "sub/work.txt": "committed\n" });
-  repo.json("init", "--global", "--agent", agent);
-  repo.json("save", "--goal", GOAL);
-  const { requests } = turn(repo.at("sub"), agent, [
-    { shell },
-    { mcp: "save", input: { message: "by-mcp" } },
-  ]);
-  expect(requests[0]).toContain(GOAL);
-  expect(entries(repo)).toContainEqual(expect.objectContaining({ agent, command: shell }));
-  expect(entries(repo)).toContainEqual(expect.objectContaining({ agent, message: "by-mcp" }));
-  repo.json("undo", "--turn");
-  expect(repo.read("sub/work.txt")).toBe("committed\n");
-});
+test.each(["claude", "opencode", "pi", "qwen", "droid", "cline"] as const)(
+  "after init --global, %s is covered in a subfolder",
+  (agent) => {
+    const repo = makeRepo({ "sub/work.txt": "committed\n" });
+    repo.json("init", "--global", "--agent", agent);
+    repo.json("save", "--goal", GOAL);
+    const { requests } = turn(repo.at("sub"), agent, [
+      { shell },
+      { mcp: "save", input: { message: "by-mcp" } },
+    ]);
+    expect(requests[0]).toContain(GOAL);
+    expect(entries(repo)).toContainEqual(expect.objectContaining({ agent, command: shell }));
+    expect(entries(repo)).toContainEqual(expect.objectContaining({ agent, message: "by-mcp" }));
+    repo.json("undo", "--turn");
+    expect(repo.read("sub/work.txt")).toBe("committed\n");
+  },
+);
 
 test("Claude Code with global and project hooks gets the notes once", () => {
   const repo = projectFor("claude");

@@ -26,6 +26,29 @@ const SWITCHED_OFF = {
   opencode: { "opencode.json": '{"mcp":{"checkpoint":{"enabled":false}}}' },
 };
 
+test.for(["codex", "gemini", "pi", "qwen", "droid"] as const)(
+  "%s has its hooks answered by the server",
+  (agent) => {
+    const repo = projectFor(agent);
+    const started = countCallHooks(repo);
+    // Pi does not wait for its servers to start.
+    const steps = [
+      "sleep 2",
+      ": > ../started",
+      "echo changed > work.txt",
+      `kill -9 ${SERVER}`,
+      "echo more > work.txt",
+    ];
+    turn(
+      repo,
+      agent,
+      steps.map((shell) => ({ shell })),
+    );
+    expect(entries(repo).filter(({ command }) => /work.txt/.test(String(command)))).toHaveLength(2);
+    expect(started()).toHaveLength(3);
+  },
+);
+
 describe.for(["claude", "copilot", "opencode"] as const)("%s", (agent) => {
   test.for(Object.keys(TROUBLES))("with a server that is %s", async (trouble) => {
     const [shell, commands] = TROUBLES[trouble];

@@ -12,6 +12,9 @@ const CONTINUE = {
   opencode: ["--continue"],
   // It cannot be told to trust a folder when it continues, so its second turn is a new conversation.
   copilot: [],
+  pi: ["--continue"],
+  qwen: ["--continue"],
+  cline: [],
 };
 
 function run(repo: Sandbox, agent: AgentName, script: Script): { output: string; request: string } {
@@ -40,7 +43,7 @@ function isForked(repo: Sandbox, agent: AgentName, point: string): boolean {
   return repo.at(".", { PATH }).json("resume", point, "--dry-run").forked;
 }
 
-describe.each(["claude", "codex", "gemini"] as const)("%s", (agent) => {
+describe.each(["claude", "codex", "gemini", "pi"] as const)("%s", (agent) => {
   test("is forked at an earlier turn, with the files as they were then", () => {
     const { repo, first } = twoTurns(agent);
     expect(isForked(repo, agent, first)).toBe(true);
@@ -66,7 +69,7 @@ test("Codex starts with the briefing of Claude Code's turns", () => {
   expect(run(repo, "codex", { prompt: "Go on", steps: [] }).request).toMatch(/Plan the cache.*Use Redis/s);
 });
 
-test.each(["copilot", "opencode"] as const)(
+test.each(["copilot", "opencode", "qwen", "cline"] as const)(
   "%s is not said to be forked at an earlier turn, and gets none of the later",
   (agent) => {
     const { repo, first } = twoTurns(agent);

@@ -56,6 +56,8 @@ describe.each(AGENT_NAMES)("%s", (agent) => {
 
   test("is credited with a save in its shell and with one through MCP", () => {
     const repo = projectFor(agent);
+    // Cline has no MCP servers for one project.
+    if (agent === "cline") repo.json("init", "--global", "--agent", agent);
     turn(repo, agent, [
       ...EDIT_AND_SHELL,
       { shell: "echo more > work.txt && git checkpoint save -m in-shell" },

@@ -26,8 +26,8 @@ export interface Agent {
   create(path: string, content: string): ToolUse;
   /** The model's name for a tool of our MCP server. */
   mcpTool(name: string): string;
-  /** Its terminal interface. `prepare` gets the arguments of `launch`, and returns those that apply there too. */
-  terminal: Screens & { prepare(args: string[], home: string): string[] };
+  /** Its terminal interface. `prepare` gets the arguments of `launch`, and returns those that apply there too. Missing if it needs an account. */
+  terminal?: Screens & { prepare(args: string[], home: string): string[] };
   /** Runs one prompt with tools allowed, hooks trusted, and all traffic but the model's switched off. */
   launch(
     prompt: string,
@@ -253,7 +253,6 @@ const droid: Agent = {
   }),
   create: (path, content) => ({ name: "Create", input: { file_path: resolve(path), content } }),
   mcpTool: (name) => `checkpoint___${name}`,
-  terminal: { prepare: () => [], dialogs: [], ready: /for help/ },
   launch(prompt, url, home) {
     const model = {
       model: "mock",
@@ -278,7 +277,7 @@ const cline: Agent = {
   create: (path, content) => ({ name: "editor", input: { path: resolve(path), new_text: content } }),
   finish: (summary) => ({ name: "submit_and_exit", input: { summary: summary.padEnd(10), verified: true } }),
   mcpTool: (name) => `checkpoint__${name}`,
-  terminal: { prepare: () => [], dialogs: [], ready: /mock/ },
+  terminal: { prepare: () => [], dialogs: [[/any other key to close/, "Space"]], ready: /Ask anything/ },
   launch(prompt, url, home) {
     const settings = { provider: "openai-compatible", apiKey: "mock", model: "mock", baseUrl: `${url}/v1` };
     setIn(home, ".cline/data/settings/providers.json", {

@@ -27,7 +27,7 @@ const { args, env, input } = AGENTS[name].launch(script.prompt, url, process.env
 
 /** Has `resume` start the agent's terminal interface, with the settings that lead it to the model. */
 function resumed(words: string[]): ReturnType<typeof inTerminal> {
-  const { terminal } = AGENTS[name];
+  const terminal = AGENTS[name].terminal!;
   const folder = join(process.env.HOME!, "with-settings");
   const start = [program, ...terminal.prepare(args, process.env.HOME!)].map(shellWord).join(" ");
   mkdirSync(folder, { recursive: true });
