@@ -37,7 +37,7 @@ function checkServed({ command: [program, ...args], cwd, input }: Contender): vo
 
 const READING = { ...SHELL, tool_input: { command: "grep -rn TODO src | head" } };
 /** A model takes longer than this between calls, so the server has done what it put off. */
-const THINKING_MS = 50;
+const THINKING_MS = 100;
 
 async function rowsFor(tree: TreeName, jj: string): Promise<string[][]> {
   const [cwd, theirs] = [await hookedRepository(tree, "checkpoint"), freshRepository(tree, "jj")];

@@ -1,5 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { CheckpointError, messageOf } from "../errors.js";
+import { kept } from "./kept.js";
 import { emptyTree, parseCommit, Tree, type Commit, type CommitId, type HashName } from "./objects.js";
 import { failureOf, type Git } from "./run.js";
 import { Trees } from "./trees.js";
@@ -40,9 +41,14 @@ export class ObjectReader extends Trees {
   private readonly queued = new Map<string, Buffer>();
   private readonly trees = new Map<string, Promise<Tree>>();
 
+  /** Set if the process may outlast this reader. */
+  private reuse: { key: string; detach(): void } | undefined;
+
+  /** `stateOf` changes whenever a process that is already running would answer otherwise than a new one. */
   constructor(
     private readonly git: Git,
     readonly hash: HashName,
+    private readonly stateOf?: () => string | undefined,
   ) {
     super();
   }
@@ -113,19 +119,32 @@ export class ObjectReader extends Trees {
   }
 
   close(): void {
-    this.child?.stdin.end();
+    const { child, reuse } = this;
+    if (!child || !reuse || this.requests.length > 0) return void child?.stdin.end();
+    reuse.detach();
+    this.child = undefined;
+    kept.readers!.put(reuse.key, child);
   }
 
   private start(): ChildProcessWithoutNullStreams {
-    const child = this.git.spawn(["cat-file --batch"]);
+    const state = kept.readers && this.stateOf?.();
+    const key = state && JSON.stringify([this.git, state]);
+    const child = (key && kept.readers!.take(key)) || this.git.spawn(["cat-file --batch"]);
     let stderr = "";
-    child.stdout.on("data", (chunk: Buffer) => this.receive(chunk));
-    child.stderr.on("data", (chunk: Buffer) => (stderr += chunk.toString()));
-    child.on("error", (error) => (stderr += messageOf(error)));
-    child.on("close", () => {
+    const onOutput = (chunk: Buffer): void => this.receive(chunk);
+    const onComplaint = (chunk: Buffer): unknown => (stderr += chunk.toString());
+    const onError = (error: Error): unknown => (stderr += messageOf(error));
+    const onClose = (): void => {
       for (const request of this.requests.slice(this.answered)) request.reject(failureOf("cat-file", stderr));
       Object.assign(this, { child: undefined, requests: [], answered: 0, header: undefined, headerText: "" });
-    });
+    };
+    const listen = (how: "on" | "off"): void => {
+      child.stdout[how]("data", onOutput);
+      child.stderr[how]("data", onComplaint);
+      child[how]("error", onError)[how]("close", onClose);
+    };
+    listen("on");
+    this.reuse = key ? { key, detach: () => listen("off") } : undefined;
     return child;
   }
 

@@ -4,6 +4,7 @@ import { CheckpointError, diskFullError, messageOf, readOnlyError } from "../err
 import { splitNul } from "../os/bytes.js";
 import { shareLocksWith } from "../os/lock.js";
 import { HAS_PROCESS_GROUPS, type Environment } from "../os/platform.js";
+import { kept } from "./kept.js";
 
 export interface GitOptions {
   /** A list is given one item to a line. */
@@ -95,9 +96,16 @@ export class Git {
   }
 
   /** The first of `args` may be several fixed words, such as `rev-list --first-parent`. */
-  spawn([words = "", ...args]: readonly string[], options: GitOptions = {}): ChildProcessWithoutNullStreams {
-    const settings = [...this.config, ...(options.config ?? [])].flatMap((setting) => ["-c", setting]);
-    const child = spawn(this.binary, [...settings, ...words.split(" "), ...args], {
+  private argumentsFor([words = "", ...args]: readonly string[], { config = [] }: GitOptions): string[] {
+    return [
+      ...[...this.config, ...config].flatMap((setting) => ["-c", setting]),
+      ...words.split(" "),
+      ...args,
+    ];
+  }
+
+  spawn(args: readonly string[], options: GitOptions = {}): ChildProcessWithoutNullStreams {
+    const child = spawn(this.binary, this.argumentsFor(args, options), {
       cwd: this.cwd,
       env: options.env ? { ...this.env, ...options.env } : this.env,
       detached: options.shielded === true && HAS_PROCESS_GROUPS,
@@ -109,7 +117,7 @@ export class Git {
     return child;
   }
 
-  start(args: readonly string[], options: GitOptions = {}): PendingGit {
+  private startChild(args: readonly string[], options: GitOptions): PendingGit["finish"] {
     const child = this.spawn(args, options);
     const out: Buffer[] = [];
     const err: Buffer[] = [];
@@ -119,14 +127,31 @@ export class Git {
       child.on("error", (error) => err.push(Buffer.from(messageOf(error))));
       child.on("close", (status) => resolve(status ?? 128));
     });
+    return async (input) => {
+      child.stdin.end(input);
+      const status = await exit;
+      return { stdout: Buffer.concat(out), stderr: Buffer.concat(err).toString(), status };
+    };
+  }
+
+  start(args: readonly string[], options: GitOptions = {}): PendingGit {
+    const { shells } = kept;
+    const run: PendingGit["finish"] = shells
+      ? (input) =>
+          shells.run({
+            words: [this.binary, ...this.argumentsFor(args, options)],
+            cwd: this.cwd,
+            env: { ...this.env, ...options.env },
+            input,
+            sharesLocks: options.shielded,
+          }) ?? this.startChild(args, options)(input)
+      : this.startChild(args, options);
     return {
       async finish(input?: Buffer | string): Promise<GitOutput> {
-        child.stdin.end(input);
-        const status = await exit;
-        const stderr = Buffer.concat(err).toString();
-        if (status !== 0 && options.accept !== "any" && !options.accept?.includes(status))
-          throw failureOf(args[0]!.split(" ")[0]!, stderr);
-        return { stdout: Buffer.concat(out), stderr, status };
+        const output = await run(input);
+        if (output.status !== 0 && options.accept !== "any" && !options.accept?.includes(output.status))
+          throw failureOf(args[0]!.split(" ")[0]!, output.stderr);
+        return output;
       },
     };
   }

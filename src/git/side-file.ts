@@ -129,7 +129,11 @@ function fileOf<T>(declaration: Declaration<T>): SideFile<T> {
       if (loaded.state === "damaged") reportOnce(file, place);
       return loaded.state === "valid" ? loaded.value : undefined;
     },
-    write: (place, value) => replaceFile(path(place), encoding.encode(value), declaration.writing),
+    write: (place, value) =>
+      replaceFile(path(place), encoding.encode(value), {
+        isCache: name.startsWith("cache/"),
+        ...declaration.writing,
+      }),
     remove: (place) => removeAll(path(place)),
   };
   return file;

@@ -34,6 +34,7 @@ import { causeOf, guarded, HOOK_PATIENCE_MS, unknownEvent, type HookOutcome } fr
 import { homesOf } from "./home.js";
 import { lossNotice } from "./loss-notice.js";
 import { endFailedCalls } from "./failed-calls.js";
+import type { PutOff } from "./record-event.js";
 import { hasCallHooks, isDoubled } from "./scope.js";
 import { spreadEvent } from "./spread-event.js";
 import { newsOf, tellOnce, unsavedNews, type News } from "./tell-once.js";
@@ -98,6 +99,7 @@ export async function answerAgentEvent(
   input: string | undefined,
   options: Options,
   isGlobal = false,
+  putOff?: PutOff,
 ): Promise<object> {
   const parsed = parsePayload(input);
   const env = options.env ?? process.env;
@@ -174,6 +176,7 @@ export async function answerAgentEvent(
         hasCallHooks: kind === "prompt" && hasCallHooks(repo, called, isGlobal),
         workspace: isGlobal ? facts.folders.filter((folder) => existsSync(folder)).map(realPath) : [],
         carries,
+        putOff,
       });
       report(problems[0]);
       for (const problem of problems)

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { backUp, prepareBackup } from "../backup/sync.js";
 import { isWorktree, kindOf } from "../git/places.js";
-import type { Repo } from "../git/repo.js";
+import { withRepo, type Repo } from "../git/repo.js";
 import type { EventKind, HookAnswer, HookEvent, Host } from "../hosts/host.js";
 import { callerOf } from "../sessions/current.js";
 import { speltAsOnDisk } from "../snapshots/capture/spellings.js";
@@ -28,6 +28,9 @@ import { react, type Saved } from "./reaction.js";
 import { carryOut } from "./saving.js";
 import { linkedWorktreeRoots } from "./worktrees.js";
 
+/** Takes a job that need not be done before the hook answers. The job never fails. */
+export type PutOff = (job: () => Promise<void>) => void;
+
 export interface AgentEvent {
   /** The hook's name, for the record of a failure. */
   hook: string;
@@ -43,6 +46,8 @@ export interface AgentEvent {
   workspace: string[];
   /** Which parts of an answer the agent takes from this hook. */
   carries(part: keyof HookAnswer): boolean;
+  /** Set in a process that lives on after the hook. */
+  putOff?: PutOff | undefined;
 }
 
 const MOST_MADE = 200;
@@ -187,5 +192,9 @@ export async function recordIn(
       opened: kind === "before-call" ? next.value.calls.open.at(-1) : undefined,
     };
   };
-  return withRecorder(repo, job, HOOK_PATIENCE_MS).finally(() => backUp(repo));
+  // The next call, or the end of the turn, waits for the backup in any case.
+  const putOff = kind === "after-call" ? event.putOff : undefined;
+  const later = (): Promise<void> =>
+    withRepo({ cwd: repo.cwd, env: repo.env }, (again) => backUp(again)).catch(() => {});
+  return withRecorder(repo, job, HOOK_PATIENCE_MS).finally(() => (putOff ? putOff(later) : backUp(repo)));
 }

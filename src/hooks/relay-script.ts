@@ -10,7 +10,7 @@ export const ANSWER_PIPES = ["a", "b", "c", "d", "e", "f", "g", "h"];
 export const RELAYED_VARIABLES = [
   ...new Set([
     ...AGENT_VARIABLES,
-    ...["HOME", "PATH", "TMPDIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME"],
+    ...["TMPDIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME"],
     ...["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "QWEN_HOME"],
     ...["CONVERSATION", "SESSION", "RESUMED", "OBSERVER"].map((name) => `GIT_CHECKPOINT_${name}`),
     ...["GLOBAL", "SYSTEM", "NOSYSTEM", "PARAMETERS", "COUNT"].map((name) => `GIT_CONFIG_${name}`),

@@ -5,14 +5,18 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../errors.js";
+import { kept } from "../git/kept.js";
 import type { Surroundings } from "../git/repo.js";
 import { ancestorAbove } from "../os/ancestors.js";
 import { removeAll, replaceFile, signatureOf } from "../os/files.js";
+import { IdleProcesses } from "../os/idle-processes.js";
 import { hasEnded, ownerName } from "../os/owner.js";
 import { holdPipes } from "../os/pipes.js";
 import type { Environment } from "../os/platform.js";
+import { Shells } from "../os/shells.js";
 import { GLOBAL_MARK } from "../setup/hooks-file.js";
 import { relaysFolder, removeAbandonedRelays } from "../setup/relay.js";
+import type { PutOff } from "./record-event.js";
 import { ANSWER_PIPES, RELAYED_VARIABLES, relayScript } from "./relay-script.js";
 import { scheduleUpkeep } from "./upkeep-schedule.js";
 
@@ -22,6 +26,7 @@ type OnEvent = (
   payload: string | undefined,
   place: Surroundings,
   isGlobal: boolean,
+  putOff: PutOff,
 ) => Promise<object>;
 
 /** The command line of what stands between the agent and this process: git, an alias's shell or a launcher. */
@@ -68,16 +73,25 @@ function listen(folder: string, env: Environment, onAgentEvent: OnEvent): void {
     const [pid, pipe, host = "", event = "", scope] = line.split(" ");
     const hook = ownerName(Number(pid));
     const taken = attempt(() => takeEvent(join(folder, String(Number(pid))), env));
+    const later: (() => Promise<void>)[] = [];
     // The settings that this variable counts are not passed on.
     const hasOtherSettings = taken?.place.env?.GIT_CONFIG_COUNT !== env.GIT_CONFIG_COUNT;
     const reply =
       taken && !hasOtherSettings && installedProgram() === program
-        ? await onAgentEvent(host, event, taken.payload, taken.place, scope === GLOBAL_MARK).then(
+        ? await onAgentEvent(
+            host,
+            event,
+            taken.payload,
+            taken.place,
+            scope === GLOBAL_MARK,
+            (job) => void later.push(job),
+          ).then(
             (value) => JSON.stringify(value),
             () => "",
           )
         : "";
     answers.get(pipe)?.write(`${pid} ${reply}\n`);
+    for (const job of later) await job();
     if (taken && reply) await scheduleUpkeep(taken.place);
     do await sleep(POLL_MS, undefined, { ref: false });
     while (hasEnded(hook) === false);
@@ -97,5 +111,6 @@ export function serveHooks(env: Environment, onAgentEvent: OnEvent): void {
     attempt(() => {
       removeAbandonedRelays(env);
       listen(claimFolder(relays), env, onAgentEvent);
+      Object.assign(kept, { shells: new Shells(env), readers: new IdleProcesses() });
     });
 }

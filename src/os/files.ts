@@ -12,6 +12,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  unlinkSync,
   writeFileSync,
   type Stats,
 } from "node:fs";
@@ -95,6 +96,8 @@ export interface ReplaceOptions {
   mode?: number | undefined;
   /** Flush to disk first, for anything that cannot be rebuilt. */
   durable?: boolean;
+  /** The file may be missing for a moment. That spares the write to disk which ext4 starts when a rename replaces a file. */
+  isCache?: boolean;
   /** A folder for the draft, so that a crash leaves none beside the file. Implies `durable`. */
   drafts?: string;
 }
@@ -132,6 +135,7 @@ export function replaceFile(file: string, content: string | Uint8Array, options:
     } finally {
       closeSync(descriptor);
     }
+    if (options.isCache) attempt(() => unlinkSync(osPath(file)));
     renamePath(draft, file);
   } catch (error) {
     rmSync(osPath(draft), { force: true });

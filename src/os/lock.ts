@@ -147,12 +147,14 @@ async function acquire(lock: string, owner: string, options: LockOptions): Promi
       }
       options.onWait?.();
     }
-    await pause(10 + Math.random() * Math.min(40 + 5 * round, LONGEST_PAUSE_MS));
+    const paused = pause(10 + Math.random() * Math.min(40 + 5 * round, LONGEST_PAUSE_MS));
+    await Promise.race([paused, held.get(lock) ?? paused]);
   }
 }
 
 let taken = 0;
-const held = new Set<string>();
+/** The locks of this process. Each promise resolves when its lock is free again. */
+const held = new Map<string, Promise<void>>();
 
 /**
  * Makes a child that would outlive us a joint owner of our locks. If we are killed, the next command then
@@ -160,7 +162,7 @@ const held = new Set<string>();
  */
 export function shareLocksWith(pid: number): () => void {
   const owner = ownerName(pid);
-  const files = [...held].map((lock) => join(lock, owner));
+  const files = [...held.keys()].map((lock) => join(lock, owner));
   for (const file of files) attempt(() => writeFileSync(file, ""));
   return () => {
     for (const file of files) {
@@ -174,7 +176,8 @@ export async function withLock<T>(lock: string, options: LockOptions, job: () =>
   const owner = `${ownerName(process.pid)}-${taken++}`;
   const file = join(lock, owner);
   await acquire(lock, owner, options);
-  held.add(lock);
+  let onRelease = (): void => {};
+  held.set(lock, new Promise((resolve) => (onRelease = resolve)));
   const heartbeat = setInterval(
     () => attempt(() => utimesSync(file, new Date(), new Date())),
     HEARTBEAT_MS,
@@ -187,6 +190,7 @@ export async function withLock<T>(lock: string, options: LockOptions, job: () =>
     clearInterval(heartbeat);
     attempt(() => removeFile(file));
     attempt(() => rmdirSync(lock));
+    onRelease();
   }
 }
 

@@ -18,9 +18,13 @@ interface Running {
   zombie: boolean;
 }
 
+// Neither changes while a process runs.
+let [ownNamespace, ownStart]: (string | undefined)[] = [];
+
 /** Names this machine and PID namespace. A process id can only be checked from within the same one. */
 function pidNamespace(): string {
-  return `${hostname()}${attempt(() => readlinkSync("/proc/self/ns/pid")) ?? ""}`.replace(/\W/g, "");
+  ownNamespace ??= attempt(() => readlinkSync("/proc/self/ns/pid")) ?? "";
+  return `${hostname()}${ownNamespace}`.replace(/\W/g, "");
 }
 
 function readProc(pid: number): Running | undefined {
@@ -58,8 +62,9 @@ function isReplaced(owner: string, pid: number, runningAtMs: number): boolean {
 
 /** For this process, or a child that it has just started. */
 export function ownerName(pid: number): string {
+  const ticks = pid === process.pid ? (ownStart ??= readProc(pid)?.started) : readProc(pid)?.started;
   // The clock may have been set back since this process started.
-  const start = readProc(pid)?.started ?? `t${Math.ceil(Math.max(Date.now(), LOADED_AT_MS) / 1000)}`;
+  const start = ticks ?? `t${Math.ceil(Math.max(Date.now(), LOADED_AT_MS) / 1000)}`;
   return `${pid}-${start}-${pidNamespace()}`;
 }
 

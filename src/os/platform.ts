@@ -109,6 +109,15 @@ export function recordedPathOf(env: Environment, name: "state-folder" | "node"):
   return (isAbsolute(file) && existsSync(file) && readFileSync(file, "utf8").trim()) || undefined;
 }
 
+/** A hook asks for it dozens of times. */
+const recordedStateFolders = new WeakMap<Environment, string | undefined>();
+
+function recordedStateFolder(env: Environment): string | undefined {
+  const folder = recordedStateFolders.get(env) ?? recordedPathOf(env, "state-folder");
+  if (env !== process.env) recordedStateFolders.set(env, folder);
+  return folder;
+}
+
 /** Where this program keeps what belongs to the user and to no one repository. */
 export function stateFolder(env: Environment): string | undefined {
   const home = homeFolder(env);
@@ -117,7 +126,7 @@ export function stateFolder(env: Environment): string | undefined {
     IS_WINDOWS ? env.LOCALAPPDATA : home && join(home, STATE_IN_HOME),
   ].map((base) => (base && isAbsolute(base) ? join(base, "git-checkpoint") : undefined));
   // An agent may lack the user's XDG_STATE_HOME, or have one of its own.
-  return chosen && existsSync(chosen) ? chosen : (recordedPathOf(env, "state-folder") ?? chosen ?? usual);
+  return chosen && existsSync(chosen) ? chosen : (recordedStateFolder(env) ?? chosen ?? usual);
 }
 
 /** Whether the shell that an agent uses is sure to speak the language of `sh`. */

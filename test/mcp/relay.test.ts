@@ -12,6 +12,7 @@ import { countCallHooks, RULE } from "../support/relay.js";
 import { CLI, makeRepo, until } from "../support/sandbox.js";
 
 const SERVING = "../home/.local/state/git-checkpoint/serving";
+const SERVER = "$(cut -d- -f1 ~/.local/state/git-checkpoint/serving/*/owner)";
 
 class ShellAgent extends Agent {
   shellCommand = ["sh", "-c"];
@@ -182,7 +183,7 @@ test("uninstall clears away the pipes of a killed server", async () => {
 test("if the server is killed while it saves, the command does", async () => {
   const { repo, agent, started } = project();
   await connect(
-    withStandIn(repo, "git", 'case "$*" in *update-ref*) kill -9 $PPID;; *) exec "$real" "$@";; esac'),
+    withStandIn(repo, "git", `case "$*" in *update-ref*) kill -9 ${SERVER};; *) exec "$real" "$@";; esac`),
   );
   await expectSavedOnce(repo, agent);
   expect(started()).toEqual(["PreToolUse", "PostToolUse"]);
@@ -190,7 +191,7 @@ test("if the server is killed while it saves, the command does", async () => {
 
 test("if the server stops once it has taken an event, the command answers", async () => {
   const { repo, started } = project();
-  const { pid } = await connect(withStandIn(repo, "git", 'kill -STOP $PPID; exec "$real" "$@"'));
+  const { pid } = await connect(withStandIn(repo, "git", `kill -STOP ${SERVER}; exec "$real" "$@"`));
   onTestFinished(() => void process.kill(pid, "SIGKILL"));
   await expectHeld(new ShellAgent(withStandIn(repo, "sleep", 'exec "$real" 1')));
   expect(started()).toEqual(["PreToolUse"]);

@@ -4,10 +4,11 @@ import { readdirSync } from "node:fs";
 import * as v from "valibot";
 import { attempt } from "../../errors.js";
 import { worktreeTime } from "../../git/file-clock.js";
+import { kept } from "../../git/kept.js";
 import { Mode } from "../../git/objects.js";
 import { savesOnlyNamed } from "../../git/places.js";
 import { asGitSpells, type Repo } from "../../git/repo.js";
-import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
+import { CHECKSUMMED, sideFile, type ContentOf } from "../../git/side-file.js";
 import { fromBytes, osPath } from "../../os/bytes.js";
 import { briefStats, statIfPresent, type BriefStats } from "../../os/files.js";
 import { foldersAbove, joinPath, nameOf, pathsOf } from "../../os/paths.js";
@@ -27,6 +28,8 @@ interface Listing {
   folders: string[];
   /** Its ignored files, and its ignored folders with a `/` at the end. */
   ignored?: string[];
+  /** Those of `folders` that the tree lacks, and that no rule ignores. */
+  unsaved?: string[];
   /** Inside an ignored folder: how many entries it has. */
   size?: number;
 }
@@ -48,6 +51,17 @@ export const foldersCache = sideFile({
 
 const INSIDE_IGNORED = " ignored";
 
+/** An older cache is as right as a newer one, and only slower. So a server stores its own this rarely. */
+const STORE_EVERY_MS = 60_000;
+
+/** What a server has in memory. Reading the file again would take a tenth of a large tree's scan. */
+let latest: { stateDir: string; value: ContentOf<typeof foldersCache>; storedAt: number } | undefined;
+
+function addUnsaved(listing: Listing, name: string): void {
+  listing.folders.push(name);
+  (listing.unsaved ??= []).push(name);
+}
+
 export class Folders {
   /** Set if a folder lacks a file that the tree has, or has one that should be in the tree. */
   disagreeWithTree = false;
@@ -66,7 +80,7 @@ export class Folders {
 
   /** Call while git scans the files, and the function that this returns once they are captured. */
   static prepare(repo: Repo): (state: State) => Promise<Folders> {
-    const stored = foldersCache.read(repo);
+    const stored = latest?.stateDir === repo.stateDir ? latest.value : foldersCache.read(repo);
     const now = worktreeTime(repo);
     const stat = (folder: string): BriefStats | undefined => {
       const stats = attempt(() => statIfPresent(`${repo.root}/${folder}`));
@@ -96,8 +110,13 @@ export class Folders {
 
   save(): void {
     const { repo, state, basis, cache } = this;
-    if (this.hasChanged && !repo.scratch)
-      attempt(() => foldersCache.write(repo, { tree: state.tree, basis, folders: cache.entries() }));
+    const known = latest?.stateDir === repo.stateDir ? latest : undefined;
+    if (repo.scratch || !(this.hasChanged || (kept.shells && !known))) return;
+    const value = { tree: state.tree, basis, folders: cache.entries() };
+    const isDue = Math.abs(Date.now() - (known?.storedAt ?? 0)) > STORE_EVERY_MS;
+    if (isDue) attempt(() => foldersCache.write(repo, value));
+    if (kept.shells)
+      latest = { stateDir: repo.stateDir, value, storedAt: isDue ? Date.now() : known!.storedAt };
   }
 
   private read(folder: string): [name: string, isFolder: boolean][] {
@@ -113,18 +132,25 @@ export class Folders {
     const { objects } = this.repo;
     const entry = await objects.entryAt(this.state.tree, folder);
     const tree = await objects.tree(entry?.mode === Mode.tree ? entry.oid : undefined);
-    const [saved, known] = [new Set(tree.names()), new Set(this.cache.outdated(folder)?.ignored)];
-    const [folders, ignored, unsure] = [[], [], []] as [string[], string[], string[]];
+    const earlier = this.cache.outdated(folder);
+    const [saved, known, knownUnsaved] = [
+      new Set(tree.names()),
+      new Set(earlier?.ignored),
+      new Set(earlier?.unsaved),
+    ];
+    const listing: Listing = { folders: [] };
+    const unsure: string[] = [];
     for (const [name, isFolder] of this.read(folder)) {
       const [isSaved, listed] = [saved.delete(name), isFolder ? `${name}/` : name];
       if (name === ".git" || this.skipped.has(joinPath(folder, name))) continue;
       if (isSaved) {
-        if (isFolder) folders.push(name);
-      } else if (known.has(listed)) ignored.push(listed);
+        if (isFolder) listing.folders.push(name);
+      } else if (known.has(listed)) (listing.ignored ??= []).push(listed);
+      else if (isFolder && knownUnsaved.has(name)) addUnsaved(listing, name);
       else if (isFolder || !isBuilt(name, false)) unsure.push(listed);
     }
     if (saved.size > 0) this.disagreeWithTree = true;
-    return { listing: ignored.length > 0 ? { folders, ignored } : { folders }, unsure };
+    return { listing, unsure };
   }
 
   /** The ignored files, and the ignored folders with a `/` at the end, but none that is inside such a folder. */
@@ -165,7 +191,7 @@ export class Folders {
           (listing.ignored ??= []).push(name);
           found.push(joinPath(folder, name));
         } else if (name.endsWith("/")) {
-          listing.folders.push(nameOf(path));
+          addUnsaved(listing, nameOf(path));
           queue.push(path);
         } else this.cache.distrust(folder);
       }
