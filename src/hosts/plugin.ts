@@ -14,7 +14,7 @@ const COMMANDS = ${JSON.stringify(commands, null, 2)};
 const READING = ${JSON.stringify([...tools.read, ...OWN_READING_TOOLS.map((name) => tools.ownPrefix + name)])};
 const OPTIONS = { timeout: ${HOOK_TIMEOUT_S * 1000}, windowsHide: true };
 
-// The commands around a call first try the running MCP server, which takes a shell. Windows has none.
+// Most commands first try the running MCP server, which takes a shell. Windows has none.
 const commandFor = (event) =>
   process.platform === "win32"
     ? ["git", COMMANDS[event].match(/checkpoint hook [\\w ]+/)[0].split(" ")]

@@ -1,4 +1,4 @@
-// The hooks around a tool call cost a start of Node each. Where the agent's MCP server is running, a shell script
+// The hooks of a prompt and of each call cost a start of Node each. Where the agent's MCP server is running, a shell script
 // relays the event to it instead. The script waits for the answer, and without one it runs the command after all.
 // hooks/serve.ts is the other side.
 import { join } from "node:path";
