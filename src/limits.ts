@@ -1,4 +1,4 @@
-// The largest inputs that a command accepts. Each is checked before the work starts. docs/protection.md lists them.
+// The largest inputs that a command accepts. Each is checked before the work starts. docs/limits.md lists them.
 import { CheckpointError } from "./errors.js";
 
 const MIB = 2 ** 20;

@@ -57,12 +57,37 @@ test.each(Object.entries(EXAMPLES))("the examples in %s print what they show", (
   for (const transcript of transcripts) replay(repo, transcript);
 });
 
-test("the README's first example prints what it shows", async () => {
-  const { repo, agent } = withAgent({ "src/login.ts": "login\n" });
-  await agent.turn("Add a rate limiter", { "src/limiter.ts": "limiter\n", "src/login.ts": "limited\n" });
-  await agent.turn("Get the build green", "git reset --hard && git clean -fd");
-  replay(repo, transcriptsIn(readDocument("README.md"))[0]);
-  expect([repo.read("src/limiter.ts"), repo.read("src/login.ts")]).toEqual(["limiter\n", "limited\n"]);
+test("the README's examples print what they show", async () => {
+  const { repo, agent } = withAgent({
+    "src/login.ts": "login\n",
+    "src/log.ts": 'export const LEVEL = "warn";\n',
+  });
+  const [daily, mishap] = transcriptsIn(readDocument("README.md"));
+  await agent.turn("Add a rate limiter", {
+    "src/limiter.ts": "limiter\n",
+    "src/log.ts": 'export const LEVEL = "debug";\n',
+    "src/login.ts": "if (!allows(user)) return;\nlogin\n",
+  });
+  replay(repo, daily);
+  expect([repo.git("status", "-s"), repo.read("src/log.ts")]).toEqual(["", 'export const LEVEL = "warn";\n']);
+  repo.write({ "draft.md": "mine\n" });
+  await agent.turn("Get the build green", "git clean -fd");
+  replay(repo, mishap);
+  expect(repo.read("draft.md")).toBe("mine\n");
+});
+
+test("the status lines in docs/agents.md show who is at work, and nothing outside a repository", async () => {
+  const { repo, agent } = withAgent({ a: "1\n" });
+  const page = readDocument("docs/agents.md");
+  const { command } = JSON.parse(/```json\n(.*?)```/s.exec(page)[1]).statusLine;
+  const prompt = `${/^PS1=.*/m.exec(page)[0]}\necho "\${PS1@P}"`;
+  expect(repo.sh(command)).toBe("");
+  await agent.prompt("Work");
+  repo.json("gate", "open", "design", "--artifact", "a");
+  expect(repo.sh(command)).toBe("claude at work, saved just now, 1 gate waiting");
+  await agent.stop();
+  expect(repo.exec("bash", ["-c", prompt]).stdout).toMatch(/^saved just now, 1 gate waiting /);
+  expect(repo.at("..").cli("status", "--line")).toMatchObject({ status: 0, stdout: "", stderr: "" });
 });
 
 test("the examples in docs/review.md print what they show", async () => {
@@ -74,12 +99,12 @@ test("the examples in docs/review.md print what they show", async () => {
 
 test("the YAML that the guides show is accepted", () => {
   const yamlIn = (page) => [...readDocument(page).matchAll(/```yaml\n(.*?)```/gs)].map((match) => match[1]);
-  const [rules, ...others] = yamlIn("docs/gates.md").map((text) =>
-    parseRules("the guide", Buffer.from(text)),
-  );
+  const [rules, ...others] = ["docs/gates.md", "docs/huoban.md"]
+    .flatMap(yamlIn)
+    .map((text) => parseRules("the guide", Buffer.from(text)));
   expect(rules.policy).toHaveLength(1);
   for (const { calls, unenforced } of others) expect([calls.length, unenforced]).toEqual([2, []]);
-  const [review, notes] = yamlIn("docs/sessions.md");
+  const [notes, review] = yamlIn("docs/sessions.md");
   const repo = project().write({
     "../notes": notes,
     "../review": review,

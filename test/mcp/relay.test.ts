@@ -130,6 +130,36 @@ test("a server that was given few variables, as by Codex, uses the hook's", asyn
   expect(started()).toEqual([]);
 });
 
+test("the backup has a call's work before the next call runs, and soon after the last", async () => {
+  const { repo, agent } = project();
+  await connect(repo);
+  const { path } = repo.json("status").backup;
+  const inBackup = () => repo.git("--git-dir", path, "show", "refs/checkpoints:a");
+  await agent.prompt();
+  await agent.shell("echo 2 > a");
+  const end = await agent.open("Bash", { command: "echo 3 > a" });
+  expect(inBackup()).toBe("2");
+  repo.write({ a: "3\n" });
+  await end();
+  await until(() => inBackup() === "3");
+});
+
+test("the server does not take a commit from a deleted pack to be there", async () => {
+  const { repo, agent, started } = project();
+  repo.git("branch", "gone", repo.git("commit-tree", "-m", "Gone", "HEAD^{tree}"));
+  const commit = repo.git("rev-parse", "gone");
+  repo.git("gc", "-q");
+  const { client } = await connect(repo);
+  const isShown = async () =>
+    !(await client.callTool({ name: "show", arguments: { point: commit } })).isError;
+  await agent.turn("Work", "echo 2 > a");
+  expect(await isShown()).toBe(true);
+  repo.sh("git branch -qD gone; git reflog expire --expire=now --all; git gc -q --prune=now");
+  await agent.turn("More", "echo 3 > a");
+  expect([await isShown(), started()]).toEqual([false, []]);
+  repo.expectHealthy();
+});
+
 test("a hook leaves no timer running", async () => {
   const { repo } = project();
   await connect(repo);

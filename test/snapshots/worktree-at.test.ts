@@ -14,7 +14,8 @@ test("a worktree has the point's HEAD, staging area and files, and the original 
   const made = repo.at("../try");
   expect(repo.json("worktree", "../try", id)).toEqual({ id, folder: made.dir, skipped: [] });
   expect([made.files(), made.git("status", "--porcelain"), made.git("rev-parse", "HEAD")]).toEqual(then);
-  expect([repo.files("", true), repo.refs()]).toEqual(now);
+  // The new worktree starts a timeline of its own.
+  expect([repo.files("", true), repo.refs().replace(/^refs\/checkpoints-wt-try-.*\n/gm, "")]).toEqual(now);
 });
 
 test("without a point it holds the files now, even before the first commit", () => {

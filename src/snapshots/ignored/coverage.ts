@@ -1,5 +1,5 @@
 // Chooses the ignored files that the backup covers: what exists nowhere else, and not what a build or an install
-// makes again. docs/backup.md states the rules.
+// makes again. docs/limits.md states the rules.
 import { attempt } from "../../errors.js";
 import { isRepository, savesOnlyNamed } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
