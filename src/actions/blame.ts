@@ -16,6 +16,7 @@ import { LineOrigins } from "../snapshots/timeline/line-origins.js";
 import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
 import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
 import { count } from "../text/words.js";
+import { Authorship } from "../turns/authorship/authorship.js";
 import { withCommitAuthors, type BlamedLine } from "../turns/authorship/blame-commits.js";
 import { authorsOfLines, type LineAuthor } from "../turns/blame.js";
 import { History } from "../turns/history.js";
@@ -91,9 +92,10 @@ export async function blameFile(
   const numbers = numbersIn(input.lines, path, texts.length);
   const version = { commit: point.commit, path };
   repo.progress("Following the lines back");
-  const [written, history] = await Promise.all([
+  const [written, history, authorship] = await Promise.all([
     new LineOrigins(timeline, input.ignoreWhitespace).find(version, numbers),
     History.read(timeline, { working: point.id ? undefined : point }),
+    Authorship.open(repo).then(async (opened) => (await opened.prepare(path), opened)),
   ]);
   const saved = await authorsOfLines(history, timeline, written, point.id ? undefined : point.commit);
   const lines = numbers.map((line, at) => ({
@@ -102,7 +104,7 @@ export async function blameFile(
     written: written[at]!,
     author: saved[at]!,
   }));
-  const authors = await withCommitAuthors(repo, version, point.head, lines);
+  const authors = await withCommitAuthors(authorship, version, point.head, lines);
   return lines.map((line, at) => ({ ...line, author: authors[at]! }));
 }
 

@@ -62,13 +62,18 @@ export class Authorship {
   private readonly changes = new Map<string, Promise<ChangedLines[]>>();
   private readonly answers = new Map<string, Promise<FileAuthors>>();
   private readonly sources = new Map<string, Promise<Source | undefined>>();
+  private readonly sourcesByPath = new Map<string, Promise<Source[]>>();
   private readonly readers = new Map<string, Promise<[History, LineOrigins]>>();
   private readonly noted = new Map<string, KnownTurn>();
 
   /** The commits that the record lacks so far, by their ids. */
   readonly unrecorded = once(async (): Promise<Map<string, MadeHere>> => {
     const all = new Map<string, MadeHere>();
-    for (const made of await commitsMadeHere(this.repo, await this.record.recordedThrough()))
+    for (const made of await commitsMadeHere(
+      this.repo,
+      await this.timelines(),
+      await this.record.recordedThrough(),
+    ))
       if (!all.has(made.commit.oid) && !(await this.record.commit(made.commit.oid)))
         all.set(made.commit.oid, made);
     return all;
@@ -77,7 +82,7 @@ export class Authorship {
   /** No commit from before this second can be in the snapshots. */
   readonly firstSnapshotTime = once(async (): Promise<number> => {
     const indexes = await Promise.all(
-      (await allTimelines(this.repo)).map((timeline) => TimelineIndex.read(timeline)),
+      (await this.timelines()).map((timeline) => TimelineIndex.read(timeline)),
     );
     return Math.min(...indexes.map((index) => index.oldest()!.time)) - CLOCK_SLACK_SECONDS;
   });
@@ -189,10 +194,23 @@ export class Authorship {
     });
   }
 
+  /** The recorded commits that changed a file, oldest first. */
+  private recordedSources(path: string): Promise<Source[]> {
+    return remembered(this.sourcesByPath, path, async () => {
+      const ids = await this.record.commitsOf(path);
+      return (await Promise.all(ids.map((id) => this.sourceOf(id)))).filter((source) => source !== undefined);
+    });
+  }
+
+  /** Reads what any question about this file needs. A failure shows when one is asked. */
+  async prepare(path: string): Promise<void> {
+    await Promise.allSettled([this.recordedSources(path), this.notes.trees(), this.firstSnapshotTime()]);
+  }
+
   /** The commits that changed this file and may have been rewritten as `commit`, newest first. */
   private async possibleSources(commit: Commit, path: string): Promise<Source[]> {
     const { objects } = this.repo;
-    const ids = [...(await this.record.commitsOf(path))];
+    const sources: (Source | undefined)[] = [...(await this.recordedSources(path))];
     for (const [id, { commit: other }] of commit.time < (await this.firstSnapshotTime())
       ? []
       : await this.unrecorded()) {
@@ -201,17 +219,11 @@ export class Authorship {
         await objects.fileAt(await objects.treeOf(other.parents[0] ?? null), path),
         await objects.fileAt(other.tree, path),
       ];
-      if (!sameEntry(was, is)) ids.push(id);
+      if (!sameEntry(was, is)) sources.push(await this.sourceOf(id));
     }
-    const sources = await Promise.all(
-      ids
-        .filter((id) => id !== commit.oid)
-        .reverse()
-        .map((id) => this.sourceOf(id)),
-    );
-    return sources.flatMap((source) =>
-      source && source.time <= commit.time + CLOCK_SLACK_SECONDS ? source : [],
-    );
+    const isPossible = (source: Source | undefined): source is Source =>
+      source !== undefined && source.id !== commit.oid && source.time <= commit.time + CLOCK_SLACK_SECONDS;
+    return sources.filter(isPossible).reverse();
   }
 
   async mayBeRewrite(commit: Commit, path: string): Promise<boolean> {

@@ -5,7 +5,7 @@ import type { Repo } from "../../git/repo.js";
 import type { Written } from "../../snapshots/timeline/line-origins.js";
 import { groupBy, remembered } from "../../text/maps.js";
 import { commitAuthor, type LineAuthor } from "../blame.js";
-import { Authorship, type KnownTurn } from "./authorship.js";
+import type { Authorship, KnownTurn } from "./authorship.js";
 import { cameWithCommit } from "./from-snapshots.js";
 import { hashOfLine } from "./matching.js";
 import { OUTSIDE } from "./record.js";
@@ -35,11 +35,12 @@ export async function committedOrigins(
 }
 
 export async function withCommitAuthors(
-  repo: Repo,
+  authorship: Authorship,
   version: FileVersion,
   head: CommitId | null,
   lines: readonly BlamedLine[],
 ): Promise<LineAuthor[]> {
+  const { repo } = authorship;
   const doubtful: BlamedLine[] = [];
   const hasMovedHead = new Map<string, Promise<boolean>>();
   for (const blamed of lines) {
@@ -66,7 +67,6 @@ export async function withCommitAuthors(
   const committed = lines.filter((blamed) => origins.get(blamed));
   if (committed.length === 0) return lines.map(({ author }) => author);
 
-  const authorship = await Authorship.open(repo);
   const turns = new Map<string, Promise<KnownTurn | undefined>>();
   const authors = new Map<BlamedLine, LineAuthor>();
   const describe = async (own: BlamedLine[]): Promise<void> => {

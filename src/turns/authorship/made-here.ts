@@ -6,7 +6,7 @@ import type { GitMove } from "../../snapshots/format/activity.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { movesHead, movesOfHead } from "../../snapshots/git-moves.js";
 import { skimBack } from "../../snapshots/timeline/skim.js";
-import { allTimelines, type Timeline } from "../../snapshots/timeline/timeline.js";
+import type { Timeline } from "../../snapshots/timeline/timeline.js";
 import { openWorktrees, rootOf } from "../../snapshots/timeline/worktrees.js";
 import { isThinned } from "../authors.js";
 
@@ -75,10 +75,14 @@ async function commitsInReflog(worktree: Repo): Promise<Map<CommitId, boolean>> 
 const secondOf = ({ time }: SnapshotRecord): number => Date.parse(time) / 1000;
 
 /** Oldest first on each timeline. `through` names the snapshot of each up to which they are not wanted. */
-export async function commitsMadeHere(repo: Repo, through: ReadonlyMap<string, string>): Promise<MadeHere[]> {
+export async function commitsMadeHere(
+  repo: Repo,
+  timelines: readonly Timeline[],
+  through: ReadonlyMap<string, string>,
+): Promise<MadeHere[]> {
   const worktrees = openWorktrees(repo);
   const found: MadeHere[] = [];
-  for (const timeline of await allTimelines(repo)) {
+  for (const timeline of timelines) {
     const snapshots: SnapshotRecord[] = [];
     for await (const snapshot of skimBack(repo, timeline.tip!.commit)) {
       snapshots.push(snapshot);
