@@ -1,6 +1,6 @@
 // One turn of the real Claude Code against a scripted model: without our hooks, with them, and with the server too.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { markdownTable } from "../scripts/reference.js";
 import { agentCommand } from "../test/support/real-agent/command.js";
@@ -13,6 +13,11 @@ const TURNS = 3;
 
 const SET_UPS: Record<string, (cwd: string) => void> = {
   "No hooks": () => {},
+  "Hooks that do nothing": (cwd) => {
+    sh(cwd, [...TOOL, "init", "--agent", "claude"]);
+    const file = join(cwd, ".claude/settings.local.json");
+    writeFileSync(file, readFileSync(file, "utf8").replaceAll("=!set --", "=!exit 0; set --"));
+  },
   "Hooks as commands": (cwd) => {
     sh(cwd, [...TOOL, "init", "--agent", "claude"]);
     rmSync(join(cwd, ".mcp.json"));

@@ -10,7 +10,7 @@ import { rollback as rollBack, type RollbackInput } from "./actions/take-back/ro
 import { save as saveSnapshot, type SaveOptions } from "./actions/save.js";
 import { readFile as readFileAt, show as showPoint, type ShowResult } from "./actions/show.js";
 import type { StepResult } from "./actions/take-back/step.js";
-import type { HandoffResult } from "./handoff/report.js";
+import type { HandoffResult } from "./actions/handoff/handoff.js";
 import type { Notes } from "./sessions/saving/input.js";
 import type { PatchStyle } from "./snapshots/files/render.js";
 import type { RollbackResult } from "./snapshots/rollback/operation.js";

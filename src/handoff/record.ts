@@ -2,10 +2,9 @@
 import type { Commit } from "../git/objects.js";
 import { escapeRefName } from "../git/ref-names.js";
 import { formatMessage, hasKnownFormat, parseMessage } from "../git/trailers.js";
+import { HANDOFF_REFS } from "../sessions/session.js";
 
 const FORMAT = 1;
-
-export const HANDOFF_REFS = "refs/checkpoint/handoffs/";
 
 export const handoffRef = (id: string): string => HANDOFF_REFS + escapeRefName(id);
 

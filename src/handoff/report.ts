@@ -10,9 +10,7 @@ import { inert, inertLine, some } from "../text/words.js";
 import type { FolderPlan } from "./plan.js";
 import type { Rewrite } from "./relocate.js";
 
-import type { PushResult } from "../sync/push.js";
-
-export interface HandoffResult {
+export interface HandoffReport {
   source: string | null;
   target: string;
   folder: string;
@@ -26,8 +24,6 @@ export interface HandoffResult {
   /** The project files with uncommitted changes that go along. */
   work: string[];
   summary: Summary;
-  /** What `push` sent. */
-  pushed?: PushResult;
   /** All of it, as the command prints it. */
   text: string;
 }
@@ -55,7 +51,7 @@ export async function describeHandoff(
   plan: FolderPlan,
   branch: string,
   changes: readonly TreeChange[],
-): Promise<HandoffResult> {
+): Promise<HandoffReport> {
   const { id, folder } = target.session;
   const reasons = Object.fromEntries([...plan.choices].map(([name, { reason }]) => [name, reason]));
   const [copied, discarded] = [true, false].map((copy) =>

@@ -4,12 +4,13 @@ import type { Checkout } from "../sessions/checkout.js";
 import { escapeLines } from "../sessions/documents/escape.js";
 import type { Markdown } from "../sessions/documents/markdown.js";
 import { TURNS_TITLE } from "../sessions/notes/context-file.js";
-import { summarisedBy } from "../sessions/summarised.js";
+import { summarisedBy, summarisedIn } from "../sessions/summarised.js";
 import type { State } from "../snapshots/files/state.js";
 import type { Recorder } from "../snapshots/recorder.js";
+import { count } from "../text/words.js";
 import { describeTurns } from "../turns/briefing.js";
 import { History } from "../turns/history.js";
-import { COMMAND_DEPTH, recentTurns } from "../turns/recent.js";
+import { HANDOFF_DEPTH, recentTurns } from "../turns/recent.js";
 
 /** It has to leave room for the notes in what a hook can tell an agent. */
 const MOST_CHARACTERS = 6000;
@@ -25,15 +26,21 @@ export async function turnsToCarry(
     session: source.session.id,
     saved: { snapshot: facts?.saved, time: facts?.savedAt },
     summarised: summarisedBy(facts),
+    summarisedIn: (other: string) => summarisedIn(recorder.repo, other),
   };
   const history = await History.read(await recorder.timeline(), { calls: recorder.calls, working });
-  const recent = await recentTurns(history, { branch: working.branch, notes }, COMMAND_DEPTH);
+  const recent = await recentTurns(history, { branch: working.branch, notes }, HANDOFF_DEPTH);
   const staying = <File extends { path: string }>(files: File[]): File[] =>
     files.map((file) => ({ ...file, path: `${file.path} [not handed off]` }));
   const turns = recent.turns.map((turn) => ({
     ...turn,
     ignored: staying(turn.ignored),
     unsaved: staying(turn.unsaved),
+    // Their paths are this machine's.
+    elsewhere:
+      turn.elsewhere.length > 0
+        ? [`${count(turn.elsewhere.length, "file")} outside the project [not handed off]`]
+        : [],
   }));
   const text = describeTurns(
     { ...recent, turns },

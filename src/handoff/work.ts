@@ -6,12 +6,12 @@ import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import type { TreeChange } from "../git/trees.js";
 import { coveredBy, isWithinAny, pathsOf } from "../os/paths.js";
-import { noteFolderOf, type Session } from "../sessions/session.js";
+import { HANDOFF_REFS, noteFolderOf, type Session } from "../sessions/session.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { noteFolders } from "../snapshots/capture/note-folders.js";
 import { ignoredBy } from "../snapshots/files/ignore-rules.js";
 import type { Recorder } from "../snapshots/recorder.js";
-import { HANDOFF_REFS, handoffMessage, parseHandoff, type Handoff, type HandoffFacts } from "./record.js";
+import { handoffMessage, parseHandoff, type Handoff, type HandoffFacts } from "./record.js";
 
 export async function readHandoff(repo: Repo, name: string): Promise<Handoff | undefined> {
   const commit = await repo.objects.commit(name);

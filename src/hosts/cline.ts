@@ -50,6 +50,8 @@ const promptIn = ({ content = [] } = {}) =>
   content.map(({ text }) => /<user_(?:input|command)\\b[^>]*>([^]*)<\\/user_(?:input|command)>/.exec(text ?? "")?.[1]).find(Boolean);
 
 let [session, hasStarted, queue] = [{}, false, Promise.resolve()];
+// A run that ends with a call has its reply there.
+let summary;
 // What hooks have said and the model has not been given yet.
 const news = [];
 // The hook before each call, by the call's id. One that was too slow is kept by the call's input, for the next try.
@@ -73,12 +75,13 @@ export default {
     async beforeRun({ snapshot }) {
       if (snapshot.parentAgentId) return undefined;
       if (!hasStarted) send("start", snapshot, { source: snapshot.messages.length > 1 ? "resume" : "startup" });
-      hasStarted = true;
+      [hasStarted, summary] = [true, undefined];
       const prompt = promptIn(snapshot.messages.findLast(({ role }) => role === "user"));
       await inTime(send("prompt", snapshot, { prompt }));
       return withNews();
     },
     async beforeTool({ snapshot, toolCall: { toolName, toolCallId, metadata }, input }) {
+      if (toolName === "submit_and_exit" && !snapshot.parentAgentId) summary = input?.summary;
       if (READING.includes(toolName)) return undefined;
       const same = JSON.stringify([toolName, input]);
       const fields = { tool_name: toolName, tool_input: inputOf(toolName, input), tool_use_id: toolCallId, model: metadata?.toolSource?.modelId };
@@ -104,7 +107,7 @@ export default {
       if (snapshot.parentAgentId) return;
       slow.clear();
       const ending = { aborted: "interrupt", failed: "error" }[status];
-      await inTime(send("turn", snapshot, { ending, reply: ending ? undefined : outputText }));
+      await inTime(send("turn", snapshot, { ending, reply: ending ? undefined : (summary ?? outputText) }));
     },
   },
 };

@@ -1,9 +1,9 @@
 // Who made each session, and who holds it.
+import { escapeRefName } from "../git/ref-names.js";
 import type { Repo } from "../git/repo.js";
-import { HANDOFF_REFS, handoffRef } from "../handoff/record.js";
 import { readRecord } from "./catalog.js";
 import type { SessionRecord } from "./record.js";
-import { SESSION_REFS } from "./session.js";
+import { HANDOFF_REFS, SESSION_REFS } from "./session.js";
 
 export interface People {
   /** As `Name <email>`. Null for a folder that was never saved. */
@@ -24,7 +24,8 @@ export async function peopleOfSessions(repo: Repo): Promise<PeopleOf> {
   return (record) => {
     const { origin, holder, source, session } = record?.facts ?? {};
     const author = authors.get(origin) ?? null;
-    const isHandoff = source !== undefined || (session !== undefined && handoffs.has(handoffRef(session)));
+    const isHandoff =
+      source !== undefined || (session !== undefined && handoffs.has(HANDOFF_REFS + escapeRefName(session)));
     return { author, holder: holder ?? (isHandoff ? null : author) };
   };
 }

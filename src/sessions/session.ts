@@ -5,6 +5,7 @@ import { nameOf, parentOf } from "../os/paths.js";
 export const SESSIONS_HOME = ".agent-sessions";
 export const STATE_HOME = ".ai_state";
 export const SESSION_REFS = "refs/checkpoint/sessions/";
+export const HANDOFF_REFS = "refs/checkpoint/handoffs/";
 
 export const FILES = {
   context: "CONTEXT.md",

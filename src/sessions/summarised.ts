@@ -1,11 +1,8 @@
 // Up to where a session's notes can have summarised the turns. Starting it, or giving it a goal, summarises none.
+import type { Repo } from "../git/repo.js";
+import type { Summarised } from "../turns/recent.js";
+import { latestRecord } from "./catalog.js";
 import type { SessionFacts } from "./record.js";
-
-/** With neither, they summarise nothing. */
-export interface Summarised {
-  snapshot?: string | undefined;
-  time?: string | undefined;
-}
 
 const NOTHING = "nothing";
 
@@ -26,3 +23,6 @@ export function sameSummary(facts: SessionFacts | undefined): Pick<SessionFacts,
   const { snapshot, time } = summarisedBy(facts);
   return { summarised: snapshot && time ? `${snapshot} ${time}` : NOTHING };
 }
+
+export const summarisedIn = async (repo: Repo, session: string): Promise<Summarised> =>
+  summarisedBy((await latestRecord(repo, session))?.facts);

@@ -6,7 +6,7 @@ import { unescapeRefName } from "../git/ref-names.js";
 import { isAncestor, listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { pruneLock } from "../git/side-paths.js";
-import { HANDOFF_REFS } from "../handoff/record.js";
+import { HANDOFF_REFS } from "../sessions/session.js";
 import { withLock } from "../os/lock.js";
 import { allIds, findSession, idsMatching, isPath } from "../sessions/catalog.js";
 import { withNotesLock } from "../sessions/saving/transaction.js";

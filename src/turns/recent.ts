@@ -17,8 +17,11 @@ import { progressOf, type Progress } from "./progress.js";
 import { Standing } from "./standing.js";
 import { todoListOf } from "./todo.js";
 
-import { latestRecord } from "../sessions/catalog.js";
-import { summarisedBy, type Summarised } from "../sessions/summarised.js";
+/** Up to where notes have summarised the turns. With neither, they summarise nothing. */
+export interface Summarised {
+  snapshot?: string | undefined;
+  time?: string | undefined;
+}
 
 /** How much to read. */
 export interface Depth {
@@ -32,6 +35,9 @@ export const COMMAND_DEPTH: Depth = { conversations: 5, compared: Infinity };
 
 /** Of a conversation with more turns than this, the first and the latest ones are told of. */
 const MOST_TURNS = 40;
+
+/** Whoever takes a handoff cannot look up what it leaves out. */
+export const HANDOFF_DEPTH: Depth = { conversations: MOST_TURNS, compared: Infinity };
 
 export interface RecentTurn extends ChangedFiles {
   /** Its last snapshot. */
@@ -81,7 +87,14 @@ export interface Selection {
   /** No turn that began after the one that this snapshot is part of. */
   through?: string | undefined;
   /** Only the turns that no notes have summarised, and that are this session's or led up to its latest save. */
-  notes?: { session: string; saved: Summarised; summarised: Summarised } | undefined;
+  notes?:
+    | {
+        session: string;
+        saved: Summarised;
+        summarised: Summarised;
+        summarisedIn: (other: string) => Promise<Summarised>;
+      }
+    | undefined;
 }
 
 const keyOf = ({ agent, conversation }: Partial<ConversationKey> | SnapshotRecord): string =>
@@ -142,15 +155,14 @@ function follows(history: History, turn: Turn, notes: Summarised): boolean {
 async function unsummarised(
   history: History,
   turns: readonly Turn[],
-  { session, saved, summarised }: NonNullable<Selection["notes"]>,
+  { session, saved, summarised, summarisedIn }: NonNullable<Selection["notes"]>,
 ): Promise<Turn[]> {
   const left: Turn[] = [];
   for (const turn of turns.filter((turn) => follows(history, turn, summarised))) {
     const owner = turn.last.session ?? session;
     if (
       owner === session ||
-      (!follows(history, turn, saved) &&
-        follows(history, turn, summarisedBy((await latestRecord(history.repo, owner))?.facts)))
+      (!follows(history, turn, saved) && follows(history, turn, await summarisedIn(owner)))
     )
       left.push(turn);
   }

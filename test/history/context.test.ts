@@ -91,6 +91,16 @@ describe("a handoff", () => {
     expect(mate.json("restore").text).not.toContain("BigInt");
   });
 
+  test("with --turns carries the turns of many conversations, and no path of this machine", async () => {
+    const { repo } = await worked();
+    for (const name of "BCDEFG") await new Agent(repo, name).turn(`Write ${name}`, { [name]: "\n" });
+    repo.write({ "../outside": "before\n" });
+    await new Agent(repo, "H").turn("Write outside", { "../outside": "\n" });
+    const context = repo.read(`${repo.json("handoff", "bits", "--turns").folder}/CONTEXT.md`);
+    expect(context).toMatch(/Never use BigInt[^]*Write B[^]*1 file outside the project/);
+    expect(context).not.toContain(repo.path("../outside"));
+  });
+
   test("without --turns sends no prompt, and says that it carries only a goal", async () => {
     const { repo, remote, clone } = await worked();
     repo.json("start", "bits", "--goal", "Count the bits");

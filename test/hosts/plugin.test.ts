@@ -64,3 +64,13 @@ test("Qwen Code's prompt event after a call begins no turn", () => {
   expect(read({ prompt: "From the history" })).toMatchObject({ isIdle: false, prompt: "From the history" });
   expect(read({ prompt: "With @a expanded", submitted_prompt: "With @a" }).prompt).toBe("With @a");
 });
+
+test("uninstall removes the settings that it made for Qwen Code, although Qwen has added its version", () => {
+  const repo = makeRepo({ a: "1\n" });
+  repo.json("init", "--agent", "qwen");
+  const { file } = HOSTS.qwen.hooks;
+  repo
+    .write({ [file]: JSON.stringify({ ...JSON.parse(repo.read(file)), $version: 4 }, null, 2) })
+    .json("uninstall");
+  expect(repo.git("status", "-s")).toBe("");
+});

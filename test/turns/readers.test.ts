@@ -1,9 +1,8 @@
 // Every reader of turns gets its answer from one history, however long the turn and whatever the cache holds.
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { passDays } from "../files/support.js";
-import { Agent, byHand, numbered, withAgent } from "../support/agent.js";
-import { findStep, findTimeline, hunksOf, prune, withRepo } from "../support/internals.js";
-import { undo } from "../../src/index.js";
+import { Agent, byHand, withAgent } from "../support/agent.js";
+import { prune } from "../support/internals.js";
 
 test("after a turn of 66 edits, neither the briefing nor show credits the agent with an edit by hand", async () => {
   const { repo, agent } = withAgent();

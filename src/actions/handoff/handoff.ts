@@ -9,7 +9,7 @@ import { draftFolder, putInPlace } from "../../handoff/draft.js";
 import { endsOf, type Ends } from "../../handoff/ends.js";
 import { bringsContext, planHandoff, planNewSession, type HandoffChoices } from "../../handoff/plan.js";
 import { handoffRef } from "../../handoff/record.js";
-import { describeHandoff, warnAboutWork, type HandoffResult } from "../../handoff/report.js";
+import { describeHandoff, warnAboutWork, type HandoffReport } from "../../handoff/report.js";
 import { turnsToCarry } from "../../handoff/turns.js";
 import { recordVersionHeld } from "../../handoff/versions-held.js";
 import { commitWork, treeWith, uncommittedWork } from "../../handoff/work.js";
@@ -34,9 +34,15 @@ import { chooseRemote } from "../../sync/remotes.js";
 import { validate } from "../../text/validate.js";
 import { shellWord } from "../../text/words.js";
 import type { Options } from "../../turns/conversation.js";
+import type { PushResult } from "../../sync/push.js";
 import { repositoryAction, type Input } from "../action.js";
 import { argument, DRY_RUN, flag, internal, required, text, texts } from "../fields.js";
 import { push } from "../push.js";
+
+export interface HandoffResult extends HandoffReport {
+  /** What `push` sent. */
+  pushed?: PushResult;
+}
 
 const FIELDS = {
   source: argument("source", "The session to hand off; default: the current one"),

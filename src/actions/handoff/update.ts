@@ -3,7 +3,7 @@ import { sameEntry } from "../../git/objects.js";
 import { isAncestor, moveRefs } from "../../git/refs.js";
 import { planCorrection } from "../../handoff/plan.js";
 import { handoffRef } from "../../handoff/record.js";
-import { describeHandoff, warnAboutWork, type HandoffResult } from "../../handoff/report.js";
+import { describeHandoff, warnAboutWork } from "../../handoff/report.js";
 import { turnsToCarry } from "../../handoff/turns.js";
 import { lastVersion, notOnBranch, warnOfWorkDropped } from "../../handoff/update.js";
 import { recordVersionHeld } from "../../handoff/versions-held.js";
@@ -19,7 +19,7 @@ import { versionsToKeep } from "../../sync/unpushed-versions.js";
 import { some } from "../../text/words.js";
 import { repositoryAction, type Input } from "../action.js";
 import { SESSION, without } from "../fields.js";
-import { choicesOf, handoff, withPush } from "./handoff.js";
+import { choicesOf, handoff, withPush, type HandoffResult } from "./handoff.js";
 
 const FIELDS = {
   session: SESSION,

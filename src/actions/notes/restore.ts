@@ -15,6 +15,7 @@ import {
 import { indexAlone, notesAt, refuseToMix, sessionOfPoint } from "../../sessions/reading/notes-source.js";
 import { asData, NO_SUMMARY, summarize, type Summary } from "../../sessions/reading/summary.js";
 import type { Session } from "../../sessions/session.js";
+import { summarisedIn } from "../../sessions/summarised.js";
 import type { State } from "../../snapshots/files/state.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { findPoint } from "../../snapshots/timeline/points.js";
@@ -168,7 +169,9 @@ export async function readSession(
   const findings = await verifyFindings(preview, summary.findings, source.reviewed, working);
   const saved = { snapshot: source.savedIn, time: savedAt };
   const summarised = source.summarised ?? saved;
-  const notes = alone ? undefined : { session: session.id, saved, summarised };
+  const notes = alone
+    ? undefined
+    : { session: session.id, saved, summarised, summarisedIn: (other: string) => summarisedIn(repo, other) };
   const recent = point ? NO_TURNS : await additions.turns({ branch: working.branch, notes });
   const facts = {
     book,

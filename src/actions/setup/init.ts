@@ -35,7 +35,10 @@ export interface InitResult {
 function hostNamed(name: string): HostName {
   const host = HOST_NAMES.find((known) => known === name.toLowerCase());
   if (host) return host;
-  throw usageError(`"${name}" is not an agent that init knows`, `use one of: ${HOST_NAMES.join(", ")}`);
+  throw usageError(
+    `"${name}" is not an agent that init knows`,
+    `use one of: ${HOST_NAMES.join(", ")}; for several, repeat --agent`,
+  );
 }
 
 const setUpSite = siteAction(

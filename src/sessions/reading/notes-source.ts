@@ -14,7 +14,7 @@ import type { NotesPoint } from "../imported-point.js";
 import { sessionHomes, stateFolder } from "../layout.js";
 import { Notebook } from "../notes/notebook.js";
 import { journalOf, kindOfFile, sessionAt, type Session } from "../session.js";
-import type { Summarised } from "../summarised.js";
+import type { Summarised } from "../../turns/recent.js";
 
 /** Notes, where they came from, and the project as it was when they, and their review, were written. */
 export interface Source {

@@ -3,8 +3,8 @@ import { digest, LeftAlone } from "../desired.js";
 import { withoutEntries } from "./agent-settings.js";
 import { withoutBlock } from "./block.js";
 
-/** What we write around our part in a file that we create. */
-const EMPTY_TEMPLATE = /^(#!\/bin\/sh|\{\s*("version": 1\s*)?\})?\s*$/;
+/** What we write around our part in a file that we create, and the version that Qwen Code adds to it. */
+const EMPTY_TEMPLATE = /^(#!\/bin\/sh|\{\s*(("version": 1|"\$version": \d+)\s*)?\})?\s*$/;
 
 /** A file without our part, and with every later edit. Nothing, if it should not exist. */
 export function reversed(change: FileChange, current: string): string | undefined {

@@ -14,6 +14,7 @@ describe.each(AGENT_NAMES)("%s", (agent) => {
     expect(entries(repo)).toContainEqual(
       expect.objectContaining({ kind: "turn", message: expect.stringContaining("Tidy up") }),
     );
+    expect(repo.json("show").reply?.trim() ?? null).toBe(agent === "copilot" ? null : "Done.");
     expect(repo.git("log", "--format=%B", "refs/checkpoints")).not.toContain("hook_context");
     repo.json("undo");
     expect([repo.read("work.txt"), repo.has("new.txt")]).toEqual(["committed\n", false]);
