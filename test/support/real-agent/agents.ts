@@ -18,6 +18,8 @@ export interface Agent {
   bin?: string;
   /** The oldest Node that runs it, if ours may be older. */
   node?: number;
+  /** The arguments that end what its terminal interface leaves running. */
+  stop?: string[];
   /** The call that ends a turn, for an agent that takes no plain reply for the end. */
   finish?(reply: string): ToolUse;
   stream: Stream;
@@ -272,6 +274,7 @@ const cline: Agent = {
   package: "cline",
   version: "3.0.76",
   bin: "cline/bin/cline",
+  stop: ["hub", "stop"],
   stream: chatStream,
   shell: (command) => ({ name: "run_commands", input: { commands: [command] } }),
   create: (path, content) => ({ name: "editor", input: { path: resolve(path), new_text: content } }),

@@ -1,6 +1,6 @@
 // A program: plays a script to a real agent in the current folder, and prints the run as JSON.
 // It is a process of its own so that the model and the agent can share a private network.
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -53,4 +53,6 @@ async function onePrompt(): Promise<Omit<Run, "requests">> {
 }
 
 const run: Run = { ...(await (script.resume ? resumed(script.resume) : onePrompt())), requests };
+const { stop } = AGENTS[name];
+if (stop && script.resume) spawnSync(program, stop, { env: { ...process.env, ...env }, timeout: 20_000 });
 process.stdout.write(JSON.stringify(run), () => process.exit(0));
