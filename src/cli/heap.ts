@@ -13,4 +13,8 @@ export function keepHeapSmall(): void {
   setTimeout(setGrowth, SHORT_COMMAND_MS, 1).unref();
 }
 
+/** V8 lets the heap grow to several times what is in use before it collects. In a server that is 30 MB of garbage. */
+export const collectEarly = (): void =>
+  process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=20");
+
 export const restoreHeapFlags = (): void => setGrowth(USUAL_GROWTH);
