@@ -10,7 +10,7 @@ import { mergedRangesAfter, notebookOf, type Checkout } from "../sessions/checko
 import { Notebook } from "../sessions/notes/notebook.js";
 import { followLog } from "../sessions/notes/position.js";
 import { pointIndexAt } from "../sessions/saving/write-out.js";
-import { noteFolderOf } from "../sessions/session.js";
+import { handoffRef, noteFolderOf } from "../sessions/session.js";
 import type { WorkingTree } from "../snapshots/capture/capture.js";
 import { noteFolders } from "../snapshots/capture/note-folders.js";
 import { ignoredBy } from "../snapshots/files/ignore-rules.js";
@@ -25,7 +25,7 @@ import { filesToMatch } from "../snapshots/rollback/target.js";
 import { shellWord, some } from "../text/words.js";
 import { wasOnBranch } from "./branch.js";
 import { mergeLocalEdits } from "./merge.js";
-import { handoffRef, type Handoff } from "./record.js";
+import type { Handoff } from "./record.js";
 import { versionsHeld } from "./versions-held.js";
 import { notHandedOff, uncommittedWork } from "./work.js";
 

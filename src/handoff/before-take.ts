@@ -9,12 +9,11 @@ import { withLock } from "../os/lock.js";
 import { latestRecord } from "../sessions/catalog.js";
 import { currentSession, select } from "../sessions/current.js";
 import { restate } from "../sessions/saving/restate.js";
-import { sessionAt, type Session } from "../sessions/session.js";
+import { handoffRef, sessionAt, type Session } from "../sessions/session.js";
 import { snapshotIdSchema } from "../snapshots/format/ids.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { unfinishedOperation } from "../snapshots/rollback/journal.js";
 import { objectIdSchema } from "../text/schemas.js";
-import { handoffRef } from "./record.js";
 import { recordVersionHeld, versionsHeld } from "./versions-held.js";
 
 export const takesFile = sideFile({

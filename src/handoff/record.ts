@@ -1,12 +1,8 @@
 // What a commit on a handoff's ref says, as pure functions. docs/storage.md describes the format.
 import type { Commit } from "../git/objects.js";
-import { escapeRefName } from "../git/ref-names.js";
 import { formatMessage, hasKnownFormat, parseMessage } from "../git/trailers.js";
-import { HANDOFF_REFS } from "../sessions/session.js";
 
 const FORMAT = 1;
-
-export const handoffRef = (id: string): string => HANDOFF_REFS + escapeRefName(id);
 
 export interface HandoffFacts {
   session: string;

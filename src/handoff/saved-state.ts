@@ -5,12 +5,12 @@ import { readNotes } from "../sessions/checkout.js";
 import type { Source } from "../sessions/reading/notes-source.js";
 import { firstKnown, stateWhenWritten, whenCommitted } from "../sessions/reading/project-changes.js";
 import type { SessionFacts } from "../sessions/record.js";
-import { journalOf, sessionRef, type Session } from "../sessions/session.js";
+import { handoffRef, journalOf, sessionRef, type Session } from "../sessions/session.js";
 import { summarisedBy } from "../sessions/summarised.js";
 import type { State } from "../snapshots/files/state.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { shellWord } from "../text/words.js";
-import { handoffRef, parseHandoff } from "./record.js";
+import { parseHandoff } from "./record.js";
 
 /** The project when the notes were saved. Another clone lacks that snapshot, but may have the work that was handed off. */
 export async function stateWhenSaved(

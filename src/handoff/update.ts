@@ -9,7 +9,8 @@ import { pathsOf } from "../os/paths.js";
 import type { Session } from "../sessions/session.js";
 import { shellWord, some } from "../text/words.js";
 import { wasOnBranch } from "./branch.js";
-import { handoffRef, type Handoff } from "./record.js";
+import type { Handoff } from "./record.js";
+import { handoffRef } from "../sessions/session.js";
 import { versionsHeld } from "./versions-held.js";
 import { readHandoff } from "./work.js";
 

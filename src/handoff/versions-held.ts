@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Repo } from "../git/repo.js";
 import { sideFile } from "../git/side-file.js";
 import { notList, objectIdSchema } from "../text/schemas.js";
-import { handoffRef } from "./record.js";
+import { handoffRef } from "../sessions/session.js";
 
 export const handoffsFile = sideFile({
   name: "handoffs.json",

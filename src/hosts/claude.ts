@@ -30,7 +30,21 @@ const TOOLS: Tools = {
 
 const WITH_CONTEXT = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"];
 
-function read(payload: Payload, event: string): HookEvent {
+/** Qwen Code has the same events and payloads. */
+export const CLAUDE_EVENTS: Host["events"] = {
+  SessionStart: "start",
+  UserPromptSubmit: "prompt",
+  PreToolUse: "before-call",
+  PostToolUse: "after-call",
+  PostToolUseFailure: "after-call",
+  Stop: "turn",
+  StopFailure: "turn",
+  PreCompact: "compact",
+  PostCompact: "summary",
+  SessionEnd: "end",
+};
+
+export function readClaudePayload(tools: Tools, payload: Payload, event: string): HookEvent {
   const facts = commonFacts(payload);
   const isSubagent = textOf(payload.agent_id) !== undefined;
   const isInjected =
@@ -45,7 +59,7 @@ function read(payload: Payload, event: string): HookEvent {
     // After a failure, this field holds the error's text.
     reply: hasFailed ? undefined : textOf(payload.last_assistant_message),
     ending: hasFailed ? "error" : undefined,
-    call: readCall(TOOLS, {
+    call: readCall(tools, {
       id: payload.tool_use_id,
       tool: payload.tool_name,
       input: payload.tool_input,
@@ -113,19 +127,8 @@ export const claude: Host<"claude"> = {
   },
   approvalNote: "asks once before it starts the MCP server",
 
-  events: {
-    SessionStart: "start",
-    UserPromptSubmit: "prompt",
-    PreToolUse: "before-call",
-    PostToolUse: "after-call",
-    PostToolUseFailure: "after-call",
-    Stop: "turn",
-    StopFailure: "turn",
-    PreCompact: "compact",
-    PostCompact: "summary",
-    SessionEnd: "end",
-  },
-  read,
+  events: CLAUDE_EVENTS,
+  read: (payload, event) => readClaudePayload(TOOLS, payload, event),
   shellTools: TOOLS.shell,
   // Context at `Stop` would make the agent go on.
   ...commonReplies({ context: WITH_CONTEXT, message: [...WITH_CONTEXT, "Stop"] }),

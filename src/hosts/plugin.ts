@@ -34,7 +34,6 @@ const ask = (event, payload) =>
 function readPayload(tools: Tools, payload: Payload): HookEvent {
   return {
     ...commonFacts(payload),
-    turn: textOf(payload.turn_id),
     isSubagent: payload.subagent === true,
     isInjected: payload.injected === true,
     reply: textOf(payload.reply),

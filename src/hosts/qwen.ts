@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { readCall } from "./call.js";
+import { CLAUDE_EVENTS, readClaudePayload } from "./claude.js";
 import {
   commonDenial,
-  commonFacts,
   commonReplies,
   fitsMaxContext,
   HOOK_TIMEOUT_S,
@@ -29,29 +28,18 @@ const TOOLS: Tools = {
 const WITH_CONTEXT = ["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"];
 
 function read(payload: Payload, event: string): HookEvent {
-  const facts = commonFacts(payload);
-  const isSubagent = textOf(payload.agent_id) !== undefined;
+  const facts = readClaudePayload(TOOLS, payload, event);
   // Only this field is free of what Qwen adds, but it is missing for a prompt that comes from the history.
-  const prompt = textOf(payload.submitted_prompt) ?? facts.prompt;
-  const hasFailed = event === "StopFailure";
+  const prompt = textOf(payload.submitted_prompt) ?? textOf(payload.prompt);
   return {
     ...facts,
     // The event also comes with the results of calls, and then has no text.
     isIdle: event === "UserPromptSubmit" && payload.prompt === "" && prompt === undefined,
     // The id counts a conversation's prompts, and a subagent has its own.
-    turn: isSubagent ? undefined : textOf(payload.prompt_id),
-    prompt: isSubagent ? undefined : prompt,
-    isSubagent,
-    reply: hasFailed ? undefined : textOf(payload.last_assistant_message),
-    ending: hasFailed ? "error" : undefined,
-    call: readCall(TOOLS, {
-      id: payload.tool_use_id,
-      tool: payload.tool_name,
-      input: payload.tool_input,
-      failed: event === "PostToolUseFailure",
-      output: payload.error,
-      ranMs: payload.duration_ms,
-    }),
+    turn: facts.isSubagent ? undefined : facts.turn,
+    prompt: facts.isSubagent ? undefined : prompt,
+    // It sends no event for its own notices.
+    isInjected: undefined,
   };
 }
 
@@ -86,18 +74,7 @@ export const qwen: Host<"qwen"> = {
   approvalNote:
     "runs the hooks only in a trusted folder, when it is started at the top of the worktree; `git checkpoint init --global` covers subfolders",
 
-  events: {
-    SessionStart: "start",
-    UserPromptSubmit: "prompt",
-    PreToolUse: "before-call",
-    PostToolUse: "after-call",
-    PostToolUseFailure: "after-call",
-    Stop: "turn",
-    StopFailure: "turn",
-    PreCompact: "compact",
-    PostCompact: "summary",
-    SessionEnd: "end",
-  },
+  events: CLAUDE_EVENTS,
   read,
   shellTools: TOOLS.shell,
   ...commonReplies({ context: WITH_CONTEXT, message: ["Stop"] }),

@@ -2,6 +2,7 @@
 // long-lived process takes longer than most git commands. Not for Windows.
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable } from "node:stream";
+import { shellWord } from "../text/words.js";
 import { IdleProcesses } from "./idle-processes.js";
 import { shareLocksWith } from "./lock.js";
 import type { Environment } from "./platform.js";
@@ -23,8 +24,6 @@ export interface Output {
 
 /** Input is spelt out in the command line. */
 const MAX_INPUT_BYTES = 16_384;
-
-const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
 const printing = (input: Buffer | string): string =>
   `printf '${Buffer.from(input)
@@ -68,11 +67,11 @@ export class Shells {
     if (changed.some((name) => !/^[a-z_]\w*$/i.test(name)) || (input?.length ?? 0) > MAX_INPUT_BYTES)
       return undefined;
     const steps = [
-      `cd -P ${quoted(cwd)}`,
+      `cd -P ${shellWord(cwd)}`,
       ...changed.map((name) =>
-        env[name] === undefined ? `unset ${name}` : `export ${name}=${quoted(env[name])}`,
+        env[name] === undefined ? `unset ${name}` : `export ${name}=${shellWord(env[name])}`,
       ),
-      `exec ${words.map(quoted).join(" ")}`,
+      `exec ${words.map(shellWord).join(" ")}`,
     ].join(" && ");
     const run = input?.length ? `${printing(input)} 2>/dev/null | (${steps})` : `(${steps}) </dev/null`;
     const line = `${run}; printf '%s%03d' ${this.mark} $?; printf '%s000' ${this.mark} >&2\n`;

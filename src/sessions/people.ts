@@ -1,9 +1,9 @@
 // Who made each session, and who holds it.
-import { escapeRefName } from "../git/ref-names.js";
+import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { readRecord } from "./catalog.js";
 import type { SessionRecord } from "./record.js";
-import { HANDOFF_REFS, SESSION_REFS } from "./session.js";
+import { HANDOFF_REFS, handoffRef, SESSION_REFS } from "./session.js";
 
 export interface People {
   /** As `Name <email>`. Null for a folder that was never saved. */
@@ -20,12 +20,11 @@ export async function peopleOfSessions(repo: Repo): Promise<PeopleOf> {
   // Whoever reads a damaged session reports it.
   const records = await Promise.all(roots.map((oid) => readRecord(repo, oid).catch(() => undefined)));
   const authors = new Map(records.map((root) => [root?.facts.origin, root?.commit.author]));
-  const handoffs = new Set(await repo.git.lines(["for-each-ref --format=%(refname)", HANDOFF_REFS]));
+  const handoffs = await listRefs(repo, HANDOFF_REFS);
   return (record) => {
     const { origin, holder, source, session } = record?.facts ?? {};
     const author = authors.get(origin) ?? null;
-    const isHandoff =
-      source !== undefined || (session !== undefined && handoffs.has(HANDOFF_REFS + escapeRefName(session)));
+    const isHandoff = source !== undefined || (session !== undefined && handoffs.has(handoffRef(session)));
     return { author, holder: holder ?? (isHandoff ? null : author) };
   };
 }

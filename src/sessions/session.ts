@@ -49,3 +49,4 @@ export function withoutDate(id: string): string {
 }
 
 export const sessionRef = (id: string): string => SESSION_REFS + escapeRefName(id);
+export const handoffRef = (id: string): string => HANDOFF_REFS + escapeRefName(id);

@@ -11,7 +11,7 @@ import { FETCHED_NOTES, findNote } from "../turns/authorship/notes.js";
 import { OUTSIDE } from "../turns/authorship/record.js";
 import { Fetcher } from "./fetch.js";
 import type { PushResult } from "./push.js";
-import { BRANCH_REFS } from "./remote-refs.js";
+import { BRANCH_REFS, branchOnRemote } from "./remote-refs.js";
 import { send } from "./send.js";
 import { listRemote } from "./transport.js";
 
@@ -35,9 +35,7 @@ async function commitsOnRemote(authorship: Authorship, fetcher: Fetcher, remote:
   const { repo, record } = authorship;
   const branches = [...fetcher.offered].filter(([ref]) => ref.startsWith(BRANCH_REFS));
   // A squash that was made on the server is on the default branch.
-  const usual = (await defaultBranches(repo)).map((ref) =>
-    ref.replace(/^refs\/remotes\/[^/]+\//, BRANCH_REFS),
-  );
+  const usual = (await defaultBranches(repo)).map(branchOnRemote);
   const lacking: string[] = [];
   for (const [ref, oid] of branches)
     if (!(await repo.objects.commit(oid)) && (usual.includes(ref) || (await repo.objects.commit(ref))))

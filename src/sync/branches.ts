@@ -2,7 +2,7 @@
 import { isAncestor } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { upstreamRemote, wasOnBranch } from "../handoff/branch.js";
-import { handoffRef } from "../handoff/record.js";
+import { handoffRef } from "../sessions/session.js";
 import { shellWord } from "../text/words.js";
 import { Fetcher } from "./fetch.js";
 import type { Outgoing } from "./leaks.js";

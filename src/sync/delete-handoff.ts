@@ -2,14 +2,14 @@
 import { defaultBranches, isAncestor, listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";
-import { handoffRef, type Handoff } from "../handoff/record.js";
+import type { Handoff } from "../handoff/record.js";
 import { unmergedFiles } from "../handoff/unmerged.js";
 import { recordVersionHeld } from "../handoff/versions-held.js";
-import { sessionRef, type Session } from "../sessions/session.js";
+import { handoffRef, sessionRef, type Session } from "../sessions/session.js";
 import { some } from "../text/words.js";
 import { Fetcher } from "./fetch.js";
 import { handoffAt } from "./handoff-kind.js";
-import { BRANCH_REFS, fetchedRef, forgetting, remoteRefs } from "./remote-refs.js";
+import { BRANCH_REFS, branchOnRemote, fetchedRef, forgetting, remoteRefs } from "./remote-refs.js";
 import { callRemote } from "./transport.js";
 
 export interface Deletion {
@@ -49,7 +49,7 @@ export async function deleteHandoff(
     sessionRef(session.id),
   ];
   const defaults = await defaultBranches(repo);
-  const defaultsThere = defaults.map((ref) => ref.replace(/^refs\/remotes\/[^/]+\//, BRANCH_REFS));
+  const defaultsThere = defaults.map(branchOnRemote);
   const local = await listRefs(repo, BRANCH_REFS, "refs/remotes/", "refs/tags/", work, notes);
   // Anybody may have written the handoff, and named any branch in it.
   const ownsBranch =

@@ -1,9 +1,8 @@
 // How a teammate without this tool gets a handoff.
 import type { Repo } from "../git/repo.js";
-import { handoffRef } from "../handoff/record.js";
 import { readHandoff } from "../handoff/work.js";
 import { latestRecord } from "../sessions/catalog.js";
-import { kindOfFile, sessionRef, type Session } from "../sessions/session.js";
+import { handoffRef, kindOfFile, sessionRef, type Session } from "../sessions/session.js";
 import { shellWord } from "../text/words.js";
 
 export interface PlainGit {

@@ -25,3 +25,6 @@ export const forgetting = (recorded: ReadonlyMap<string, string>, refs: readonly
       ? []
       : [{ ref: deletedRef(ref), from: recorded.get(deletedRef(ref)), to: recorded.get(ref) }]),
   ]);
+
+/** The name that a branch, or a remote-tracking one, has on the remote. */
+export const branchOnRemote = (ref: string): string => ref.replace(/^refs\/remotes\/[^/]+\//, BRANCH_REFS);

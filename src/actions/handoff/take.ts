@@ -8,7 +8,6 @@ import { destinationOf, makeSubmoduleFolders, planArrival, type Destination } fr
 import { recordBeforeTake } from "../../handoff/before-take.js";
 import { setUpstream } from "../../handoff/branch.js";
 import { checkBranchIsFree } from "../../handoff/checks.js";
-import { handoffRef } from "../../handoff/record.js";
 import { recordVersionHeld } from "../../handoff/versions-held.js";
 import { readHandoff } from "../../handoff/work.js";
 import { namesIn } from "../../os/files.js";
@@ -19,7 +18,7 @@ import { select } from "../../sessions/current.js";
 import { excludeSessions } from "../../sessions/saving/exclude.js";
 import { restate } from "../../sessions/saving/restate.js";
 import { captureWith, withNotesLock } from "../../sessions/saving/transaction.js";
-import { SESSIONS_HOME, type Session } from "../../sessions/session.js";
+import { handoffRef, SESSIONS_HOME, type Session } from "../../sessions/session.js";
 import { installInWorktree } from "../../setup/worktree.js";
 import { unfinishedFile } from "../../snapshots/rollback/journal.js";
 import {

@@ -2,7 +2,7 @@ import { requireTrust } from "../../gates/trust/trust.js";
 import { sameEntry } from "../../git/objects.js";
 import { isAncestor, moveRefs } from "../../git/refs.js";
 import { planCorrection } from "../../handoff/plan.js";
-import { handoffRef } from "../../handoff/record.js";
+import { handoffRef } from "../../sessions/session.js";
 import { describeHandoff, warnAboutWork } from "../../handoff/report.js";
 import { turnsToCarry } from "../../handoff/turns.js";
 import { lastVersion, notOnBranch, warnOfWorkDropped } from "../../handoff/update.js";

@@ -1,7 +1,7 @@
 import { CheckpointError } from "../../errors.js";
 import { requireTrust } from "../../gates/trust/trust.js";
 import { remotesOf } from "../../git/refs.js";
-import { handoffRef } from "../../handoff/record.js";
+import { handoffRef } from "../../sessions/session.js";
 import { readHandoff } from "../../handoff/work.js";
 import { checkOut, notebookOf } from "../../sessions/checkout.js";
 import { requireSession } from "../../sessions/current.js";

@@ -22,7 +22,7 @@ export async function findNote(
   return { path: path + name, entry: folder.get(name) };
 }
 
-export async function readNote(repo: Repo, oid: string): Promise<ParsedNote> {
+async function readNote(repo: Repo, oid: string): Promise<ParsedNote> {
   const chunks: Buffer[] = [];
   let size = 0;
   const header = await repo.objects.stream(

@@ -83,15 +83,18 @@ export class Reviewing {
     return { turns, position: -Infinity };
   });
 
-  /** The earlier turns of which something may be uncommitted. */
-  private readonly uncommitted = once(async (): Promise<LocalTurn[]> => {
+  /** The turns of which something may be uncommitted, also those picked from other worktrees. */
+  private readonly sinceClean = once(async (): Promise<LocalTurn[]> => {
     const { repo, timeline } = this.history;
-    if ((await this.sinceOwnCommit()).position === -Infinity) return [];
-    const differing = await repo.objects.diff(this.head.tree, timeline.tip!.tree);
-    return (await turnsSinceClean(this.history, pathsOf(differing))).filter(
-      ({ history }) => history === this.history,
-    );
+    const differing = timeline.tip ? await repo.objects.diff(this.head.tree, timeline.tip.tree) : [];
+    return turnsSinceClean(this.history, pathsOf(differing));
   });
+
+  /** This worktree's own among them, if the user has moved HEAD since any. */
+  private async uncommitted(): Promise<LocalTurn[]> {
+    if ((await this.sinceOwnCommit()).position === -Infinity) return [];
+    return (await this.sinceClean()).filter(({ history }) => history === this.history);
+  }
 
   private lastSnapshotOf(turn: TurnId): string | undefined {
     return this.history.rowsOf(turn).at(-1)?.id;
@@ -160,9 +163,7 @@ export class Reviewing {
 
   /** The turns of which the user has kept or picked something that is still uncommitted, oldest first. */
   async keptTurns(): Promise<TurnId[]> {
-    const { repo, timeline } = this.history;
-    const differing = timeline.tip ? await repo.objects.diff(this.head.tree, timeline.tip.tree) : [];
-    return (await turnsSinceClean(this.history, pathsOf(differing))).flatMap(({ turn, history }) =>
+    return (await this.sinceClean()).flatMap(({ turn, history }) =>
       history !== this.history || this.marks[turn.id]?.kept.length ? turn.id : [],
     );
   }
