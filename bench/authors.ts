@@ -62,16 +62,31 @@ export async function authors(): Promise<string> {
       sh(folder, commit);
     }
   }
+  const blameRow = async (state: string): Promise<string[]> => {
+    await sleep(2000);
+    const [ours, gits, startUp] = medians(
+      [
+        ["checkpoint", "blame", paths[0]!],
+        ["blame", paths[0]!],
+        ["checkpoint", "--version"],
+      ].map((words) => ({
+        cwd,
+        command: withTool("git", ...words),
+      })),
+    ) as [number, number, number];
+    return [
+      `\`blame\` with ${COMMITS} commits, ${state}, without ${ms(startUp)} of start-up, and \`git blame\``,
+      ms(ours - startUp),
+      ms(gits),
+      ratio(ours - startUp, gits),
+    ];
+  };
+  const blames = [await blameRow(`the last ${TURNS} not yet recorded`)];
+  sh(cwd, [...TOOL, "prune"]);
+  blames.push(await blameRow("all recorded"));
   sh(cwd, [...TOOL, "prune", "--keep", "1", "--prompts"]);
+  blames.push(await blameRow("the snapshots pruned"));
   const perTurn = sizeOfRecord(cwd) / TURNS;
-  await sleep(2000);
-  const [ours, gits, startUp] = medians(
-    [
-      [...TOOL, "blame", paths[0]!],
-      ["git", "blame", paths[0]!],
-      [...TOOL, "--version"],
-    ].map((command) => ({ cwd, command })),
-  ) as [number, number, number];
   const [recorded, unrecorded] = medians(
     [cwd, plain].map((folder) => ({ cwd: folder, before: () => edit(folder), command: commit })),
   ) as [number, number];
@@ -85,12 +100,7 @@ export async function authors(): Promise<string> {
         "",
       ],
       ["`git commit`, with a record and without", ms(recorded), ms(unrecorded), ratio(recorded, unrecorded)],
-      [
-        `\`blame\` with ${COMMITS} commits, without ${ms(startUp)} of start-up, and \`git blame\``,
-        ms(ours - startUp),
-        ms(gits),
-        ratio(ours - startUp, gits),
-      ],
+      ...blames,
     ],
   );
 }

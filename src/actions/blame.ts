@@ -1,5 +1,5 @@
 import { CheckpointError, usageError } from "../errors.js";
-import { blobId, Mode, type CommitId } from "../git/objects.js";
+import { blobId, loadCrypto, Mode } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { Disk } from "../snapshots/capture/disk.js";
@@ -14,12 +14,11 @@ import { movesBetween } from "../snapshots/git-moves.js";
 import { withPreview } from "../snapshots/recorder.js";
 import { LineOrigins } from "../snapshots/timeline/line-origins.js";
 import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
-import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
+import { findTimeline } from "../snapshots/timeline/timeline.js";
+import { once } from "../text/schemas.js";
 import { count } from "../text/words.js";
-import { Authorship } from "../turns/authorship/authorship.js";
-import { withCommitAuthors, type BlamedLine } from "../turns/authorship/blame-commits.js";
-import { authorsOfLines, type LineAuthor } from "../turns/blame.js";
-import { History } from "../turns/history.js";
+import type { BlamedFile, BlamedLine } from "../turns/authorship/blame-commits.js";
+import type { LineAuthor } from "../turns/blame.js";
 import { action, type Input } from "./action.js";
 import { A_POINT, argument, flag, required, text } from "./fields.js";
 
@@ -76,36 +75,22 @@ async function textLinesOf(repo: Repo, state: State, name: string, path: string)
   return lines.map((line, at) => (at === 0 ? line.replace(/^\ufeff/, "") : line));
 }
 
-export interface BlamedFile {
-  timeline: Timeline;
-  /** Without an id, it is the files now. */
-  point: State & { id?: string; commit: CommitId };
-  path: string;
-}
-
 export async function blameFile(
-  { timeline, point, path }: BlamedFile,
+  file: BlamedFile,
   input: Pick<BlameInput, "lines" | "ignoreWhitespace">,
 ): Promise<BlamedLine[]> {
+  const { timeline, point, path } = file;
   const { repo } = timeline;
   const texts = await textLinesOf(repo, point, point.id ?? "the working tree", path);
   const numbers = numbersIn(input.lines, path, texts.length);
-  const version = { commit: point.commit, path };
   repo.progress("Following the lines back");
-  const [written, history, authorship] = await Promise.all([
-    new LineOrigins(timeline, input.ignoreWhitespace).find(version, numbers),
-    History.read(timeline, { working: point.id ? undefined : point }),
-    Authorship.open(repo).then(async (opened) => (await opened.prepare(path), opened)),
-  ]);
-  const saved = await authorsOfLines(history, timeline, written, point.id ? undefined : point.commit);
-  const lines = numbers.map((line, at) => ({
-    line,
-    text: texts[line - 1]!,
-    written: written[at]!,
-    author: saved[at]!,
-  }));
-  const authors = await withCommitAuthors(authorship, version, point.head, lines);
-  return lines.map((line, at) => ({ ...line, author: authors[at]! }));
+  // What tells the authors is loaded and read while git works.
+  const opening = once(async () => (await import("../turns/authorship/blame-commits.js")).openAuthors(file));
+  const origins = new LineOrigins(timeline, input.ignoreWhitespace, () => void opening().catch(() => {}));
+  const written = await origins.find({ commit: point.commit, path }, numbers);
+  return (await opening())(
+    numbers.map((line, at) => ({ line, text: texts[line - 1]!, written: written[at]! })),
+  );
 }
 
 async function isAsSaved(repo: Repo, tree: string, path: string): Promise<boolean> {
@@ -122,6 +107,8 @@ export async function withBlamedFile<T>(
   job: (file: BlamedFile) => Promise<T>,
 ): Promise<T> {
   const path = worktreePath(real, input.path);
+  // Git takes a moment to start, and so does what hashes the file.
+  setImmediate(loadCrypto);
   const timeline = await findTimeline(real);
   const { tip } = timeline;
   if (input.point !== undefined) {

@@ -8,6 +8,7 @@ import { sameEntry, type Commit } from "../../git/objects.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { groupBy, remembered } from "../../text/maps.js";
+import { once } from "../../text/schemas.js";
 import { promptIdOf } from "../format/ids.js";
 import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
 import { findById } from "./points.js";
@@ -47,12 +48,19 @@ export class LineOrigins {
   private readonly versions = new Map<string, Promise<Map<string, string>>>();
 
   private readonly heads = new Map<string, Promise<Commit | undefined>>();
-  private timelines: Promise<Timeline[]> | undefined;
   private readonly repo: Repo;
+
+  /** Those of all worktrees, or none if this is the only one. */
+  private readonly timelines = once(async (): Promise<Timeline[]> => {
+    const all = await allTimelines(this.repo);
+    return all.some(({ ref }) => ref !== this.timeline.ref) ? all : [];
+  });
 
   constructor(
     private readonly timeline: Timeline,
     private readonly ignoreWhitespace: boolean | undefined,
+    /** Called when git has started to look behind a snapshot, which in a long history is most of the wait. */
+    private readonly whileWaiting?: () => void,
   ) {
     this.repo = timeline.repo;
   }
@@ -84,6 +92,16 @@ export class LineOrigins {
     return origins;
   }
 
+  /** Asks git for all of them at once. They are then needed one by one. */
+  private async readFolders(origins: readonly Origin[]): Promise<void> {
+    await Promise.all(
+      origins.map(async ({ commit: oid, path }) => {
+        const { commit, snapshot } = await this.read(oid);
+        if (!snapshot) await this.repo.objects.fileAt(commit.tree, path);
+      }),
+    );
+  }
+
   private async trace(version: FileVersion, lines: number[]): Promise<Origin[]> {
     return refineEach(await this.blame(version, lines), (found, its) => this.lookBehind(found, its));
   }
@@ -99,12 +117,16 @@ export class LineOrigins {
       : this.commitsAsSources(snapshot, before, version.path));
     if (sources.length === 0) return unmoved(version, lines);
 
-    const origins = await this.blame(version, lines, sources);
+    const answers = Promise.all([this.blame(version, lines, sources), this.timelines()]);
+    this.whileWaiting?.();
+    const [origins, timelines] = await answers;
+    const mayBeSaved = before !== undefined || timelines.length > 0;
+    if (mayBeSaved) await this.readFolders(origins);
     const refined = await refineEach(origins, async (found, its) => {
       if (found.commit === version.commit) return unmoved(found, its);
       const { commit, snapshot: earlier } = await this.read(found.commit);
       if (earlier) return this.lookBehind(found, its);
-      const saved = await this.snapshotWith(commit, found.path, snapshot, before);
+      const saved = mayBeSaved && (await this.snapshotWith(commit, found.path, snapshot, before));
       return saved ? this.trace({ commit: saved, path: found.path }, its) : unmoved(found, its);
     });
     if (isOperation || !before || before.head === snapshot.head || snapshot.hasEvidence) return refined;
@@ -210,7 +232,7 @@ export class LineOrigins {
       );
     const own = before && (await firstIn(before));
     if (own || !file) return own;
-    for (const { tip } of await (this.timelines ??= allTimelines(this.repo))) {
+    for (const { tip } of await this.timelines()) {
       const found = await firstIn(tip!);
       const { snapshot } = found === undefined ? {} : await this.read(found);
       // The file was written there only if no move or operation brought it, and no earlier HEAD had it.

@@ -317,8 +317,12 @@ export class Authorship {
   }
 
   /** For lines that `git blame` gives to a commit. It reads the commit's diff only if it may be known or be a rewrite. */
-  async ofLines(commit: Commit, path: string, lines: readonly AddedLine[]): Promise<Map<number, string>> {
-    const hashes = new Set(lines.map(({ hash }) => hash));
+  async ofLines(
+    commit: Commit,
+    path: string,
+    lines: readonly Omit<AddedLine, "hash">[],
+  ): Promise<Map<number, string>> {
+    const hashes = once(() => new Set(lines.map(({ text }) => hashOfLine(text))));
     const blob = (): Promise<Entry | undefined> => this.repo.objects.fileAt(commit.tree, path);
     let mayBeKnown =
       Boolean(await this.record.commit(commit.oid)) ||
@@ -327,7 +331,7 @@ export class Authorship {
       const own = files.find((file) => file.path === path);
       mayBeKnown ||=
         own !== undefined &&
-        (own.added.some(({ hash }) => hashes.has(hash)) ||
+        (own.added.some(({ hash }) => hashes().has(hash)) ||
           (own.renamedFrom !== undefined && own.blob === (await blob())?.oid));
     }
     const noted =

@@ -2,13 +2,22 @@
 import { blameLines, type FileVersion, type Origin } from "../../git/blame.js";
 import type { CommitId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
+import type { State } from "../../snapshots/files/state.js";
 import type { Written } from "../../snapshots/timeline/line-origins.js";
+import type { Timeline } from "../../snapshots/timeline/timeline.js";
 import { groupBy, remembered } from "../../text/maps.js";
-import { commitAuthor, type LineAuthor } from "../blame.js";
-import type { Authorship, KnownTurn } from "./authorship.js";
+import { authorsOfLines, commitAuthor, type LineAuthor } from "../blame.js";
+import { History } from "../history.js";
+import { Authorship, type KnownTurn } from "./authorship.js";
 import { cameWithCommit } from "./from-snapshots.js";
-import { hashOfLine } from "./matching.js";
 import { OUTSIDE } from "./record.js";
+
+export interface BlamedFile {
+  timeline: Timeline;
+  /** Without an id, it is the files now. */
+  point: State & { id?: string; commit: CommitId };
+  path: string;
+}
 
 export interface BlamedLine {
   /** In the version that is being blamed. */
@@ -34,7 +43,7 @@ export async function committedOrigins(
   );
 }
 
-export async function withCommitAuthors(
+async function withCommitAuthors(
   authorship: Authorship,
   version: FileVersion,
   head: CommitId | null,
@@ -75,11 +84,7 @@ export async function withCommitAuthors(
     const known = await authorship.ofLines(
       commit,
       path,
-      own.map((blamed) => ({
-        line: origins.get(blamed)!.line,
-        text: blamed.text,
-        hash: hashOfLine(blamed.text),
-      })),
+      own.map((blamed) => ({ line: origins.get(blamed)!.line, text: blamed.text })),
     );
     for (const blamed of own) {
       const author = known.get(origins.get(blamed)!.line);
@@ -112,4 +117,25 @@ export async function withCommitAuthors(
     ].map(describe),
   );
   return lines.map((blamed) => authors.get(blamed) ?? blamed.author);
+}
+
+type Traced = Omit<BlamedLine, "author">;
+
+/** Resolves to a function that gives each line of the file its author. */
+export async function openAuthors({
+  timeline,
+  point,
+  path,
+}: BlamedFile): Promise<(traced: Traced[]) => Promise<BlamedLine[]>> {
+  const [history, authorship] = await Promise.all([
+    History.read(timeline, { working: point.id ? undefined : point }),
+    Authorship.open(timeline.repo).then(async (opened) => (await opened.prepare(path), opened)),
+  ]);
+  return async (traced) => {
+    const written = traced.map((line) => line.written);
+    const saved = await authorsOfLines(history, timeline, written, point.id ? undefined : point.commit);
+    const lines = traced.map((line, at) => ({ ...line, author: saved[at]! }));
+    const authors = await withCommitAuthors(authorship, { commit: point.commit, path }, point.head, lines);
+    return lines.map((line, at) => ({ ...line, author: authors[at]! }));
+  };
 }
