@@ -23,6 +23,9 @@ const MOVES: [RegExp, string][] = [
   [/^reset:/, "reset"],
 ];
 
+/** How many commits with the same subject are compared with a message. */
+const MOST_ALIKE = 20;
+
 /** What a move brings was written elsewhere. A reset throws work away, so that is the doing of whoever ran it. */
 export const bringsWork = ({ kind }: GitMove): boolean => kind !== "reset";
 
@@ -103,13 +106,31 @@ export async function gitOperationInProgress(
   return found.find(({ commit }) => commit);
 }
 
+/** `git cherry-pick --no-commit` leaves only the message of the last commit that it has picked. */
+async function pickedWithoutCommit(repo: Repo, { head, details }: State): Promise<CommitId | undefined> {
+  const message = readIfPresent(join(repo.gitDir, "MERGE_MSG"))?.toString().trim();
+  if (!message || head === null || details.staged.length === 0) return undefined;
+  const alike = await repo.git.lines(
+    [
+      `rev-list --fixed-strings -n${MOST_ALIKE}`,
+      `--grep=${message.split("\n")[0]!}`,
+      ...["--branches", "--remotes", "--tags", "--reflog", `^${head}`, "--"],
+    ],
+    { accept: [128] },
+  );
+  return (await repo.objects.commits(alike)).find((commit) => message.startsWith(commit.message.trim()))?.oid;
+}
+
 /**
  * `git merge --squash` leaves only its message, which starts with the commit that it has merged. A stash entry that comes
  * back with conflicts leaves only those.
  */
-async function unfinishedMove(repo: Repo, { head, details }: State): Promise<GitMove[]> {
+async function unfinishedMove(repo: Repo, state: State): Promise<GitMove[]> {
+  const { head, details } = state;
   const operation = await gitOperationInProgress(repo);
   const squashed = /^commit (\w+)$/m.exec(String(readIfPresent(join(repo.gitDir, "SQUASH_MSG"))))?.[1];
+  const picked = operation || squashed ? undefined : await pickedWithoutCommit(repo, state);
+  if (picked) return [{ kind: "cherry-pick", to: picked, isUnfinished: true }];
   const isMerging = squashed !== undefined || details.staged.some(({ stage }) => stage);
   const kind = operation ? operation.kind : isMerging && "merge";
   const to = operation?.commit ?? (squashed && (await repo.objects.idOf(squashed))) ?? head;

@@ -5,7 +5,7 @@ import { save } from "../../src/index.js";
 import { writes } from "../review/support.js";
 import { Agent, byHand, numbered } from "../support/agent.js";
 import { seeded } from "./random.js";
-import { project } from "./support.js";
+import { agentsOf, commitAll, project, pruneAll } from "./support.js";
 
 const FIRST = Number(process.env.TEST_SEED ?? 1);
 const SEEDS = Array.from({ length: Number(process.env.TEST_RUNS ?? 6) }, (_, at) => FIRST + at);
@@ -84,6 +84,12 @@ test.each(SEEDS)("after any mix of rewrites each line has its own author, seed %
           "git fetch -q && old=$(git rev-parse HEAD) && git switch -qC work origin/main && git cherry-pick origin/main..$old >/dev/null",
         );
     },
+    ...["git cherry-pick -n origin/main..$old", "git merge -q --squash $old"].map((bring) => async () => {
+      await commitRest();
+      if (ahead() === 0) return;
+      await git(`old=$(git rev-parse HEAD) && git switch -qC work origin/main && ${bring} >/dev/null`);
+      await commitRest();
+    }),
     ...[
       "git merge -q --squash origin/work && git commit -q --author='Bot <bot@example.com>' -m 'Squash (#1)' -m \"$(git log --format='* %s' ..origin/work)\"",
       "git cherry-pick ..origin/work >/dev/null",
@@ -116,3 +122,31 @@ test.each(SEEDS)("after any mix of rewrites each line has its own author, seed %
     }
   }
 });
+
+test.each(["git cherry-pick -n ..work", "git merge -q --squash work"])(
+  "lines keep their authors before and after the commit that follows `%s`",
+  async (bring) => {
+    const { repo, agent } = project();
+    for (const [line, by] of [
+      [3, agent],
+      [12, new Agent(repo, "B", "codex")],
+    ]) {
+      await by.turn(
+        "Write",
+        writes("a", repo.read("a").replace(`line ${line}\n`, `const value = compute(${line});\n`)),
+      );
+      commitAll(repo, "-m", `Line ${line}`);
+    }
+    const authors = agentsOf(repo, "a");
+    expect(Object.values(authors)).toEqual(["claude", "codex"]);
+    repo.git("switch", "-q", "main");
+    repo.json("save");
+    repo.sh(bring);
+    expect(agentsOf(repo, "a")).toEqual(authors);
+    commitAll(repo);
+    expect(agentsOf(repo, "a")).toEqual(authors);
+    pruneAll(repo);
+    repo.sh("git branch -qD work && git reflog expire --expire=now --all && git gc -q --prune=now");
+    expect(agentsOf(repo, "a")).toEqual(authors);
+  },
+);

@@ -49,6 +49,10 @@ test.each([
   ["switched, and then edited", ["git switch -qc other origin/main", SED]],
   ["cherry-picked, and then edited", ["git cherry-pick origin/main", SED]],
   [
+    "cherry-picked in two steps, and then edited",
+    ["git cherry-pick -n origin/main", "git commit -qm Picked", SED],
+  ],
+  [
     "squashed a branch in, and then edited",
     ["git merge -q --squash origin/main", "git commit -qm Squash", SED],
   ],
