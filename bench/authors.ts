@@ -81,9 +81,7 @@ export async function authors(): Promise<string> {
       ratio(ours - startUp, gits),
     ];
   };
-  const blames = [await blameRow(`the last ${TURNS} not yet recorded`)];
-  sh(cwd, [...TOOL, "prune"]);
-  blames.push(await blameRow("all recorded"));
+  const blames = [await blameRow(`the last ${TURNS} in snapshots`)];
   sh(cwd, [...TOOL, "prune", "--keep", "1", "--prompts"]);
   blames.push(await blameRow("the snapshots pruned"));
   const perTurn = sizeOfRecord(cwd) / TURNS;

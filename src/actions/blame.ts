@@ -14,7 +14,7 @@ import { movesBetween } from "../snapshots/git-moves.js";
 import { withPreview } from "../snapshots/recorder.js";
 import { LineOrigins } from "../snapshots/timeline/line-origins.js";
 import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
-import { findTimeline } from "../snapshots/timeline/timeline.js";
+import { allTimelines, findTimeline } from "../snapshots/timeline/timeline.js";
 import { once } from "../text/schemas.js";
 import { count } from "../text/words.js";
 import type { BlamedFile, BlamedLine } from "../turns/authorship/blame-commits.js";
@@ -84,13 +84,17 @@ export async function blameFile(
   const texts = await textLinesOf(repo, point, point.id ?? "the working tree", path);
   const numbers = numbersIn(input.lines, path, texts.length);
   repo.progress("Following the lines back");
-  // What tells the authors is loaded and read while git works.
-  const opening = once(async () => (await import("../turns/authorship/blame-commits.js")).openAuthors(file));
-  const origins = new LineOrigins(timeline, input.ignoreWhitespace, () => void opening().catch(() => {}));
-  const written = await origins.find({ commit: point.commit, path }, numbers);
-  return (await opening())(
-    numbers.map((line, at) => ({ line, text: texts[line - 1]!, written: written[at]! })),
-  );
+  const timelines = once(() => allTimelines(repo));
+  const origins = new LineOrigins(timeline, input.ignoreWhitespace, timelines);
+  if (input.lines === undefined) await origins.begin(path);
+  const [written, withAuthors] = await Promise.all([
+    origins.find({ commit: point.commit, path }, numbers),
+    // It is loaded while git works.
+    new Promise(setImmediate).then(async () =>
+      (await import("../turns/authorship/blame-commits.js")).openAuthors(file, timelines),
+    ),
+  ]).finally(() => origins.settled());
+  return withAuthors(numbers.map((line, at) => ({ line, text: texts[line - 1]!, written: written[at]! })));
 }
 
 async function isAsSaved(repo: Repo, tree: string, path: string): Promise<boolean> {

@@ -38,16 +38,22 @@ function unquoted(path: string): string {
 const rangeFlags = (lines: readonly number[]): string[] =>
   rangesOf(lines).map((range) => `-L${range.join()}`);
 
-/** The origin of each of `lines`, in their order. */
+/** The origin of each of `lines`, in their order; without them, of every line. */
 export async function blameLines(
   repo: Repo,
   { commit, path }: FileVersion,
-  lines: readonly number[],
+  lines: readonly number[] | undefined,
   { ignoreWhitespace, parents }: BlameOptions = {},
 ): Promise<Origin[]> {
-  if (lines.length === 0) return [];
+  if (lines?.length === 0) return [];
   const run = async (...more: string[]): Promise<Buffer> => {
-    const flags = ["--incremental", "--no-textconv", "--no-ignore-revs-file", ...rangeFlags(lines), ...more];
+    const flags = [
+      "--incremental",
+      "--no-textconv",
+      "--no-ignore-revs-file",
+      ...rangeFlags(lines ?? []),
+      ...more,
+    ];
     if (ignoreWhitespace) flags.push("-w");
     return (await repo.git.run(["blame", ...flags, commit, "--", path], { env: { GIT_FLUSH: "0" } })).stdout;
   };
@@ -61,5 +67,5 @@ export async function blameLines(
   for (const [, oid, then, now, length, name] of fromBytes(output).matchAll(ENTRY))
     for (let at = 0; at < Number(length); at++)
       origins.set(Number(now) + at, { commit: oid!, path: unquoted(name!), line: Number(then) + at });
-  return lines.map((line) => origins.get(line)!);
+  return (lines ?? Array.from({ length: origins.size }, (_, at) => at + 1)).map((line) => origins.get(line)!);
 }

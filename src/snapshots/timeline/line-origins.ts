@@ -12,6 +12,7 @@ import { once } from "../../text/schemas.js";
 import { promptIdOf } from "../format/ids.js";
 import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
 import { findById } from "./points.js";
+import { TimelineIndex } from "./timeline-index.js";
 import { allTimelines, type Timeline } from "./timeline.js";
 
 /** How many of a file's versions since an operation's target are searched for the lines that it brought back. */
@@ -43,24 +44,21 @@ async function refineEach(origins: readonly Origin[], refine: Refine): Promise<O
 const unmoved = ({ commit, path }: FileVersion, lines: number[]): Origin[] =>
   lines.map((line) => ({ commit, path, line }));
 
+const keyOf = ({ commit, path }: FileVersion, parents: readonly string[] = []): string =>
+  [commit, ...parents, path].join("\0");
+
 export class LineOrigins {
   private readonly commits = new Map<string, Promise<Omit<Written, "path" | "line">>>();
   private readonly versions = new Map<string, Promise<Map<string, string>>>();
 
   private readonly heads = new Map<string, Promise<Commit | undefined>>();
+  private readonly begun = new Map<string, Promise<Origin[] | undefined>>();
   private readonly repo: Repo;
-
-  /** Those of all worktrees, or none if this is the only one. */
-  private readonly timelines = once(async (): Promise<Timeline[]> => {
-    const all = await allTimelines(this.repo);
-    return all.some(({ ref }) => ref !== this.timeline.ref) ? all : [];
-  });
 
   constructor(
     private readonly timeline: Timeline,
     private readonly ignoreWhitespace: boolean | undefined,
-    /** Called when git has started to look behind a snapshot, which in a long history is most of the wait. */
-    private readonly whileWaiting?: () => void,
+    private readonly timelines = once(() => allTimelines(timeline.repo)),
   ) {
     this.repo = timeline.repo;
   }
@@ -72,6 +70,26 @@ export class LineOrigins {
     );
   }
 
+  /**
+   * Starts git on a whole file as the first snapshot has it. Most lines are older than that, and in a long history they are
+   * most of the wait. Await `settled` before the repository closes.
+   */
+  async begin(path: string): Promise<void> {
+    const first = (await TimelineIndex.read(this.timeline)).oldest();
+    const { snapshot } = first ? await this.read(first.commit) : {};
+    if (!snapshot || snapshot.head === null) return;
+    const [version, parents] = [{ commit: snapshot.commit, path }, [snapshot.head]];
+    // The file may not be there yet. Any other failure comes again when the lines are asked for.
+    this.begun.set(
+      keyOf(version, parents),
+      this.ask(version, undefined, parents).catch(() => undefined),
+    );
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.begun.values());
+  }
+
   private read(oid: string): Promise<Omit<Written, "path" | "line">> {
     return remembered(this.commits, oid, async () => {
       const commit = (await this.repo.objects.commit(oid))!;
@@ -80,6 +98,15 @@ export class LineOrigins {
   }
 
   private async blame(version: FileVersion, lines: number[], parents?: string[]): Promise<Origin[]> {
+    const all = await this.begun.get(keyOf(version, parents));
+    return all ? lines.map((line) => all[line - 1]!) : this.ask(version, lines, parents);
+  }
+
+  private async ask(
+    version: FileVersion,
+    lines: number[] | undefined,
+    parents?: string[],
+  ): Promise<Origin[]> {
     const { repo, ignoreWhitespace } = this;
     const origins = await blameLines(repo, version, lines, { ignoreWhitespace, parents });
     // Asked for together, these cost one exchange with git and not one each.
@@ -90,6 +117,10 @@ export class LineOrigins {
       }),
     );
     return origins;
+  }
+
+  private async hasOtherTimelines(): Promise<boolean> {
+    return (await this.timelines()).some(({ ref }) => ref !== this.timeline.ref);
   }
 
   /** Asks git for all of them at once. They are then needed one by one. */
@@ -117,10 +148,11 @@ export class LineOrigins {
       : this.commitsAsSources(snapshot, before, version.path));
     if (sources.length === 0) return unmoved(version, lines);
 
-    const answers = Promise.all([this.blame(version, lines, sources), this.timelines()]);
-    this.whileWaiting?.();
-    const [origins, timelines] = await answers;
-    const mayBeSaved = before !== undefined || timelines.length > 0;
+    const [origins, hasOthers] = await Promise.all([
+      this.blame(version, lines, sources),
+      this.hasOtherTimelines(),
+    ]);
+    const mayBeSaved = before !== undefined || hasOthers;
     if (mayBeSaved) await this.readFolders(origins);
     const refined = await refineEach(origins, async (found, its) => {
       if (found.commit === version.commit) return unmoved(found, its);
@@ -232,7 +264,7 @@ export class LineOrigins {
       );
     const own = before && (await firstIn(before));
     if (own || !file) return own;
-    for (const { tip } of await this.timelines()) {
+    for (const { tip } of (await this.hasOtherTimelines()) ? await this.timelines() : []) {
       const found = await firstIn(tip!);
       const { snapshot } = found === undefined ? {} : await this.read(found);
       // The file was written there only if no move or operation brought it, and no earlier HEAD had it.

@@ -90,12 +90,13 @@ export class Authorship {
   private constructor(
     readonly repo: Repo,
     readonly record: LastingRecord,
+    private readonly timelines: () => Promise<Timeline[]>,
   ) {
     this.notes = new AuthorNotes(repo);
   }
 
-  static async open(repo: Repo): Promise<Authorship> {
-    return new Authorship(repo, await LastingRecord.open(repo));
+  static async open(repo: Repo, timelines = once(() => allTimelines(repo))): Promise<Authorship> {
+    return new Authorship(repo, await LastingRecord.open(repo), timelines);
   }
 
   linesOf({ oid, parents, tree }: Commit): Promise<ChangedLines[]> {
@@ -107,7 +108,7 @@ export class Authorship {
   private readerOf(timeline: Timeline): Promise<[History, LineOrigins]> {
     return remembered(this.readers, timeline.ref, async (): Promise<[History, LineOrigins]> => [
       await History.read(timeline),
-      new LineOrigins(timeline, false),
+      new LineOrigins(timeline, false, this.timelines),
     ]);
   }
 
@@ -120,8 +121,6 @@ export class Authorship {
     }
     return undefined;
   }
-
-  private readonly timelines = once(() => allTimelines(this.repo));
 
   async turnOf(author: string): Promise<KnownTurn | undefined> {
     const id = ID_PREFIX.test(author) ? author : null;

@@ -122,14 +122,13 @@ async function withCommitAuthors(
 type Traced = Omit<BlamedLine, "author">;
 
 /** Resolves to a function that gives each line of the file its author. */
-export async function openAuthors({
-  timeline,
-  point,
-  path,
-}: BlamedFile): Promise<(traced: Traced[]) => Promise<BlamedLine[]>> {
+export async function openAuthors(
+  { timeline, point, path }: BlamedFile,
+  timelines: () => Promise<Timeline[]>,
+): Promise<(traced: Traced[]) => Promise<BlamedLine[]>> {
   const [history, authorship] = await Promise.all([
     History.read(timeline, { working: point.id ? undefined : point }),
-    Authorship.open(timeline.repo).then(async (opened) => (await opened.prepare(path), opened)),
+    Authorship.open(timeline.repo, timelines).then(async (opened) => (await opened.prepare(path), opened)),
   ]);
   return async (traced) => {
     const written = traced.map((line) => line.written);
