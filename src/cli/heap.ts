@@ -13,8 +13,13 @@ export function keepHeapSmall(): void {
   setTimeout(setGrowth, SHORT_COMMAND_MS, 1).unref();
 }
 
-/** V8 lets the heap grow to several times what is in use before it collects. In a server that is 30 MB of garbage. */
-export const collectEarly = (): void =>
-  process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=20");
+/**
+ * For a server. V8 lets the heap grow to several times what is in use before it collects, which is 30 MB of garbage. And
+ * the threads that optimise code keep the memory that they have once needed, which with inlining is 15 MB more.
+ */
+export function stayLean(): void {
+  for (const flag of ["--heap-growing-percent=20", "--no-turbo-inlining"])
+    process.getBuiltinModule("node:v8").setFlagsFromString(flag);
+}
 
 export const restoreHeapFlags = (): void => setGrowth(USUAL_GROWTH);

@@ -1,5 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { CheckpointError, messageOf } from "../errors.js";
+import { once } from "../text/schemas.js";
 import { kept } from "./kept.js";
 import { emptyTree, parseCommit, Tree, type Commit, type CommitId, type HashName } from "./objects.js";
 import { failureOf, type Git } from "./run.js";
@@ -11,6 +12,14 @@ export interface ObjectHeader {
   size: number;
 }
 
+/** What can be told of a repository without git. */
+export interface Store {
+  /** Changes with whatever a running git has read once and for all. Nothing if that cannot be told. */
+  state(): string | undefined;
+  /** Whether a name is sure to be no ref. Git takes long to say so. */
+  lacks(name: string): boolean;
+}
+
 type Sink = (chunk: Buffer) => void;
 
 interface Request {
@@ -20,6 +29,7 @@ interface Request {
 }
 
 const CACHED_TREES = 2000;
+const KEPT_TREES = 64;
 
 export function missingObject(what: string): CheckpointError {
   return new CheckpointError(
@@ -44,18 +54,23 @@ export class ObjectReader extends Trees {
   /** Set if the process may outlast this reader. */
   private reuse: { key: string; detach(): void } | undefined;
 
-  /** `stateOf` changes whenever a process that is already running would answer otherwise than a new one. */
+  /** In a server: the same for as long as a git that is already running answers as a new one would. */
+  readonly stateKey = once((): string | undefined => {
+    const state = kept.processes && this.store?.state();
+    return state && JSON.stringify([this.git, state]);
+  });
+
   constructor(
     private readonly git: Git,
     readonly hash: HashName,
-    private readonly stateOf?: () => string | undefined,
+    private readonly store?: Store,
   ) {
     super();
   }
 
   /** Passes the content to `sink` piece by piece. Resolves to nothing if `name` is no object or ref. */
   stream(name: string, sink: Sink): Promise<ObjectHeader | undefined> {
-    if (/[\n\r\0]/.test(name)) return Promise.resolve(undefined);
+    if (/[\n\r\0]/.test(name) || this.store?.lacks(name)) return Promise.resolve(undefined);
     return new Promise((resolve, reject) => {
       this.requests.push({ sink, resolve, reject });
       // Requests of one tick go out together. That also lets the slower processes of a scan start first.
@@ -105,11 +120,20 @@ export class ObjectReader extends Trees {
     let tree = this.trees.get(oid);
     if (!tree) {
       if (this.trees.size >= CACHED_TREES) this.trees.clear();
-      tree = Promise.resolve(this.queued.get(oid) ?? this.content(oid)).then(
-        (content) => new Tree(this.hash, content),
-      );
+      tree = this.readTree(oid);
       this.trees.set(oid, tree);
     }
+    return tree;
+  }
+
+  private async readTree(oid: string): Promise<Tree> {
+    const [queued, key] = [this.queued.get(oid), this.stateKey()];
+    if (queued || !key) return new Tree(this.hash, queued ?? (await this.content(oid)));
+    const { byId } = (kept.trees =
+      kept.trees?.key === key ? kept.trees : { key, byId: new Map<string, Tree>() });
+    const tree = byId.get(oid) ?? new Tree(this.hash, await this.content(oid));
+    byId.delete(oid);
+    if (byId.set(oid, tree).size > KEPT_TREES) byId.delete(byId.keys().next().value!);
     return tree;
   }
 
@@ -123,13 +147,12 @@ export class ObjectReader extends Trees {
     if (!child || !reuse || this.requests.length > 0) return void child?.stdin.end();
     reuse.detach();
     this.child = undefined;
-    kept.readers!.put(reuse.key, child);
+    kept.processes!.put(reuse.key, child);
   }
 
   private start(): ChildProcessWithoutNullStreams {
-    const state = kept.readers && this.stateOf?.();
-    const key = state && JSON.stringify([this.git, state]);
-    const child = (key && kept.readers!.take(key)) || this.git.spawn(["cat-file --batch"]);
+    const key = this.stateKey();
+    const child = (key && kept.processes!.take(key)) || this.git.spawn(["cat-file --batch"]);
     let stderr = "";
     const onOutput = (chunk: Buffer): void => this.receive(chunk);
     const onComplaint = (chunk: Buffer): unknown => (stderr += chunk.toString());

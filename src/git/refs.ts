@@ -5,6 +5,7 @@ import { readIfPresent, statIfPresent } from "../os/files.js";
 import { pause } from "../os/lock.js";
 import type { Discovery } from "./discovery.js";
 import { emptyTree, type CommitId } from "./objects.js";
+import { commitsIn, startUpdate } from "./ref-updater.js";
 import type { Repo } from "./repo.js";
 import { failureOf, GitError, type PendingGit } from "./run.js";
 import type { ObjectWriter } from "./writer.js";
@@ -102,7 +103,10 @@ export const hasMovedRefs = (repo: Repo): boolean => withMovedRefs.has(repo.disc
 export async function moveRefs(writer: ObjectWriter, ...transactions: (readonly RefMove[])[]): Promise<void> {
   const { repo } = writer;
   const start = (): PendingGit =>
-    repo.git.start(["update-ref -m", "git checkpoint", "--stdin"], { shielded: true, accept: [128] });
+    startUpdate(
+      repo,
+      transactions.flat().map(({ ref }) => ref),
+    );
   withMovedRefs.add(repo.discovery);
   const stored = writer.flush();
   let git = start();
@@ -114,7 +118,7 @@ export async function moveRefs(writer: ObjectWriter, ...transactions: (readonly 
   for (const deadline = Date.now() + PATIENCE_MS; ; git = start()) {
     const { status, stdout, stderr } = await git.finish(pending.map((moves) => script(repo, moves)).join(""));
     if (status === 0) return;
-    pending = pending.slice(stdout.toString().split("commit: ok").length - 1);
+    pending = pending.slice(commitsIn(stdout));
     const locked = /\.lock': File exists|cannot lock references|data is locked/.test(stderr);
     if (!locked || Date.now() > deadline) {
       const error = failureOf("update-ref", stderr);

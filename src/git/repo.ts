@@ -1,15 +1,15 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { CheckpointError, explain, usageError } from "../errors.js";
-import { namesIn, realPath, statIfPresent } from "../os/files.js";
+import { realPath } from "../os/files.js";
 import { precompose } from "../os/names.js";
 import { devNull } from "../os/null-device.js";
 import { CAN_PRECOMPOSE, relativePath, type Environment } from "../os/platform.js";
-import { signatureOfAll } from "../os/stat-cache.js";
 import { Config } from "./config.js";
 import { discover, type Discovery } from "./discovery.js";
 import type { HashName } from "./objects.js";
 import { findPlace, surroundingsOf } from "./places.js";
+import { storeOf } from "./store.js";
 import { ObjectReader } from "./reader.js";
 import { Git } from "./run.js";
 import { stateDirOf } from "./side-file.js";
@@ -124,18 +124,6 @@ export async function openRepo(surroundings: Opening): Promise<Repo> {
   );
 }
 
-/**
- * What a running git has read once and for all. It looks at refs and loose objects anew each time, but would go on reading
- * from a pack that has been deleted. Nothing if it is too soon to tell.
- */
-function stateOfObjects({ root, commonDir }: Discovery): string | undefined {
-  // It knows nothing of the packs in a store that this one borrows from.
-  if (statIfPresent(join(commonDir, "objects/info/alternates"))) return undefined;
-  const files = ["objects/pack", "config", "shallow"].map((name) => statIfPresent(join(commonDir, name)));
-  const signature = signatureOfAll(files, Date.now());
-  return signature && [statIfPresent(root)?.ino, namesIn(join(commonDir, "objects/pack")), signature].join();
-}
-
 function repoOf(
   discovery: Discovery,
   { binary, env: gitEnv }: Pick<Git, "binary" | "env">,
@@ -144,7 +132,7 @@ function repoOf(
   const { root, gitDir, commonDir, hash, gitVersion } = discovery;
   const config = new Config(discovery.settings);
   const git = new Git(binary, root, gitEnv, quietSettings(config, gitVersion));
-  const objects = new ObjectReader(git, hash, () => stateOfObjects(discovery));
+  const objects = new ObjectReader(git, hash, storeOf(discovery));
   const access = { git, writer: git, objects, related: new Map() };
   return {
     ...caller,

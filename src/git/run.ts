@@ -16,6 +16,8 @@ export interface GitOptions {
   accept?: readonly number[] | "any";
   /** Runs outside our process group, so that Ctrl-C cannot leave git's own lock files behind. */
   shielded?: boolean;
+  /** For a shielded process that stays after its job. The caller shares its locks with it, job by job. */
+  outlastsLocks?: boolean;
 }
 
 export interface GitOutput {
@@ -111,7 +113,7 @@ export class Git {
       detached: options.shielded === true && HAS_PROCESS_GROUPS,
       windowsHide: true,
     });
-    if (options.shielded && child.pid) child.on("exit", shareLocksWith(child.pid));
+    if (options.shielded && !options.outlastsLocks && child.pid) child.on("exit", shareLocksWith(child.pid));
     // Git may exit before it has read everything. Its exit status tells the real story.
     child.stdin.on("error", () => {});
     return child;

@@ -111,6 +111,6 @@ export function serveHooks(env: Environment, onAgentEvent: OnEvent): void {
     attempt(() => {
       removeAbandonedRelays(env);
       listen(claimFolder(relays), env, onAgentEvent);
-      Object.assign(kept, { shells: new Shells(env), readers: new IdleProcesses() });
+      Object.assign(kept, { shells: new Shells(env), processes: new IdleProcesses() });
     });
 }

@@ -18,6 +18,9 @@ const FEWEST_LINES = 3;
 const COMPARED_BYTES = 2 ** 20;
 const TOO_LARGE = new Set(["too-large", "too-many-files", "beyond-backup", "database-changing"]);
 
+/** Most edits leave one of these, which spares splitting all the rest. */
+const firstLines = (content: Buffer): string[] => linesOf(content.subarray(0, 300)).slice(0, -1);
+
 /** Whether the file is now empty, or has none of its lines left. */
 async function isOverwritten({ path, to }: Change, was: Version, byEdit: boolean): Promise<boolean> {
   const disk = new Disk(to.repo.root);
@@ -29,7 +32,9 @@ async function isOverwritten({ path, to }: Change, was: Version, byEdit: boolean
     (byEdit && stats.size > 0)
   )
     return false;
-  const [old, now] = [linesOf(await blobOf(path, was)), new Set(linesOf(disk.read(path, stats)))];
+  const [before, after] = [await blobOf(path, was), disk.read(path, stats)];
+  if (firstLines(before).some((line) => firstLines(after).includes(line))) return false;
+  const [old, now] = [linesOf(before), new Set(linesOf(after))];
   return (
     old.length >= (now.size === 0 || was.isIgnored ? 1 : FEWEST_LINES) && !old.some((line) => now.has(line))
   );
