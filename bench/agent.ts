@@ -28,6 +28,8 @@ const SET_UPS: Record<string, (cwd: string) => void> = {
 function timeTurn(setUp: (cwd: string) => void, bin: string): number {
   const cwd = freshRepository("small", "checkpoint");
   setUp(cwd);
+  // It waits for what `init` has left to the background.
+  sh(cwd, [...TOOL, "hook", "upkeep", "backup"]);
   const steps = Array.from({ length: CALLS }, (_, at) =>
     at % 2 ? { shell: `echo ${at} >> Kconfig` } : { create: `new-${at}.txt`, content: `${at}\n` },
   );

@@ -103,5 +103,11 @@ export function freshRepository(tree: TreeName, owner: string): string {
   sh(folder, ["git", "clean", "-qxdf"]);
   // As in a clone, a remote has the history.
   sh(folder, ["git", "update-ref", "refs/remotes/origin/main", "import"]);
+  // The objects of earlier runs would slow the backup down.
+  if (!/^count: 0$[^]*^packs: 1$/m.test(sh(folder, ["git", "count-objects", "-v"]))) {
+    sh(folder, ["git", "reflog", "expire", "--expire=now", "--all"]);
+    sh(folder, ["git", "-c", "pack.window=0", "repack", "-adq"]);
+    sh(folder, ["git", "prune"]);
+  }
   return folder;
 }
