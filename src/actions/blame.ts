@@ -2,6 +2,7 @@ import { CheckpointError, usageError } from "../errors.js";
 import { blobId, loadCrypto, Mode } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import { worktreePath, type Repo } from "../git/repo.js";
+import { ancestorsOf } from "../os/paths.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { IN_MEMORY_LIMIT } from "../snapshots/capture/hashing.js";
 import { isBinary } from "../snapshots/files/bytes.js";
@@ -11,6 +12,7 @@ import { View } from "../snapshots/files/view.js";
 import { newId } from "../snapshots/format/ids.js";
 import { snapshotMessage } from "../snapshots/format/snapshot.js";
 import { movesBetween } from "../snapshots/git-moves.js";
+import { isNestedRepository, openNested } from "../snapshots/nested.js";
 import { withPreview } from "../snapshots/recorder.js";
 import { LineOrigins } from "../snapshots/timeline/line-origins.js";
 import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
@@ -59,7 +61,8 @@ async function textLinesOf(repo: Repo, state: State, name: string, path: string)
   const view = new View(repo, state);
   const file = await view.at(path);
   if (file.isIgnored || (file.is === "saved" && (file.inTree === undefined || file.owner !== view))) {
-    const hint = "blame covers the files that snapshots hold; in a submodule, run it from inside";
+    const hint =
+      "blame covers the files that snapshots hold; for an earlier version in a submodule, run it from inside";
     throw new CheckpointError("unknown-path", `${path} is ignored, or left out of snapshots`, hint);
   }
   if (file.is !== "saved" || file.mode === Mode.submodule) throw await noSuchFile(view, name, path);
@@ -104,13 +107,28 @@ async function isAsSaved(repo: Repo, tree: string, path: string): Promise<boolea
   return blobId(repo.hash, disk.read(path, stats)) === (await repo.objects.fileAt(tree, path))?.oid;
 }
 
-/** Runs `job` on a file at a point, or as it is now. */
+/** Runs `job` on a file at a point, or as it is now. One in a nested repository is followed in there. */
 export async function withBlamedFile<T>(
   real: Repo,
   input: Pick<BlameInput, "path" | "point">,
-  job: (file: BlamedFile) => Promise<T>,
+  job: (file: BlamedFile, shownPath: string) => Promise<T>,
 ): Promise<T> {
   const path = worktreePath(real, input.path);
+  const folder = ancestorsOf(path)
+    .sort((a, b) => b.length - a.length)
+    .find((above) => isNestedRepository(real, above));
+  const inner = folder && input.point === undefined ? await openNested(real, folder) : undefined;
+  return withFile(inner ?? real, inner ? path.slice(folder!.length + 1) : path, input, (file) =>
+    job(file, path),
+  );
+}
+
+async function withFile<T>(
+  real: Repo,
+  path: string,
+  input: Pick<BlameInput, "point">,
+  job: (file: BlamedFile) => Promise<T>,
+): Promise<T> {
   // Git takes a moment to start, and so does what hashes the file.
   setImmediate(loadCrypto);
   const timeline = await findTimeline(real);
@@ -157,8 +175,8 @@ export async function withBlamedFile<T>(
 
 /** Who last changed each line of a file, through renames, commits and undos. */
 export const blame = action(FIELDS, (repo, input): Promise<BlameResult> =>
-  withBlamedFile(repo, input, async (file) => ({
-    path: file.path,
+  withBlamedFile(repo, input, async (file, path) => ({
+    path,
     lines: (await blameFile(file, input)).map(({ line, text, author }) => ({ line, text, ...author })),
   })),
 );

@@ -10,7 +10,7 @@ import { policyOf, type Limits } from "../snapshots/prune/retention.js";
 import { Removed, Stripper } from "../snapshots/prune/strip.js";
 import { allTimelines } from "../snapshots/timeline/timeline.js";
 import { ownerOf, rootOf } from "../snapshots/timeline/worktrees.js";
-import { eraseFromRecord, recordAuthors } from "../turns/authorship/recording.js";
+import { eraseFromRecord, recordAuthors, recordNestedAuthors } from "../turns/authorship/recording.js";
 import { erasePendingPrompts } from "../turns/conversation.js";
 import { eraseSentComments } from "../turns/review/comments.js";
 import { keepTurnsWhole } from "../turns/thinning.js";
@@ -65,6 +65,7 @@ export async function pruneSnapshots(repo: Repo, options: Limits): Promise<Prune
   const tips: string[] = [];
   const pruneAll = async (): Promise<void> => {
     await recordAuthors(repo);
+    await recordNestedAuthors(repo);
     const before = options.prompts ? Infinity : options.olderThan === undefined ? undefined : policy!.before;
     result.erased = await eraseFromRecord(repo, { before, path: path ?? undefined });
     const pinned = await pinnedSnapshots(repo);

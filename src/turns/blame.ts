@@ -6,7 +6,8 @@ import type { Written } from "../snapshots/timeline/line-origins.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
 import { remembered } from "../text/maps.js";
 import { firstLine } from "../text/words.js";
-import { authorOf, doerOf } from "./authors.js";
+import { authorOf, doerOf, isThinned, type Interval } from "./authors.js";
+import { outerChange } from "./authorship/outer.js";
 import { promptOf } from "./describe.js";
 import { History, PRESENT } from "./history.js";
 
@@ -35,22 +36,28 @@ async function modelAtEnd(history: History, turn: TurnId): Promise<string | null
   return (await history.snapshot(row)).model ?? null;
 }
 
+/** Where a line's change is on record. */
+interface Seen {
+  history: History | undefined;
+  interval: Interval | undefined;
+  path: string;
+  coarse: boolean;
+  /** Calls may have been under way that this timeline knows nothing of. */
+  mayMissCalls: boolean;
+}
+
 async function authorIn(
-  history: History | undefined,
+  { history, interval, path, coarse, mayMissCalls }: Seen,
   record: SnapshotRecord,
   isPresent: boolean,
-  path: string,
 ): Promise<LineAuthor> {
-  const interval = await (isPresent ? history?.intervalAt(PRESENT) : history?.intervalOf(record.id));
   const found = interval && authorOf(interval, path);
   const { type: doer, turns } = found ? doerOf(found) : { type: "outside", turns: [] };
   // A line that stays with a move is in none of its commits, so it is the resolution of a conflict.
   const type = found?.type === "move" && doer === "turn" ? "uncertain" : doer;
-  const coarse = record.previous !== interval?.before.id;
   const turn = turns.length === 1 ? await history?.startOf(turns[0]) : undefined;
   // What was pruned may have been a turn. And an operation writes no line, so one that stays with it has lost its source.
-  // In a nested repository, only the outer timeline knows of the calls.
-  const isOutside = type === "outside" && !coarse && record.kind !== "nested";
+  const isOutside = type === "outside" && !coarse && !mayMissCalls;
   const author = type === "turn" ? "agent" : isOutside ? "outside" : "uncertain";
   return {
     author,
@@ -89,12 +96,28 @@ export function authorsOfLines(
 ): Promise<LineAuthor[]> {
   const historyOf = async ({ id, commit }: SnapshotRecord): Promise<History | undefined> =>
     commit === present || own.index.find(id) ? own : History.around(timeline, id);
-  const known = new Map<string, Promise<LineAuthor>>();
-  const describe = async ({ commit, snapshot, path }: Written): Promise<LineAuthor> =>
-    snapshot
-      ? authorIn(await historyOf(snapshot), snapshot, snapshot.commit === present, path)
-      : commitAuthor(commit);
+  const describe = async (snapshot: SnapshotRecord, path: string): Promise<(line: number) => LineAuthor> => {
+    const [history, isPresent] = [await historyOf(snapshot), snapshot.commit === present];
+    const interval = await (isPresent ? history?.intervalAt(PRESENT) : history?.intervalOf(snapshot.id));
+    const isNobodys = !interval || authorOf(interval, path).type === "outside";
+    const outer = isNobodys ? await outerChange(timeline.repo, snapshot, path) : undefined;
+    const coarse = snapshot.previous !== interval?.before.id;
+    const mayMissCalls = outer !== undefined || snapshot.kind === "nested";
+    const here = await authorIn({ history, interval, path, coarse, mayMissCalls }, snapshot, isPresent);
+    if (typeof outer !== "object") return () => here;
+    const above = await authorIn(
+      { ...outer, coarse: isThinned(outer.interval), mayMissCalls: false },
+      snapshot,
+      isPresent,
+    );
+    return (line) => (outer.hasWritten(line) ? above : here);
+  };
+  const known = new Map<string, ReturnType<typeof describe>>();
   return Promise.all(
-    lines.map((line) => remembered(known, line.commit.oid + line.path, () => describe(line))),
+    lines.map(async ({ commit, snapshot, path, line }) =>
+      snapshot
+        ? (await remembered(known, commit.oid + path, () => describe(snapshot, path)))(line)
+        : commitAuthor(commit),
+    ),
   );
 }

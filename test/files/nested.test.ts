@@ -97,7 +97,7 @@ describe("after a call has removed a submodule", () => {
   });
 });
 
-test("log -S finds text in a submodule, and blame there does not credit a person with the agent's line", async () => {
+test("log -S finds text in a submodule, and blame there names each line's turn", async () => {
   const { repo, agent } = await withSubmodule({});
   await agent.turn("Add", "echo heron >> lib/f");
   await agent.turn("Other", "echo egret >> lib/f");
@@ -108,6 +108,6 @@ test("log -S finds text in a submodule, and blame there does not credit a person
     repo
       .at("lib")
       .json("blame", "f")
-      .lines.map(({ author }) => author),
-  ).toEqual(["commit", "uncertain", "uncertain"]);
+      .lines.map(({ author, prompt }) => prompt ?? author),
+  ).toEqual(["commit", "Add", "Other"]);
 });

@@ -60,7 +60,7 @@ async function checksAfter(
 ): Promise<Checks> {
   const { repo } = authorship;
   const live = last?.id ? await authorship.liveTurn(last.id) : undefined;
-  if (!live) return { runs: last?.checks ?? [], areOutdated: undefined };
+  if (live?.history.repo !== repo) return { runs: last?.checks ?? [], areOutdated: undefined };
   const { history, turn } = live;
   const matches = async ({ last: end }: Turn): Promise<boolean> =>
     !(await repo.objects.diff(end.tree, tree)).some(({ path }) => paths.includes(path));

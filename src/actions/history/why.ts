@@ -112,7 +112,7 @@ export const why = action(
         `"${input.place}" names no line`,
         "write the file and the line, such as `git checkpoint why src/login.ts:12`",
       );
-    return withBlamedFile(real, { path: typed, point: input.point }, async (file) => {
+    return withBlamedFile(real, { path: typed, point: input.point }, async (file, shownPath) => {
       const {
         timeline: { repo },
         point,
@@ -125,7 +125,7 @@ export const why = action(
       const isSaved = written.snapshot !== undefined && found.id === written.snapshot.id && !found.coarse;
       const source = isSaved || !origin ? { ...written, commit: written.commit.oid } : origin;
       const answer = {
-        path,
+        path: shownPath,
         line,
         author: found.author,
         agent: found.agent,

@@ -27,8 +27,9 @@ import {
   type HashedLine,
 } from "./matching.js";
 import { AuthorNotes } from "./notes.js";
+import { outerHistories } from "./outer.js";
 import { LastingRecord, type RecordedCommit, type RecordedTurn } from "./record.js";
-import { describeForRecord } from "./turn-record.js";
+import { describeForRecord, hasText } from "./turn-record.js";
 
 /** A commit whose lines may turn up again in another. */
 interface Source extends Pick<RecordedCommit, "parent" | "hashes" | "time"> {
@@ -114,12 +115,24 @@ export class Authorship {
 
   /** The turn as its snapshots have it, if they still do. */
   async liveTurn(id: string): Promise<{ history: History; turn: Turn } | undefined> {
-    for (const timeline of await this.timelines()) {
-      const [history] = await this.readerOf(timeline);
+    const own = await Promise.all(
+      (await this.timelines()).map(async (timeline) => (await this.readerOf(timeline))[0]),
+    );
+    for (const history of [...own, ...(await outerHistories(this.repo))]) {
       const turn = history.index.find(id) && (await history.turn(id));
       if (turn) return { history, turn };
     }
     return undefined;
+  }
+
+  /** The text of a turn that began above this repository is kept up there. */
+  private async recordedTurn(id: string): Promise<RecordedTurn | undefined> {
+    const own = await this.record.turn(id);
+    for (const { repo } of own && !hasText(own) ? await outerHistories(this.repo) : []) {
+      const outer = await (await LastingRecord.open(repo)).turn(id);
+      if (outer) return outer;
+    }
+    return own;
   }
 
   async turnOf(author: string): Promise<KnownTurn | undefined> {
@@ -127,7 +140,7 @@ export class Authorship {
     const live = id === null ? undefined : await this.liveTurn(id);
     const found = live
       ? await describeForRecord(live.history, live.turn)
-      : (this.noted.get(author) ?? (await this.record.turn(author)));
+      : (this.noted.get(author) ?? (await this.recordedTurn(author)));
     return found && { ...found, id, snapshot: live && (live.turn.end ?? live.turn.last).id };
   }
 

@@ -3,9 +3,13 @@ import type { Commit } from "../../git/objects.js";
 import { isRepository } from "../../git/places.js";
 import { defaultBranches } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { isWithin } from "../../os/paths.js";
+import { pruneLock } from "../../git/side-paths.js";
+import { withLock } from "../../os/lock.js";
+import { isWithin, pathInside } from "../../os/paths.js";
+import { readDetails } from "../../snapshots/files/state.js";
+import { openNested } from "../../snapshots/nested.js";
 import { TimelineIndex } from "../../snapshots/timeline/timeline-index.js";
-import { allTimelines } from "../../snapshots/timeline/timeline.js";
+import { allTimelines, findTimeline } from "../../snapshots/timeline/timeline.js";
 import { groupBy } from "../../text/maps.js";
 import { formatRanges } from "../../text/ranges.js";
 import { Authorship } from "./authorship.js";
@@ -47,11 +51,17 @@ async function recordCommit(authorship: Authorship, commit: Commit): Promise<voi
   for (const author of turns) await recordTurn(authorship, author, repo);
 }
 
-async function recordTurn(authorship: Authorship, author: string, { config }: Repo): Promise<void> {
-  const known = await authorship.turnOf(author);
-  if (!known) return;
+async function recordTurn(
+  authorship: Authorship,
+  author: string,
+  { config, commonDir }: Repo,
+): Promise<void> {
+  const [known, live] = [await authorship.turnOf(author), await authorship.liveTurn(author)];
+  if (!known || (!live && (await authorship.record.turn(author)))) return;
   const turn = { ...known, id: undefined, snapshot: undefined };
-  const keepsText = config.flag("checkpoint.recordPrompts", true);
+  // A turn's text stays in the place where it began, which is where a prune would erase it.
+  const isOwn = !live || live.history.repo.commonDir === commonDir;
+  const keepsText = isOwn && config.flag("checkpoint.recordPrompts", true);
   authorship.record.setTurn(author, keepsText ? turn : withoutText(turn));
 }
 
@@ -85,8 +95,8 @@ export async function recordAuthors(repo: Repo): Promise<void> {
   const made = [...(await authorship.unrecorded()).values()];
   const hasTurns =
     (await record.recordedThrough()).size > 0 ||
-    (await Promise.all(timelines.map((timeline) => TimelineIndex.read(timeline)))).some(
-      (index) => !index.having("prompt").next().done,
+    (await Promise.all(timelines.map((timeline) => TimelineIndex.read(timeline)))).some((index) =>
+      ["prompt", "nested"].some((kind) => !index.having(kind).next().done),
     );
   for (const [at, { commit }] of hasTurns ? made.entries() : []) {
     repo.progress(`Recording who wrote the committed lines (${at} of ${made.length})`);
@@ -103,6 +113,38 @@ export async function recordAuthors(repo: Repo): Promise<void> {
   }
   record.setRecordedThrough(new Map(timelines.map(({ ref, tip }) => [ref, tip!.id])));
   await record.save();
+}
+
+/** Runs `job` in each nested repository that has snapshots, with its prune lock held. */
+async function inEachNested(
+  repo: Repo,
+  job: (inner: Repo, folder: string) => Promise<unknown>,
+): Promise<void> {
+  for (const { path } of (await readDetails(repo, (await findTimeline(repo)).tip?.details)).nested) {
+    const inner = await openNested(repo, path);
+    if (!inner || !(await findTimeline(inner)).tip) continue;
+    await (inner.scratch ? job(inner, path) : withLock(pruneLock(inner), {}, () => job(inner, path)));
+  }
+}
+
+/** Records the commits of nested repositories, and here the text of the turns that wrote them. Resolves to their turns. */
+export async function recordNestedAuthors(repo: Repo): Promise<string[]> {
+  const turns: string[] = [];
+  if (!repo.scratch)
+    await inEachNested(repo, async (inner) => {
+      await recordAuthors(inner);
+      turns.push(
+        ...(await recordNestedAuthors(inner)),
+        ...(await (await LastingRecord.open(inner)).ids("turns")),
+      );
+    });
+  if (turns.length === 0) return turns;
+  const authorship = await Authorship.open(repo);
+  for (const turn of turns)
+    if ((await authorship.liveTurn(turn))?.history.repo.commonDir === repo.commonDir)
+      await recordTurn(authorship, turn, repo);
+  await authorship.record.save();
+  return turns;
 }
 
 export interface Erasure {
@@ -126,5 +168,10 @@ export async function eraseFromRecord(repo: Repo, { before, path }: Erasure): Pr
     if (files.length < commit.files.length && ++erased) await record.setCommit(id, { ...commit, files });
   }
   await record.save();
+  if (path !== undefined)
+    await inEachNested(repo, async (inner, folder) => {
+      const inside = pathInside(folder, path);
+      if (inside !== undefined) erased += await eraseFromRecord(inner, { path: inside });
+    });
   return erased;
 }
