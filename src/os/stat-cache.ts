@@ -25,10 +25,10 @@ export class StatCache<T> {
 
   /** `now` is by the file system's clock, from before any of the files is read. */
   constructor(
-    entries: readonly CacheEntry<T>[],
+    private readonly entriesBefore: readonly CacheEntry<T>[],
     private readonly now: number,
   ) {
-    this.earlier = new Map(entries.map((entry) => [entry[0], entry]));
+    this.earlier = new Map(entriesBefore.map((entry) => [entry[0], entry]));
   }
 
   /** `basis` is all else that the value depends on. */
@@ -52,6 +52,12 @@ export class StatCache<T> {
   distrust(path: string): void {
     for (const entries of [this.used, this.earlier])
       if (entries.has(path)) entries.set(path, [path, null, entries.get(path)![2]]);
+  }
+
+  /** Whether every entry has been asked for and was still right, and none has been added. */
+  isAsBefore(): boolean {
+    if (this.used.size !== this.entriesBefore.length) return false;
+    return this.entriesBefore.every((entry) => this.used.get(entry[0]) === entry);
   }
 
   /** Those that were asked for or set. With `all`, the others too. */

@@ -35,6 +35,8 @@ export interface WorkingTree extends State {
   scan: Scan;
   hashes: HashCache;
   trees: string[];
+  /** The snapshot for which `hashes` were cached, if they name the same trees. */
+  cachedFor: CommitId | undefined;
   /** Whether only some paths were looked at. */
   isIncremental: boolean;
   /** Those paths, if others may have changed too. */
@@ -69,10 +71,11 @@ export interface Basis {
 /** Caches the files' hashes for the next capture. Call once `tip` holds all of `working`. */
 export function rememberHashes(
   repo: Repo,
-  { hashes, isIncremental, trees }: WorkingTree,
+  { hashes, isIncremental, trees, cachedFor }: WorkingTree,
   tip: CommitId,
 ): void {
-  if (!repo.scratch) hashesCache.write(repo, { tip, files: hashes.entries(isIncremental), trees });
+  if (repo.scratch || (cachedFor === tip && hashes.isAsBefore())) return;
+  hashesCache.write(repo, { tip, files: hashes.entries(isIncremental), trees });
 }
 
 class Capture {
@@ -226,6 +229,7 @@ class Capture {
         scan: found,
         hashes,
         trees,
+        cachedFor: cached?.trees.toSorted().join() === trees.toSorted().join() ? tip : undefined,
         keptOut,
         isIncremental: Boolean(onTopOf),
       },

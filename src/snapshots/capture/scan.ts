@@ -112,7 +112,8 @@ async function scanWith(
   const isTracked = async (folder: string): Promise<boolean> =>
     staged.some(({ path }) => isWithin(path, folder)) ||
     (await repo.objects.entryAt(head.tree, folder)) !== undefined;
-  const limited = listing.paths.filter((path) => !include(path) && !isWithinAny(path, notes));
+  const isFew = listing.paths.length <= Math.min(settings.maxFolderFiles, settings.maxUntrackedFiles);
+  const limited = isFew ? [] : listing.paths.filter((path) => !include(path) && !isWithinAny(path, notes));
   const crowded = await crowdedFolders(limited, settings, isTracked);
   const untracked =
     crowded.size > 0 ? listing.paths.filter((path) => !coveredBy(path, crowded)) : listing.paths;

@@ -21,14 +21,14 @@ export async function leaveOutUnchanged(
   const disk = new Disk(previous.repo.root);
   if (settings.excludePatterns.length > 0 || settings.foldsNames) return undefined;
   const unchanged: string[] = [];
+  const basis = basisOf({ oversized: false });
   let bytes = 0;
   for (const path of candidates.keys()) databases.of(path);
   for (const path of candidates.keys()) {
     const stats = disk.peek(path);
     if (typeof stats !== "object" || !stats.isFile()) continue;
     bytes += stats.size;
-    const hashed =
-      stats.size <= settings.maxFileSize && hashes.get(path, stats, basisOf({ oversized: false }));
+    const hashed = stats.size <= settings.maxFileSize && hashes.get(path, stats, basis);
     const isPlain = typeof hashed === "object" && !hashed.failsFsck && !isPrivate(stats.mode, settings.umask);
     if (isPlain && wasInTree(path) && !previous.skipped.has(path) && !databases.of(path))
       unchanged.push(path);
