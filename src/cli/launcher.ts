@@ -7,7 +7,8 @@ import { runBundle } from "./chunks.js";
 const OLDEST_NODE = [20, 19] as const;
 
 function start(): void {
-  const bytecodeFolder = findBytecode(__dirname);
+  // A server would hold the bytecode of all that it never runs, which is 13 MB.
+  const bytecodeFolder = process.argv[2] === "mcp" ? undefined : findBytecode(__dirname);
   // Hooks run most often and come with `init`. Other commands leave the cache alone.
   if (!bytecodeFolder && process.argv[2] === "hook") process.once("exit", () => renewBytecode(__dirname));
   runBundle(__dirname, bytecodeFolder, require);

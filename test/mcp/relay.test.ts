@@ -160,6 +160,24 @@ test("the server does not take a commit from a deleted pack to be there", async 
   repo.expectHealthy();
 });
 
+test.for([
+  ["another command has saved", "git checkpoint -q -m Between"],
+  ["git has packed the refs", "git pack-refs --all"],
+  ["a killed git has left its lock", "touch -d '1 minute ago' .git/refs/checkpoints.lock"],
+  ["its git processes were killed", `kill $(cat /proc/${SERVER}/task/*/children)`],
+])("the server goes on saving after %s", async ([, between]) => {
+  const { repo, agent, started } = project();
+  await connect(repo);
+  await agent.turn("Work", "echo 2 > a");
+  repo.sh(between);
+  await agent.turn("More", "echo 3 > a", "echo 4 > a");
+  expect(repo.json("status").hookFailure).toBe(null);
+  expect(started()).toEqual([]);
+  repo.json("undo");
+  expect(repo.read("a")).toBe("2\n");
+  repo.expectHealthy();
+});
+
 test("a hook leaves no timer running", async () => {
   const { repo } = project();
   await connect(repo);
