@@ -1,5 +1,5 @@
 import { CheckpointError, usageError } from "../errors.js";
-import { blobId, loadCrypto, Mode } from "../git/objects.js";
+import { blobId, Mode } from "../git/objects.js";
 import { readHead } from "../git/refs.js";
 import { worktreePath, type Repo } from "../git/repo.js";
 import { ancestorsOf } from "../os/paths.js";
@@ -14,9 +14,9 @@ import { snapshotMessage } from "../snapshots/format/snapshot.js";
 import { movesBetween } from "../snapshots/git-moves.js";
 import { isNestedRepository, openNested } from "../snapshots/nested.js";
 import { withPreview } from "../snapshots/recorder.js";
-import { LineOrigins } from "../snapshots/timeline/line-origins.js";
+import { blameEarly, LineOrigins } from "../snapshots/timeline/line-origins.js";
 import { pointOf, resolvePoint } from "../snapshots/timeline/points.js";
-import { allTimelines, findTimeline } from "../snapshots/timeline/timeline.js";
+import { allTimelines, findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
 import { once } from "../text/schemas.js";
 import { count } from "../text/words.js";
 import type { BlamedFile, BlamedLine } from "../turns/authorship/blame-commits.js";
@@ -88,15 +88,14 @@ export async function blameFile(
   const numbers = numbersIn(input.lines, path, texts.length);
   repo.progress("Following the lines back");
   const timelines = once(() => allTimelines(repo));
-  const origins = new LineOrigins(timeline, input.ignoreWhitespace, timelines);
-  if (input.lines === undefined) await origins.begin(path);
+  const origins = new LineOrigins(timeline, input.ignoreWhitespace, timelines, file.early);
   const [written, withAuthors] = await Promise.all([
     origins.find({ commit: point.commit, path }, numbers),
     // It is loaded while git works.
     new Promise(setImmediate).then(async () =>
       (await import("../turns/authorship/blame-commits.js")).openAuthors(file, timelines),
     ),
-  ]).finally(() => origins.settled());
+  ]);
   return withAuthors(numbers.map((line, at) => ({ line, text: texts[line - 1]!, written: written[at]! })));
 }
 
@@ -110,29 +109,28 @@ async function isAsSaved(repo: Repo, tree: string, path: string): Promise<boolea
 /** Runs `job` on a file at a point, or as it is now. One in a nested repository is followed in there. */
 export async function withBlamedFile<T>(
   real: Repo,
-  input: Pick<BlameInput, "path" | "point">,
+  input: Pick<BlameInput, "path" | "point" | "lines" | "ignoreWhitespace">,
   job: (file: BlamedFile, shownPath: string) => Promise<T>,
 ): Promise<T> {
-  const path = worktreePath(real, input.path);
-  const folder = ancestorsOf(path)
-    .sort((a, b) => b.length - a.length)
-    .find((above) => isNestedRepository(real, above));
+  const shownPath = worktreePath(real, input.path);
+  const folder = ancestorsOf(shownPath).findLast((above) => isNestedRepository(real, above));
   const inner = folder && input.point === undefined ? await openNested(real, folder) : undefined;
-  return withFile(inner ?? real, inner ? path.slice(folder!.length + 1) : path, input, (file) =>
-    job(file, path),
+  const path = inner ? shownPath.slice(folder!.length + 1) : shownPath;
+  const timeline = await findTimeline(inner ?? real);
+  const early =
+    input.lines === undefined ? await blameEarly(timeline, path, input.ignoreWhitespace) : undefined;
+  return withVersion(timeline, path, input, (file) => job({ ...file, early }, shownPath)).finally(
+    () => early?.origins,
   );
 }
 
-async function withFile<T>(
-  real: Repo,
+async function withVersion<T>(
+  timeline: Timeline,
   path: string,
   input: Pick<BlameInput, "point">,
   job: (file: BlamedFile) => Promise<T>,
 ): Promise<T> {
-  // Git takes a moment to start, and so does what hashes the file.
-  setImmediate(loadCrypto);
-  const timeline = await findTimeline(real);
-  const { tip } = timeline;
+  const { repo: real, tip } = timeline;
   if (input.point !== undefined) {
     const point = await resolvePoint(
       timeline,

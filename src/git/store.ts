@@ -21,14 +21,32 @@ function stateOfObjects({ root, commonDir }: Discovery): string | undefined {
   return signature && [statIfPresent(root)?.ino, namesIn(join(commonDir, "objects/pack")), signature].join();
 }
 
+/**
+ * The names of the refs that start with `prefix`, up to their next slash, and of the folders of refs that do. Nothing if
+ * git has to be asked.
+ */
+export function refNamesAt(commonDir: string, prefix: string): string[] | undefined {
+  const folder = prefix.slice(0, prefix.lastIndexOf("/") + 1);
+  // In this order, because git packs a ref before it removes its file.
+  const loose = namesIn(`${commonDir}/${folder}`).map((name) => folder + name);
+  const size = statIfPresent(`${commonDir}/packed-refs`)?.size ?? 0;
+  if (size > MOST_PACKED_BYTES || statIfPresent(`${commonDir}/reftable`)) return undefined;
+  const packed =
+    size > 0
+      ? String(readIfPresent(`${commonDir}/packed-refs`))
+          .split(` ${prefix}`)
+          .slice(1)
+      : [];
+  const names = [...loose, ...packed.map((rest) => prefix + /^[^/\n]*/.exec(rest)![0])];
+  return [...new Set(names.filter((name) => name.startsWith(prefix) && !name.endsWith(".lock")))].sort();
+}
+
 /** For the refs that every snapshot looks for, and that are usually not there. */
 function lacksRef({ gitDir, commonDir }: Discovery, name: string): boolean {
-  const home = /^refs\/checkpoint[a-z-]*$/.test(name) ? commonDir : /^[A-Z_]+_HEAD$/.test(name) && gitDir;
-  if (!home || statIfPresent(`${home}/${name}`) || statIfPresent(`${commonDir}/reftable`)) return false;
-  // In this order, because git packs a ref before it removes its file.
-  const packed = `${commonDir}/packed-refs`;
-  const size = home === commonDir ? statIfPresent(packed)?.size : undefined;
-  return size === undefined || (size < MOST_PACKED_BYTES && !readIfPresent(packed)?.includes(` ${name}\n`));
+  if (/^[A-Z_]+_HEAD$/.test(name))
+    return !statIfPresent(`${gitDir}/${name}`) && !statIfPresent(`${commonDir}/reftable`);
+  if (!/^refs\/checkpoint[a-z-]*$/.test(name) || statIfPresent(`${commonDir}/${name}`)) return false;
+  return refNamesAt(commonDir, name)?.includes(name) === false;
 }
 
 export const storeOf = (discovery: Discovery): Store => ({

@@ -112,13 +112,14 @@ export const why = action(
         `"${input.place}" names no line`,
         "write the file and the line, such as `git checkpoint why src/login.ts:12`",
       );
-    return withBlamedFile(real, { path: typed, point: input.point }, async (file, shownPath) => {
+    const lines = `${number},+1`;
+    return withBlamedFile(real, { path: typed, point: input.point, lines }, async (file, shownPath) => {
       const {
         timeline: { repo },
         point,
         path,
       } = file;
-      const { line, text, written, author: found } = (await blameFile(file, { lines: `${number},+1` }))[0]!;
+      const { line, text, written, author: found } = (await blameFile(file, { lines }))[0]!;
       const [origin] = await committedOrigins(repo, { commit: point.commit, path }, point.head, [line]);
       const commit = origin && (await repo.objects.commit(origin.commit));
       const turn = found.turn === null ? undefined : await (await Authorship.open(repo)).turnOf(found.turn);

@@ -13,7 +13,7 @@ import { promptIdOf } from "../format/ids.js";
 import { parseSnapshot, type SnapshotRecord } from "../format/snapshot.js";
 import { findById } from "./points.js";
 import { TimelineIndex } from "./timeline-index.js";
-import { allTimelines, type Timeline } from "./timeline.js";
+import { allTimelines, readSnapshot, type Timeline } from "./timeline.js";
 
 /** How many of a file's versions since an operation's target are searched for the lines that it brought back. */
 const VERSIONS_SEARCHED = 20;
@@ -47,18 +47,43 @@ const unmoved = ({ commit, path }: FileVersion, lines: number[]): Origin[] =>
 const keyOf = ({ commit, path }: FileVersion, parents: readonly string[] = []): string =>
   [commit, ...parents, path].join("\0");
 
+/** A `git blame` that was started before it was known to be needed. Await `origins` before the repository closes. */
+export interface EarlyBlame {
+  key: string;
+  origins: Promise<Origin[] | undefined>;
+}
+
+/**
+ * Starts git on a whole file as the first snapshot has it. Most lines are older than that, and in a long history they are
+ * most of the wait.
+ */
+export async function blameEarly(
+  timeline: Timeline,
+  path: string,
+  ignoreWhitespace: boolean | undefined,
+): Promise<EarlyBlame | undefined> {
+  const { repo } = timeline;
+  const first = (await TimelineIndex.read(timeline)).oldest();
+  const snapshot = first && (await readSnapshot(repo, first.commit));
+  if (!snapshot?.head) return undefined;
+  const [version, parents] = [{ commit: snapshot.commit, path }, [snapshot.head]];
+  // The file may not be there yet. Any other failure comes again when the lines are asked for.
+  const origins = blameLines(repo, version, undefined, { ignoreWhitespace, parents }).catch(() => undefined);
+  return { key: keyOf(version, parents), origins };
+}
+
 export class LineOrigins {
   private readonly commits = new Map<string, Promise<Omit<Written, "path" | "line">>>();
   private readonly versions = new Map<string, Promise<Map<string, string>>>();
 
   private readonly heads = new Map<string, Promise<Commit | undefined>>();
-  private readonly begun = new Map<string, Promise<Origin[] | undefined>>();
   private readonly repo: Repo;
 
   constructor(
     private readonly timeline: Timeline,
     private readonly ignoreWhitespace: boolean | undefined,
     private readonly timelines = once(() => allTimelines(timeline.repo)),
+    private readonly early?: EarlyBlame,
   ) {
     this.repo = timeline.repo;
   }
@@ -70,26 +95,6 @@ export class LineOrigins {
     );
   }
 
-  /**
-   * Starts git on a whole file as the first snapshot has it. Most lines are older than that, and in a long history they are
-   * most of the wait. Await `settled` before the repository closes.
-   */
-  async begin(path: string): Promise<void> {
-    const first = (await TimelineIndex.read(this.timeline)).oldest();
-    const { snapshot } = first ? await this.read(first.commit) : {};
-    if (!snapshot || snapshot.head === null) return;
-    const [version, parents] = [{ commit: snapshot.commit, path }, [snapshot.head]];
-    // The file may not be there yet. Any other failure comes again when the lines are asked for.
-    this.begun.set(
-      keyOf(version, parents),
-      this.ask(version, undefined, parents).catch(() => undefined),
-    );
-  }
-
-  async settled(): Promise<void> {
-    await Promise.all(this.begun.values());
-  }
-
   private read(oid: string): Promise<Omit<Written, "path" | "line">> {
     return remembered(this.commits, oid, async () => {
       const commit = (await this.repo.objects.commit(oid))!;
@@ -98,17 +103,11 @@ export class LineOrigins {
   }
 
   private async blame(version: FileVersion, lines: number[], parents?: string[]): Promise<Origin[]> {
-    const all = await this.begun.get(keyOf(version, parents));
-    return all ? lines.map((line) => all[line - 1]!) : this.ask(version, lines, parents);
-  }
-
-  private async ask(
-    version: FileVersion,
-    lines: number[] | undefined,
-    parents?: string[],
-  ): Promise<Origin[]> {
     const { repo, ignoreWhitespace } = this;
-    const origins = await blameLines(repo, version, lines, { ignoreWhitespace, parents });
+    const all = this.early?.key === keyOf(version, parents) ? await this.early.origins : undefined;
+    const origins = all
+      ? lines.map((line) => all[line - 1]!)
+      : await blameLines(repo, version, lines, { ignoreWhitespace, parents });
     // Asked for together, these cost one exchange with git and not one each.
     await Promise.all(
       [...new Set(origins.map(({ commit }) => commit))].map(async (oid) => {

@@ -5,6 +5,7 @@ import { missingObject } from "../../git/reader.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { sideFile } from "../../git/side-file.js";
+import { refNamesAt } from "../../git/store.js";
 import { statIfPresent } from "../../os/files.js";
 import { matching } from "../../text/schemas.js";
 import type { State } from "../files/state.js";
@@ -104,7 +105,9 @@ export function claimTimeline({ repo, ref }: Timeline): void {
 }
 
 export async function allTimelines(repo: Repo): Promise<Timeline[]> {
-  const refs = [...(await listRefs(repo, "refs/checkpoint*")).keys()].filter(isTimelineRef);
+  const names =
+    refNamesAt(repo.commonDir, "refs/checkpoint") ?? (await listRefs(repo, "refs/checkpoint*")).keys();
+  const refs = [...names].filter(isTimelineRef);
   return (await Promise.all(refs.map((ref) => readTimeline(repo, ref)))).filter((timeline) => timeline.tip);
 }
 

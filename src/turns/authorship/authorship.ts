@@ -28,8 +28,7 @@ import {
 } from "./matching.js";
 import { AuthorNotes } from "./notes.js";
 import { outerHistories } from "./outer.js";
-import { LastingRecord, type RecordedCommit, type RecordedTurn } from "./record.js";
-import { describeForRecord, hasText } from "./turn-record.js";
+import { hasText, LastingRecord, type RecordedCommit, type RecordedTurn } from "./record.js";
 
 /** A commit whose lines may turn up again in another. */
 interface Source extends Pick<RecordedCommit, "parent" | "hashes" | "time"> {
@@ -138,8 +137,9 @@ export class Authorship {
   async turnOf(author: string): Promise<KnownTurn | undefined> {
     const id = ID_PREFIX.test(author) ? author : null;
     const live = id === null ? undefined : await this.liveTurn(id);
+    // That module brings the shell parser, which most answers do without.
     const found = live
-      ? await describeForRecord(live.history, live.turn)
+      ? await (await import("./turn-record.js")).describeForRecord(live.history, live.turn)
       : (this.noted.get(author) ?? (await this.recordedTurn(author)));
     return found && { ...found, id, snapshot: live && (live.turn.end ?? live.turn.last).id };
   }

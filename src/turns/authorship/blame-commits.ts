@@ -3,7 +3,7 @@ import { blameLines, type FileVersion, type Origin } from "../../git/blame.js";
 import type { CommitId } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import type { State } from "../../snapshots/files/state.js";
-import type { Written } from "../../snapshots/timeline/line-origins.js";
+import type { EarlyBlame, Written } from "../../snapshots/timeline/line-origins.js";
 import type { Timeline } from "../../snapshots/timeline/timeline.js";
 import { groupBy, remembered } from "../../text/maps.js";
 import { authorsOfLines, commitAuthor, type LineAuthor } from "../blame.js";
@@ -17,6 +17,7 @@ export interface BlamedFile {
   /** Without an id, it is the files now. */
   point: State & { id?: string; commit: CommitId };
   path: string;
+  early?: EarlyBlame | undefined;
 }
 
 export interface BlamedLine {
@@ -50,17 +51,13 @@ async function withCommitAuthors(
   lines: readonly BlamedLine[],
 ): Promise<LineAuthor[]> {
   const { repo } = authorship;
-  const doubtful: BlamedLine[] = [];
   const hasMovedHead = new Map<string, Promise<boolean>>();
-  for (const blamed of lines) {
-    const { written, author } = blamed;
-    const isCoarse = author.coarse && author.author !== "agent";
-    if (
-      written.snapshot &&
-      (isCoarse || (await remembered(hasMovedHead, written.commit.oid, () => cameWithCommit(repo, written))))
-    )
-      doubtful.push(blamed);
-  }
+  const isDoubtful = async ({ written, author }: BlamedLine): Promise<boolean> =>
+    written.snapshot !== undefined &&
+    ((author.coarse && author.author !== "agent") ||
+      remembered(hasMovedHead, written.commit.oid, () => cameWithCommit(repo, written)));
+  const doubts = await Promise.all(lines.map(isDoubtful));
+  const doubtful = lines.filter((_, at) => doubts[at]);
   const found = await committedOrigins(
     repo,
     version,

@@ -3,6 +3,7 @@ import { messageOf } from "../../errors.js";
 import type { Entry } from "../../git/objects.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
+import { refNamesAt } from "../../git/store.js";
 import { subtreeOf } from "../../git/trees.js";
 import { remembered } from "../../text/maps.js";
 import { once } from "../../text/schemas.js";
@@ -36,6 +37,7 @@ async function readNote(repo: Repo, oid: string): Promise<ParsedNote> {
 export class AuthorNotes {
   private readonly notes = new Map<string, Promise<Map<string, NoteEntry[]> | undefined>>();
   readonly trees = once(async (): Promise<string[]> => {
+    if (refNamesAt(this.repo.commonDir, NOTES_REF)?.length === 0) return [];
     const tips = await this.repo.objects.commits([
       ...(await listRefs(this.repo, NOTES_REF, FETCHED_NOTES)).values(),
     ]);

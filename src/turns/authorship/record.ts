@@ -10,7 +10,7 @@ import { crc32 } from "../../os/bytes.js";
 import { clearReflogs } from "../../snapshots/prune/prune-timeline.js";
 import { remembered } from "../../text/maps.js";
 import { once, parseStored, pathMap, textList } from "../../text/schemas.js";
-import { ENDINGS } from "../commands/ran.js";
+import { ENDINGS } from "../commands/endings.js";
 
 /** Git pushes no ref that lies directly below `refs/`, not even with `--mirror`. */
 export const RECORD_REF = "refs/checkpoint-authors";
@@ -62,6 +62,16 @@ const pathsSchema = once(() => pathMap(textList()));
 
 export type RecordedTurn = v.InferOutput<ReturnType<typeof turnSchema>>;
 export type RecordedCommit = v.InferOutput<ReturnType<typeof commitSchema>>;
+
+export const hasText = ({ prompt, reply, checks }: RecordedTurn): boolean =>
+  (prompt ?? reply ?? checks) !== undefined;
+
+export const withoutText = <T extends RecordedTurn>(turn: T): T => ({
+  ...turn,
+  prompt: undefined,
+  reply: undefined,
+  checks: undefined,
+});
 
 const fileOf = (folder: string, id: string): string => `${folder}/${id.slice(0, 2)}/${id.slice(2)}`;
 const bucketOf = (path: string): string => `paths/${(crc32(path) % 256).toString(16)}`;

@@ -13,8 +13,7 @@ import { allTimelines, findTimeline } from "../../snapshots/timeline/timeline.js
 import { groupBy } from "../../text/maps.js";
 import { formatRanges } from "../../text/ranges.js";
 import { Authorship } from "./authorship.js";
-import { LastingRecord, OUTSIDE, type RecordedCommit } from "./record.js";
-import { hasText, withoutText } from "./turn-record.js";
+import { hasText, LastingRecord, OUTSIDE, withoutText, type RecordedCommit } from "./record.js";
 
 /** Of the commits that only notes tell of, this many of those that may still be rewritten are recorded. */
 const MOST_NOTED = 200;

@@ -26,13 +26,3 @@ export async function describeForRecord(history: History, turn: Turn): Promise<R
     checks: checks.length > 0 ? checks : undefined,
   };
 }
-
-export const hasText = ({ prompt, reply, checks }: RecordedTurn): boolean =>
-  (prompt ?? reply ?? checks) !== undefined;
-
-export const withoutText = <T extends RecordedTurn>(turn: T): T => ({
-  ...turn,
-  prompt: undefined,
-  reply: undefined,
-  checks: undefined,
-});

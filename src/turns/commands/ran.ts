@@ -4,13 +4,11 @@ import { HOSTS, type HostName } from "../../hosts/index.js";
 import { allWriters, type Call } from "../../snapshots/format/activity.js";
 import type { History, Turn } from "../history.js";
 import { effectsOf } from "./effects.js";
-
-/** `unknown`: its agent reports no exit code, or it was left running. `unfinished`: no end was reported. */
-export const ENDINGS = ["succeeded", "failed", "unknown", "unfinished"] as const;
+import type { Ending } from "./endings.js";
 
 export interface CommandRun {
   command: string;
-  ending: (typeof ENDINGS)[number];
+  ending: Ending;
   /** The end of what a failed one printed. */
   output?: string | undefined;
 }
