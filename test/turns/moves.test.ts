@@ -85,6 +85,19 @@ test("a turn that only pulled is refused, with a hint that works, and log shows 
   expect([repo.has("theirs"), repo.git("status", "--short")]).toEqual([false, ""]);
 });
 
+test.each(["git cherry-pick -n origin/main", "git merge -q --squash origin/main"])(
+  "a turn that only ran `%s` is refused, with a hint that works, and the turn before it stays",
+  async (command) => {
+    const { repo, agent } = withTeammate();
+    await agent.turn("Good", { good: "good\n" });
+    await agent.turn("Bring", command);
+    const { code, hint } = repo.failure("undo");
+    expect(code).toBe("would-cross");
+    follow(repo, hint);
+    expect([repo.read("a"), repo.git("status", "--short")]).toEqual([numbered(), "?? good"]);
+  },
+);
+
 test.each([[[]], [["--turn"]]])(
   "the agent commits, and the person pulls with a rebase: undo %j takes the edit",
   async (flags) => {

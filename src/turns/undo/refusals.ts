@@ -9,7 +9,7 @@ import { isKnownChange } from "../../snapshots/files/summary.js";
 import type { RefChange } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
-import { isUnderWay } from "../../snapshots/git-moves.js";
+import { describeMoves, isUnderWay } from "../../snapshots/git-moves.js";
 import { backupFolderOf } from "../../snapshots/ignored/backup-folder.js";
 import type { PatchPlan } from "../../snapshots/patch/apply.js";
 import { netChanges, type Patch } from "../../snapshots/patch/patch.js";
@@ -113,6 +113,13 @@ export async function refusalOfEmpty(
   const onward = `\`git checkpoint ${again} --skip\` goes on to the step before`;
   if (turn && step.intervals.some(({ moves }) => isUnderWay(moves)))
     await refuseDuringGitOperation(repo, false);
+  const begun = step.intervals.find(({ before, moves }) => isUnderWay(moves) && !isUnderWay(before.moves));
+  if (turn && begun && plan.staged.length > 0)
+    return new CheckpointError(
+      "would-cross",
+      `nothing was changed, because all that ${what} did is ${describeMoves(begun.moves)}, which is staged and not committed`,
+      `\`git checkpoint ${again} --head --index\` takes that back; ${onward}`,
+    );
   const losses: RefChange[] = [];
   for (const change of turn ? plan.refReports : [])
     if ((await losesCommits(repo, change)) && !(await canApply(repo, change))) losses.push(change);
