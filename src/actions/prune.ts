@@ -13,10 +13,12 @@ import { emptyResult, pathOf, pruneSnapshots, type PruneResult } from "../sessio
 import { withNotesLock } from "../sessions/saving/transaction.js";
 import { FILES, SESSION_REFS } from "../sessions/session.js";
 import { noteDropped } from "../setup/upkeep.js";
+import { readDetails } from "../snapshots/files/state.js";
+import { openNested } from "../snapshots/nested.js";
 import { findRemainingCopies } from "../snapshots/prune/remaining-copies.js";
 import { Removed } from "../snapshots/prune/strip.js";
 import { withPreview } from "../snapshots/recorder.js";
-import { allTimelines } from "../snapshots/timeline/timeline.js";
+import { allTimelines, findTimeline } from "../snapshots/timeline/timeline.js";
 import { clearEarlierVersions, pathInSession } from "../sync/session-history.js";
 import { action, type Input } from "./action.js";
 import { amount, DRY_RUN, flag, text } from "./fields.js";
@@ -72,10 +74,27 @@ async function warnOfHandedOffTurns(repo: Repo): Promise<void> {
 }
 
 /** Drops old snapshots, or one path from all of them. With no limit, it applies `checkpoint.retention`. */
-export const prune = action(FIELDS, async (real, input): Promise<PruneResult> => {
+export const prune = action(FIELDS, pruneIn);
+
+/** An agent that was started in a nested repository has its prompts in there. */
+async function eraseInNested(repo: Repo, dryRun: boolean | undefined, total: PruneResult): Promise<void> {
+  for (const { path } of (await readDetails(repo, (await findTimeline(repo)).tip?.details)).nested) {
+    const inner = await openNested(repo, path);
+    if (!inner || !(await findTimeline(inner)).tip) continue;
+    const { stripped, erased } = await pruneIn(inner, { prompts: true, dryRun });
+    total.stripped += stripped;
+    total.erased += erased;
+  }
+}
+
+async function pruneIn(real: Repo, input: Input<typeof FIELDS>): Promise<PruneResult> {
   const { session } = input;
-  const job = (repo: Repo): Promise<PruneResult> =>
-    session === undefined ? pruneSnapshots(repo, input) : pruneSession(repo, session, input);
+  const job = async (repo: Repo): Promise<PruneResult> => {
+    if (session !== undefined) return pruneSession(repo, session, input);
+    const result = await pruneSnapshots(repo, input);
+    if (input.prompts) await eraseInNested(real, input.dryRun, result);
+    return result;
+  };
   if (input.dryRun) return withScratch(real, job);
   await backUp(real);
   const since = Date.now();
@@ -98,4 +117,4 @@ export const prune = action(FIELDS, async (real, input): Promise<PruneResult> =>
     );
   }
   return result;
-});
+}

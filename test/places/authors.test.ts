@@ -41,9 +41,23 @@ test("a line that a person has committed is not given to the next turn", async (
   await agent.turn("First", { "api/x": "api\nconst first = 1;\n" });
   api.sh("git commit -qam First && echo 'const typed = 2;' >> x && git commit -qam Typed");
   await agent.turn("Second", { "api/x": `${api.read("x")}const second = 3;\n` });
-  const [, first, typed, second] = writersOf(api);
-  expect([first, second]).toEqual(["First", "Second"]);
-  expect(["commit", "outside", "uncertain"]).toContain(typed);
+  expect(writersOf(api)).toEqual(["commit", "First", "outside", "Second"]);
+});
+
+test("lines that one command writes and commits stay that turn's, whatever follows", async () => {
+  const { folder, api, agent } = folderOfRepositories();
+  await agent.turn("First", { "api/x": "api\nconst first = 1;\n" });
+  for (const name of ["Second", "Third"])
+    await agent.turn(
+      name,
+      `cd api && echo 'const ${name} = 2;' >> x && git add -A && git commit -qm ${name}`,
+    );
+  const writers = ["commit", "First", "Second", "Third"];
+  expect(writersOf(api)).toEqual(writers);
+  await globalAgent(api, "B").turn("Inside", { other: "other\n" });
+  expect(writersOf(api)).toEqual(writers);
+  for (const place of [folder, api]) place.json("prune", "--keep", "1");
+  expect(writersOf(api)).toEqual(writers);
 });
 
 test("the answer outlasts the snapshots, and the folder's prune erases its prompts and paths", async () => {
@@ -57,7 +71,8 @@ test("the answer outlasts the snapshots, and the folder's prune erases its promp
   expect(allObjects(api)).not.toContain("from above");
 
   folder.json("prune", "--prompts");
-  expect(writersOf(api)).toEqual(["commit", "agent", "commit", "agent", "Edit inside"]);
+  expect(writersOf(api)).toEqual(["commit", "agent", "commit", "agent", "agent"]);
+  expect(folder.sh("grep -rlE 'from above|Edit inside' api/.git ../home || true")).toBe("");
   folder.json("prune", "--path", "api/x");
   expect(api.git("grep", "-h", "files", "refs/checkpoint-authors", "--", "commits")).not.toContain('"x"');
 });

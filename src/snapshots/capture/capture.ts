@@ -107,7 +107,14 @@ class Capture {
     const openFolders = Folders.prepare(repo);
     const { working, isKeptOut } = await this.readTree(await scanning, undefined);
     const nested =
-      this.saveNested && (await captureNested(repo, working.details.skipped, isKeptOut, this.saveNested));
+      this.saveNested &&
+      (await captureNested(
+        repo,
+        working.details.skipped,
+        isKeptOut,
+        this.saveNested,
+        (await this.basis).previous?.nested,
+      ));
     working.details.nested = nested?.entries ?? [];
     Object.assign(working, {
       nestedStates: nested?.states,

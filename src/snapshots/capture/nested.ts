@@ -1,5 +1,5 @@
 // A submodule or nested repository that has changes gets a snapshot on a timeline of its own, and the outer snapshot
-// records its id. A clean one is only read.
+// records its id. A clean one is only read, unless it has a timeline and its HEAD has moved.
 import { join } from "node:path";
 import type { Repo } from "../../git/repo.js";
 import { Git } from "../../git/run.js";
@@ -9,6 +9,7 @@ import type { State } from "../files/state.js";
 import type { Nested, Skipped } from "../format/details.js";
 import type { SnapshotId } from "../format/ids.js";
 import { isNestedRepository, nestedEnvironment, openNested } from "../nested.js";
+import { findTimeline } from "../timeline/timeline.js";
 
 /** Each costs a `git status` in every whole scan. Those beyond this many are named as not saved. */
 export const MOST_NESTED = 100;
@@ -52,8 +53,15 @@ export async function captureNested(
   skipped: readonly Skipped[],
   isKeptOut: (path: string) => Promise<boolean>,
   save: SaveNested,
+  earlier: ReadonlyMap<string, Nested> | undefined,
 ): Promise<NestedFiles> {
   const found: NestedFiles = { entries: [], states: new Map(), ignored: [], keptOut: [] };
+  /** Without a snapshot now, what has just been committed there would count as made before its next one. */
+  const noteNewHead = async (path: string): Promise<void> => {
+    const inner = repo.scratch ? undefined : await openNested(repo, path);
+    if (inner && (await findTimeline(inner)).tip)
+      await save(inner, { isKeptOut: (file) => isKeptOut(`${path}/${file}`) });
+  };
   const lookInto = async (path: string): Promise<void> => {
     if (!isNestedRepository(repo, path)) return;
     const rows = await statusOf(repo, path);
@@ -62,6 +70,8 @@ export async function captureNested(
       rows.some((row) => !/^[#!] /.test(row)) || statIfPresent(join(repo.root, path, ".gitmodules"));
     const inner = mayHaveChanges ? await openNested(repo, path) : undefined;
     const saved = inner && (await save(inner, { isKeptOut: (file) => isKeptOut(`${path}/${file}`) }));
+    if (!inner && earlier?.has(path) && earlier.get(path)!.head !== head)
+      await noteNewHead(path).catch(() => {});
     found.entries.push({ path, head, id: saved?.id });
     if (saved) found.states.set(path, saved.working);
     const ignored = rows.flatMap((row) => (row.startsWith("! ") ? row.slice(2) : []));
@@ -88,7 +98,14 @@ export async function recaptureNested(
 ): Promise<NestedFiles> {
   const { path, id } = earlier;
   const inner = id === undefined ? undefined : await openNested(repo, path);
-  if (!inner) return captureNested(repo, [{ path, reason: "nested-repository" }], isKeptOut, save);
+  if (!inner)
+    return captureNested(
+      repo,
+      [{ path, reason: "nested-repository" }],
+      isKeptOut,
+      save,
+      new Map([[path, earlier]]),
+    );
   const only = { paths: paths.map((file) => file.slice(path.length + 1)), since: id! };
   const saved = await save(inner, { isKeptOut: (file) => isKeptOut(`${path}/${file}`), only });
   return {
