@@ -2,9 +2,9 @@
 import type { Commit, CommitId } from "../git/objects.js";
 import type { TurnId } from "../snapshots/format/ids.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
-import type { Written } from "../snapshots/timeline/line-origins.js";
+import { LineOrigins, type Written } from "../snapshots/timeline/line-origins.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
-import { remembered } from "../text/maps.js";
+import { groupBy } from "../text/maps.js";
 import { firstLine } from "../text/words.js";
 import { authorOf, doerOf, isThinned, type Interval } from "./authors.js";
 import { outerChange } from "./authorship/outer.js";
@@ -88,7 +88,7 @@ export const commitAuthor = (commit: Commit): LineAuthor => ({
 });
 
 /** `own` is this worktree's history. `present` is the commit that stands for the files now, if one does. */
-export function authorsOfLines(
+export async function authorsOfLines(
   own: History,
   timeline: Timeline,
   lines: readonly Written[],
@@ -96,7 +96,9 @@ export function authorsOfLines(
 ): Promise<LineAuthor[]> {
   const historyOf = async ({ id, commit }: SnapshotRecord): Promise<History | undefined> =>
     commit === present || own.index.find(id) ? own : History.around(timeline, id);
-  const describe = async (snapshot: SnapshotRecord, path: string): Promise<(line: number) => LineAuthor> => {
+  const describe = async (group: Written[]): Promise<LineAuthor[]> => {
+    const { commit, snapshot, path } = group[0]!;
+    if (!snapshot) return group.map(() => commitAuthor(commit));
     const [history, isPresent] = [await historyOf(snapshot), snapshot.commit === present];
     const interval = await (isPresent ? history?.intervalAt(PRESENT) : history?.intervalOf(snapshot.id));
     const isNobodys = !interval || authorOf(interval, path).type === "outside";
@@ -104,20 +106,27 @@ export function authorsOfLines(
     const coarse = snapshot.previous !== interval?.before.id;
     const mayMissCalls = outer !== undefined || snapshot.kind === "nested";
     const here = await authorIn({ history, interval, path, coarse, mayMissCalls }, snapshot, isPresent);
-    if (typeof outer !== "object") return () => here;
-    const above = await authorIn(
-      { ...outer, coarse: isThinned(outer.interval), mayMissCalls: false },
-      snapshot,
-      isPresent,
-    );
-    return (line) => (outer.hasWritten(line) ? above : here);
+    if (typeof outer !== "object") return group.map(() => here);
+
+    // An undo or a redo from above has only brought back what an earlier snapshot here had.
+    const origins = new LineOrigins(timeline, false);
+    const earlier = outer.interval.after.safety && (await origins.firstWithSame(snapshot, path));
+    if (earlier) {
+      const written = await origins.find(
+        { commit: earlier, path },
+        group.map(({ line }) => line),
+      );
+      return authorsOfLines(own, timeline, written, present);
+    }
+    const seen = { ...outer, coarse: isThinned(outer.interval), mayMissCalls: false };
+    const above = await authorIn(seen, snapshot, isPresent);
+    return group.map(({ line }) => (outer.hasWritten(line) ? above : here));
   };
-  const known = new Map<string, ReturnType<typeof describe>>();
-  return Promise.all(
-    lines.map(async ({ commit, snapshot, path, line }) =>
-      snapshot
-        ? (await remembered(known, commit.oid + path, () => describe(snapshot, path)))(line)
-        : commitAuthor(commit),
-    ),
+  const authors = new Map<Written, LineAuthor>();
+  await Promise.all(
+    [...groupBy(lines, ({ commit, path }) => commit.oid + path).values()].map(async (group) => {
+      for (const [at, author] of (await describe(group)).entries()) authors.set(group[at]!, author);
+    }),
   );
+  return lines.map((line) => authors.get(line)!);
 }

@@ -89,3 +89,23 @@ test("log, show and summary of that repository's commits name those turns", asyn
       /Edit from above[^]*Run from above|Run from above[^]*Edit from above/,
     );
 });
+
+test("a line that was undone and redone from above keeps its turn, also once it is committed and pruned", async () => {
+  const { folder, api, agent } = folderOfRepositories();
+  await agent.turn("Write", "echo 'const back = 1;' >> api/x");
+  folder.json("undo");
+  folder.json("redo");
+  expect(writersOf(api)).toEqual(["commit", "Write"]);
+  api.sh("git commit -qam Work");
+  folder.json("prune", "--keep", "1");
+  expect(writersOf(api)).toEqual(["commit", "Write"]);
+});
+
+test("summary lists the commands after an edit in that repository, and not the edit", async () => {
+  const { api, agent } = folderOfRepositories();
+  await agent.turn("Write", "echo 'const made = 1;' >> api/x", "node -e 0");
+  api.sh("git commit -qam Work");
+  const { stdout } = api.cli("summary", "HEAD~..HEAD");
+  expect(stdout).toContain("node -e 0");
+  expect(stdout).not.toContain("echo");
+});

@@ -65,11 +65,13 @@ async function checksAfter(
   const matches = async ({ last: end }: Turn): Promise<boolean> =>
     !(await repo.objects.diff(end.tree, tree)).some(({ path }) => paths.includes(path));
   const isCurrent = await matches(turn);
-  let checks: Checks = { runs: checksOf(history, turn), areOutdated: !isCurrent };
+  let checks: Checks = { runs: await checksOf(history, turn), areOutdated: !isCurrent };
   for (const row of history.index.after(history.index.find(turn.first.id)!)) {
     const later = row.kind === "prompt" ? await history.turn(row.turn) : undefined;
     const runs =
-      later && later.first.tree === later.last.tree && (await matches(later)) ? checksOf(history, later) : [];
+      later && later.first.tree === later.last.tree && (await matches(later))
+        ? await checksOf(history, later)
+        : [];
     if (runs.length > 0)
       checks = { runs: [...(checks.areOutdated ? [] : checks.runs), ...runs], areOutdated: false };
   }

@@ -95,6 +95,13 @@ export class LineOrigins {
     );
   }
 
+  /** The first snapshot before this one that had the file just so. */
+  async firstWithSame({ tree, parent }: SnapshotRecord, path: string): Promise<string | undefined> {
+    const file = await this.repo.objects.fileAt(tree, path);
+    const before = parent === undefined ? undefined : (await this.read(parent)).snapshot;
+    return file && before && (await this.versionsOf(path, before)).get(file.oid);
+  }
+
   private read(oid: string): Promise<Omit<Written, "path" | "line">> {
     return remembered(this.commits, oid, async () => {
       const commit = (await this.repo.objects.commit(oid))!;

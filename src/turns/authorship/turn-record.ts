@@ -11,7 +11,7 @@ const MOST_CHECKS = 8;
 export async function describeForRecord(history: History, turn: Turn): Promise<RecordedTurn> {
   const { repo } = history;
   const { agent = null, conversation = null } = turn.first;
-  const checks = checksOf(history, turn)
+  const checks = (await checksOf(history, turn))
     .slice(-MOST_CHECKS)
     .map(({ command, ending }) => ({ command: shorten(command, 200), ending }));
   return {

@@ -2,6 +2,7 @@
 import type { Host } from "../../hosts/host.js";
 import { HOSTS, type HostName } from "../../hosts/index.js";
 import { allWriters, type Call } from "../../snapshots/format/activity.js";
+import type { Interval } from "../authors.js";
 import type { History, Turn } from "../history.js";
 import { effectsOf } from "./effects.js";
 import type { Ending } from "./endings.js";
@@ -39,10 +40,16 @@ export function commandsOf(history: History, turn: Turn, calls: readonly Call[] 
 }
 
 /** The latest run of each command that came after the turn's last change to a saved file, apart from git's and those that only read. */
-export function checksOf(history: History, turn: Turn): CommandRun[] {
-  const editing = turn.intervals.findLast(
-    ({ before, after }) => before.tree !== after.tree && after.kind === "call",
-  );
+export async function checksOf(history: History, turn: Turn): Promise<CommandRun[]> {
+  const nestedAt = async (moment: Interval["after"]): Promise<string> =>
+    JSON.stringify((await history.viewAt(moment)).state.details.nested);
+  let editing: Interval | undefined;
+  for (const interval of turn.intervals.filter(({ after }) => after.kind === "call")) {
+    const { before, after } = interval;
+    const isNestedEdit =
+      before.details !== after.details && (await nestedAt(before)) !== (await nestedAt(after));
+    if (before.tree !== after.tree || isNestedEdit) editing = interval;
+  }
   const last = turn.calls.findIndex(({ id }) => id === editing?.after.call?.id);
   const runs = commandsOf(history, turn, turn.calls.slice(last + 1)).filter(
     ({ command }) => !/^git\b/.test(command) && effectsOf(command, history.repo.root, undefined).canWrite,
