@@ -44,7 +44,8 @@ function claimFolder(relays: string): string {
   mkdirSync(folder, { mode: 0o700 });
   writeFileSync(join(folder, "owner"), ownerName(process.pid));
   process.once("exit", () => attempt(() => removeAll(folder)));
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(1));
+  // The listener stays: the git that started us repeats the agent's signal, which would cut the removal short.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
   return folder;
 }
 

@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import type { EventKind } from "../hosts/host.js";
 import { namesIn, readIfPresent, removeAll } from "../os/files.js";
-import { hasEnded } from "../os/owner.js";
+import { hasEnded, ownerName } from "../os/owner.js";
 import { HAS_NAMED_PIPES } from "../os/pipes.js";
 import { stateFolder, type Environment } from "../os/platform.js";
 
@@ -24,8 +24,9 @@ export function removeAbandonedRelays(env: Environment): void {
   const relays = relaysFolder(env);
   if (!relays) return;
   for (const name of namesIn(relays)) {
-    const owner = readIfPresent(join(relays, name, "owner"));
-    if (owner && hasEnded(String(owner))) removeAll(join(relays, name));
+    // A server that was killed while making or removing its folder left no name. Then the agent must have ended.
+    const owner = readIfPresent(join(relays, name, "owner")) ?? ownerName(Number(name));
+    if (hasEnded(String(owner))) removeAll(join(relays, name));
   }
 }
 

@@ -9,7 +9,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Agent } from "../support/agent.js";
 import { connect } from "../support/mcp.js";
 import { countCallHooks, RULE } from "../support/relay.js";
-import { CLI, makeRepo, until } from "../support/sandbox.js";
+import { CLI, makeRepo, manyFiles, until } from "../support/sandbox.js";
 
 const SERVING = "../home/.local/state/git-checkpoint/serving";
 const SERVER = "$(cut -d- -f1 ~/.local/state/git-checkpoint/serving/*/owner)";
@@ -191,6 +191,26 @@ test("a server leaves nothing behind", async () => {
   const { repo } = project();
   await (await connect(repo)).client.close();
   await until(() => readdirSync(repo.path(SERVING)).length === 0);
+});
+
+test("a server leaves nothing behind when the signal to end comes more than once", async () => {
+  const { repo } = project();
+  const { client, pid } = await connect(repo);
+  // Enough to remove that a later signal arrives meanwhile.
+  repo.write(manyFiles(2000, (at) => `${SERVING}/${process.pid}/event-${at}`, String));
+  const closed = new Promise((resolve) => (client.onclose = resolve));
+  const sender = spawn("sh", ["-c", `while kill ${pid}; do :; done`], { stdio: "ignore" });
+  await closed;
+  sender.kill();
+  expect(readdirSync(repo.path(SERVING))).toEqual([]);
+});
+
+test("a server clears away a folder that has lost its owner's name, once that agent has ended", async () => {
+  const { repo } = project();
+  const [ended, running] = [repo.sh("echo $$"), "1"];
+  repo.write({ [`${SERVING}/${ended}/relay`]: "", [`${SERVING}/${running}/relay`]: "" });
+  await connect(repo);
+  expect(readdirSync(repo.path(SERVING)).sort()).toEqual([running, `${process.pid}`].sort());
 });
 
 const TROUBLES = {

@@ -1,8 +1,10 @@
+import { once } from "node:events";
 import { amount, flag } from "../../actions/fields.js";
 import { explain, usageError } from "../../errors.js";
 import { openBrowser } from "../../os/browser.js";
 import { onStrayError } from "../../stray-errors.js";
 import { command } from "../command.js";
+import { untilSignalled } from "../signalled.js";
 
 export default command({
   summary: "Browse snapshots, sessions and gates in a local page",
@@ -16,7 +18,7 @@ export default command({
     if (port > 65_535) throw usageError(`${port} is not a port`, "give a number up to 65535");
     const server = await (await import("../../ui/server.js")).serve(port, options);
     onStrayError((error) => terminal.report("warning", explain(error).message));
-    const stopped = new Promise((stop) => process.once("SIGINT", stop).once("SIGTERM", stop));
+    const stopped = once(untilSignalled(), "abort");
     terminal.print(`${isJson ? JSON.stringify({ url: server.url }) : server.url}\n`);
     terminal.report("hint", "the link is for you alone, and works until you press Ctrl-C");
     if (open) {

@@ -3,21 +3,7 @@ import { watch, type WatchedSnapshot } from "../../actions/watch.js";
 import { scheduleUpkeep } from "../../hooks/upkeep-schedule.js";
 import { count, inertLine } from "../../text/words.js";
 import { command } from "../command.js";
-
-/** One Ctrl-C arrives twice: from the terminal, and from the git that started us. */
-const ECHO_MS = 1000;
-
-/** Aborts at the first signal. A later one ends the process at once. */
-function untilSignalled(): AbortSignal {
-  const stop = new AbortController();
-  const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
-  const onSignal = (): void => {
-    stop.abort();
-    setTimeout(() => signals.forEach((signal) => process.off(signal, onSignal)), ECHO_MS).unref();
-  };
-  for (const signal of signals) process.on(signal, onSignal);
-  return stop.signal;
-}
+import { untilSignalled } from "../signalled.js";
 
 export default command({
   summary: "Snapshot whenever the files have changed and settled",
