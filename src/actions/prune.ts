@@ -13,12 +13,11 @@ import { emptyResult, pathOf, pruneSnapshots, type PruneResult } from "../sessio
 import { withNotesLock } from "../sessions/saving/transaction.js";
 import { FILES, SESSION_REFS } from "../sessions/session.js";
 import { noteDropped } from "../setup/upkeep.js";
-import { readDetails } from "../snapshots/files/state.js";
-import { openNested } from "../snapshots/nested.js";
+import { nestedWithSnapshots } from "../snapshots/nested.js";
 import { findRemainingCopies } from "../snapshots/prune/remaining-copies.js";
 import { Removed } from "../snapshots/prune/strip.js";
 import { withPreview } from "../snapshots/recorder.js";
-import { allTimelines, findTimeline } from "../snapshots/timeline/timeline.js";
+import { allTimelines } from "../snapshots/timeline/timeline.js";
 import { clearEarlierVersions, pathInSession } from "../sync/session-history.js";
 import { action, type Input } from "./action.js";
 import { amount, DRY_RUN, flag, text } from "./fields.js";
@@ -78,16 +77,14 @@ export const prune = action(FIELDS, pruneIn);
 
 /** An agent that was started in a nested repository has its prompts in there. */
 async function eraseInNested(repo: Repo, dryRun: boolean | undefined, total: PruneResult): Promise<void> {
-  for (const { path } of (await readDetails(repo, (await findTimeline(repo)).tip?.details)).nested) {
-    const inner = await openNested(repo, path);
-    if (!inner || !(await findTimeline(inner)).tip) continue;
+  for (const inner of (await nestedWithSnapshots(repo)).values()) {
     const { stripped, erased } = await pruneIn(inner, { prompts: true, dryRun });
     total.stripped += stripped;
     total.erased += erased;
   }
 }
 
-async function pruneIn(real: Repo, input: Input<typeof FIELDS>): Promise<PruneResult> {
+async function pruneIn(real: Repo, input: PruneInput): Promise<PruneResult> {
   const { session } = input;
   const job = async (repo: Repo): Promise<PruneResult> => {
     if (session !== undefined) return pruneSession(repo, session, input);

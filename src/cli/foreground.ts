@@ -1,13 +1,11 @@
 // Hands the terminal to another program, and passes signals on to it.
 import { reasonOf, systemCode } from "../errors.js";
-import { passSignal } from "../os/processes.js";
+import { ENDING, passSignal } from "../os/processes.js";
 import { startProgram } from "../os/start-program.js";
 import type { Options } from "../turns/conversation.js";
 import { isTerminal, type Terminal } from "./terminal.js";
 
 const FROM_KEYBOARD: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
-
-export const ENDING: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 const PASSED_ON: NodeJS.Signals[] = [...ENDING, "SIGQUIT", "SIGUSR1", "SIGUSR2"];
 

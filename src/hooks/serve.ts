@@ -13,6 +13,7 @@ import { IdleProcesses } from "../os/idle-processes.js";
 import { hasEnded, ownerName } from "../os/owner.js";
 import { holdPipes } from "../os/pipes.js";
 import type { Environment } from "../os/platform.js";
+import { ENDING } from "../os/processes.js";
 import { Shells } from "../os/shells.js";
 import { GLOBAL_MARK } from "../setup/hooks-file.js";
 import { relaysFolder, removeAbandonedRelays } from "../setup/relay.js";
@@ -45,7 +46,7 @@ function claimFolder(relays: string): string {
   writeFileSync(join(folder, "owner"), ownerName(process.pid));
   process.once("exit", () => attempt(() => removeAll(folder)));
   // The listener stays: the git that started us repeats the agent's signal, which would cut the removal short.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
+  for (const signal of ENDING) process.on(signal, () => process.exit(1));
   return folder;
 }
 

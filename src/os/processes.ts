@@ -12,6 +12,9 @@ interface ShellOptions {
 
 const NOT_FOUND = 127;
 
+/** The signals that ask a process to end. */
+export const ENDING: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+
 /** Starts a command in its own process group, and discards its output. Without an `sh`, Windows uses `cmd`. */
 export function startInShell(
   command: string,

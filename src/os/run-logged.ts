@@ -2,10 +2,9 @@
 import { closeSync, openSync } from "node:fs";
 import { attempt, CheckpointError } from "../errors.js";
 import { HAS_PROCESS_GROUPS, type Environment } from "./platform.js";
-import { killGroup, statusAfterSignal } from "./processes.js";
+import { ENDING, killGroup, statusAfterSignal } from "./processes.js";
 import { startProgram } from "./start-program.js";
 
-const ENDING = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** How long the command has to clean up after itself when we are told to end. */
 const GRACE_MS = 2000;
 

@@ -5,9 +5,8 @@ import { attempt } from "../errors.js";
 import { namesIn, removeAll, statIfPresent } from "./files.js";
 import { hasEnded, ownerName } from "./owner.js";
 import { isUsersOwn } from "./platform.js";
-import { dieOf } from "./processes.js";
+import { dieOf, ENDING } from "./processes.js";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const PREFIX = "git-checkpoint-";
 
 /** Removes the temporary folders of processes that were killed before they could clean up. */
@@ -30,10 +29,10 @@ export async function withTemporaryFolder<T>(job: (folder: string) => Promise<T>
     if (process.listenerCount(signal) === 0) dieOf(signal);
   };
   const cleanUp = (): void => {
-    for (const signal of SIGNALS) process.off(signal, onSignal);
+    for (const signal of ENDING) process.off(signal, onSignal);
     removeAll(folder);
   };
-  for (const signal of SIGNALS) process.on(signal, onSignal);
+  for (const signal of ENDING) process.on(signal, onSignal);
   try {
     return await job(folder);
   } finally {

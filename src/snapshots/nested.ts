@@ -7,7 +7,7 @@ import { readIfPresent, statIfPresent } from "../os/files.js";
 import type { Environment } from "../os/platform.js";
 import { remembered } from "../text/maps.js";
 import { outsideExcludes } from "./capture/settings.js";
-import { stateOf, type State } from "./files/state.js";
+import { readDetails, stateOf, type State } from "./files/state.js";
 import { noDetails, type Nested } from "./format/details.js";
 import { newId } from "./format/ids.js";
 import { findById } from "./timeline/points.js";
@@ -32,6 +32,16 @@ export async function openNested(repo: Repo, path: string): Promise<Repo | undef
     const inner = await openRepo({ cwd: join(repo.root, path), env, onProgress: repo.progress, onWarning });
     return repo.scratch ? withObjectsIn(inner, join(repo.scratch, "nested", newId())) : inner;
   });
+}
+
+/** The repositories in the latest snapshot that have snapshots of their own, by folder. */
+export async function nestedWithSnapshots(repo: Repo): Promise<Map<string, Repo>> {
+  const found = new Map<string, Repo>();
+  for (const { path } of (await readDetails(repo, (await findTimeline(repo)).tip?.details)).nested) {
+    const inner = await openNested(repo, path);
+    if (inner && (await findTimeline(inner)).tip) found.set(path, inner);
+  }
+  return found;
 }
 
 /**

@@ -1,10 +1,10 @@
 import { texts } from "../../actions/fields.js";
 import { asTurn } from "../../actions/run.js";
 import { usageError } from "../../errors.js";
-import { dieOf, statusAfterSignal } from "../../os/processes.js";
+import { dieOf, ENDING, statusAfterSignal } from "../../os/processes.js";
 import { scheduleUpkeep } from "../../hooks/upkeep-schedule.js";
 import { command } from "../command.js";
-import { ENDING, runInForeground } from "../foreground.js";
+import { runInForeground } from "../foreground.js";
 
 const NOT_A_PROGRAM = "name a program; for shell syntax, use `git checkpoint run -- sh -c '...'`";
 

@@ -56,11 +56,12 @@ export async function captureNested(
   earlier: ReadonlyMap<string, Nested> | undefined,
 ): Promise<NestedFiles> {
   const found: NestedFiles = { entries: [], states: new Map(), ignored: [], keptOut: [] };
+  const saveWhole = (inner: Repo, path: string): ReturnType<SaveNested> =>
+    save(inner, { isKeptOut: (file) => isKeptOut(`${path}/${file}`) });
   /** Without a snapshot now, what has just been committed there would count as made before its next one. */
   const noteNewHead = async (path: string): Promise<void> => {
     const inner = repo.scratch ? undefined : await openNested(repo, path);
-    if (inner && (await findTimeline(inner)).tip)
-      await save(inner, { isKeptOut: (file) => isKeptOut(`${path}/${file}`) });
+    if (inner && (await findTimeline(inner)).tip) await saveWhole(inner, path);
   };
   const lookInto = async (path: string): Promise<void> => {
     if (!isNestedRepository(repo, path)) return;
@@ -69,7 +70,7 @@ export async function captureNested(
     const mayHaveChanges =
       rows.some((row) => !/^[#!] /.test(row)) || statIfPresent(join(repo.root, path, ".gitmodules"));
     const inner = mayHaveChanges ? await openNested(repo, path) : undefined;
-    const saved = inner && (await save(inner, { isKeptOut: (file) => isKeptOut(`${path}/${file}`) }));
+    const saved = inner && (await saveWhole(inner, path));
     if (!inner && earlier?.has(path) && earlier.get(path)!.head !== head)
       await noteNewHead(path).catch(() => {});
     found.entries.push({ path, head, id: saved?.id });

@@ -6,10 +6,9 @@ import type { Repo } from "../../git/repo.js";
 import { pruneLock } from "../../git/side-paths.js";
 import { withLock } from "../../os/lock.js";
 import { isWithin, pathInside } from "../../os/paths.js";
-import { readDetails } from "../../snapshots/files/state.js";
-import { openNested } from "../../snapshots/nested.js";
+import { nestedWithSnapshots } from "../../snapshots/nested.js";
 import { TimelineIndex } from "../../snapshots/timeline/timeline-index.js";
-import { allTimelines, findTimeline } from "../../snapshots/timeline/timeline.js";
+import { allTimelines } from "../../snapshots/timeline/timeline.js";
 import { groupBy } from "../../text/maps.js";
 import { formatRanges } from "../../text/ranges.js";
 import { Authorship } from "./authorship.js";
@@ -119,11 +118,8 @@ async function inEachNested(
   repo: Repo,
   job: (inner: Repo, folder: string) => Promise<unknown>,
 ): Promise<void> {
-  for (const { path } of (await readDetails(repo, (await findTimeline(repo)).tip?.details)).nested) {
-    const inner = await openNested(repo, path);
-    if (!inner || !(await findTimeline(inner)).tip) continue;
+  for (const [path, inner] of await nestedWithSnapshots(repo))
     await (inner.scratch ? job(inner, path) : withLock(pruneLock(inner), {}, () => job(inner, path)));
-  }
 }
 
 /** Records the commits of nested repositories, and here the text of the turns that wrote them. Resolves to their turns. */

@@ -1,6 +1,7 @@
 // The shell commands of a turn, and how each ended as far as its agent said.
 import type { Host } from "../../hosts/host.js";
 import { HOSTS, type HostName } from "../../hosts/index.js";
+import { differingKeys } from "../../snapshots/files/diff.js";
 import { allWriters, type Call } from "../../snapshots/format/activity.js";
 import type { Interval } from "../authors.js";
 import type { History, Turn } from "../history.js";
@@ -39,17 +40,21 @@ export function commandsOf(history: History, turn: Turn, calls: readonly Call[] 
   );
 }
 
+/** The turn's last call that changed a saved file, here or in a nested repository. */
+async function lastEdit(history: History, turn: Turn): Promise<Interval | undefined> {
+  for (const interval of turn.intervals.filter(({ after }) => after.kind === "call").reverse()) {
+    const { before, after } = interval;
+    if (before.tree !== after.tree) return interval;
+    if (before.details === after.details) continue;
+    const [from, to] = [await history.viewAt(before), await history.viewAt(after)];
+    if (differingKeys(from.nested, to.nested).length > 0) return interval;
+  }
+  return undefined;
+}
+
 /** The latest run of each command that came after the turn's last change to a saved file, apart from git's and those that only read. */
 export async function checksOf(history: History, turn: Turn): Promise<CommandRun[]> {
-  const nestedAt = async (moment: Interval["after"]): Promise<string> =>
-    JSON.stringify((await history.viewAt(moment)).state.details.nested);
-  let editing: Interval | undefined;
-  for (const interval of turn.intervals.filter(({ after }) => after.kind === "call")) {
-    const { before, after } = interval;
-    const isNestedEdit =
-      before.details !== after.details && (await nestedAt(before)) !== (await nestedAt(after));
-    if (before.tree !== after.tree || isNestedEdit) editing = interval;
-  }
+  const editing = await lastEdit(history, turn);
   const last = turn.calls.findIndex(({ id }) => id === editing?.after.call?.id);
   const runs = commandsOf(history, turn, turn.calls.slice(last + 1)).filter(
     ({ command }) => !/^git\b/.test(command) && effectsOf(command, history.repo.root, undefined).canWrite,
