@@ -70,3 +70,11 @@ test("show takes git's <point>:<path>, from the top unless the path starts with 
   expect(repo.failure("show", `${id}:nope`).code).toBe("unknown-path");
   expect(repo.failure("rollback", `${id}:a`).hint).toContain(`the point ${id} and the path a`);
 });
+
+test("a name with a colon is read whole, though its first part starts an id", () => {
+  const repo = makeRepo({ a: "first\n" });
+  const name = `${repo.json("save").id[0]}:1`;
+  repo.write({ a: "second\n" });
+  repo.json("save", "--name", name);
+  expect(repo.cli("show", `${name}:a`).stdout).toBe("second\n");
+});

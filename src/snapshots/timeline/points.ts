@@ -140,12 +140,15 @@ async function findAncestor(timeline: Timeline, text: string): Promise<Point | u
   return point;
 }
 
-/** Splits `<point>:<path>` after the first part that is a point, since a time or a name can hold a colon too. */
+/**
+ * Splits `<point>:<path>` after the longest part that is a point. A time or a name can hold a colon too, and what
+ * stands before that colon may happen to be the start of an id.
+ */
 export async function splitAtPath(
   timeline: Timeline,
   text: string,
 ): Promise<{ point: string; path: string } | undefined> {
-  for (const { index } of text.matchAll(/:/g)) {
+  for (const { index } of [...text.matchAll(/:/g)].reverse()) {
     const [point, path] = [text.slice(0, index), text.slice(index + 1)];
     if (await findPoint(timeline, point)) return { point, path };
   }
