@@ -46,7 +46,10 @@ function cacheKeyOf({ binary, cwd, env }: Git): string | undefined {
     : /^GIT_(COMMON_DIR|CONFIG_(COUNT|PARAMETERS))$/;
   const variables = Object.entries(env).filter(([, value]) => value !== undefined);
   if (variables.some(([name]) => redirecting.test(name))) return undefined;
-  return JSON.stringify([binary, cwd, variables.filter(([name]) => relevant.test(name)).sort()]);
+  // No ceiling hides a repository from its own top, and a nested one is opened there both with and without.
+  const counts = ([name]: [string, unknown]): boolean =>
+    relevant.test(name) && !(name === "GIT_CEILING_DIRECTORIES" && isWorktree(cwd));
+  return JSON.stringify([binary, cwd, variables.filter(counts).sort()]);
 }
 
 /** Finds where the cached answer would be, without git: in the nearest repository, when it is ours. Git decides all other cases. */

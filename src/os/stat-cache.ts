@@ -20,15 +20,15 @@ export const cacheEntries = <T>(isValue: (value: unknown) => value is T): v.Gene
   longList((item): item is CacheEntry<T> => Array.isArray(item) && isText(item[0]) && isValue(item[2]));
 
 export class StatCache<T> {
-  private readonly earlier: Map<string, CacheEntry<T>>;
-  private readonly used = new Map<string, CacheEntry<T>>();
+  private readonly earlier = new Map<string, CacheEntry<T>>();
+  protected readonly used = new Map<string, CacheEntry<T>>();
 
   /** `now` is by the file system's clock, from before any of the files is read. */
   constructor(
-    private readonly entriesBefore: readonly CacheEntry<T>[],
+    entriesBefore: readonly CacheEntry<T>[],
     private readonly now: number,
   ) {
-    this.earlier = new Map(entriesBefore.map((entry) => [entry[0], entry]));
+    for (const entry of entriesBefore) this.earlier.set(entry[0], entry);
   }
 
   /** `basis` is all else that the value depends on. */
@@ -54,10 +54,9 @@ export class StatCache<T> {
       if (entries.has(path)) entries.set(path, [path, null, entries.get(path)![2]]);
   }
 
-  /** Whether every entry has been asked for and was still right, and none has been added. */
-  isAsBefore(): boolean {
-    if (this.used.size !== this.entriesBefore.length) return false;
-    return this.entriesBefore.every((entry) => this.used.get(entry[0]) === entry);
+  /** Those that had an entry last time. */
+  paths(): Iterable<string> {
+    return this.earlier.keys();
   }
 
   /** Those that were asked for or set. With `all`, the others too. */

@@ -13,13 +13,7 @@ import { ObjectWriter } from "../git/writer.js";
 import { namesIn, removeAll, statIfPresent } from "../os/files.js";
 import { withLock } from "../os/lock.js";
 import { once } from "../text/schemas.js";
-import {
-  capture,
-  rememberHashes,
-  type Basis,
-  type CaptureRequest,
-  type WorkingTree,
-} from "./capture/capture.js";
+import { capture, type Basis, type CaptureRequest, type WorkingTree } from "./capture/capture.js";
 import type { SaveNested } from "./capture/nested.js";
 import { fingerprint, writeDetails, type State } from "./files/state.js";
 import { viewOf, type View } from "./files/view.js";
@@ -130,7 +124,7 @@ export class Recorder {
         (compare === "files" && !(await this.hasStagedOnlyWork(working, last))));
     if (!same) return undefined;
     if (working.partial) return tip;
-    rememberHashes(this.repo, working, tip.commit);
+    working.hashes.store(tip.commit, working.trees);
     if (tip.partial) this.calls.state.confirmed = tip.id;
     this.calls.noteWholeScan();
     return tip;
@@ -206,7 +200,7 @@ export class Recorder {
     if (label.safety !== undefined) calls.state.lastStep = described.id;
     try {
       calls.save();
-      rememberHashes(repo, working, commit);
+      working.hashes.store(commit, working.trees);
       await indexSnapshot(repo, timeline.tip);
     } catch {
       // The snapshot is safe. A cache that cannot be written only makes the next one slower.

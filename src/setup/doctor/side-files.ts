@@ -13,7 +13,7 @@ import { renamePath } from "../../os/held-files.js";
 import { withLock } from "../../os/lock.js";
 import { bookmarkFiles } from "../../sessions/bookmarks.js";
 import { selectionFile } from "../../sessions/current.js";
-import { hashesCache } from "../../snapshots/capture/hashing.js";
+import { hashesCache, olderHashesCache } from "../../snapshots/capture/hash-cache.js";
 import { mirrorCache } from "../../snapshots/capture/mirror.js";
 import { noteFoldersFile } from "../../snapshots/capture/note-folders.js";
 import { backupFile } from "../../snapshots/ignored/backup-folder.js";
@@ -61,6 +61,7 @@ export function damagedSideFiles(place: Place): SideFile<unknown>[] {
     hookWatchFile,
     discoveryCache,
     hashesCache,
+    olderHashesCache,
     mirrorCache,
     callRulesCache,
     seenRefsFile,

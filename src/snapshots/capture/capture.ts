@@ -1,13 +1,11 @@
 // Builds the state of the working tree: the tree of HEAD, edited wherever the files differ from it, and beside it
 // the nested repositories and the ignored files.
-import { worktreeTime } from "../../git/file-clock.js";
 import { loadCrypto, type CommitId } from "../../git/objects.js";
 import { isRepository } from "../../git/places.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { byPath, coveredBy, isWithinAny, keyedByPath } from "../../os/paths.js";
-import { StatCache } from "../../os/stat-cache.js";
 import { groupBy } from "../../text/maps.js";
 import type { State } from "../files/state.js";
 import type { View } from "../files/view.js";
@@ -18,7 +16,7 @@ import { Folders } from "../ignored/folders.js";
 import { openBackup } from "../ignored/store.js";
 import { Databases, type DatabasePolicy } from "./databases.js";
 import { Disk } from "./disk.js";
-import { hashesCache, type HashCache } from "./hashing.js";
+import { HashCache } from "./hash-cache.js";
 import { captureNested, recaptureNested, type SaveNested } from "./nested.js";
 import { noteFolders } from "./note-folders.js";
 import { readCandidates } from "./read-files.js";
@@ -34,9 +32,7 @@ const DATABASE_ATTEMPTS = 2;
 export interface WorkingTree extends State {
   scan: Scan;
   hashes: HashCache;
-  trees: string[];
-  /** The snapshot for which `hashes` were cached, if they name the same trees. */
-  cachedFor: CommitId | undefined;
+  trees: readonly string[];
   /** Whether only some paths were looked at. */
   isIncremental: boolean;
   /** Those paths, if others may have changed too. */
@@ -66,16 +62,6 @@ export interface Basis {
   head: Head;
   tip: CommitId | undefined;
   previous: View | undefined;
-}
-
-/** Caches the files' hashes for the next capture. Call once `tip` holds all of `working`. */
-export function rememberHashes(
-  repo: Repo,
-  { hashes, isIncremental, trees, cachedFor }: WorkingTree,
-  tip: CommitId,
-): void {
-  if (repo.scratch || (cachedFor === tip && hashes.isAsBefore())) return;
-  hashesCache.write(repo, { tip, files: hashes.entries(isIncremental), trees });
 }
 
 class Capture {
@@ -171,10 +157,8 @@ class Capture {
     const { repo, writer, settings, databases, request } = this;
     const { tip, previous } = await this.basis;
     databases.previous = previous;
-    const stored = hashesCache.read(repo);
-    const cached = stored?.tip === tip ? stored : undefined;
-    writer.assumeStored(cached?.trees ?? []);
-    const hashes = new StatCache(cached?.files ?? [], worktreeTime(repo));
+    const hashes = HashCache.read(repo, tip, !onTopOf);
+    writer.assumeStored(hashes.trees);
 
     // Without a backup, the tree is the only place where such a file can be saved.
     const earlier = (await openBackup(repo)) && previous;
@@ -190,14 +174,8 @@ class Capture {
       !coveredBy(path, set.passedOver);
     // Only a cache that began with a whole scan has trees, and names every file.
     const gone =
-      !onTopOf && !isRepository(repo) && previous && cached?.trees.length
-        ? await leaveOutUnchanged(
-            { settings, hashes, databases },
-            found,
-            previous,
-            cached.files.map(([path]) => path),
-            wasInTree,
-          )
+      !onTopOf && !isRepository(repo) && previous && hashes.trees.length > 0
+        ? await leaveOutUnchanged({ settings, hashes, databases }, found, previous, wasInTree)
         : undefined;
     const base = gone ? previous : onTopOf;
     const keptOut: string[] = [];
@@ -220,7 +198,7 @@ class Capture {
       onTopOf ? [] : notes,
     );
     for (const path of gone ? [...gone, ...keptOut] : []) if (!edits.has(path)) edits.set(path, undefined);
-    const trees = base ? (cached?.trees ?? []) : [];
+    const trees = base ? [...hashes.trees] : [];
     const tree = await writer.editTree(
       base?.state.tree ?? found.head.tree,
       edits,
@@ -236,7 +214,6 @@ class Capture {
         scan: found,
         hashes,
         trees,
-        cachedFor: cached?.trees.toSorted().join() === trees.toSorted().join() ? tip : undefined,
         keptOut,
         isIncremental: Boolean(onTopOf),
       },

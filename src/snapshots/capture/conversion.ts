@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../git/config.js";
+import { isRepository } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { emptyIndexFile } from "../../git/side-paths.js";
 import { joinNul } from "../../os/bytes.js";
@@ -59,6 +60,8 @@ function conversionOf(attributes: Attributes, config: Config): Conversion | unde
  * asking git.
  */
 function mayHaveAttributes(repo: Repo, disk: Disk, paths: readonly string[]): boolean {
+  // The git folder of a place without a repository overrides every conversion.
+  if (!isRepository(repo)) return false;
   const outside = [
     join(repo.commonDir, "info", "attributes"),
     personalFile(repo, "core.attributesFile", "attributes"),

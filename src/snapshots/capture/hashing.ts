@@ -1,40 +1,17 @@
-// Turns changed files into blobs, and remembers the result for as long as a file stays as it is.
+// Turns changed files into blobs.
 import { createReadStream } from "node:fs";
-import * as v from "valibot";
 import { blobId, newHash, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
 import { GitError } from "../../git/run.js";
-import { CHECKSUMMED, sideFile } from "../../git/side-file.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import { osPath, quoteForGit } from "../../os/bytes.js";
 import { isAbsence, isLink, type BriefStats } from "../../os/files.js";
 import { pathsOf } from "../../os/paths.js";
-import { cacheEntries, type StatCache } from "../../os/stat-cache.js";
-import { isObject, isText, longList, objectIdSchema } from "../../text/schemas.js";
+import type { StatCache } from "../../os/stat-cache.js";
 import { some } from "../../text/words.js";
 import { survivesCheckout, type Conversion } from "./conversion.js";
 import { hasChangedType, isDenied, type Disk } from "./disk.js";
 import { failsFsck } from "./fsck.js";
-
-const isOutcome = (value: unknown): value is Outcome =>
-  isObject(value)
-    ? isText(value.raw) && isText(value.blob)
-    : value === "gone" || value === "unreadable" || value === "too-large";
-
-export const hashesCache = sideFile({
-  name: "cache/hashes",
-  home: "worktree",
-  holds: "a cache of the object ids of changed files",
-  ifDamaged: "rebuild",
-  schema: () =>
-    v.object({
-      /** This commit holds every object named here, which is why `git gc` cannot have taken them. */
-      tip: objectIdSchema(),
-      files: cacheEntries(isOutcome),
-      trees: longList(isText),
-    }),
-  encoding: CHECKSUMMED,
-});
 
 /** Git reads anything larger itself, to keep our memory small. */
 export const IN_MEMORY_LIMIT = 2 * 2 ** 20;
@@ -63,8 +40,6 @@ export interface Hashed {
 }
 
 export type Outcome = Hashed | "gone" | "unreadable" | "too-large";
-
-export type HashCache = StatCache<Outcome>;
 
 /** Has git store these files. One that fails would stop them all, so after a failure each is tried by itself. */
 async function addEach(
@@ -200,7 +175,7 @@ export async function hashFiles(
   writer: ObjectWriter,
   disk: Disk,
   files: readonly FileToHash[],
-  cache: HashCache,
+  cache: StatCache<Outcome>,
 ): Promise<Map<string, Outcome>> {
   const cached = (file: FileToHash): Outcome | undefined => cache.get(file.path, file.stats, basisOf(file));
   const uncached = files.filter((file) => !cached(file));

@@ -1,6 +1,8 @@
 // A submodule or nested repository that has changes gets a snapshot on a timeline of its own, and the outer snapshot
 // records its id. A clean one is only read, unless it has a timeline and its HEAD has moved.
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { messageOf } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { Git } from "../../git/run.js";
 import { statIfPresent } from "../../os/files.js";
@@ -35,7 +37,7 @@ export interface NestedFiles {
   keptOut: string[];
 }
 
-async function statusOf(repo: Repo, path: string): Promise<string[]> {
+async function statusOf(repo: Repo, path: string, hasThreads: boolean): Promise<string[]> {
   const env = { ...repo.git.env, ...nestedEnvironment(repo, path) };
   const git = new Git(repo.git.binary, join(repo.root, path), env, repo.git.config);
   const flags = [
@@ -45,7 +47,9 @@ async function statusOf(repo: Repo, path: string): Promise<string[]> {
     "--untracked-files=normal",
     "--ignore-submodules=all",
   ];
-  return await git.fields(["status --porcelain=v2 -z", ...flags, "--ignored=matching"]);
+  // Several at once keep the processors busy without git's threads.
+  const config = [`core.preloadIndex=${hasThreads}`];
+  return await git.fields(["status --porcelain=v2 -z", ...flags, "--ignored=matching"], { config });
 }
 
 export async function captureNested(
@@ -65,14 +69,18 @@ export async function captureNested(
   };
   const lookInto = async (path: string): Promise<void> => {
     if (!isNestedRepository(repo, path)) return;
-    const rows = await statusOf(repo, path);
+    const rows = await statusOf(repo, path, paths.length < availableParallelism());
     const head = /^# branch\.oid (\w+)$/.exec(rows[0] ?? "")?.[1] ?? null;
     const mayHaveChanges =
       rows.some((row) => !/^[#!] /.test(row)) || statIfPresent(join(repo.root, path, ".gitmodules"));
     const inner = mayHaveChanges ? await openNested(repo, path) : undefined;
     const saved = inner && (await saveWhole(inner, path));
     if (!inner && earlier?.has(path) && earlier.get(path)!.head !== head)
-      await noteNewHead(path).catch(() => {});
+      await noteNewHead(path).catch((error: unknown) =>
+        repo.warn(
+          `in ${path}, the new commit was not recorded, so its lines may have no known turn: ${messageOf(error)}`,
+        ),
+      );
     found.entries.push({ path, head, id: saved?.id });
     if (saved) found.states.set(path, saved.working);
     const ignored = rows.flatMap((row) => (row.startsWith("! ") ? row.slice(2) : []));

@@ -8,14 +8,13 @@ import { isPrivate } from "./settings.js";
 
 /**
  * Takes out of the scan's candidates the ordinary files that are as in the `previous` tree, and resolves to the files
- * of that tree that are no candidates any more. `known` has to name all of its files. Resolves to nothing, and takes out
+ * of that tree that are no candidates any more. `hashes` has to name all of its files. Resolves to nothing, and takes out
  * none, if some setting or limit has to see them all.
  */
 export async function leaveOutUnchanged(
   { settings, hashes, databases }: Pick<Reading, "settings" | "hashes" | "databases">,
   { candidates }: Scan,
   previous: View,
-  known: readonly string[],
   wasInTree: (path: string) => boolean,
 ): Promise<string[] | undefined> {
   const disk = new Disk(previous.repo.root);
@@ -36,7 +35,7 @@ export async function leaveOutUnchanged(
   if (bytes > settings.maxUntrackedSize || privateFolders(disk, unchanged, settings.umask).length > 0)
     return undefined;
   const gone: string[] = [];
-  for (const path of known)
+  for (const path of hashes.paths())
     if (!candidates.has(path) && (await previous.repo.objects.fileAt(previous.state.tree, path)))
       gone.push(path);
   for (const path of unchanged) candidates.delete(path);

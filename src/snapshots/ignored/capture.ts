@@ -9,7 +9,7 @@ import { parentOf } from "../../os/paths.js";
 import { groupBy } from "../../text/maps.js";
 import type { Databases } from "../capture/databases.js";
 import { Disk, modeOnDisk, stampOf } from "../capture/disk.js";
-import type { HashCache } from "../capture/hashing.js";
+import type { HashCache } from "../capture/hash-cache.js";
 import { matcherFor, readSettings } from "../capture/settings.js";
 import { differingKeys } from "../files/diff.js";
 import type { State } from "../files/state.js";
