@@ -2,7 +2,7 @@
 // those goes into one pack of the backup's own.
 import { utimesSync } from "node:fs";
 import { basename, join } from "node:path";
-import { lfsStore } from "../git/lfs.js";
+import { lfsStore } from "../git/storage/lfs.js";
 import { isRepository } from "../git/places.js";
 import { listRefs, moveRefs, type RefMove } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";

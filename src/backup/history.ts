@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { inflateSync } from "node:zlib";
 import { attempt } from "../errors.js";
-import { hasWholeHistory, missingAmong, objectsOf } from "../git/connectivity.js";
+import { hasWholeHistory, missingAmong, objectsOf } from "../git/storage/connectivity.js";
 import { newHash } from "../git/objects.js";
 import { listRefs } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";

@@ -1,7 +1,7 @@
 // Sees to it that whatever exists nowhere else is a real copy in the backup, and no hard link into the project.
 import { join } from "node:path";
-import { objectsOf } from "../git/connectivity.js";
-import { lfsPath, MAX_POINTER_BYTES, pointedAt } from "../git/lfs.js";
+import { objectsOf } from "../git/storage/connectivity.js";
+import { lfsPath, MAX_POINTER_BYTES, pointedAt } from "../git/storage/lfs.js";
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { filesBelow, statIfPresent } from "../os/files.js";

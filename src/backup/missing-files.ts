@@ -1,6 +1,6 @@
 // `recover`, second half: puts back the files of a snapshot that are not on disk. It overwrites none.
 import { CheckpointError, explain } from "../errors.js";
-import { missingAmong } from "../git/connectivity.js";
+import { missingAmong } from "../git/storage/connectivity.js";
 import { Mode, sameEntry, type CommitId } from "../git/objects.js";
 import { isRepository } from "../git/places.js";
 import { readHead } from "../git/refs.js";

@@ -1,6 +1,6 @@
 // `recover`, in a repository that is in use: adds the refs that only the backup has.
 import { join } from "node:path";
-import { missingAmong } from "../git/connectivity.js";
+import { missingAmong } from "../git/storage/connectivity.js";
 import { listRefs, moveRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import { ObjectWriter } from "../git/writer.js";

@@ -1,7 +1,7 @@
 // A backup belongs to one repository. It follows a project that is moved, and a copy of a project gets its own.
 import { chmodSync, lstatSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { missingAmong } from "../git/connectivity.js";
+import { missingAmong } from "../git/storage/connectivity.js";
 import { backupPath, isRepository, shortName } from "../git/places.js";
 import { listRefs } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";

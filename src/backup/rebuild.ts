@@ -1,6 +1,6 @@
 // `recover`, first half: gives a repository its refs and objects back.
 import { basename, dirname, join, resolve } from "node:path";
-import { missingAmong } from "../git/connectivity.js";
+import { missingAmong } from "../git/storage/connectivity.js";
 import { listRefs } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
 import type { Git } from "../git/run.js";

@@ -1,8 +1,8 @@
 // Brings a lost repository, or a whole lost project, back from its backup.
 import { join } from "node:path";
 import { CheckpointError, messageOf } from "../errors.js";
-import { hasWholeHistory, isComplete, missingAmong } from "../git/connectivity.js";
-import { lfsStore } from "../git/lfs.js";
+import { hasWholeHistory, isComplete, missingAmong } from "../git/storage/connectivity.js";
+import { lfsStore } from "../git/storage/lfs.js";
 import { findPlace, gitFolderOf, isRepository } from "../git/places.js";
 import { listRefs } from "../git/refs.js";
 import { withBareRepo, withRepoIn, type Repo, type Surroundings } from "../git/repo.js";

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { attempt } from "../errors.js";
 import { startInBackground } from "../git/background.js";
 import { gitFolderTime } from "../git/file-clock.js";
-import { lfsStore } from "../git/lfs.js";
+import { lfsStore } from "../git/storage/lfs.js";
 import { backupPath, backupsFolder, isRepository } from "../git/places.js";
 import { currentBranch, readHead } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";

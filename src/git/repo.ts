@@ -9,7 +9,7 @@ import { Config } from "./config.js";
 import { discover, type Discovery } from "./discovery.js";
 import type { HashName } from "./objects.js";
 import { findPlace, surroundingsOf } from "./places.js";
-import { storeOf } from "./store.js";
+import { storeOf } from "./storage/store.js";
 import { ObjectReader } from "./reader.js";
 import { Git } from "./run.js";
 import { stateDirOf } from "./side-file.js";

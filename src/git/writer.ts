@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import { quoteForGit } from "../os/bytes.js";
 import { TOOL_IDENTITY } from "./identity.js";
-import { writeLoose } from "./loose-objects.js";
+import { writeLoose } from "./storage/loose-objects.js";
 import {
   emptyTree,
   formatCommit,
@@ -15,7 +15,7 @@ import {
   type NewObject,
   type ObjectType,
 } from "./objects.js";
-import { buildPack, packEntry } from "./pack.js";
+import { buildPack, packEntry } from "./storage/pack.js";
 import type { Repo } from "./repo.js";
 import { subtreeOf, type TreeEdits } from "./trees.js";
 

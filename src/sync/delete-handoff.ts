@@ -8,7 +8,7 @@ import { recordVersionHeld } from "../handoff/versions-held.js";
 import { handoffRef, sessionRef, type Session } from "../sessions/session.js";
 import { some } from "../text/words.js";
 import { Fetcher } from "./fetch.js";
-import { handoffAt } from "./handoff-kind.js";
+import { handoffAt } from "./kinds/handoff-kind.js";
 import { BRANCH_REFS, branchOnRemote, fetchedRef, forgetting, remoteRefs } from "./remote-refs.js";
 import { callRemote } from "./transport.js";
 

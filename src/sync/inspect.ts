@@ -2,7 +2,7 @@
 import { CheckpointError } from "../errors.js";
 import { Mode, Tree, type Entry } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
-import { blobSizes } from "../git/sizes.js";
+import { blobSizes } from "../git/storage/sizes.js";
 import { joinPath, looksLikeDotGit } from "../os/paths.js";
 
 export interface TreeRules {

@@ -1,6 +1,6 @@
 // Git LFS keeps a file's content outside git, so it has to be sent and fetched beside the commits.
 import { CheckpointError } from "../errors.js";
-import { MAX_POINTER_BYTES, pointedAt } from "../git/lfs.js";
+import { MAX_POINTER_BYTES, pointedAt } from "../git/storage/lfs.js";
 import type { Repo } from "../git/repo.js";
 import { newFiles } from "./new-files.js";
 import { callRemote } from "./transport.js";

@@ -1,6 +1,6 @@
 // What some commits hold that others do not.
 import type { Repo } from "../git/repo.js";
-import { blobSizes } from "../git/sizes.js";
+import { blobSizes } from "../git/storage/sizes.js";
 import { fromBytes } from "../os/bytes.js";
 
 export interface NewFile {

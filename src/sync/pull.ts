@@ -14,13 +14,13 @@ import type { Recorder } from "../snapshots/recorder.js";
 import { recordAuthors } from "../turns/authorship/recording.js";
 import { fetchNotes } from "./authors.js";
 import { Fetcher } from "./fetch.js";
-import { GATE_KIND } from "./gate-kind.js";
-import { HANDOFF_KIND, handoffAt } from "./handoff-kind.js";
-import type { FetchedRef, RefKind } from "./kind.js";
+import { GATE_KIND } from "./kinds/gate-kind.js";
+import { HANDOFF_KIND, handoffAt } from "./kinds/handoff-kind.js";
+import type { FetchedRef, RefKind } from "./kinds/kind.js";
 import { fetchLfs } from "./lfs.js";
 import { BRANCH_REFS } from "./remote-refs.js";
 import { chooseRemote } from "./remotes.js";
-import { SESSION_KIND } from "./session-kind.js";
+import { SESSION_KIND } from "./kinds/session-kind.js";
 import { withRemoteLock } from "./transport.js";
 
 /** A handoff is checked against its session, so sessions come first. */

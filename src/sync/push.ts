@@ -17,7 +17,7 @@ import { handoffRef, sessionRef, type Session } from "../sessions/session.js";
 import type { Recorder } from "../snapshots/recorder.js";
 import { shellWord } from "../text/words.js";
 import { isLeftBehind } from "./branches.js";
-import { handoffAt, inspectWork } from "./handoff-kind.js";
+import { handoffAt, inspectWork } from "./kinds/handoff-kind.js";
 import { secretsError, type Leak, type Outgoing } from "./leaks.js";
 import { sendLfs } from "./lfs.js";
 import { plainGitCommands, type PlainGit } from "./plain-git.js";

@@ -9,7 +9,7 @@ import {
   type SecretFinding,
 } from "../secrets/scan.js";
 import { requireWithin } from "../limits.js";
-import { lfsContent, lfsStore } from "../git/lfs.js";
+import { lfsContent, lfsStore } from "../git/storage/lfs.js";
 import { listNew, newFiles } from "./new-files.js";
 
 /** Format 1 has gates that pin a held edit, as a diff or as the tool's input in JSON. */

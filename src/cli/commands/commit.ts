@@ -3,7 +3,7 @@ import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { count, firstLine, indented, inertLine, some } from "../../text/words.js";
 import type { GitRunner } from "../../turns/commit/git-commit.js";
 import type { Options } from "../../turns/conversation.js";
-import { mayAsk, QUIETLY } from "../ask-uncertain.js";
+import { mayAsk, QUIETLY } from "../asking/ask-uncertain.js";
 import { command } from "../command.js";
 import { runInForeground } from "../foreground.js";
 import type { Terminal } from "../terminal.js";

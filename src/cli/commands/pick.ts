@@ -1,7 +1,7 @@
 import { pick } from "../../actions/review/pick.js";
 import { count, inertLine } from "../../text/words.js";
 import { describeStepInfo } from "../../turns/describe.js";
-import { chosenHunks, NONE_CHOSEN, PATCH } from "../ask-hunks.js";
+import { chosenHunks, NONE_CHOSEN, PATCH } from "../asking/ask-hunks.js";
 import { command } from "../command.js";
 import { describeStep, WRITTEN } from "../reports/step-report.js";
 

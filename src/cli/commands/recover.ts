@@ -21,7 +21,7 @@ import { count, describeSize, inertLine, shellWord, some } from "../../text/word
 import type { Options } from "../../turns/conversation.js";
 import { padded, widest } from "../columns.js";
 import { command, type Output } from "../command.js";
-import { confirmDeletion } from "../confirm.js";
+import { confirmDeletion } from "../asking/confirm.js";
 
 const LISTED = 20;
 const LISTED_WORKTREES = 5;

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { blobId, Mode, type Entry } from "../../git/objects.js";
 import type { Repo } from "../../git/repo.js";
-import { blobSizes } from "../../git/sizes.js";
+import { blobSizes } from "../../git/storage/sizes.js";
 import type { TreeChange } from "../../git/trees.js";
 import { requireWithin } from "../../limits.js";
 import { remembered } from "../../text/maps.js";

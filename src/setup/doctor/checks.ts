@@ -5,7 +5,7 @@ import { allBackups, bytesOfBackup, copiedFile, updateProject } from "../../back
 import { backupFault, backupState, describeBackup } from "../../backup/state.js";
 import { backUp } from "../../backup/sync.js";
 import { explain } from "../../errors.js";
-import { emptyObjectFiles } from "../../git/loose-objects.js";
+import { emptyObjectFiles } from "../../git/storage/loose-objects.js";
 import { isRepository } from "../../git/places.js";
 import { describeDamage, placeAt } from "../../git/side-file.js";
 import { LOST_DETAILS } from "../../snapshots/files/state.js";

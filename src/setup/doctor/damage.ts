@@ -1,5 +1,5 @@
 // Finds what a power cut, or a stray `git update-ref`, did to our refs. Writes nothing.
-import { isComplete } from "../../git/connectivity.js";
+import { isComplete } from "../../git/storage/connectivity.js";
 import type { Repo } from "../../git/repo.js";
 import { areDetailsLost } from "../../snapshots/files/state.js";
 import { isTimelineRef, parseSnapshot } from "../../snapshots/format/snapshot.js";

@@ -1,8 +1,8 @@
 // Points each damaged ref at the best that is left. Only empty files are ever deleted.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { isComplete } from "../../git/connectivity.js";
-import { emptyObjectFiles } from "../../git/loose-objects.js";
+import { isComplete } from "../../git/storage/connectivity.js";
+import { emptyObjectFiles } from "../../git/storage/loose-objects.js";
 import type { Commit } from "../../git/objects.js";
 import { unescapeRefName } from "../../git/ref-names.js";
 import { moveRefs } from "../../git/refs.js";

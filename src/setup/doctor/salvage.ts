@@ -1,5 +1,5 @@
 // Strings the intact commits of a damaged chain together again.
-import { isComplete } from "../../git/connectivity.js";
+import { isComplete } from "../../git/storage/connectivity.js";
 import type { Commit } from "../../git/objects.js";
 import type { ObjectWriter } from "../../git/writer.js";
 

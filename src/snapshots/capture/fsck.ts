@@ -3,7 +3,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { blobId, Mode, Tree } from "../../git/objects.js";
-import { buildPack, packEntry } from "../../git/pack.js";
+import { buildPack, packEntry } from "../../git/storage/pack.js";
 import type { Repo } from "../../git/repo.js";
 import { foldName, looksLikeDotGit, nameOf } from "../../os/paths.js";
 import { withTemporaryFolder } from "../../os/temporary.js";

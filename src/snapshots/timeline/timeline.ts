@@ -5,7 +5,7 @@ import { missingObject } from "../../git/reader.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { sideFile } from "../../git/side-file.js";
-import { refNamesAt } from "../../git/store.js";
+import { refNamesAt } from "../../git/storage/store.js";
 import { statIfPresent } from "../../os/files.js";
 import { matching } from "../../text/schemas.js";
 import type { State } from "../files/state.js";

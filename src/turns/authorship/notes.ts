@@ -3,7 +3,7 @@ import { messageOf } from "../../errors.js";
 import type { Entry } from "../../git/objects.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { refNamesAt } from "../../git/store.js";
+import { refNamesAt } from "../../git/storage/store.js";
 import { subtreeOf } from "../../git/trees.js";
 import { remembered } from "../../text/maps.js";
 import { once } from "../../text/schemas.js";

@@ -1,6 +1,6 @@
-import { doctor } from "../../actions/setup/doctor.js";
-import { inertLine } from "../../text/words.js";
-import { command } from "../command.js";
+import { doctor } from "../../../actions/setup/doctor.js";
+import { inertLine } from "../../../text/words.js";
+import { command } from "../../command.js";
 
 const STYLES = { ok: "green", fixed: "cyan", warning: "yellow", problem: "red" } as const;
 

@@ -1,7 +1,7 @@
 // Where Git LFS keeps the content of its files, and how a blob points to it.
 import { join, resolve } from "node:path";
-import { readIfPresent, statIfPresent } from "../os/files.js";
-import type { Repo } from "./repo.js";
+import { readIfPresent, statIfPresent } from "../../os/files.js";
+import type { Repo } from "../repo.js";
 
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\n/;
 

@@ -1,5 +1,5 @@
 // Git's pack format, without deltas.
-import { newHash, type HashName, type NewObject, type ObjectType } from "./objects.js";
+import { newHash, type HashName, type NewObject, type ObjectType } from "../objects.js";
 
 const TYPE_CODES: Record<ObjectType, number> = { commit: 1, tree: 2, blob: 3 };
 

@@ -1,10 +1,10 @@
 // What the files of a git folder tell without starting git.
 import { join } from "node:path";
-import { attempt } from "../errors.js";
-import { namesIn, readIfPresent, statIfPresent } from "../os/files.js";
-import { signatureOfAll } from "../os/stat-cache.js";
-import type { Discovery } from "./discovery.js";
-import type { Store } from "./reader.js";
+import { attempt } from "../../errors.js";
+import { namesIn, readIfPresent, statIfPresent } from "../../os/files.js";
+import { signatureOfAll } from "../../os/stat-cache.js";
+import type { Discovery } from "../discovery.js";
+import type { Store } from "../reader.js";
 
 /** Git searches a longer list faster. */
 const MOST_PACKED_BYTES = 100_000;

@@ -1,7 +1,7 @@
-import { CheckpointError } from "../errors.js";
-import type { Repo } from "../git/repo.js";
-import type { ObjectWriter } from "../git/writer.js";
-import type { Recorder } from "../snapshots/recorder.js";
+import { CheckpointError } from "../../errors.js";
+import type { Repo } from "../../git/repo.js";
+import type { ObjectWriter } from "../../git/writer.js";
+import type { Recorder } from "../../snapshots/recorder.js";
 
 /** A ref that was fetched. */
 export interface FetchedRef {

@@ -1,30 +1,30 @@
 // How a session's ref is checked, merged and written out.
-import { CheckpointError } from "../errors.js";
-import { requireTrust } from "../gates/trust/trust.js";
-import { isRegular } from "../git/objects.js";
-import { readHead } from "../git/refs.js";
-import type { Repo } from "../git/repo.js";
-import { nameOf } from "../os/paths.js";
-import { isFolder, latestRecord, readRecord } from "../sessions/catalog.js";
-import { readBookmark } from "../sessions/checkout.js";
-import { Contents, isReserved, MAX_ARTIFACT_BYTES, readFolder } from "../sessions/folder.js";
-import { OTHER_VERSION } from "../sessions/merge/blocks.js";
-import { mergeSessions } from "../sessions/merge/commits.js";
-import { isConflictCopy } from "../sessions/merge/folders.js";
-import { isUsualFolder } from "../sessions/merge/homes.js";
-import { conflictKey } from "../sessions/notes/context-file.js";
-import { parseRecord, type SessionRecord } from "../sessions/record.js";
-import { findLaterVersion } from "../sessions/saving/rewind.js";
-import { checkWritable } from "../sessions/saving/write-files.js";
-import { planWriteOut, writeOut } from "../sessions/saving/write-out.js";
-import { kindOfFile, SESSION_REFS, sessionAt, sessionRef, type Session } from "../sessions/session.js";
-import { refuseOtherSpelling } from "../sessions/spelling.js";
-import { MAX_TEXT_BYTES } from "../text/decode.js";
-import { shellWord } from "../text/words.js";
-import { recordEdits } from "./edits.js";
-import { inspectTree, refusal, type TreeRules } from "./inspect.js";
+import { CheckpointError } from "../../errors.js";
+import { requireTrust } from "../../gates/trust/trust.js";
+import { isRegular } from "../../git/objects.js";
+import { readHead } from "../../git/refs.js";
+import type { Repo } from "../../git/repo.js";
+import { nameOf } from "../../os/paths.js";
+import { isFolder, latestRecord, readRecord } from "../../sessions/catalog.js";
+import { readBookmark } from "../../sessions/checkout.js";
+import { Contents, isReserved, MAX_ARTIFACT_BYTES, readFolder } from "../../sessions/folder.js";
+import { OTHER_VERSION } from "../../sessions/merge/blocks.js";
+import { mergeSessions } from "../../sessions/merge/commits.js";
+import { isConflictCopy } from "../../sessions/merge/folders.js";
+import { isUsualFolder } from "../../sessions/merge/homes.js";
+import { conflictKey } from "../../sessions/notes/context-file.js";
+import { parseRecord, type SessionRecord } from "../../sessions/record.js";
+import { findLaterVersion } from "../../sessions/saving/rewind.js";
+import { checkWritable } from "../../sessions/saving/write-files.js";
+import { planWriteOut, writeOut } from "../../sessions/saving/write-out.js";
+import { kindOfFile, SESSION_REFS, sessionAt, sessionRef, type Session } from "../../sessions/session.js";
+import { refuseOtherSpelling } from "../../sessions/spelling.js";
+import { MAX_TEXT_BYTES } from "../../text/decode.js";
+import { shellWord } from "../../text/words.js";
+import { recordEdits } from "../edits.js";
+import { inspectTree, refusal, type TreeRules } from "../inspect.js";
 import { otherOrigin, type FetchedRef, type RefKind } from "./kind.js";
-import { listNew } from "./new-files.js";
+import { listNew } from "../new-files.js";
 
 const NOTES: TreeRules = {
   maxEntries: 50_000,

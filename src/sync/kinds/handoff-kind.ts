@@ -1,20 +1,20 @@
 // How a handoff's ref is checked and merged. Its files are only written by `take`.
 import { posix } from "node:path";
-import { Mode } from "../git/objects.js";
-import { readHead } from "../git/refs.js";
-import type { Repo } from "../git/repo.js";
-import { mergeHandoffs } from "../handoff/merge.js";
-import { handoffRef, HANDOFF_REFS } from "../sessions/session.js";
-import { parseHandoff, type Handoff } from "../handoff/record.js";
-import { looksLikeDotGit, parentOf } from "../os/paths.js";
-import { latestRecord } from "../sessions/catalog.js";
-import { isConflictCopy } from "../sessions/merge/folders.js";
-import { isInNoteHome } from "../sessions/merge/homes.js";
-import { shellWord } from "../text/words.js";
-import { inspectTree, refusal, type TreeRules } from "./inspect.js";
+import { Mode } from "../../git/objects.js";
+import { readHead } from "../../git/refs.js";
+import type { Repo } from "../../git/repo.js";
+import { mergeHandoffs } from "../../handoff/merge.js";
+import { handoffRef, HANDOFF_REFS } from "../../sessions/session.js";
+import { parseHandoff, type Handoff } from "../../handoff/record.js";
+import { looksLikeDotGit, parentOf } from "../../os/paths.js";
+import { latestRecord } from "../../sessions/catalog.js";
+import { isConflictCopy } from "../../sessions/merge/folders.js";
+import { isInNoteHome } from "../../sessions/merge/homes.js";
+import { shellWord } from "../../text/words.js";
+import { inspectTree, refusal, type TreeRules } from "../inspect.js";
 import { otherOrigin, type FetchedRef, type RefKind } from "./kind.js";
-import { fetchDifferences, fetchTrees, isPartialClone } from "./partial.js";
-import { BRANCH_REFS } from "./remote-refs.js";
+import { fetchDifferences, fetchTrees, isPartialClone } from "../partial.js";
+import { BRANCH_REFS } from "../remote-refs.js";
 
 const BRANCH: TreeRules = { maxEntries: 2_000_000 };
 const MAX_LINK_BYTES = 4096;

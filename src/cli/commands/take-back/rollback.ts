@@ -1,10 +1,10 @@
-import { optional } from "../../actions/fields.js";
-import { rollback } from "../../actions/take-back/rollback.js";
-import { usageError } from "../../errors.js";
-import { chosenHunks, NONE_CHOSEN, PATCH } from "../ask-hunks.js";
-import { command } from "../command.js";
-import { describeStep, STEP_JSON } from "../reports/step-report.js";
-import { isTerminal } from "../terminal.js";
+import { optional } from "../../../actions/fields.js";
+import { rollback } from "../../../actions/take-back/rollback.js";
+import { usageError } from "../../../errors.js";
+import { chosenHunks, NONE_CHOSEN, PATCH } from "../../asking/ask-hunks.js";
+import { command } from "../../command.js";
+import { describeStep, STEP_JSON } from "../../reports/step-report.js";
+import { isTerminal } from "../../terminal.js";
 
 export default command({
   summary: "Make the files match a point",
@@ -21,7 +21,7 @@ export default command({
         "see the saved ones with `git checkpoint log`",
       );
     }
-    const point = input.point ?? (await (await import("../picker.js")).pickSnapshot(input));
+    const point = input.point ?? (await (await import("../../asking/picker.js")).pickSnapshot(input));
     if (point === undefined) return 1;
     const hunks = await chosenHunks({ ...input, point }, rollback, "Take back this hunk", invocation);
     if (hunks?.length === 0) return NONE_CHOSEN;

@@ -1,10 +1,10 @@
-import { flag } from "../../actions/fields.js";
-import { uninstall } from "../../actions/setup/uninstall.js";
-import { usageError } from "../../errors.js";
-import { count, inertLine, some } from "../../text/words.js";
-import { command } from "../command.js";
-import { confirmDeletion } from "../confirm.js";
-import { CHANGES_JSON, describeChanges, describeTodo } from "../reports/setup-report.js";
+import { flag } from "../../../actions/fields.js";
+import { uninstall } from "../../../actions/setup/uninstall.js";
+import { usageError } from "../../../errors.js";
+import { count, inertLine, some } from "../../../text/words.js";
+import { command } from "../../command.js";
+import { confirmDeletion } from "../../asking/confirm.js";
+import { CHANGES_JSON, describeChanges, describeTodo } from "../../reports/setup-report.js";
 
 export default command({
   summary: "Reverse init, and keep all snapshots and notes",

@@ -1,8 +1,8 @@
-import { revert } from "../../actions/take-back/revert.js";
-import { chosenHunks, NONE_CHOSEN, PATCH } from "../ask-hunks.js";
-import { mayAsk, QUIETLY, wantsUncertain } from "../ask-uncertain.js";
-import { command } from "../command.js";
-import { aboutStep, describeStep, TAKE_BACK_JSON } from "../reports/step-report.js";
+import { revert } from "../../../actions/take-back/revert.js";
+import { chosenHunks, NONE_CHOSEN, PATCH } from "../../asking/ask-hunks.js";
+import { mayAsk, QUIETLY, wantsUncertain } from "../../asking/ask-uncertain.js";
+import { command } from "../../command.js";
+import { aboutStep, describeStep, TAKE_BACK_JSON } from "../../reports/step-report.js";
 
 export default command({
   summary: "Take out the changes of one turn, call or snapshot, and keep everything since",

@@ -1,14 +1,14 @@
 // `-p`: asks about each hunk, with the keys of `git add -p`. As there, the answers may come from a pipe.
-import { flag } from "../actions/fields.js";
-import type { StepResult } from "../actions/take-back/step.js";
-import { usageError } from "../errors.js";
-import type { ShownHunk } from "../snapshots/patch/hunk-ids.js";
-import { inert, inertLine } from "../text/words.js";
-import { describeStepInfo } from "../turns/describe.js";
-import type { HunkRequest } from "../turns/undo/by-hunk.js";
+import { flag } from "../../actions/fields.js";
+import type { StepResult } from "../../actions/take-back/step.js";
+import { usageError } from "../../errors.js";
+import type { ShownHunk } from "../../snapshots/patch/hunk-ids.js";
+import { inert, inertLine } from "../../text/words.js";
+import { describeStepInfo } from "../../turns/describe.js";
+import type { HunkRequest } from "../../turns/undo/by-hunk.js";
 import { QUIETLY } from "./ask-uncertain.js";
-import type { Invocation, Output } from "./command.js";
-import { isTerminal, type Style, type Terminal } from "./terminal.js";
+import type { Invocation, Output } from "../command.js";
+import { isTerminal, type Style, type Terminal } from "../terminal.js";
 
 import { createInterface } from "node:readline";
 

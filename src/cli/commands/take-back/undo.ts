@@ -1,12 +1,12 @@
-import type { StepResult } from "../../actions/take-back/step.js";
-import { undo, type UndoOptions } from "../../actions/take-back/undo.js";
-import { inertLine, some } from "../../text/words.js";
-import { describeStepInfo } from "../../turns/describe.js";
-import { undoCommand } from "../../turns/undo/search.js";
-import { chosenHunks, NONE_CHOSEN, PATCH } from "../ask-hunks.js";
-import { mayAsk, QUIETLY, wantsUncertain } from "../ask-uncertain.js";
-import { command } from "../command.js";
-import { aboutStep, describeStep, STEP_JSON, TAKE_BACK_JSON } from "../reports/step-report.js";
+import type { StepResult } from "../../../actions/take-back/step.js";
+import { undo, type UndoOptions } from "../../../actions/take-back/undo.js";
+import { inertLine, some } from "../../../text/words.js";
+import { describeStepInfo } from "../../../turns/describe.js";
+import { undoCommand } from "../../../turns/undo/search.js";
+import { chosenHunks, NONE_CHOSEN, PATCH } from "../../asking/ask-hunks.js";
+import { mayAsk, QUIETLY, wantsUncertain } from "../../asking/ask-uncertain.js";
+import { command } from "../../command.js";
+import { aboutStep, describeStep, STEP_JSON, TAKE_BACK_JSON } from "../../reports/step-report.js";
 
 /** Asks whether edits by hand or the turn before them should go. Resolves to nothing if the user cancels. */
 async function chosenStep(input: UndoOptions): Promise<Pick<UndoOptions, "turn" | "latest"> | undefined> {

@@ -1,11 +1,11 @@
 // How a run's ref is checked and merged. Of two concurrent decisions, the stricter one stands.
-import { MAX_ARTIFACT_BYTES } from "../gates/content/pins.js";
-import { areConflictingRequests, GATE_REFS, gateRef, NAME } from "../gates/storage/ledger.js";
-import { mergeRuns } from "../gates/storage/merge.js";
-import { refuseOtherSpelling, runAt, runNames } from "../gates/storage/runs.js";
-import { checkRun } from "../gates/storage/store.js";
-import { Mode } from "../git/objects.js";
-import { inspectTree, refusal, type TreeRules } from "./inspect.js";
+import { MAX_ARTIFACT_BYTES } from "../../gates/content/pins.js";
+import { areConflictingRequests, GATE_REFS, gateRef, NAME } from "../../gates/storage/ledger.js";
+import { mergeRuns } from "../../gates/storage/merge.js";
+import { refuseOtherSpelling, runAt, runNames } from "../../gates/storage/runs.js";
+import { checkRun } from "../../gates/storage/store.js";
+import { Mode } from "../../git/objects.js";
+import { inspectTree, refusal, type TreeRules } from "../inspect.js";
 import type { RefKind } from "./kind.js";
 
 const RUN: TreeRules = {

@@ -1,8 +1,8 @@
-import { init } from "../../actions/setup/init.js";
-import { HOST_CHOICES } from "../../hosts/index.js";
-import { cacheBytecode } from "../bytecode.js";
-import { command } from "../command.js";
-import { CHANGES_JSON, describeChanges, describeTodo } from "../reports/setup-report.js";
+import { init } from "../../../actions/setup/init.js";
+import { HOST_CHOICES } from "../../../hosts/index.js";
+import { cacheBytecode } from "../../bytecode.js";
+import { command } from "../../command.js";
+import { CHANGES_JSON, describeChanges, describeTodo } from "../../reports/setup-report.js";
 
 const NEXT = [
   "Start your agent, and work as usual.",

@@ -1,6 +1,6 @@
-import { redo } from "../../actions/take-back/undo.js";
-import { command } from "../command.js";
-import { describeStep, STEP_JSON } from "../reports/step-report.js";
+import { redo } from "../../../actions/take-back/undo.js";
+import { command } from "../../command.js";
+import { describeStep, STEP_JSON } from "../../reports/step-report.js";
 
 export default command({
   summary: "Reverse the latest undo",

@@ -1,6 +1,6 @@
 // Which objects a repository has.
-import { listRefs } from "./refs.js";
-import type { Repo } from "./repo.js";
+import { listRefs } from "../refs.js";
+import type { Repo } from "../repo.js";
 
 /** Whether git has all that these lead to. What a partial clone may fetch later counts as there. */
 export async function isComplete(

@@ -1,10 +1,10 @@
 // On a terminal, one question settles whether the changes that someone else may have made go too.
-import type { StepOptions, StepResult } from "../actions/take-back/step.js";
-import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import type { Skipped } from "../snapshots/format/details.js";
-import { inertLine } from "../text/words.js";
-import { UncertainAuthor } from "../turns/undo/refusals.js";
-import { isTerminal, type Terminal } from "./terminal.js";
+import type { StepOptions, StepResult } from "../../actions/take-back/step.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import type { Skipped } from "../../snapshots/format/details.js";
+import { inertLine } from "../../text/words.js";
+import { UncertainAuthor } from "../../turns/undo/refusals.js";
+import { isTerminal, type Terminal } from "../terminal.js";
 
 export const mayAsk = (terminal: Terminal, { dryRun }: StepOptions): boolean =>
   terminal.isScreen && isTerminal(0) && !dryRun;

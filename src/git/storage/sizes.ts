@@ -1,5 +1,5 @@
-import { missingObject } from "./reader.js";
-import type { Repo } from "./repo.js";
+import { missingObject } from "../reader.js";
+import type { Repo } from "../repo.js";
 
 /** The size of each blob, found without reading its content. */
 export async function blobSizes(repo: Repo, blobs: Iterable<string>): Promise<Map<string, number>> {

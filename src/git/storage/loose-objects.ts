@@ -2,12 +2,12 @@
 // and that would be a tenth of a save and a third of a hook.
 import { mkdirSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt, systemCode } from "../errors.js";
-import { createFlushed, isAbsence, namesIn, removeAll, statIfPresent } from "../os/files.js";
-import { renamePath } from "../os/held-files.js";
-import { ownerName } from "../os/owner.js";
-import { objectHeader, type NewObject } from "./objects.js";
-import type { Repo } from "./repo.js";
+import { attempt, systemCode } from "../../errors.js";
+import { createFlushed, isAbsence, namesIn, removeAll, statIfPresent } from "../../os/files.js";
+import { renamePath } from "../../os/held-files.js";
+import { ownerName } from "../../os/owner.js";
+import { objectHeader, type NewObject } from "../objects.js";
+import type { Repo } from "../repo.js";
 
 /** `git gc` removes a folder of objects whenever it is empty, which may be just after it was made. */
 const ATTEMPTS = 3;

@@ -1,14 +1,14 @@
 // `rollback` with no point, on a terminal.
 import { isDeepStrictEqual } from "node:util";
 import { autocomplete, cancel, confirm, intro, isCancel, log as say } from "@clack/prompts";
-import { log, type LogEntry } from "../actions/log.js";
-import { rollback, type RollbackInput } from "../actions/take-back/rollback.js";
-import { explainSkipped } from "../snapshots/files/skip-reasons.js";
-import type { RollbackResult } from "../snapshots/rollback/operation.js";
-import { noSnapshots } from "../snapshots/timeline/points.js";
-import { count, inert, inertLine, shorten } from "../text/words.js";
-import { widest } from "./columns.js";
-import { logRows } from "./reports/log-rows.js";
+import { log, type LogEntry } from "../../actions/log.js";
+import { rollback, type RollbackInput } from "../../actions/take-back/rollback.js";
+import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import type { RollbackResult } from "../../snapshots/rollback/operation.js";
+import { noSnapshots } from "../../snapshots/timeline/points.js";
+import { count, inert, inertLine, shorten } from "../../text/words.js";
+import { widest } from "../columns.js";
+import { logRows } from "../reports/log-rows.js";
 
 type RollbackOptions = Omit<RollbackInput, "point">;
 

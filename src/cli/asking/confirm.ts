@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
-import { inertLine } from "../text/words.js";
-import { isTerminal } from "./terminal.js";
+import { inertLine } from "../../text/words.js";
+import { isTerminal } from "../terminal.js";
 
 /** Asks before something is deleted for good. Without a terminal, the answer is no. */
 export async function confirmDeletion(consequence: string): Promise<boolean> {
