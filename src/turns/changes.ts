@@ -10,6 +10,15 @@ import { authorOf, moveBy, soleAuthor, type Author, type Interval } from "./auth
 /** Whether a change is wanted. If `uncertain`, it is, but someone else may have made it. */
 export type Covers = (author: Author, path: string, interval: Interval) => boolean | "uncertain";
 
+/** Some of the changes in some intervals. */
+export interface Selection {
+  /** Oldest first. */
+  intervals: readonly Interval[];
+  covers: Covers;
+  /** Whether `covers` may answer differently for two neighbours that one turn made. */
+  differ?: ((earlier: Interval, later: Interval) => boolean) | undefined;
+}
+
 /** The uncertain changes that removed a file or put back what a commit holds. Taking one back overwrites nobody's work. */
 async function wipesAmong(changes: readonly PatchChange[], { after }: Interval): Promise<Set<string>> {
   const uncertain = changes.filter(({ isUncertain }) => isUncertain);

@@ -22,7 +22,7 @@ import { ownerOf } from "../snapshots/timeline/worktrees.js";
 import { remembered } from "../text/maps.js";
 import { once } from "../text/schemas.js";
 import { authorsIn, isThinned, soleTurn, type Author, type Interval, type Present } from "./authors.js";
-import { changesIn, type Covers } from "./changes.js";
+import { changesIn, type Selection } from "./changes.js";
 import { readInterval } from "./read-interval.js";
 
 /** A turn without calls whose end was never reported is taken to last this many seconds at most. */
@@ -288,15 +288,16 @@ export class History {
    * The changes to project files that `covers` picks. Neighbours that one turn made in the tree alone are compared as
    * one, so that a turn of many edits costs no more than a turn of one.
    */
-  async patchOf({ intervals, covers }: { intervals: readonly Interval[]; covers: Covers }): Promise<Patch> {
+  async patchOf({ intervals, covers, differ }: Selection): Promise<Patch> {
     const runs: { first: Interval; last: Interval }[] = [];
     const isPlain = ({ before, after }: Interval): boolean =>
       before.details === after.details && before.branch === after.branch && after.id !== null;
     for (const interval of intervals) {
       const run = runs.at(-1);
       const follows = run?.last.position === interval.position - 1 && isPlain(run.last) && isPlain(interval);
-      if (follows && soleTurn(interval) !== undefined && soleTurn(interval) === soleTurn(run.last))
-        run.last = interval;
+      const isAlike =
+        follows && soleTurn(interval) !== undefined && soleTurn(interval) === soleTurn(run.last);
+      if (isAlike && !differ?.(run.last, interval)) run.last = interval;
       else runs.push({ first: interval, last: interval });
     }
     const changes = runs.map(async ({ first, last }) =>

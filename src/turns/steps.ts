@@ -4,16 +4,13 @@ import { isAmong } from "../snapshots/files/databases.js";
 import { allWriters, type Call } from "../snapshots/format/activity.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
 import type { Timeline } from "../snapshots/timeline/timeline.js";
-import { isThinned, type Interval } from "./authors.js";
-import type { Covers } from "./changes.js";
+import { isThinned } from "./authors.js";
+import type { Covers, Selection } from "./changes.js";
 import { turnInfo, type StepInfo } from "./describe.js";
 import { History, madeBy, type Now, type Turn } from "./history.js";
 
-export interface Step {
+export interface Step extends Selection {
   info: StepInfo;
-  /** Oldest first. */
-  intervals: readonly Interval[];
-  covers: Covers;
   /** The snapshot from before it. */
   start: SnapshotRecord;
   /** Those of its turn. */

@@ -202,3 +202,20 @@ describe("it is a real git commit", () => {
     ]);
   });
 });
+
+test.each([1, 2, 3])("reverting call %i of a turn leaves the other calls to be committed", async (at) => {
+  const { repo, agent } = withAgent();
+  const names = ["n0", "n1", "n2", "n3", "n4"];
+  await agent.turn("Write", ...names.map((name) => `echo ${name} > ${name}`));
+  repo.json("revert", repo.json("show").calls[at].id);
+  const { commits, skipped } = repo.json("commit", "--no-edit");
+  expect([commits[0].changes.map(({ path }) => path), skipped]).toEqual([names.toSpliced(at, 1), []]);
+});
+
+test("after a rollback of one file to the middle of a turn, its earlier change is still the turn's", async () => {
+  const { repo, agent } = withAgent();
+  await agent.turn("Write", { first: "1\n" }, { x: "early\n" }, { y: "1\n" }, { x: "late\n" }, { z: "1\n" });
+  repo.json("rollback", repo.json("show").calls[2].id, "--", "x");
+  repo.json("commit", "--no-edit");
+  expect([committed(repo, "x"), repo.git("status", "-s")]).toEqual(["early\n", ""]);
+});

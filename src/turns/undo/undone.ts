@@ -11,8 +11,8 @@ import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { patchBetween, splitPatch, type HunkTest } from "../../snapshots/patch/hunks.js";
 import type { Patch } from "../../snapshots/patch/patch.js";
 import { authorOf, type Interval } from "../authors.js";
+import type { Selection } from "../changes.js";
 import { madeBy, PRESENT, type History, type Turn } from "../history.js";
-import type { Step } from "../steps.js";
 
 /** A turn, or the edits outside any turn that a snapshot found. That is null if no snapshot holds them yet. */
 export type StepKey = { turn: TurnId } | { edits: SnapshotId | null };
@@ -184,13 +184,17 @@ export class Undone {
   }
 
   /** What is left of a turn, which may have been picked from another worktree. Resolves once all of it has been read. */
-  async restOf(turn: Turn): Promise<Pick<Step, "intervals" | "covers">> {
+  async restOf(turn: Turn): Promise<Selection> {
     const [first] = turn.intervals;
     await this.reach(first ? this.positionAfter(first.before.id) : PRESENT);
+    const singledOut = new Set(this.operations.flatMap(({ calls = [] }) => calls));
     return {
       intervals: turn.intervals.filter((interval) => this.remains({ turn: turn.id }, interval)),
       covers: (author, path, interval) =>
         this.remains({ turn: turn.id }, interval, path) && madeBy(turn)(author),
+      differ: (earlier, later) =>
+        this.returns.some(({ target }) => target === earlier.position) ||
+        [earlier, later].some(({ after }) => allWriters(after).some((call) => singledOut.has(call))),
     };
   }
 }
