@@ -101,3 +101,11 @@ test.each(Object.entries(KINDS))("%s arrives whole in another worktree", async (
   other.json("pick", id);
   expect(other.files()).toEqual(after);
 });
+
+test("a picked turn can be committed where no turn has been made", async () => {
+  const { repo, id } = await twoWorktrees();
+  repo.json("pick", id);
+  expect(repo.json("commit", id, "--dry-run").commits).toHaveLength(1);
+  repo.json("commit", "--no-edit");
+  expect([repo.git("log", "-1", "--format=%s"), repo.git("status", "-s")]).toEqual(["Try it", ""]);
+});

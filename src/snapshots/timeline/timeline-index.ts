@@ -63,11 +63,11 @@ export class TimelineIndex {
     return this.text ? this.rowAt(0) : undefined;
   }
 
-  /** Newest first, from `position` back. With `field`, it stops once no older line has a field with that value. */
-  *back(position = 0, field?: string): Generator<Row> {
-    const first = field === undefined ? 0 : this.text.indexOf(`\t${field}\t`);
-    for (let at = position, row; first !== -1 && this.endOf(at) > first && (row = this.at(at)); at--)
-      yield row;
+  /** Newest first, from `position` back. With `fields`, it stops once no older line has a field with one of those values. */
+  *back(position = 0, ...fields: string[]): Generator<Row> {
+    const found = fields.map((field) => this.text.indexOf(`\t${field}\t`)).filter((at) => at !== -1);
+    const first = fields.length === 0 ? 0 : Math.min(...found);
+    for (let at = position, row; this.endOf(at) > first && (row = this.at(at)); at--) yield row;
   }
 
   /** Newest first, from `position` back: only the rows that have a field with this value. */

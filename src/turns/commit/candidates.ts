@@ -39,7 +39,7 @@ async function pickedAt(
 /** Newest first. A turn that was picked counts from then. */
 export async function* latestTurns(history: History): AsyncGenerator<LocalTurn> {
   const seen = new Set<TurnId>();
-  for (const row of history.index.back(0, "prompt")) {
+  for (const row of history.index.back(0, "prompt", "pick")) {
     const own = row.kind !== "prompt" || !seen.has(row.turn!) ? await history.turn(row.turn) : undefined;
     const found =
       row.kind === "pick"
