@@ -29,7 +29,7 @@ const layerRules = LAYERS.flatMap((level, depth) =>
     const forbidden = LAYERS.slice(0, depth + 1)
       .flat()
       .filter((other) => other !== folder);
-    const source = `/^(\\.\\.\\u002F)+(${[...forbidden, "index"].join("|")})(\\u002F|\\.js$)/`;
+    const source = `/^(\\.\\.\\u002F)+((${forbidden.join("|")})\\u002F|index\\.js$)/`;
     const selector = `:matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)[source.value=${source}]`;
     return {
       files: [`src/${folder}/**`],

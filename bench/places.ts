@@ -6,6 +6,7 @@ import { markdownTable } from "../scripts/reference.js";
 import { addLine, editOf, hooksOf, payload, SHELL } from "./calls.js";
 import { medians, ms, ratio, type Contender } from "./measure.js";
 import { ENV, HOME, sh, TOOL } from "./setup.js";
+import { hooksIn, withServer, withThinking } from "./warm.js";
 
 const REPOSITORIES = 30;
 const FILES_IN_EACH = Number(process.env.BENCH_FILES ?? 3000);
@@ -13,14 +14,15 @@ const FILES_IN_FOLDER = 10_000;
 
 const BASE = join(HOME, "places");
 /** These need a global install, which must not reach the other suites. */
-const tool = (...args: string[]): string[] => [
+const OWN_ENV = { HOME: join(BASE, "home"), PATH: `${join(BASE, "home")}:${ENV.PATH}` };
+const inOwnHome = (command: string[]): string[] => [
   "env",
-  `HOME=${join(BASE, "home")}`,
-  `PATH=${join(BASE, "home")}:${ENV.PATH}`,
-  ...TOOL,
-  ...args,
+  ...Object.entries(OWN_ENV).map((pair) => pair.join("=")),
+  ...command,
 ];
-const hook = (event: string): string[] => tool("hook", "claude", event, "global");
+const tool = (...args: string[]): string[] => inOwnHome([...TOOL, ...args]);
+const hook = (event: string): string[] =>
+  inOwnHome(hooksIn(join(OWN_ENV.HOME, ".claude/settings.json"))(event));
 const fileIn = (folder: string, at = 0): string => join(folder, `part-${at % 100}`, `file-${at}.c`);
 
 function makeFolder(name: string, files: number, isRepository: boolean): string {
@@ -35,7 +37,9 @@ function makeFolder(name: string, files: number, isRepository: boolean): string 
 
 /** The time of both hooks of a call in each folder, and then of each further peer. */
 function timeCalls(calls: [cwd: string, call: object, work: () => void][], ...peers: Contender[]): number[] {
-  const times = medians([...calls.flatMap(([cwd, call, work]) => hooksOf(cwd, call, work, hook)), ...peers]);
+  const times = medians(
+    [...calls.flatMap(([cwd, call, work]) => hooksOf(cwd, call, work, hook)), ...peers].map(withThinking),
+  );
   return [...calls.map((_, at) => times[2 * at]! + times[2 * at + 1]!), ...times.slice(2 * calls.length)];
 }
 
@@ -72,7 +76,7 @@ export async function places(): Promise<string> {
     ratio(ours!, theirs!),
   ];
   const [ofMany, ofFiles] = [`${REPOSITORIES} repositories`, `A plain folder of ${FILES_IN_FOLDER} files`];
-  const rows = [
+  const measure = (): string[][] => [
     row(
       ofMany,
       "shell",
@@ -83,10 +87,17 @@ export async function places(): Promise<string> {
     row(ofFiles, "shell", "a repository of that size", timeCalls([call(plain, false), call(large, false)])),
     row(ofFiles, "edit", "a repository of that size", timeCalls([call(plain, true), call(large, true)])),
   ];
+  const asCommands = measure();
+  sh(inner[0]!, ["git", "checkout", "-q", "."]);
+  const served = await withServer(many, measure, OWN_ENV);
+  const rows = [
+    ...served.map((cells) => ["server", ...cells]),
+    ...asCommands.map((cells) => ["commands", ...cells]),
+  ];
   // A hook exits with 0 whatever happens, and one that gave up would look fast.
   for (const cwd of [many, one, plain, large]) {
     const { hookFailure } = JSON.parse(sh(cwd, tool("status", "--json"))) as { hookFailure: unknown };
     if (hookFailure !== null) throw new Error(`a hook failed in ${cwd}: ${JSON.stringify(hookFailure)}`);
   }
-  return markdownTable(["Place", "Call", "Both hooks", "Peer", "Peer's time", "Ratio"], rows);
+  return markdownTable(["Hooks", "Place", "Call", "Both hooks", "Peer", "Peer's time", "Ratio"], rows);
 }

@@ -9,8 +9,12 @@ import { addLine, editOf, finish, hookedRepository, hooksOf, MANY_CALLS, SHELL, 
 import { editor, medians, ms, ratio, timeOnce, type Contender } from "./measure.js";
 import { ENV, findJj, freshRepository, sh, TOOL, type TreeName } from "./setup.js";
 
-async function withServer<T>(cwd: string, job: (server: ChildProcess) => T): Promise<T> {
-  const env = { ...ENV, CLAUDE_PROJECT_DIR: cwd };
+export async function withServer<T>(
+  cwd: string,
+  job: (server: ChildProcess) => T,
+  more: object = {},
+): Promise<T> {
+  const env = { ...ENV, CLAUDE_PROJECT_DIR: cwd, ...more };
   const server = spawn(TOOL[0]!, [TOOL[1]!, "mcp"], { cwd, env });
   await sleep(2000);
   try {
@@ -24,7 +28,11 @@ async function withServer<T>(cwd: string, job: (server: ChildProcess) => T): Pro
 /** The installed command line. `git checkpoint` is not on this PATH, so only the server can answer. */
 function installedHook(cwd: string): (event: string) => string[] {
   sh(cwd, [...TOOL, "init", "--agent", "claude"]);
-  const { hooks } = JSON.parse(readFileSync(join(cwd, ".claude/settings.local.json"), "utf8")) as {
+  return hooksIn(join(cwd, ".claude/settings.local.json"));
+}
+
+export function hooksIn(settings: string): (event: string) => string[] {
+  const { hooks } = JSON.parse(readFileSync(settings, "utf8")) as {
     hooks: Record<string, [{ hooks: [{ command: string }] }]>;
   };
   return (event) => ["sh", "-c", `CLAUDE_PROJECT_DIR=$PWD; ${hooks[event]![0].hooks[0].command}`];
@@ -39,21 +47,26 @@ const READING = { ...SHELL, tool_input: { command: "grep -rn TODO src | head" } 
 /** A model takes longer than this between calls, so the server has done what it put off. */
 const THINKING_MS = 100;
 
+export const withThinking = (one: Contender): Contender => ({
+  ...one,
+  after: () => {
+    one.after?.();
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, THINKING_MS);
+  },
+});
+
 async function rowsFor(tree: TreeName, jj: string): Promise<string[][]> {
   const [cwd, theirs] = [await hookedRepository(tree, "checkpoint"), freshRepository(tree, "jj")];
   sh(theirs, [jj, "git", "init", "--git-repo", "."]);
   const commandFor = installedHook(cwd);
   const [file, theirFile] = [sourcesIn(cwd)[100]!, sourcesIn(theirs)[100]!];
-  const think = (): void => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, THINKING_MS);
   const snapshot = (work: () => void): Contender => ({
     cwd: theirs,
     command: [jj, "util", "snapshot"],
     before: work,
   });
   const row = (name: string, ours: Contender[], peer: Contender): string[] => {
-    const [time, ...parts] = medians(
-      [peer, ...ours].map((one) => ({ ...one, after: () => (one.after?.(), think()) })),
-    );
+    const [time, ...parts] = medians([peer, ...ours].map(withThinking));
     const sum = parts.reduce((a, b) => a + b);
     return [tree, name, parts.map(ms).join(" + "), ms(time!), ratio(sum, time!)];
   };

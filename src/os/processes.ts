@@ -5,6 +5,8 @@ import type { Writable } from "node:stream";
 import { HAS_PROCESS_GROUPS, IS_WINDOWS, windowsProgram, type Environment } from "./platform.js";
 import { findShell } from "./programs.js";
 
+export { availableParallelism } from "node:os";
+
 interface ShellOptions {
   cwd: string;
   env: Environment;
