@@ -121,16 +121,65 @@ test("with the setting off, a repository that a call reaches into is still saved
   expect(folder.cli("status").stdout).toContain("switched off");
 });
 
-test("what the agent pulled in one of them stays, and undo says that HEAD does", async () => {
-  const { folder, agent, api } = folderOfRepositories();
-  folder.sh("git clone -q api ../theirs; cd ../theirs; echo theirs > x; git commit -qam Theirs");
-  await agent.turn("Update", "git -C api pull -q ../../theirs main", { "api/draft": "edited\n" });
-  const { stdout, stderr } = folder.cli("undo", "--head");
-  expect([api.read("x"), api.read("draft")]).toEqual(["theirs\n", "draft of api\n"]);
-  expect([stdout, stderr]).toEqual([
-    expect.stringContaining("Skipped: api/x"),
-    expect.stringContaining("moved HEAD in api"),
-  ]);
+describe("what git did in one of them", () => {
+  const position = (repo) => repo.sh("git rev-parse HEAD; git status -sb");
+
+  async function afterPull() {
+    const made = folderOfRepositories();
+    const before = [made.folder.files(), position(made.api)];
+    made.folder.sh("git clone -q api ../theirs; cd ../theirs; echo theirs > x; git commit -qam Theirs");
+    await made.agent.turn("Update", "git -C api pull -q ../../theirs main", { "api/draft": "edited\n" });
+    return { ...made, before };
+  }
+
+  test("stays, and the hint's flags then take it back", async () => {
+    const { folder, api, before } = await afterPull();
+    const { stdout, stderr } = folder.cli("undo");
+    expect([api.read("x"), api.read("draft")]).toEqual(["theirs\n", "draft of api\n"]);
+    expect([stdout, stderr]).toEqual([
+      expect.stringContaining("Skipped: api/x"),
+      expect.stringMatching(/moved HEAD in api.*--head --index/),
+    ]);
+    folder.json("undo", "--head", "--index");
+    expect([folder.files(), position(api)]).toEqual(before);
+  });
+
+  test.each([
+    "echo new > api/x; git -C api commit -qam New",
+    "git -C api switch -qc other; git -C api add draft; git -C api commit -qm Draft",
+    "git -C api commit -q --allow-empty --amend -m Reworded",
+    "git -C api switch -q --detach",
+    "git -C api add draft",
+  ])("goes back with --head --index, and comes again with redo: %s", async (command) => {
+    const { folder, agent, api } = folderOfRepositories();
+    const state = () => [folder.files(), position(api)];
+    const before = state();
+    await agent.turn("Use git", command);
+    const after = state();
+    folder.json("undo", "--head", "--index");
+    expect(state()).toEqual(before);
+    folder.json("redo");
+    expect(state()).toEqual(after);
+    api.expectHealthy();
+  });
+
+  test("--head just after an undo stays with that turn", async () => {
+    const { folder, agent, api } = folderOfRepositories();
+    await agent.turn("Earlier", { "todo.md": "kept\n" });
+    const before = [folder.files(), position(api)];
+    await agent.turn("Commit", "echo new > api/x; git -C api commit -qam New");
+    folder.json("undo");
+    expect(folder.cli("undo", "--head", "--index").stdout).toContain(`HEAD of ${api.dir} on main`);
+    expect([folder.files(), position(api)]).toEqual(before);
+  });
+
+  test("a commit of the person's since then stops --head before anything changes", async () => {
+    const { folder, api } = await afterPull();
+    api.commit({ mine: "1" });
+    const now = [folder.files(), position(api)];
+    expect(folder.failure("undo", "--turn", "--head").code).toBe("branch-moved");
+    expect([folder.files(), position(api)]).toEqual(now);
+  });
 });
 
 describe("with agents that were started above and inside", () => {

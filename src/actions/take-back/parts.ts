@@ -15,14 +15,17 @@ import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { View, viewOf } from "../../snapshots/files/view.js";
 import type { Elsewhere } from "../../snapshots/format/activity.js";
 import type { SnapshotId } from "../../snapshots/format/ids.js";
+import { isNestedRepository } from "../../snapshots/nested.js";
 import type { Recorder } from "../../snapshots/recorder.js";
-import { filesOf } from "../../snapshots/rollback/operation.js";
+import { filesOf, type OperationRequest } from "../../snapshots/rollback/operation.js";
 import { operationEndingAt, type PastOperation } from "../../snapshots/rollback/reversal.js";
 import { walkBack } from "../../snapshots/timeline/timeline.js";
 import { some } from "../../text/words.js";
 import { describeStepInfo, elsewhereOf } from "../../turns/describe.js";
 import { History, type Turn } from "../../turns/history.js";
 import { limitedTo, stepOfTurn } from "../../turns/steps.js";
+import { planNestedBack } from "../../turns/undo/nested-back.js";
+import { canGoBack, nestedChanges, type NestedChange } from "../../turns/undo/nested-moves.js";
 import { leftBy, planTakeBack, type TakeBackOptions } from "../../turns/undo/plan.js";
 import { checkTakeBack } from "../../turns/undo/refusals.js";
 import { Undone } from "../../turns/undo/undone.js";
@@ -112,11 +115,61 @@ function pathsIn({ root, gitDir, paths, isOwn }: Elsewhere, { outside }: PartReq
   return (isNamed ?? !isOwn) ? (isNamed || !paths.some(isDatabase) ? paths : undefined) : [];
 }
 
-/** Plans to take back what a turn did in each other place. */
-export async function partsOfTurn(home: Repo, turn: Turn, request: PartRequest): Promise<Part[]> {
-  const { kind, safety, force } = request;
-  const finish = `revert ${turn.id} --turn`;
+const labelFor = (
+  { id }: Turn,
+  { kind, safety }: PartRequest,
+): Omit<OperationRequest, "target" | "scope"> => ({
+  kind,
+  message: `${kind === "undo" ? "Undo" : "Revert"} the turn ${id}`,
+  safety,
+  finish: `revert ${id} --turn`,
+});
+
+/** Plans `--head` and `--index` in each repository inside this place. */
+async function partsInNested(
+  home: Repo,
+  history: History,
+  turn: Turn,
+  request: PartRequest,
+): Promise<Part[]> {
+  const step = await stepOfTurn(history, turn);
+  const wanted = async (isAsked: boolean | undefined, ofHead: boolean): Promise<Map<string, NestedChange>> =>
+    new Map(
+      [...(isAsked ? await nestedChanges(history, step, ofHead) : [])].filter(([, change]) =>
+        canGoBack(change, request),
+      ),
+    );
+  const [heads, indexes] = [await wanted(request.head, true), await wanted(request.index, false)];
   const parts: Part[] = [];
+  for (const folder of new Set([...heads.keys(), ...indexes.keys()])) {
+    if (!isNestedRepository(home, folder)) continue;
+    const place = { root: join(home.root, folder), paths: [] };
+    const part = await planPart(home, place, request.force, async ({ repo }, working) => {
+      const plan = await planNestedBack(repo, working, {
+        head: heads.get(folder),
+        index: indexes.get(folder),
+      });
+      const takenBack = { steps: [turn.id], edits: [] };
+      return {
+        plan,
+        label: { ...labelFor(turn, request), target: step.start.id, scope: plan.scope, takenBack },
+      };
+    });
+    parts.push(part);
+  }
+  return parts;
+}
+
+/** Plans to take back what a turn did in each other place. `here` is the history that has the turn. */
+export async function partsOfTurn(
+  home: Repo,
+  here: History,
+  turn: Turn,
+  request: PartRequest,
+): Promise<Part[]> {
+  const { kind, force } = request;
+  const finish = `revert ${turn.id} --turn`;
+  const parts = await partsInNested(home, here, turn, request);
   for (const place of elsewhereOf(turn)) {
     const paths = pathsIn(place, request);
     if (paths?.length === 0) continue;
@@ -145,15 +198,7 @@ export async function partsOfTurn(home: Repo, turn: Turn, request: PartRequest):
       if (plan.conflicts.length > 0)
         checkTakeBack(plan, describeStepInfo(step.info), kind === "undo" ? "undo" : finish);
       const takenBack = { steps: [turn.id], edits: [], paths, left: leftBy(plan) };
-      const label = {
-        kind,
-        message: `${kind === "undo" ? "Undo" : "Revert"} the turn ${turn.id}`,
-        target: step.start.id,
-        safety,
-        scope: plan.scope,
-        takenBack,
-        finish,
-      };
+      const label = { ...labelFor(turn, request), target: step.start.id, scope: plan.scope, takenBack };
       return { plan, label, report: reportOf(step, plan) };
     });
     parts.push(part);
@@ -221,6 +266,11 @@ export function withParts(planned: Planned, parts: readonly Part[]): Planned {
       ...planned.report,
       restored: [...restored, ...there((result, absolute) => result.restored.map(absolute))],
       removed: [...removed, ...there((result, absolute) => result.removed.map(absolute))],
+      restaged: [
+        ...(planned.plan.index?.keys() ?? []),
+        ...there((result, absolute) => result.restaged.map(absolute)),
+      ],
+      otherHeads: there(({ head }, absolute) => (head ? [{ folder: absolute(""), ...head }] : [])),
       skipped: [
         ...skipped,
         ...there((result, absolute) =>

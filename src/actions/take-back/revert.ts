@@ -173,7 +173,12 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
     const safety = newId();
     const parts =
       step?.info.kind === "turn"
-        ? await partsOfTurn(real, found!.turn, { ...options, kind: "revert", safety, outside })
+        ? await partsOfTurn(real, found!.history, found!.turn, {
+            ...options,
+            kind: "revert",
+            safety,
+            outside,
+          })
         : [];
     const hasParts = parts.some(changesFiles);
     if (!hasParts || plan.conflicts.length > 0) checkTakeBack(plan, what, command);

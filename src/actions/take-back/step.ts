@@ -75,6 +75,8 @@ export interface StepResult extends RollbackResult {
   laterEdits?: string[] | undefined;
   /** With `merge`: the files that are left in conflict. */
   conflicts?: string[];
+  /** Where HEAD was put in other repositories. */
+  otherHeads?: { folder: string; commit: string | null; branch: string | null }[];
   /** What `listsHunks` asks for. */
   hunks?: ShownHunk[] | undefined;
   /** How many turns without changes `undo` passed over. */

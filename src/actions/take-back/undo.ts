@@ -3,7 +3,7 @@ import { withRepo, type Repo } from "../../git/repo.js";
 import { planReturnTo } from "../../handoff/before-take.js";
 import { pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
-import { newId, type SnapshotId } from "../../snapshots/format/ids.js";
+import { newId, type SnapshotId, type TurnId } from "../../snapshots/format/ids.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { unknownHunk } from "../../snapshots/patch/hunk-ids.js";
 import type { Recorder } from "../../snapshots/recorder.js";
@@ -140,7 +140,7 @@ function takeOut(
       .map((change) => `it ${describeRefChange(change)}; `);
     const back =
       turn && plan.canRestoreRefs && plan.conflicts.length === 0
-        ? `take that back too with \`git checkpoint revert ${info.id} --turn --head --index\`; `
+        ? `take back the turn and its moves with \`git checkpoint revert ${info.id} --turn --head --index\`; `
         : "";
     refuseToCross(again, plan.crosses, start, stashed.join("") + back);
   }
@@ -170,7 +170,7 @@ function takeOut(
   };
 }
 
-function nothingToUndo({ turn, outside, paths }: UndoRequest, hasSnapshots: boolean): CheckpointError {
+function nothingToUndo({ turn, outside, paths, agent }: UndoRequest, hasSnapshots: boolean): CheckpointError {
   const hint = !hasSnapshots
     ? "there are no snapshots yet; take one with `git checkpoint`"
     : turn || outside || paths
@@ -178,7 +178,7 @@ function nothingToUndo({ turn, outside, paths }: UndoRequest, hasSnapshots: bool
       : "no earlier snapshot differs from the files; see `git checkpoint log`";
   return new CheckpointError(
     "nothing-to-undo",
-    `there is nothing to undo${paths ? ` in ${some(paths)}` : ""}`,
+    `there is nothing to undo${agent ? ` of ${agent}'s turns` : ""}${paths ? ` in ${some(paths)}` : ""}`,
     hint,
   );
 }
@@ -208,16 +208,16 @@ async function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
   const { inside, outside } = splitPaths(real, input.paths);
   const options = takeBackOptions(real, { ...input, paths: inside });
   const safety = newId();
-  const parts = new Map<Turn | undefined, Part[]>();
-  async function isPendingElsewhere(step: Turn): Promise<boolean> {
-    const found = await partsOfTurn(real, step, { ...options, kind: "undo", safety, outside }).catch(
+  const parts = new Map<TurnId, Part[]>();
+  async function isPendingElsewhere(history: History, step: Turn): Promise<boolean> {
+    const found = await partsOfTurn(real, history, step, { ...options, kind: "undo", safety, outside }).catch(
       (error: unknown) => (input.skip ? [] : Promise.reject(error)),
     );
-    parts.set(step, found);
+    parts.set(step.id, found);
     return found.some(changesFiles);
   }
   const refusalElsewhere = (step: Turn, what: string): CheckpointError | undefined =>
-    partsLeftAlone(parts.get(step) ?? [], what, undoCommand(request));
+    partsLeftAlone(parts.get(step.id) ?? [], what, undoCommand(request));
   const request: UndoRequest = {
     ...input,
     ...options,
@@ -259,7 +259,7 @@ async function undoHere(real: Repo, input: UndoOptions): Promise<StepResult> {
       );
     const passedOver = request.paths || isByHunk(request) ? 0 : search.passedOver.size;
     if ("step" in found) {
-      const others = parts.get(found.turn) ?? [];
+      const others = ("turn" in found.key && parts.get(found.key.turn)) || [];
       const planned = withParts(
         takeOut(repo, found, request, search, input.conversation, {
           safety,

@@ -43,7 +43,7 @@ export function aboutStep(
   const isDry = safety === null;
   const after = refs.map(
     (change) =>
-      `It had ${describeRefChange(change)}; that ${change.restored ? (isDry ? "would be put back" : "is put back") : change.from === undefined ? "stays" : "is not put back"}`,
+      `It had ${describeRefChange(change)}; that ${change.restored ? (isDry ? "would be undone" : "is undone") : "stays"}`,
   );
   if (canRestoreRefs)
     after.push(`To put HEAD, branches and the stash back too: git checkpoint ${again} --head --index`);
@@ -79,6 +79,9 @@ function removedLines({ removed, restored }: StepResult): string[] {
   });
 }
 
+const describeHead = ({ branch, commit }: NonNullable<StepResult["head"]>): string =>
+  `${branch === null ? "" : `on ${inertLine(branch)} `}at ${commit?.slice(0, 8) ?? "its start, before any commit"}`;
+
 /** What happens to a file that is not removed, as a plan and as a deed. */
 const RESTORED = ["restore", "restored"] as const;
 export const WRITTEN = ["write", "wrote"] as const;
@@ -108,8 +111,8 @@ export function describeStep(
     result.removed.length > 0 && `${dry ? "remove" : "removed"} ${count(result.removed.length, "file")}`,
     result.restaged.length > 0 && `${dry ? "restage" : "restaged"} ${count(result.restaged.length, "path")}`,
     !result.head && result.refs?.some(({ restored }) => restored) && "put refs back",
-    result.head &&
-      `put HEAD ${result.head.branch === null ? "" : `on ${inertLine(result.head.branch)} `}at ${result.head.commit?.slice(0, 8) ?? "its start, before any commit"}`,
+    result.head && `put HEAD ${describeHead(result.head)}`,
+    ...(result.otherHeads ?? []).map((head) => `put HEAD of ${inertLine(head.folder)} ${describeHead(head)}`),
   ]
     .filter(Boolean)
     .join(", ");

@@ -1,12 +1,12 @@
 // A submodule or nested repository that has changes gets a snapshot on a timeline of its own, and the outer snapshot
 // records its id. A clean one is only read, unless it has a timeline and its HEAD has moved.
-import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../errors.js";
 import type { Repo } from "../../git/repo.js";
 import { Git } from "../../git/run.js";
 import { statIfPresent } from "../../os/files.js";
 import { byPath } from "../../os/paths.js";
+import { availableParallelism } from "../../os/processes.js";
 import type { State } from "../files/state.js";
 import type { Nested, Skipped } from "../format/details.js";
 import type { SnapshotId } from "../format/ids.js";
@@ -71,6 +71,7 @@ export async function captureNested(
     if (!isNestedRepository(repo, path)) return;
     const rows = await statusOf(repo, path, paths.length < availableParallelism());
     const head = /^# branch\.oid (\w+)$/.exec(rows[0] ?? "")?.[1] ?? null;
+    const branch = /^# branch\.head (?!\(detached\)$)(.+)$/.exec(rows[1] ?? "")?.[1] ?? null;
     const mayHaveChanges =
       rows.some((row) => !/^[#!] /.test(row)) || statIfPresent(join(repo.root, path, ".gitmodules"));
     const inner = mayHaveChanges ? await openNested(repo, path) : undefined;
@@ -81,7 +82,7 @@ export async function captureNested(
           `in ${path}, the new commit was not recorded, so its lines may have no known turn: ${messageOf(error)}`,
         ),
       );
-    found.entries.push({ path, head, id: saved?.id });
+    found.entries.push({ path, head, branch, id: saved?.id });
     if (saved) found.states.set(path, saved.working);
     const ignored = rows.flatMap((row) => (row.startsWith("! ") ? row.slice(2) : []));
     for (const file of [...ignored, ...(saved?.working.ignoredInNested ?? [])])
@@ -118,7 +119,7 @@ export async function recaptureNested(
   const only = { paths: paths.map((file) => file.slice(path.length + 1)), since: id! };
   const saved = await save(inner, { isKeptOut: (file) => isKeptOut(`${path}/${file}`), only });
   return {
-    entries: [{ path, head: saved.working.head, id: saved.id }],
+    entries: [{ path, head: saved.working.head, branch: saved.working.branch, id: saved.id }],
     states: new Map([[path, saved.working]]),
     ignored: [],
     keptOut: saved.working.keptOut.map((file) => `${path}/${file}`),

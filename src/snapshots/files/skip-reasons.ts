@@ -37,8 +37,7 @@ const EXPLANATIONS = new Map(
     "not-tracked": "ignored by git",
     "other-repository": "in a repository of its own; commit it there",
     gone: "some or all of that change is no longer in the file",
-    "nested-move":
-      "changed by a pull or a switch in its own repository; naming it, or --force, takes it back",
+    "nested-move": "changed by a pull or a switch in its own repository; naming it, or --head, takes it back",
     "not-covered": "outside the project and never saved, so it cannot be brought back",
     "copy-gone": "its copy has expired, or its folder is gone",
     "not-named": "in a folder where only the files that a call names are saved",

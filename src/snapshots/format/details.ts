@@ -38,6 +38,8 @@ export interface Touched extends Partial<Entry> {
 export interface Nested {
   path: string;
   head: CommitId | null;
+  /** Null if HEAD is detached. Earlier versions did not record it. */
+  branch?: string | null | undefined;
   /** The snapshot on its own timeline that holds its files. Missing if they were as at `head`. */
   id?: SnapshotId | undefined;
 }

@@ -81,7 +81,7 @@ export async function findRedo(timeline: Timeline, working: State): Promise<Past
 export async function planHeadBack(
   repo: Repo,
   working: WorkingTree,
-  to: Pick<SnapshotRecord, "id" | "head" | "branch">,
+  to: Pick<SnapshotRecord, "head" | "branch"> & { id: string },
   refs: readonly RefChange[],
 ): Promise<HeadPlan | undefined> {
   if (to.head === working.head && to.branch === working.branch) return undefined;

@@ -1,34 +1,89 @@
 // What git did inside submodules and nested repositories during a step. Snapshots record only their HEADs, so the rest
 // comes from each one's reflog.
-import type { CommitId } from "../../git/objects.js";
+import type { Nested } from "../../snapshots/format/details.js";
+import { ANY_PATH } from "../../snapshots/format/activity.js";
 import { bringsWork, movesOfHead } from "../../snapshots/git-moves.js";
 import { openNested } from "../../snapshots/nested.js";
-import type { Interval } from "../authors.js";
+import { isThinned, type Interval } from "../authors.js";
+import type { Selection } from "../changes.js";
 import type { History } from "../history.js";
 
-export interface NestedMoves {
-  /** For each one whose HEAD moved: where that was at first. */
-  heads: Map<string, CommitId>;
-  /** The files that a pull, a switch or the like changed there. */
-  brought: Set<string>;
+/** One of those repositories, before and after what the step did to it. */
+export interface NestedChange {
+  from: Nested;
+  to: Nested;
+  /** The same for each of the step's calls that changed it. */
+  calls: [from: Nested, to: Nested][];
+  /** Someone else may have done it. */
+  isUncertain: boolean;
+  /** Someone else moved its HEAD between two of the step's calls. */
+  isInterrupted: boolean;
 }
 
-export async function nestedMoves(history: History, intervals: readonly Interval[]): Promise<NestedMoves> {
-  const found: NestedMoves = { heads: new Map(), brought: new Set() };
-  for (const { before, after } of intervals) {
-    const [then, now] = [await history.viewAt(before), await history.viewAt(after)];
-    for (const [folder, { head }] of now.nested) {
-      const earlier = then.nested.get(folder)?.head;
-      const inner = earlier && earlier !== head && (await openNested(history.repo, folder));
-      if (!inner) continue;
-      if (!found.heads.has(folder)) found.heads.set(folder, earlier);
-      const moves = await movesOfHead(inner, { head: earlier, branch: null }, { head, branch: null });
-      for (const { from, to } of moves.filter(bringsWork))
-        for (const path of from
-          ? await inner.git.fields(["diff-tree -r -z --name-only --no-renames", from, to], { accept: [128] })
-          : [])
-          found.brought.add(`${folder}/${path}`);
+export const isSamePosition = (a: Omit<Nested, "path">, b: Omit<Nested, "path">): boolean =>
+  a.head === b.head && (a.branch === undefined || b.branch === undefined || a.branch === b.branch);
+
+/** Whether the step ran the git commands of an interval. */
+export const ranGit = ({ covers }: Selection, interval: Interval): boolean | "uncertain" =>
+  (interval.after.partial === undefined || isThinned(interval)) && covers(interval.mover, ANY_PATH, interval);
+
+async function* changesOfNested(
+  history: History,
+  step: Selection,
+): AsyncGenerator<Pick<NestedChange, "from" | "to" | "isUncertain">> {
+  for (const interval of step.intervals.filter((other) => ranGit(step, other))) {
+    const [then, now] = [await history.viewAt(interval.before), await history.viewAt(interval.after)];
+    for (const [folder, to] of now.nested) {
+      const from = then.nested.get(folder);
+      if (from && (from.id !== to.id || !isSamePosition(from, to)))
+        yield { from, to, isUncertain: ranGit(step, interval) !== true };
     }
+  }
+}
+
+/** By folder. With `ofHead`, only the times when HEAD moved count. */
+export async function nestedChanges(
+  history: History,
+  step: Selection,
+  ofHead: boolean,
+): Promise<Map<string, NestedChange>> {
+  const found = new Map<string, NestedChange>();
+  for await (const change of changesOfNested(history, step)) {
+    const { from, to, isUncertain } = change;
+    if (ofHead && (from.head === null || isSamePosition(from, to))) continue;
+    const earlier = found.get(to.path) ?? { ...change, to: from, calls: [], isInterrupted: false };
+    found.set(to.path, {
+      from: earlier.from,
+      to,
+      calls: [...earlier.calls, [from, to]],
+      isUncertain: earlier.isUncertain || isUncertain,
+      isInterrupted: earlier.isInterrupted || !isSamePosition(earlier.to, from),
+    });
   }
   return found;
 }
+
+/** The files that a pull, a switch or the like changed in them. */
+export async function broughtInNested(history: History, step: Selection): Promise<Set<string>> {
+  const brought = new Set<string>();
+  for await (const { from: then, to: now } of changesOfNested(history, step)) {
+    const inner = then.head && then.head !== now.head && (await openNested(history.repo, now.path));
+    if (!inner) continue;
+    const moves = await movesOfHead(
+      inner,
+      { head: then.head, branch: null },
+      { head: now.head, branch: null },
+    );
+    for (const { from, to } of moves.filter(bringsWork))
+      for (const path of from
+        ? await inner.git.fields(["diff-tree -r -z --name-only --no-renames", from, to], { accept: [128] })
+        : [])
+        brought.add(`${now.path}/${path}`);
+  }
+  return brought;
+}
+
+export const canGoBack = (
+  { from, isUncertain }: NestedChange,
+  { force, uncertain }: { force?: boolean | undefined; uncertain?: boolean | undefined },
+): boolean => from.branch !== undefined && (!isUncertain || Boolean(force || uncertain));

@@ -3,13 +3,12 @@ import { join } from "node:path";
 import { sameEntry } from "../../git/objects.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { isWithin, pathsOf } from "../../os/paths.js";
+import { isWithinAny, pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { Disk } from "../../snapshots/capture/disk.js";
 import { mainFileOf } from "../../snapshots/files/databases.js";
 import type { State } from "../../snapshots/files/state.js";
 import { isIgnoredChange } from "../../snapshots/files/summary.js";
-import { ANY_PATH } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
 import type { Scope } from "../../snapshots/format/kinds.js";
 import { crossing, describeMoves, movesHead } from "../../snapshots/git-moves.js";
@@ -18,12 +17,12 @@ import { inverted, type Patch } from "../../snapshots/patch/patch.js";
 import { isEmpty, refuseDuringGitOperation, type OperationPlan } from "../../snapshots/rollback/operation.js";
 import { groupBy } from "../../text/maps.js";
 import { shellWord, some } from "../../text/words.js";
-import { isThinned, type Interval } from "../authors.js";
+import type { Interval } from "../authors.js";
 import { revertCommand } from "../describe.js";
 import type { History } from "../history.js";
 import { describeRefChange, losesCommits, netRefChanges } from "../refs.js";
 import type { Step } from "../steps.js";
-import { nestedMoves } from "./nested-moves.js";
+import { broughtInNested, canGoBack, nestedChanges, ranGit, type NestedChange } from "./nested-moves.js";
 import { isRestorable, planIndexBack, planRefsBack, type RefReport } from "./refs-back.js";
 
 export interface TakeBackOptions {
@@ -177,9 +176,7 @@ export async function planTakeBack(
   // With its files or its staging area taken back, an open merge would be committed as if it had brought nothing.
   if (options.head || options.index) await refuseDuringGitOperation(repo, false);
   const isSettled = options.force || options.uncertain;
-  const ran = (interval: Interval): boolean | "uncertain" =>
-    (interval.after.partial === undefined || isThinned(interval)) &&
-    step.covers(interval.mover, ANY_PATH, interval);
+  const ran = (interval: Interval): boolean | "uncertain" => ranGit(step, interval);
   const whole = step.intervals.filter((interval) => ran(interval) === true || (ran(interval) && isSettled));
   const moves = whole.filter(
     ({ before, after }) => before.head !== after.head || before.branch !== after.branch,
@@ -191,12 +188,19 @@ export async function planTakeBack(
     await refuseDuringGitOperation(repo, false);
   const all = takesMoves ? await patchOf(withMoves(step)) : own;
   const away = takesMoves ? new Map<string, string>() : await leftOnBranches(repo, working, all);
-  const nested = await nestedMoves(
-    history,
-    working.details.nested.length > 0 ? step.intervals.filter(ran) : [],
+  const hasNested = working.details.nested.length > 0;
+  const heads =
+    hasNested && step.info.kind !== "outside" ? await nestedChanges(history, step, true) : undefined;
+  const goesBack = (change: NestedChange): boolean => step.info.kind === "turn" && canGoBack(change, options);
+  const back = [...(heads ?? [])].flatMap(([folder, change]) =>
+    options.head && goesBack(change) ? folder : [],
   );
+  const brought = hasNested ? await broughtInNested(history, step) : undefined;
   const isBrought = (path: string): boolean =>
-    nested.brought.has(path) && !options.force && !options.paths?.includes(path);
+    Boolean(brought?.has(path)) &&
+    !isWithinAny(path, back) &&
+    !options.force &&
+    !options.paths?.includes(path);
   const patch = all.filter(({ path, branch }) => away.get(path) !== (branch ?? null) && !isBrought(path));
 
   const plan = await planWithout(repo, working, patch, options);
@@ -208,16 +212,15 @@ export async function planTakeBack(
   for (const [path, branch] of away) plan.files.skipped.push({ path, reason: "other-branch", branch });
   for (const path of new Set(pathsOf(all).filter(isBrought)))
     plan.files.skipped.push({ path, reason: "nested-move" });
-  for (const [folder, head] of step.info.kind === "outside" ? [] : nested.heads)
-    repo.warn(
-      `it moved HEAD in ${folder}, from ${head.slice(0, 8)}. That stays, even with --head; \`git -C ${shellWord(join(repo.root, folder))} reflog\` shows the way back`,
-    );
-  if (
-    options.index &&
-    nested.heads.size === 0 &&
-    patch.some(({ path }) => working.details.nested.some((entry) => isWithin(path, entry.path)))
-  )
-    repo.warn("--index does not reach the staging area of a repository inside this folder");
+  for (const [folder, change] of heads ?? []) {
+    const way = goesBack(change)
+      ? "--head --index puts that back too"
+      : `\`git -C ${shellWord(join(repo.root, folder))} reflog\` shows the way back`;
+    if (!back.includes(folder))
+      repo.warn(
+        `${change.isUncertain ? "it or someone else" : "it"} moved HEAD in ${folder}, from ${change.from.head!.slice(0, 8)}, and that stays; ${way}`,
+      );
+  }
   if (options.paths) return { patch: all, plan };
 
   const changes = netRefChanges(whole);

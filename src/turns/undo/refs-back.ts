@@ -49,7 +49,7 @@ export async function planIndexBack(
   return new Map([...plan].filter(([path]) => differing.has(path) && !movedSince.has(path)));
 }
 
-function movedSince(what: string): CheckpointError {
+export function movedSince(what: string): CheckpointError {
   return new CheckpointError(
     "branch-moved",
     `nothing was changed, because ${what} has moved again since`,

@@ -40,7 +40,7 @@ export interface UndoRequest extends TakeBackOptions, HunkRequest {
   /** Passes over a step that would be refused for having nothing to take back, or no sure author. */
   skip?: boolean | undefined;
   /** Whether a turn has something left to take back in other places. */
-  isPendingElsewhere?: ((turn: Turn) => Promise<boolean>) | undefined;
+  isPendingElsewhere?: ((history: History, turn: Turn) => Promise<boolean>) | undefined;
   /** After that: the refusal for a turn of which all that changed there has to be left. */
   refusalElsewhere?: ((turn: Turn, what: string) => CheckpointError | undefined) | undefined;
 }
@@ -108,6 +108,7 @@ export class UndoSearch {
   private canFinish({ path, reason, branch }: Skipped): boolean {
     const { ignored = false, paths = [], force, uncertain } = this.request;
     if (reason === "uncertain") return Boolean(force || uncertain) || paths.includes(path);
+    if (reason === "nested-move" && this.request.head) return true;
     if (reason === "nested-move" || reason === "conflict") return Boolean(force) || paths.includes(path);
     if (reason === "other-branch") return branch === this.working.branch;
     if (reason === "repository-gone") return new Disk(this.history.repo.root).isRepository(path);
@@ -166,7 +167,10 @@ export class UndoSearch {
       (takenBack?.paths ?? takenBack?.hunks)
         ? undefined
         : await history.turn(takenBack?.steps.find((id) => promptIdOf(id) === last!.target));
-    if (!turn || !this.isWanted(turn)) return undefined;
+    const hasFilesLeft = takenBack?.left?.some(
+      (file) => file.reason === "nested-move" && this.canFinish(file),
+    );
+    if (!turn || !this.isWanted(turn) || hasFilesLeft) return undefined;
     const step = await stepOfTurn(history, turn);
     // Its own changes are gone already. Those of its moves go now, with HEAD.
     const moved = {
@@ -182,7 +186,8 @@ export class UndoSearch {
       patchOf,
       this.request,
     );
-    return isEmpty(plan) ? undefined : { key: { turn: turn.id }, step, turn: undefined, plan };
+    const isPending = await this.request.isPendingElsewhere?.(history, turn);
+    return isEmpty(plan) && !isPending ? undefined : { key: { turn: turn.id }, step, turn: undefined, plan };
   }
 
   private isWanted({ first }: Turn): boolean {
@@ -223,7 +228,7 @@ export class UndoSearch {
       if (request.outside || this.considered.has(turn.id) || !this.isWanted(turn)) continue;
       this.considered.add(turn.id);
       const step = { ...(await stepOfTurn(history, turn)), ...(await this.undone.restOf(turn)) };
-      const isPending = (await request.isPendingElsewhere?.(turn)) ?? false;
+      const isPending = (await request.isPendingElsewhere?.(history, turn)) ?? false;
       const found =
         (step.intervals.length > 0 || isPending || this.refusalElsewhere(turn, step)) &&
         (await this.takeOut({ turn: turn.id }, step, turn, isPending));

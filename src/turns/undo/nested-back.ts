@@ -1,0 +1,54 @@
+// Plans `--head` and `--index` in a submodule or nested repository. Its files are taken back from outside.
+import type { Repo } from "../../git/repo.js";
+import type { WorkingTree } from "../../snapshots/capture/capture.js";
+import type { State } from "../../snapshots/files/state.js";
+import { View } from "../../snapshots/files/view.js";
+import type { Scope } from "../../snapshots/format/kinds.js";
+import { nestedState } from "../../snapshots/nested.js";
+import { refuseDuringGitOperation, type OperationPlan } from "../../snapshots/rollback/operation.js";
+import { planHeadBack } from "../../snapshots/rollback/reversal.js";
+import { planIndex, type HeadPlan, type IndexPlan } from "../../snapshots/rollback/staging.js";
+import { isSamePosition, type NestedChange } from "./nested-moves.js";
+import { movedSince } from "./refs-back.js";
+
+async function headBack(
+  inner: Repo,
+  working: WorkingTree,
+  { from, to, isInterrupted }: NestedChange,
+): Promise<HeadPlan | undefined> {
+  if (isSamePosition(from, working)) return undefined;
+  if (isInterrupted || !isSamePosition(to, working)) throw movedSince("HEAD");
+  const target = { id: from.id ?? from.head!, head: from.head, branch: from.branch ?? null };
+  return planHeadBack(inner, working, target, []);
+}
+
+/** The entries that changed then, and that nobody has changed since. */
+async function indexBack(inner: Repo, working: WorkingTree, { calls }: NestedChange): Promise<IndexPlan> {
+  const changed = new Set<string>();
+  let [before, after]: (State | undefined)[] = [];
+  for (const [from, to] of calls) {
+    const [then, now] = [await nestedState(inner, from), await nestedState(inner, to)];
+    if (!then || !now) continue;
+    for (const path of (await planIndex(inner, now, then, () => true)).keys()) changed.add(path);
+    [before, after] = [before ?? then, now];
+  }
+  if (!before || !after) return new Map();
+  const since = await planIndex(inner, working, after, (path) => changed.has(path));
+  return planIndex(inner, working, before, (path) => changed.has(path) && !since.has(path));
+}
+
+export async function planNestedBack(
+  inner: Repo,
+  working: WorkingTree,
+  changes: { head: NestedChange | undefined; index: NestedChange | undefined },
+): Promise<OperationPlan & { scope: Scope[] }> {
+  await refuseDuringGitOperation(inner, false);
+  const head = changes.head && (await headBack(inner, working, changes.head));
+  const index = changes.index && (await indexBack(inner, working, changes.index));
+  return {
+    files: { target: working, now: new View(inner, working), writes: [], removals: [], skipped: [] },
+    head,
+    index,
+    scope: [...(index?.size ? (["index"] as const) : []), ...(head ? (["head"] as const) : [])],
+  };
+}
