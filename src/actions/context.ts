@@ -2,13 +2,15 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { describePlace, placeToStartIn } from "../backup/new-place.js";
 import { describeLoss, lostAt } from "../backup/record.js";
+import { followRename } from "../backup/renamed-folder.js";
 import { backUp } from "../backup/sync.js";
-import { CheckpointError, explain } from "../errors.js";
+import { attempt, CheckpointError, explain } from "../errors.js";
 import {
   enclosingRoots,
   findPlace,
   folderPlaceAt,
   isRepository,
+  kindOf,
   savesOnlyNamed,
   surroundingsOf,
   type Location,
@@ -68,6 +70,10 @@ export function inFormerPlace<T>(
 
 /** Where a repository was lost, the error's hint says how to recover it. */
 export function withRepoOrLoss<T>(options: Options, job: (repo: Repo) => Promise<T>): Promise<T> {
+  const { cwd = ".", env = process.env } = options;
+  const folder = realPath(resolve(cwd));
+  const place = env.GIT_DIR ? undefined : findPlace(folder, env);
+  if (!env.GIT_DIR && (!place || kindOf(place) === "named")) attempt(() => followRename(folder, env));
   return withRepo(options, job).catch((error: CheckpointError) => {
     const loss = NOTHING_HERE.includes(error.code) ? lossAt(options) : undefined;
     throw loss ? new CheckpointError(error.code, error.message, loss, error.cause) : error;

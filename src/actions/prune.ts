@@ -1,5 +1,6 @@
 import { compactBackup } from "../backup/compact.js";
 import { expireBackups } from "../backup/deletion.js";
+import { oldTipsWith } from "../backup/old-tips.js";
 import { backUp } from "../backup/sync.js";
 import { usageError } from "../errors.js";
 import { forgetHeldCalls } from "../gates/calls/held-calls.js";
@@ -89,6 +90,7 @@ async function pruneIn(real: Repo, input: PruneInput): Promise<PruneResult> {
   const job = async (repo: Repo): Promise<PruneResult> => {
     if (session !== undefined) return pruneSession(repo, session, input);
     const result = await pruneSnapshots(repo, input);
+    if (result.path !== null) result.holders.push(...(await oldTipsWith(real, result.path)));
     if (input.prompts) await eraseInNested(real, input.dryRun, result);
     return result;
   };

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import {
   deletedParts,
   deletedWorktrees,
@@ -6,12 +6,21 @@ import {
   type DeletedWorktree,
 } from "../backup/deleted-worktrees.js";
 import { backupsToForget, deleteWithNested, expiryOf, notConfirmed } from "../backup/deletion.js";
-import { allBackups, bytesOfBackup, isGone, timeOf, type Backup } from "../backup/record.js";
+import {
+  allBackups,
+  backupsAt,
+  bytesOfBackup,
+  hasWorktreeAt,
+  isGone,
+  timeOf,
+  type Backup,
+} from "../backup/record.js";
 import { recoverProject, withBackup, type Recovery } from "../backup/recover.js";
-import { explain, messageOf } from "../errors.js";
+import { explain, messageOf, usageError } from "../errors.js";
 import { kindOf, type PlaceKind } from "../git/places.js";
 import { withRepoIn } from "../git/repo.js";
-import { realPath } from "../os/files.js";
+import { realPath, statIfPresent } from "../os/files.js";
+import { some } from "../text/words.js";
 import type { Options } from "../turns/conversation.js";
 import { checked, type Input } from "./action.js";
 import { argument, DRY_RUN, internal } from "./fields.js";
@@ -36,15 +45,37 @@ export interface BackupEntry {
   worktrees: DeletedWorktree[];
 }
 
-const FIELDS = { folder: argument("folder", "Where the project was; default: here"), dryRun: DRY_RUN };
+const FIELDS = {
+  folder: argument("folder", "Where the project was, or the name of a lost one; default: here"),
+  dryRun: DRY_RUN,
+};
 
 export type RecoverOptions = Input<typeof FIELDS>;
 
+/** A plain name that leads to nothing here stands for the lost project with that name. */
+function folderMeant({ cwd = ".", env = process.env, folder = "." }: RecoverOptions): string {
+  const path = realPath(resolve(cwd, folder));
+  if (folder !== basename(path) || statIfPresent(path)) return path;
+  const named = allBackups(env).filter(
+    (backup) => basename(backup.project.folder) === folder && isGone(backup),
+  );
+  const lost = [...new Set(named.map(({ project }) => project.folder))];
+  if (
+    lost.includes(path) ||
+    backupsAt(env, path).some((backup) => hasWorktreeAt(backup, (root) => root === path))
+  )
+    return path;
+  if (lost.length > 1)
+    throw usageError(
+      `${lost.length} lost projects are named ${folder}: ${some(lost)}`,
+      "give the whole path of one",
+    );
+  return lost[0] ?? path;
+}
+
 /** Rebuilds a lost `.git`, or a whole lost project. It overwrites no file that exists. */
-export const recover = checked(FIELDS, (input): Promise<Recovery> =>
-  recoverProject(realPath(resolve(input.cwd ?? ".", input.folder ?? ".")), input).catch((error: unknown) =>
-    Promise.reject(explain(error)),
-  ),
+export const recover = checked(FIELDS, async (input): Promise<Recovery> =>
+  recoverProject(folderMeant(input), input).catch((error: unknown) => Promise.reject(explain(error))),
 );
 
 async function describeBackup(backup: Backup, options: Options): Promise<BackupEntry> {

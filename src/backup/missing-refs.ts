@@ -7,7 +7,7 @@ import { ObjectWriter } from "../git/writer.js";
 import { readIfPresent, removeAll, replaceFile, statIfPresent } from "../os/files.js";
 import { newId } from "../snapshots/format/ids.js";
 import { isTimelineRef, WORKTREE_TIMELINE } from "../snapshots/format/snapshot.js";
-import { stashEntries } from "../snapshots/rollback/ref-changes.js";
+import { STASH, stashEntries } from "../snapshots/rollback/ref-changes.js";
 import { copyHistory } from "./history.js";
 import { addStash, refsToRestore } from "./rebuild.js";
 import type { Backup } from "./record.js";
@@ -29,7 +29,7 @@ function nameFor(was: string, isFree: boolean, mark: string): string | undefined
   return /^refs\/(heads|tags|notes)\//.test(was) ? was.replace(/^refs\/\w+\//, "$&recovered/") : undefined;
 }
 
-/** Adds, under other names, whatever the backup has and the repository no longer leads to. It moves no ref. */
+/** Adds, under other names, whatever the backup has and the repository no longer leads to. It moves no branch or tag. */
 export async function addMissingRefs(
   { project }: Backup,
   backup: Repo,
@@ -47,11 +47,13 @@ export async function addMissingRefs(
   const tips = new Set(present.values());
   const isReached = async (commit: string): Promise<boolean> =>
     tips.has(commit) ||
-    (
-      await repo.git.run(["for-each-ref --count=1", `--contains=${commit}`, "refs/heads"], {
-        accept: [128, 129],
-      })
-    ).stdout.length > 0;
+    // An annotated tag has a message, which no branch holds.
+    ((await backup.objects.read(commit))?.type !== "tag" &&
+      (
+        await repo.git.run(["for-each-ref --count=1", `--contains=${commit}`, "refs/heads"], {
+          accept: [128, 129],
+        })
+      ).stdout.length > 0);
   const lost = await missingAmong(repo, [...(await missingAmong(backup, [...held.values()]))]);
   const isGarbled = (ref: string): boolean =>
     statIfPresent(join(repo.commonDir, ref))?.isFile() === true && !present.has(ref);
@@ -73,11 +75,11 @@ export async function addMissingRefs(
   }
   const inStash = new Set((await stashEntries(repo)).map(([oid]) => oid));
   const stash = project.stash.filter(([oid]) => !inStash.has(oid) && !lost.has(oid));
-  if (dryRun) return added;
+  const all = [...added, ...stash.map(([commit]) => ({ ref: STASH, was: STASH, commit }))];
+  if (dryRun) return all;
   // The whole history comes along, since the repository may have lost objects as well as refs.
   await copyHistory(backup, repo.commonDir, [
-    ...added.map(({ commit }) => commit),
-    ...stash.map(([oid]) => oid),
+    ...all.map(({ commit }) => commit),
     ...refsToRestore(held).flatMap(([ref, oid]) => (present.get(ref) === oid ? oid : [])),
   ]);
   const boundaries = added.length > 0 && readIfPresent(join(backup.commonDir, "shallow"));
@@ -89,5 +91,5 @@ export async function addMissingRefs(
     added.map(({ ref, commit }) => ({ ref, from: undefined, to: commit })),
   );
   await addStash(repo.git, stash);
-  return added;
+  return all;
 }

@@ -36,6 +36,7 @@ import { backupFile } from "../snapshots/ignored/backup-folder.js";
 import { madeFolderRules } from "../snapshots/ignored/names.js";
 import { retentionOf } from "../snapshots/prune/retention.js";
 import { projectFile } from "./record.js";
+import { followRename, identityOf } from "./renamed-folder.js";
 
 /** A snapshot holds a file's own bytes, whatever a `.gitattributes` there says. */
 const ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n";
@@ -108,6 +109,7 @@ export function createPlace(
     const retentionMs = attempt(() => retentionOf({ config }))?.age;
     projectFile.write(placeAt(draft), {
       folder: root,
+      identity: identityOf(root),
       commonDir: gitDir,
       hash: "sha1",
       worktrees: {},
@@ -127,6 +129,7 @@ export function createPlace(
 export async function placeToStartIn(root: string, env: Environment): Promise<Location | undefined> {
   const found = findPlace(root, env);
   if (found && (kindOf(found) !== "named" || found.root === root)) return found;
+  if (followRename(root, env)) return findPlace(root, env);
   const isGitFolder = foldersUpFrom(root).some((folder) =>
     ["HEAD", "objects", "refs"].every((part) => statIfPresent(join(folder, part))),
   );

@@ -39,6 +39,8 @@ export const projectFile = sideFile({
       folder: v.string(),
       commonDir: v.string(),
       hash: v.picklist(["sha1", "sha256"]),
+      /** For a folder without a repository: what it is known by after a rename. */
+      identity: v.optional(v.string()),
       /** For a submodule or a nested repository: the name of the outer backup. */
       outer: v.optional(v.string()),
       /** For a file outside a project: the name of that project's backup. */
@@ -155,7 +157,7 @@ export function goneSince(backup: Backup): number {
   );
 }
 
-const hasWorktreeAt = ({ project }: Backup, matches: (root: string) => boolean): boolean =>
+export const hasWorktreeAt = ({ project }: Backup, matches: (root: string) => boolean): boolean =>
   [
     project.folder,
     ...Object.values(project.worktrees).map(({ root }) => root),

@@ -37,6 +37,7 @@ import {
   updateProject,
   type Backup,
 } from "./record.js";
+import { identityOf } from "./renamed-folder.js";
 import { prepareBackup } from "./sync.js";
 
 export interface Recovery {
@@ -212,7 +213,12 @@ function recoverFolder(found: Backup, job: Job): Promise<Recovery> {
     const tip = (await backup.objects.idOf(MAIN_TIMELINE)) ?? (await backup.objects.idOf(FALLBACK_TIMELINE));
     const files = await restoreFiles(job, found, backup, tip ? { [folder]: tip } : {});
     if (!job.dryRun)
-      updateProject(found, { goneSince: undefined, told: undefined, hasToldPerson: undefined });
+      updateProject(found, {
+        identity: identityOf(folder),
+        goneSince: undefined,
+        told: undefined,
+        hasToldPerson: undefined,
+      });
     return { folder, rebuilt: false, refs: [], objects: 0, damaged: [], ...files };
   });
 }

@@ -5,7 +5,7 @@ import { placeAt } from "../git/side-file.js";
 import { compareText } from "../os/paths.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { backupFile, backupFolderOf, whyNoBackup } from "../snapshots/ignored/backup-folder.js";
-import { isPrecious } from "../snapshots/ignored/names.js";
+import { isOurSkill, isPrecious } from "../snapshots/ignored/names.js";
 import type { IgnoredSet } from "../snapshots/ignored/store.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, some } from "../text/words.js";
@@ -17,7 +17,7 @@ export interface BackupState {
   time: string | null;
   /** False while it is still being copied. */
   whole: boolean;
-  /** How many ignored files it holds. */
+  /** How many of the user's ignored files it holds. */
   ignored: number;
   /** Some of the ignored files and folders that it leaves out. */
   uncovered: string[];
@@ -45,7 +45,7 @@ export function backupState(repo: Repo, set?: IgnoredSet): BackupState {
     path,
     time: path && new Date(timeOf({ path })).toISOString(),
     whole: path !== null && copiedFile.read(placeAt(path))?.isWhole === true,
-    ignored: set?.files.size ?? 0,
+    ignored: [...(set?.files.keys() ?? [])].filter((file) => !isOurSkill(file)).length,
     uncovered: uncovered.map((file) => (attempt(() => disk.folder(file)) ? `${file}/` : file)),
     failure: whyNoBackup(repo) ? null : (backupFile.read(repo)?.failure?.message ?? null),
   };

@@ -234,3 +234,44 @@ test("doctor checks that the backup is whole, and --fix mends it", async () => {
   expect(findingOf().status).toBe("problem");
   expect(findingOf("--fix").status).toBe("ok");
 });
+
+test("a lost project is found by its name from any folder", async () => {
+  const { repo, agent } = project();
+  await agent.turn("Work", { x: "uncommitted" });
+  repo.sh('rm -rf "$PWD"');
+  repo.at("../home").json("recover", repo.dir.split("/").at(-1));
+  expect(repo.read("x")).toBe("uncommitted");
+});
+
+test("a stash entry and an annotated tag that come back are named", async () => {
+  const { repo, agent } = project();
+  repo.sh("echo work > s; git stash -qu; git tag -a v1 -m Notes");
+  await agent.turn("Work", { x: "1" });
+  repo.sh("git stash drop -q; git tag -d v1");
+  expect(repo.cli("recover", "--dry-run").stdout).toMatch(/recovered\/v1.*stash entry/s);
+  expect(repo.json("recover").refs.map(({ ref }) => ref)).toEqual(["refs/tags/recovered/v1", "refs/stash"]);
+});
+
+test("prune --path names a rewritten branch that the backup keeps, and its advice clears that", async () => {
+  const { repo, agent } = project();
+  repo.commit({ "keys.json": "hunter2" });
+  const blob = repo.git("rev-parse", "HEAD:keys.json");
+  await agent.turn("Work", { x: "1" });
+  repo.sh("git reset -q --hard HEAD~");
+  repo.sh(/`(git -C .*?)`/.exec(repo.cli("prune", "--path", "keys.json").stdout)[1]);
+  repo.sh("git reflog expire --expire-unreachable=now --all; git gc -q --prune=now");
+  expect(repo.json("prune", "--path", "keys.json").holders).toEqual([]);
+  expect(repo.exec("git", ["-C", backupOf(repo), "cat-file", "-e", blob]).status).toBe(1);
+});
+
+test("our own skills count neither as ignored files nor as lost work", async () => {
+  const { repo, agent } = project();
+  repo.json("init", "--agent", "claude");
+  await agent.prompt();
+  const { ignored } = repo.json("status").backup;
+  const own = repo.sh("git ls-files -oi --exclude-standard | grep -c SKILL.md");
+  expect([Number(own) > 4, ignored < Number(own)]).toEqual([true, true]);
+  expect(JSON.stringify(await agent.shell("git clean -fdxq"))).toMatch(
+    /^(?!.*threw away[^"]*SKILL).*threw away.*\.env/,
+  );
+});

@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { makeFolder, manyFiles } from "../support/sandbox.js";
 import { backupsOf, globalAgent, plainFolder } from "./support.js";
@@ -184,4 +184,22 @@ test("the hint after a purge deletes the content", async () => {
   expect(
     folder.sh(`git --git-dir '${backupsOf(folder)[0].path}' cat-file --batch-all-objects --batch`),
   ).not.toContain("heron");
+});
+
+test.each(["a command", "a hook"])("after a rename, %s finds the folder's snapshots", async (first) => {
+  const { folder, agent } = plainFolder({ "sub/a": "1" });
+  await agent.turn("Edit", { "sub/a": "2" });
+  const moved = folder.at("../moved");
+  renameSync(folder.dir, moved.dir);
+  if (first === "a hook") await globalAgent(moved, "B").turn("Look");
+  moved.at("sub").json("undo");
+  expect(moved.read("sub/a")).toBe("1");
+  expect(backupsOf(moved)).toMatchObject([{ folder: moved.dir, gone: false }]);
+});
+
+test("a new folder does not inherit the snapshots of a deleted one", async () => {
+  const { folder, agent, home } = plainFolder({ a: "1" });
+  await agent.turn("Edit", { a: "2" });
+  home.sh(`rm -r '${folder.dir}'; mkdir ../other`);
+  expect(home.at("../other").failure("log").code).toBe("not-a-repository");
 });

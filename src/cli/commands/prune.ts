@@ -18,7 +18,7 @@ function howToDropNow({ cwd = ".", env = process.env }: Options): string {
   return `git deletes the content at a \`git gc\` two weeks from now; to delete it at once, run \`${gc}\` while nothing else writes here, and then \`git checkpoint prune\` for the backup`;
 }
 
-const PLACES: Record<RemainingCopy["kind"], (name: string) => string> = {
+const PLACES: Record<RemainingCopy["kind"], (name: string, backup?: string) => string> = {
   latest: (name) => `${name}, in its latest version, which stays; check that this one is clean`,
   ref: (name) => name,
   stash: (name) => `${name}; \`git stash drop\` removes it`,
@@ -28,6 +28,8 @@ const PLACES: Record<RemainingCopy["kind"], (name: string) => string> = {
     /^blobs\/[0-9a-f]{40,}$/.test(name)
       ? "the details of a snapshot, as a staged or overwritten file; prune that path too"
       : `snapshots, as ${name}; \`git checkpoint prune --path ${shellWord(name)}\` removes it`,
+  backup: (name, backup) =>
+    `the backup's copy of a branch or stash that is gone; to give that up, run \`git -C ${shellWord(backup!)} update-ref -d ${shellWord(name)}\`, and then this again`,
   index: (name) => `the index, as ${name}`,
   file: (name) => `the working file ${name}; later snapshots save it unless checkpoint.exclude matches it`,
 };
@@ -51,7 +53,7 @@ function describePath({ path, session, stripped, released, holders, dryRun }: Pr
     outcome,
     ...(commits ? [`${dryRun ? "Would let" : "Let"} go of abandoned commits that have it: ${commits}`] : []),
     ...(holders.length > 0 ? ["Still held by:"] : []),
-    ...holders.map(({ kind, name }) => `  ${PLACES[kind](name)}`),
+    ...holders.map(({ kind, name, backup }) => `  ${PLACES[kind](name, backup)}`),
   ].map(inertLine);
 }
 
@@ -73,7 +75,7 @@ export default command({
   description:
     "It covers every worktree. With no flag, the snapshots of single calls are thinned after 3 days, and other automatic ones to one a day after checkpoint.retention (30 days). Ids never change. Named, noted and handed-off snapshots always stay, and so does the only copy of an ignored file. What is dropped cannot be brought back by undo.",
   examples: ["--older-than 90d --dry-run", "--keep 200", "--path .env"],
-  json: "removed, kept, path, session, stripped, erased, released[], holders[{kind, name}], dryRun",
+  json: "removed, kept, path, session, stripped, erased, released[], holders[{kind, name, backup}], dryRun",
   fields: { ...prune.fields, auto: flag("Run the daily upkeep now: retention, then git's own maintenance") },
   async run(input) {
     if (input.auto) return runUpkeep(input);

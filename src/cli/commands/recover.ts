@@ -15,6 +15,7 @@ import { pathsOf } from "../../os/paths.js";
 import { isBelow } from "../../os/platform.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { isTimelineRef, KEEP_SUFFIX } from "../../snapshots/format/snapshot.js";
+import { STASH } from "../../snapshots/rollback/ref-changes.js";
 import { groupBy } from "../../text/maps.js";
 import { describeAge, localDay } from "../../text/time.js";
 import { count, describeSize, inertLine, shellWord, some } from "../../text/words.js";
@@ -116,12 +117,12 @@ async function hintsAfter(result: Recovery, hasDoneNothing: boolean, options: Op
     refs.some(({ ref, was }) => ref !== was && ref.startsWith("refs/heads/")) &&
       "to make a branch that you are on what it was, keeping the files: `git reset recovered/<branch>`",
     refs.some(({ ref }) => isTimelineRef(ref)) && "`git checkpoint log --all` lists the earlier snapshots",
-    ...(hasDoneNothing
-      ? [
-          ...(await deletedFrom({ ...options, cwd: folder })).slice(0, LISTED_WORKTREES),
-          "`git checkpoint undo` brings back files that were just deleted, ignored ones too; for earlier ones, see `git checkpoint log`",
-        ]
-      : []),
+    ...(isIncomplete(result) ? [] : await deletedFrom({ ...options, cwd: folder })).slice(
+      0,
+      LISTED_WORKTREES,
+    ),
+    hasDoneNothing &&
+      "`git checkpoint undo` brings back files that were just deleted, ignored ones too; for earlier ones, see `git checkpoint log`",
   ].filter((hint) => hint !== false);
 }
 
@@ -165,7 +166,12 @@ export default command({
     const text = [
       ...refs
         .filter(({ ref }) => !ref.endsWith(KEEP_SUFFIX))
-        .map(({ ref, was }) => row(dryRun ? "add" : "added", `${ref} (was ${was})`)),
+        .map(({ ref, was, commit }) =>
+          row(
+            dryRun ? "add" : "added",
+            ref === STASH ? `stash entry ${commit.slice(0, 8)}` : `${ref} (was ${was})`,
+          ),
+        ),
       ...shown.map((path) => row(dryRun ? "restore" : "restored", path)),
       ...(shown.length < restored.length ? [`  ... and ${restored.length - shown.length} more`] : []),
       ...leftLines(result),

@@ -44,3 +44,6 @@ const ALSO_OWN = anyOf("vendor deps generated build dist out target obj coverage
 
 /** People give these names to folders of their own too. Only an ignore rule of theirs says that a tool made one. */
 export const mayBeHandWritten = (path: string): boolean => ALSO_OWN.test(nameOf(path));
+
+/** One of the skills that `init` writes, and that the hooks put back by themselves. */
+export const isOurSkill = (path: string): boolean => /(^|\/)skills\/checkpoint-[a-z]+\/SKILL\.md$/.test(path);

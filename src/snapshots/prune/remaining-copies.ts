@@ -11,9 +11,11 @@ import { batchesOf } from "./chain.js";
 
 export interface RemainingCopy {
   /** `ref` is a branch, a tag, or a ref of a session, handoff or gate. `latest` is the version that `--session` leaves. */
-  kind: "latest" | "ref" | "stash" | "reflog" | "snapshots" | "index" | "file";
-  /** The ref, the stash entry, the commit, the path in the snapshots, or the file on disk. */
+  kind: "latest" | "ref" | "stash" | "reflog" | "snapshots" | "index" | "file" | "backup";
+  /** The ref, the stash entry, the commit, the path in the snapshots, the file on disk, or a ref in the backup. */
   name: string;
+  /** For the kind `backup`: its folder. */
+  backup?: string;
 }
 
 export interface Search {
@@ -28,7 +30,7 @@ export interface Search {
 const USERS_REFS = ["--exclude=refs/checkpoint*", "--exclude=refs/stash", "--all"];
 
 /** The commits that gave the path some content. */
-async function commitsWith(
+export async function commitsWith(
   repo: Repo,
   path: string,
   range: readonly string[],

@@ -9,7 +9,7 @@ import { databaseOf, mainFileOf } from "../../snapshots/files/databases.js";
 import type { Change } from "../../snapshots/files/diff.js";
 import type { FileState, Version, View } from "../../snapshots/files/view.js";
 import type { RefChange } from "../../snapshots/format/activity.js";
-import { isPrecious } from "../../snapshots/ignored/names.js";
+import { isOurSkill, isPrecious } from "../../snapshots/ignored/names.js";
 import { stashEntries } from "../../snapshots/rollback/ref-changes.js";
 import { remembered } from "../../text/maps.js";
 
@@ -80,7 +80,7 @@ async function isLost(change: Change, was: Version, { refs, byEdit, cleans }: Lo
   if (is.is === "unknown") return false;
   if (was.isIgnored)
     return is.is === "absent"
-      ? cleans || isPrecious(path)
+      ? (cleans && !isOurSkill(path)) || isPrecious(path)
       : mayBeSecret(path) && isOverwritten(change, was, false);
   const [before, after] = [was.owner, await change.to.ownerOf(path)];
   const [committed, committedNow] = [await committedAt(before, path), await committedAt(after, path)];
