@@ -16,16 +16,20 @@ import type { PatchStyle } from "./snapshots/files/render.js";
 import type { RollbackResult } from "./snapshots/rollback/operation.js";
 import type { SaveResult } from "./snapshots/take-snapshot.js";
 
+import { strict } from "./actions/action.js";
+import { recover as recoverProject } from "./actions/recover.js";
+import { commit as commitTurns } from "./actions/review/commit.js";
+import { redo as redoStep, undo as undoStep } from "./actions/take-back/undo.js";
 import { pick as pickPoints, type PickInput, type PickResult } from "./actions/review/pick.js";
 
-export { commit, type CommitResult } from "./actions/review/commit.js";
+export type { CommitResult } from "./actions/review/commit.js";
 export { diff, type DiffOptions, type DiffResult } from "./actions/diff.js";
 export { sessions, type SessionEntry } from "./actions/notes/list.js";
 export { restore, type RestoreOptions, type RestoreResult } from "./actions/notes/restore.js";
 export { status, type StatusResult } from "./actions/notes/status.js";
-export { recover, type RecoverOptions } from "./actions/recover.js";
+export type { RecoverOptions } from "./actions/recover.js";
 export type { StepOptions, StepResult } from "./actions/take-back/step.js";
-export { redo, undo, type UndoOptions } from "./actions/take-back/undo.js";
+export type { UndoOptions } from "./actions/take-back/undo.js";
 export { CheckpointError } from "./errors.js";
 export type { Snapshot } from "./snapshots/format/snapshot.js";
 export type {
@@ -46,6 +50,18 @@ export type RollbackOptions = Omit<RollbackInput, "point">;
 export type RevertOptions = Omit<RevertInput, "point">;
 export type HandoffOptions = Omit<HandoffInput, "source" | "target">;
 export type TakeOptions = Omit<TakeInput, "session">;
+
+/** Takes back the latest step that changed project files. Repeating it walks further back. */
+export const undo = strict(undoStep);
+
+/** Reverses the latest undo, unless project files have changed since. */
+export const redo = strict(redoStep);
+
+/** Commits some turns' changes, and leaves all other work uncommitted. */
+export const commit = strict(commitTurns);
+
+/** Rebuilds a lost `.git`, or a whole lost project. It overwrites no file that exists. */
+export const recover = strict(recoverProject);
 
 /** Snapshots the working tree. With no change, message, name or notes, it creates nothing. */
 export function save(options: SaveOptions & { notes: Notes }): Promise<NotesResult>;
@@ -74,17 +90,17 @@ export function readFile(point: string, path: string, options?: Options): Promis
 
 /** Makes the files match a point, after saving them as they are. */
 export function rollback(point: string, options?: RollbackOptions): Promise<RollbackResult> {
-  return rollBack({ ...options, point });
+  return strict(rollBack)({ ...options, point });
 }
 
 /** Takes out what one snapshot or call changed, or a whole turn, and keeps everything since. */
 export function revert(point: string, options?: RevertOptions): Promise<StepResult> {
-  return takeOut({ ...options, point });
+  return strict(takeOut)({ ...options, point });
 }
 
 /** Applies turns or calls here, from any worktree or from before an undo. */
 export function pick(points: readonly string[], options?: Omit<PickInput, "points">): Promise<PickResult> {
-  return pickPoints({ ...options, points });
+  return strict(pickPoints)({ ...options, points });
 }
 
 /** Creates a session and selects it. */
@@ -99,10 +115,10 @@ export function use(session: string | null, options?: Options): Promise<Selected
 
 /** Makes a new session and a branch from which someone else can carry on. */
 export function handoff(source: string, target: string, options?: HandoffOptions): Promise<HandoffResult> {
-  return handOff({ ...options, source, target });
+  return strict(handOff)({ ...options, source, target });
 }
 
 /** Fetches a handoff, switches to its branch, and brings back its uncommitted work and its notes. */
 export function take(session: string, options?: TakeOptions): Promise<TakeResult> {
-  return takeHandoff({ ...options, session });
+  return strict(takeHandoff)({ ...options, session });
 }

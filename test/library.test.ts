@@ -10,7 +10,7 @@ test("the package exports what the manual lists, and nothing else", () => {
   ]);
 });
 
-test.each([{ paths: [] }, { only: "note" }])(
+test.each([{ paths: [] }, { only: "note" }, { path: ["b"] }, { dryrun: true }])(
   "a rollback limited by %j is refused, not widened",
   async (limit) => {
     const repo = makeRepo({ a: "saved" });

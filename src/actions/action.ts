@@ -36,6 +36,27 @@ export function checked<F extends Fields, Result>(
   return Object.assign(run, { fields }) as Action<F, Result>;
 }
 
+const COMMON_OPTIONS: (keyof Options)[] = [
+  "cwd",
+  "env",
+  "onProgress",
+  "onWarning",
+  "cancellation",
+  "conversation",
+];
+
+/** Refuses an option that the action lacks. For one that changes files, where a misspelt `paths` or `dryRun` does harm. */
+export function strict<F extends Fields, Result>(lenient: Action<F, Result>): Action<F, Result> {
+  const known: string[] = [...Object.keys(lenient.fields), ...COMMON_OPTIONS];
+  return checked(lenient.fields, (input) => {
+    const [unknown] =
+      Object.entries(input).find(([key, value]) => value !== undefined && !known.includes(key)) ?? [];
+    if (unknown !== undefined)
+      throw usageError(`there is no option "${unknown}" here`, "correct it, or leave it out");
+    return (lenient as (input: Input<F>) => Promise<Result>)(input);
+  });
+}
+
 /** `job` gets the open repository, and an input that has been checked and names the calling conversation. `opener` chooses how it is opened. */
 export function action<F extends Fields, Result>(
   fields: F,

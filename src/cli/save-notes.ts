@@ -43,7 +43,10 @@ async function notesFrom(input: NotesInput): Promise<Notes> {
 const MAX_VALUE = 160;
 
 /** What the user confirms. A sprint's index is read at a glance; a session folder adds what its context says. */
-function echo({ id, time, folder, before, updated, summary }: NotesResult, terminal: Terminal): string[] {
+function echo(
+  { id, time, folder, before, updated, summary, held }: NotesResult,
+  terminal: Terminal,
+): string[] {
   const session = sessionAt(folder);
   const isSprint = session.index !== undefined;
   const { stage, path, nextAction, next } = asData(summary);
@@ -56,7 +59,7 @@ function echo({ id, time, folder, before, updated, summary }: NotesResult, termi
     [stage ? "Stage" : "Path", stage && path ? `${stage} (${path})` : (stage ?? path)],
     ["Next action", nextAction],
     ["Continue", isSprint ? steps.join("; ") : null],
-    ["Updated", updated.length === 0 ? "nothing; the notes already say all of this" : null],
+    ["Updated", updated.length === 0 && !held ? "nothing; the notes already say all of this" : null],
     ["Before", `snapshot ${before}`],
   ];
   const sections = isSprint ? "" : renderSummary(summary);
@@ -75,6 +78,8 @@ export async function saveWithNotes(input: NotesInput, terminal: Terminal): Prom
   const { summary, before } = result;
   const held = result.held && describeVerdict(result.held);
   const text = [...echo(result, terminal), ...(held ? ["", "The stage did not change:", ...held.text] : [])];
+  if (held && terminal.quiet)
+    terminal.report("warning", ["the stage did not change:", ...held.text].join("\n"));
   const hint = `if this is wrong, correct it with \`git checkpoint save --amend\`, or take it back with \`git checkpoint rollback ${before} --notes\``;
   return {
     json: { ...result, summary: asData(summary) },

@@ -41,7 +41,7 @@ export class Config {
     const value = this.get(key);
     if (value === undefined) return fallback;
     const match = /^(\d+(?:\.\d+)?)\s*([kmg]?)(?:i?b)?$/i.exec(value.trim());
-    if (!match) throw badSetting(key, value, "50m");
+    if (!match) throw badSetting(key, value, /size$/i.test(key) ? "50m" : "50k");
     return Number(match[1]) * SIZE_UNITS[match[2]!.toLowerCase()]! || Infinity;
   }
 

@@ -101,7 +101,7 @@ export function chooseArtifacts(
   return new Map(
     [...texts.keys()].map((file) => [
       file,
-      choices.get(file) ?? { copy: false, reason: "nothing refers to it", basis: "guess" },
+      choices.get(file) ?? { copy: false, reason: "the present notes do not refer to it", basis: "guess" },
     ]),
   );
 }

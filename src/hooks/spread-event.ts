@@ -1,7 +1,7 @@
 // Takes one event of an agent to every place that it acts on. The repository's linked worktrees have turns of their
 // own. Any other place has a part of this turn, under the same id.
 import { basename, join } from "node:path";
-import { createPlace } from "../backup/new-place.js";
+import { allowsPlaces, createPlace } from "../backup/new-place.js";
 import { describeLoss, lostAt } from "../backup/record.js";
 import { attempt, CheckpointError, explain } from "../errors.js";
 import { isWorktree, savesOnlyNamed, surroundingsOf, type Location } from "../git/places.js";
@@ -33,11 +33,13 @@ const MOST_UNSAVED = 20;
 const signatureAt = (path: string): string => signatureOf(attempt(() => statIfPresent(path)));
 const isSaved = ({ unsaved }: OtherPlace): boolean => unsaved === undefined;
 
-const notCovered = (paths: readonly string[]): CheckpointError =>
+const notCovered = ({ config }: Repo, paths: readonly string[]): CheckpointError =>
   new CheckpointError(
     "not-covered",
     `no snapshot covers ${some(paths)}`,
-    "outside a project, only repositories with hooks are saved, and for each call up to 20 single files within checkpoint.maxFileSize",
+    allowsPlaces(config)
+      ? "outside a project, only repositories with hooks are saved, and for each call up to 20 single files within checkpoint.maxFileSize"
+      : "your settings, such as checkpoint.outsideRepositories, have switched off saving outside repositories",
   );
 
 /** The call's files, by the top of their place. */
@@ -191,7 +193,7 @@ class Spreader {
       }
       const watched = unsaved.slice(0, MOST_UNSAVED).map((root) => ({ root, unsaved: signatureAt(root) }));
       Object.assign(delivery, { otherPlaces: [...places, ...watched], made });
-      if (unsaved.length > 0) this.result.problems.push(notCovered(unsaved));
+      if (unsaved.length > 0) this.result.problems.push(notCovered(home, unsaved));
     } else if (kind === "after-call" && facts.call && earlier?.otherPlaces) {
       const key = storedKey(facts.call.key);
       const open = new OpenCalls(home).state.open.findLast(

@@ -10,7 +10,7 @@ import type { Patch } from "../snapshots/patch/patch.js";
 import { TimelineIndex } from "../snapshots/timeline/timeline-index.js";
 import { readSnapshot, walkBack, type Timeline } from "../snapshots/timeline/timeline.js";
 import { count, firstLine, some } from "../text/words.js";
-import { authorOf, authorsIn, doerOf } from "./authors.js";
+import { authorOf, authorsIn, doerOf, isThinned } from "./authors.js";
 import { History, madeBy, type Turn } from "./history.js";
 import { describeOperation } from "./operation-words.js";
 import { Standing } from "./standing.js";
@@ -147,12 +147,13 @@ export class TurnFolder {
     const isWorthLine = isSought ? sought.some(isOutside) : shownChanges(sought.filter(isOutside)).length > 0;
     if (!isWorthLine) return lines;
     const patch = changes.filter(isOutside);
+    const doubt = interval && isThinned(interval) ? " (or a turn's, whose snapshots were pruned)" : "";
     return [
       ...lines,
       {
         record,
         kind: "outside",
-        message: some(namesOf(await listChanges(this.timeline.repo, patch)), 3),
+        message: some(namesOf(await listChanges(this.timeline.repo, patch)), 3) + doubt,
         patch,
       },
     ];
@@ -164,12 +165,16 @@ export const plainLine = async (repo: Repo, record: SnapshotRecord): Promise<Log
   patch: await changesOf(repo, record),
 });
 
-/** The latest turn or other change that touched a file; failing that, the latest snapshot. */
+/**
+ * The latest turn or other change that touched a file; failing that, the latest snapshot. Dropping a turn's hunks is
+ * part of reviewing it, and no step of its own.
+ */
 export async function latestLine(timeline: Timeline): Promise<LogLine | undefined> {
   const { repo } = timeline;
   const folder = new TurnFolder(timeline);
   const turns = new Map<TurnId | undefined, LogLine>();
   for await (const record of walkBack(repo, timeline.tip)) {
+    if (record.kind === "undo" && record.takenBack?.hunks && record.takenBack.steps.length > 0) continue;
     for (const line of await folder.linesFor(record)) {
       if (
         line.patch.some(isKnownChange) ||

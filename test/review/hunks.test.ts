@@ -217,3 +217,9 @@ test("the edits of two changes, composed, lead from the first text to the last",
     { seed: 26, numRuns: 2000 },
   );
 });
+
+test("after a hunk is dropped, a bare show still lists the turn's hunks", async () => {
+  const { repo, hunks } = await threeHunks();
+  repo.json("undo", "--hunk", hunks[0].id);
+  expect(repo.json("show").hunks.map(({ takenBack }) => takenBack)).toEqual([true, false, false]);
+});

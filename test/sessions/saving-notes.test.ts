@@ -424,3 +424,14 @@ test("restore leaves out the sections that are empty, and names those that are m
   ]);
   expect(text).toContain("missing these sections: Current State, Open Questions, Next Actions.");
 });
+
+test("a save says when it replaces next actions that another worktree has saved meanwhile", () => {
+  const repo = makeRepo({ a: "1" });
+  repo.json("start", "s", "--goal", "Goal");
+  repo.git("worktree", "add", "-q", "../other");
+  const other = repo.at("../other");
+  other.json("use", "s");
+  other.json("save", "--next", "From there");
+  expect(repo.cli("save", "--next", "From here").stderr).toMatch(/replaced next actions.*From there/);
+  expect(repo.cli("save", "--next", "Again").stderr).not.toContain("replaced");
+});

@@ -59,7 +59,7 @@ export const checkAgainstBase = repositoryAction(
       const paths = pathsOf(coverage.uncovered);
       if (paths.length > 0)
         problems.push(
-          `No ${input.verify ? "signed " : ""}approval for ${policy.reason} covers ${some(paths)}; ask with \`git checkpoint gate open <name> --reason ${policy.reason} --artifact <path>\``,
+          `No ${input.verify ? "signed " : ""}approval for ${policy.reason} covers ${some(paths)}; ask with \`git checkpoint gate open <name> --reason ${policy.reason} --artifact <path>\`${input.verify ? ", or sign an approval that is there with `git checkpoint approve <name> --sign`" : ""}`,
         );
     }
     return {

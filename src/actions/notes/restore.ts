@@ -19,6 +19,7 @@ import { summarisedIn } from "../../sessions/summarised.js";
 import type { State } from "../../snapshots/files/state.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { findPoint } from "../../snapshots/timeline/points.js";
+import { count, shorten } from "../../text/words.js";
 import { describeTurns } from "../../turns/briefing.js";
 import { History } from "../../turns/history.js";
 import {
@@ -215,7 +216,11 @@ export async function restoreWith(
     working,
     latestTurns(preview, input, working),
   );
-  return { ...found, text: textWithin(input.budget ?? Infinity) };
+  const budget = input.budget ?? Infinity;
+  const text =
+    textWithin(budget) ||
+    shorten(`${count(found.turns.length, "turn")} left out; give a larger budget.`, budget - 1);
+  return { ...found, text };
 }
 
 /** The context needed to carry on. Writes nothing. */

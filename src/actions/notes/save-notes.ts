@@ -4,9 +4,9 @@ import type { Verdict } from "../../gates/status.js";
 import { requireTrust } from "../../gates/trust/trust.js";
 import type { Repo } from "../../git/repo.js";
 import { statIfPresent } from "../../os/files.js";
-import { checkOut, notebookOf } from "../../sessions/checkout.js";
+import { checkOut, notebookOf, type Checkout } from "../../sessions/checkout.js";
 import { select } from "../../sessions/current.js";
-import { comparisonKey } from "../../sessions/documents/escape.js";
+import { comparisonKey, oneLine } from "../../sessions/documents/escape.js";
 import { ownsIndex } from "../../sessions/notes/pointers.js";
 import { writeNotes } from "../../sessions/notes/write-notes.js";
 import {
@@ -56,6 +56,13 @@ export interface NotesResult extends SaveResult {
   held: Verdict | null;
 }
 
+/** Whether these next actions came with the merge, so that the folder here has never had them. */
+async function isNewHere(checkout: Checkout, next: string): Promise<boolean> {
+  const { base, record, onDisk } = checkout;
+  if (onDisk.size === 0 || base?.commit.oid === record?.commit.oid) return false;
+  return summarize(await notebookOf({ ...checkout, merged: onDisk })).next !== next;
+}
+
 async function saveLocked(
   recorder: Recorder,
   input: SaveOptions,
@@ -85,7 +92,7 @@ async function saveLocked(
     pointIndexAt(book, session);
     await enterSprint(repo, book, update.stage);
   }
-  const earlierGoal = summarize(book).goal;
+  const { goal: earlierGoal, next: earlierNext } = summarize(book);
   const held = await stageHold(repo, book, update.stage);
   writeNotes(book, held ? { ...update, stage: undefined } : update, {
     now: Date.now(),
@@ -129,6 +136,10 @@ async function saveLocked(
   )
     repo.warn(
       `this replaced the goal of ${session.id}, which was "${shorten(firstLine(earlierGoal), 80)}"\nif this is a new task, take that back with \`git checkpoint rollback ${before.id} --notes\`, and give it a session of its own with \`git checkpoint start <name> --goal <text>\``,
+    );
+  if (earlierNext && earlierNext !== summary.next && (await isNewHere(checkout, earlierNext)))
+    repo.warn(
+      `this replaced next actions that were saved elsewhere meanwhile, and are now in the history: "${shorten(oneLine(earlierNext), 160)}"`,
     );
   rememberSave(repo, session, after.id, conversation);
   if (chosen || input.session === undefined)

@@ -52,7 +52,7 @@ const SIGNS: [SideEffect, RegExp][] = [
   ],
   [
     "modifyGitHistory",
-    /^git (rebase|filter-branch|filter-repo|replace|update-ref|reflog (expire|delete))( |$)/,
+    /^git (rebase(?! --(abort|quit)$)|filter-branch|filter-repo|replace|update-ref|reflog (expire|delete))( |$)/,
   ],
   [
     "modifyGitHistory",

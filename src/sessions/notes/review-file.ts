@@ -144,6 +144,12 @@ function complete(given: Given, at: number, earlier: Finding | undefined, id: st
       : isClosed(finding) && !finding.resolution
         ? "resolution"
         : undefined;
+  if (missing === "title" && given.id)
+    throw new CheckpointError(
+      "bad-input",
+      `findings[${at}] is ${id}, which no earlier review has`,
+      "for a new finding, give a title and a severity",
+    );
   if (missing)
     throw new CheckpointError("bad-input", `findings[${at}].${missing} is missing`, "add it and try again");
   return finding;

@@ -130,7 +130,7 @@ export class HunkIds {
         throw new CheckpointError(
           "hunk-changed",
           `nothing was changed, because ${path} has changed since hunk ${id} was shown`,
-          "look at the hunks again, with `git checkpoint show` or -p",
+          "look at the hunks again, with `git checkpoint show --turn` or -p",
         );
       found.set(id, named.hunks);
     }
