@@ -122,7 +122,7 @@ export async function answerAgentEvent(
 
   // It is kept outside the job, so that a failure or a timeout there cannot let a held call through.
   let denial: string | undefined;
-  let [hasNewBackup, hasSaved] = [false, false];
+  let [mayHaveLost, hasSaved] = [false, false];
 
   const job = async (
     repo: Repo,
@@ -147,7 +147,10 @@ export async function answerAgentEvent(
       // No event follows a denied call, so it is not recorded as open.
       if (denial) return {};
     }
-    hasNewBackup = !isRepository(repo) || (kind !== "start" && !whyNoBackup(repo) && !isClaimed(repo));
+    // A folder may be what is left of a repository, but no edit makes it that.
+    mayHaveLost = isRepository(repo)
+      ? kind !== "start" && !whyNoBackup(repo) && !isClaimed(repo)
+      : !isCall || effects !== undefined || !conversationFile(key).read(repo);
     if (kind === "start") await inheritSession(repo);
     const { conversation } = facts;
     report(parsed.problem);
@@ -212,7 +215,7 @@ export async function answerAgentEvent(
       if (outcome.isOff) outcome = await guarded(hook, { cwd: root, env }, job);
   if (denial) return host!.deny(event, denial, parsed.payload);
   const loss =
-    host && (outcome.isOff || hasNewBackup)
+    host && (outcome.isOff || mayHaveLost)
       ? await lossNotice(env, [...(facts?.folders ?? []), project ?? []].flat(), {
           conversation: facts?.conversation,
           isPrompt: kind === "prompt",

@@ -23,25 +23,38 @@ export class StatCache<T> {
   private readonly earlier = new Map<string, CacheEntry<T>>();
   protected readonly used = new Map<string, CacheEntry<T>>();
 
-  /** `now` is by the file system's clock, from before any of the files is read. */
+  /** `now` is by the file system's clock, from before any of the files is read. `entriesBefore` override `older`. */
   constructor(
     entriesBefore: readonly CacheEntry<T>[],
     private readonly now: number,
+    protected readonly older: ReadonlyMap<string, CacheEntry<T>> = new Map(),
   ) {
     for (const entry of entriesBefore) this.earlier.set(entry[0], entry);
   }
 
+  private before(path: string): CacheEntry<T> | undefined {
+    return this.earlier.get(path) ?? this.older.get(path);
+  }
+
   /** `basis` is all else that the value depends on. */
   get(path: string, stats: BriefStats, basis = ""): T | undefined {
-    const entry = this.used.get(path) ?? this.earlier.get(path);
+    const entry = this.used.get(path) ?? this.before(path);
     if (entry?.[1] !== signatureOf(stats) + basis) return undefined;
+    this.used.set(path, entry);
+    return entry[2];
+  }
+
+  /** For a file that is known in another way to be as it was. */
+  trust(path: string): T | undefined {
+    const entry = this.before(path);
+    if (!entry?.[1]) return undefined;
     this.used.set(path, entry);
     return entry[2];
   }
 
   /** The value from last time, whether or not the file has changed since. */
   outdated(path: string): T | undefined {
-    return this.earlier.get(path)?.[2];
+    return this.before(path)?.[2];
   }
 
   set(path: string, stats: BriefStats, value: T, basis = ""): void {
@@ -55,8 +68,8 @@ export class StatCache<T> {
   }
 
   /** Those that had an entry last time. */
-  paths(): Iterable<string> {
-    return this.earlier.keys();
+  paths(): string[] {
+    return [...this.older.keys(), ...this.earlier.keys()];
   }
 
   /** Those that were asked for or set. With `all`, the others too. */

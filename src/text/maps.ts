@@ -13,3 +13,6 @@ export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   for (const item of items) remembered(groups, keyOf(item), () => []).push(item);
   return groups;
 }
+
+/** For many keys that were cut from one text. V8 takes several times as long to look those up as their copies. */
+export const asKeys = (texts: string[]): string[] => structuredClone(texts);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { backupsOf, plainFolder } from "../places/support.js";
 import { withAgent } from "../support/agent.js";
+import { sleep } from "../support/sandbox.js";
 
 const many = Object.fromEntries(Array.from({ length: 520 }, (_, at) => [`many/${at}`, `${at}\n`]));
 
@@ -38,5 +39,27 @@ test.each([
   for (const state of states.slice(0, -1).reverse()) {
     folder.json("undo");
     expect(folder.files()).toEqual(state);
+  }
+});
+
+test("in a plain folder whose files have been still, each kind of change is noticed", async () => {
+  const { folder, agent, gitFolder } = inFolder();
+  await agent.turn("Begin");
+  await sleep(1200);
+  await agent.turn("Look", "./nothing");
+  const cache = `${gitFolder()}/checkpoint/cache`;
+  const index = folder.sh(`ls '${cache}'/untouched-*.index`);
+  for (const [command, changed] of [
+    ["cp -p many/1 ../then; echo 7 > many/1; touch -r ../then many/1", ["many/1"]],
+    ["chmod +x many/2; rm many/3; ln -sf 1 many/4", ["many/2", "many/3", "many/4"]],
+    ["echo many/5 > .gitignore", [".gitignore"]],
+    ["rm .gitignore", [".gitignore"]],
+    [`echo junk > '${index}'; echo new > many/6`, ["many/6"]],
+  ]) {
+    await agent.turn("Change", command);
+    expect(folder.json("show").changes.map(({ path }) => path)).toEqual(expect.arrayContaining(changed));
+    folder.sh(`mv '${cache}' ../cache`);
+    expect(folder.json("save").created, command).toBe(false);
+    folder.sh(`rm -r '${cache}'; mv ../cache '${cache}'`);
   }
 });

@@ -1,7 +1,7 @@
 // Builds the state of the working tree: the tree of HEAD, edited wherever the files differ from it, and beside it
 // the nested repositories and the ignored files.
 import { loadCrypto, type CommitId } from "../../git/objects.js";
-import { isRepository } from "../../git/places.js";
+import { isRepository, kindOf } from "../../git/places.js";
 import type { Head } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import type { ObjectWriter } from "../../git/writer.js";
@@ -24,6 +24,7 @@ import { mergeDetails, RULE_FILES, scanPaths } from "./scan-paths.js";
 import { scan, type Scan } from "./scan.js";
 import { matcherFor, readSettings, type Settings } from "./settings.js";
 import { leaveOutUnchanged } from "./unchanged.js";
+import { findUntouched, NONE_UNTOUCHED, type Untouched } from "./untouched.js";
 
 /** A database that changes during this many captures in a row is recorded as not saved. */
 const DATABASE_ATTEMPTS = 2;
@@ -89,9 +90,10 @@ class Capture {
     setImmediate(loadCrypto);
     const scanning = scan(repo, this.settings, head);
     scanning.catch(() => {});
+    const untouched = kindOf(repo) === "folder" ? findUntouched(repo, this.settings) : undefined;
     await head.catch(() => {});
     const openFolders = Folders.prepare(repo);
-    const { working, isKeptOut } = await this.readTree(await scanning, undefined);
+    const { working, isKeptOut } = await this.readTree(await scanning, undefined, await untouched);
     const nested =
       this.saveNested &&
       (await captureNested(
@@ -153,6 +155,7 @@ class Capture {
   private async readTree(
     found: Scan,
     onTopOf: View | undefined,
+    untouched: Untouched = NONE_UNTOUCHED,
   ): Promise<{ working: WorkingTree; isKeptOut: (path: string) => Promise<boolean> }> {
     const { repo, writer, settings, databases, request } = this;
     const { tip, previous } = await this.basis;
@@ -175,7 +178,7 @@ class Capture {
     // Only a cache that began with a whole scan has trees, and names every file.
     const gone =
       !onTopOf && !isRepository(repo) && previous && hashes.trees.length > 0
-        ? await leaveOutUnchanged({ settings, hashes, databases }, found, previous, wasInTree)
+        ? await leaveOutUnchanged({ settings, hashes, databases }, found, previous, untouched, wasInTree)
         : undefined;
     const base = gone ? previous : onTopOf;
     const keptOut: string[] = [];

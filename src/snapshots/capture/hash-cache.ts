@@ -13,6 +13,8 @@ import type { Outcome } from "./hashing.js";
 
 const MOST_RECENT = 500;
 
+type Entries = ReadonlyMap<string, CacheEntry<Outcome>>;
+
 const isOutcome = (value: unknown): value is Outcome =>
   isObject(value)
     ? isText(value.raw) && isText(value.blob)
@@ -44,15 +46,15 @@ export const olderHashesCache = sideFile({
   encoding: CHECKSUMMED,
 });
 
-type Older = ContentOf<typeof olderHashesCache>;
-
 /** What a server last read. */
-let inMemory: Older | undefined;
+let inMemory: { id: string; files: Entries } | undefined;
 
-function readOlder(repo: Repo, id: string): Older | undefined {
-  const older = inMemory?.id === id ? inMemory : olderHashesCache.read(repo);
-  if (kept.shells) inMemory = older;
-  return older?.id === id ? older : undefined;
+function readOlder(repo: Repo, id: string): Entries | undefined {
+  if (inMemory?.id === id) return inMemory.files;
+  const older = olderHashesCache.read(repo);
+  const files = older?.id === id ? new Map(older.files.map((entry) => [entry[0], entry])) : undefined;
+  if (kept.shells) inMemory = files && { id, files };
+  return files;
 }
 
 export class HashCache extends StatCache<Outcome> {
@@ -62,10 +64,10 @@ export class HashCache extends StatCache<Outcome> {
   private constructor(
     private readonly repo: Repo,
     private readonly stored: ContentOf<typeof hashesCache> | undefined,
-    private readonly older: Older | undefined,
+    older: Entries | undefined,
     private readonly isWhole: boolean,
   ) {
-    super([...(older?.files ?? []), ...(stored?.files ?? [])], worktreeTime(repo));
+    super(stored?.files ?? [], worktreeTime(repo), older);
     this.trees = stored?.trees ?? [];
   }
 
@@ -73,19 +75,16 @@ export class HashCache extends StatCache<Outcome> {
   static read(repo: Repo, tip: CommitId | undefined, isWhole: boolean): HashCache {
     const stored = hashesCache.read(repo);
     const older = isWhole && stored?.older && stored.tip === tip ? readOlder(repo, stored.older) : undefined;
-    const isUsable = stored?.tip === tip && (!isWhole || stored?.older === older?.id);
+    const isUsable = stored?.tip === tip && (!isWhole || !stored?.older || older !== undefined);
     return new HashCache(repo, isUsable ? stored : undefined, older, isWhole);
   }
 
   /** The entries that turn the older part into what a whole scan has found. */
   private beyondOlder(): CacheEntry<Outcome>[] {
-    const found = this.used;
-    const differing = new Map(found);
-    for (const entry of this.older?.files ?? []) {
-      if (found.get(entry[0]) === entry) differing.delete(entry[0]);
-      else if (!found.has(entry[0])) differing.set(entry[0], [entry[0], null, "gone"]);
-    }
-    return [...differing.values()];
+    const differing: CacheEntry<Outcome>[] = [];
+    this.used.forEach((entry, path) => this.older.get(path) === entry || differing.push(entry));
+    this.older.forEach((_, path) => this.used.has(path) || differing.push([path, null, "gone"]));
+    return differing;
   }
 
   /** Call once `tip` holds all that was captured, and these `trees`. */

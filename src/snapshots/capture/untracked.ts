@@ -5,6 +5,7 @@ import type { Repo } from "../../git/repo.js";
 import { emptyIndexFile } from "../../git/side-paths.js";
 import { joinNul, splitNul } from "../../os/bytes.js";
 import { signatureOf, statIfPresent } from "../../os/files.js";
+import { asKeys } from "../../text/maps.js";
 import { Disk } from "./disk.js";
 import { describeCopy, dropUntrackedCache, type Mirror } from "./mirror.js";
 import { Spellings } from "./spellings.js";
@@ -49,7 +50,7 @@ export async function listUntracked(repo: Repo, mirror: Mirror): Promise<Listing
     Object.assign(mirror, { untracked: describeCopy(file), listedAt: startedAt });
   }
   return {
-    paths: splitNul(stdout).flatMap((row) => (row.startsWith("?? ") ? row.slice(3) : [])),
+    paths: asKeys(splitNul(stdout).flatMap((row) => (row.startsWith("?? ") ? row.slice(3) : []))),
     unreadable,
   };
 }
