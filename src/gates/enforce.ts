@@ -136,23 +136,20 @@ async function withdrawSuperseded(repo: Repo, { run, gate: latest }: Found): Pro
   }
 }
 
-/** The rules for a commit. Invalid rules block every commit but the one that fixes them. */
-async function rulesForCommit(repo: Repo): Promise<Rules> {
-  try {
-    return await rulesAt(repo);
-  } catch (error) {
-    const mending = (await stagedChanges(repo)).filter(({ path }) => isRulesFile(path));
-    if (mending.length === 0) throw error;
-    const kept = (await rulesFilesAt(repo)).filter(({ name }) => !mending.some(({ path }) => path === name));
-    const staged = mending.flatMap(({ path, after }) => (after ? { name: path, oid: after.oid } : []));
-    return readRules(repo, [...kept, ...staged]);
-  }
+/** The rules for a commit. Throws if they are invalid once it is made, so only a commit that mends invalid rules passes. */
+async function rulesForCommit(repo: Repo, changes: readonly TreeChange[]): Promise<Rules> {
+  const edits = changes.filter(({ path }) => isRulesFile(path));
+  if (edits.length === 0) return rulesAt(repo);
+  const kept = (await rulesFilesAt(repo)).filter(({ name }) => !edits.some(({ path }) => path === name));
+  const staged = edits.flatMap(({ path, after }) => (after ? { name: path, oid: after.oid } : []));
+  const next = await readRules(repo, [...kept, ...staged]);
+  return rulesAt(repo).catch(() => next);
 }
 
 async function checksForCommit(repo: Repo): Promise<PolicyCheck[]> {
-  const policies = policiesOn("commit", await rulesForCommit(repo));
-  if (policies.length === 0) return [];
-  return [[policies, { changes: await stagedChanges(repo), tree: await repo.objects.treeOf("HEAD") }]];
+  const changes = await stagedChanges(repo);
+  const policies = policiesOn("commit", await rulesForCommit(repo, changes));
+  return policies.length === 0 ? [] : [[policies, { changes, tree: await repo.objects.treeOf("HEAD") }]];
 }
 
 /** Opens a gate for what no approval covers. */

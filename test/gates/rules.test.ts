@@ -296,6 +296,12 @@ test("broken rules stop every commit but the one that repairs them", () => {
   repo.commit({ [RULES]: policy("commit") });
 });
 
+test("a commit that would break the rules is refused", () => {
+  const repo = makeRepo({ [RULES]: policy("commit") });
+  repo.json("init");
+  expect(() => repo.commit({ [RULES]: "polcy: []\n" })).toThrow(/polcy/);
+});
+
 test.each([
   [policy("commit").replace("**", "*.{sql,py}"), /line 3: policy\[0\].paths\[0\] has braces/],
   [policy("commit").replace('"migrations/**"', "migrations\\**"), /line 3: .* should have \/ between/],
