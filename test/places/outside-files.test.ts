@@ -117,3 +117,11 @@ test.each(["rm -r ~/photos", "find ~/photos -name '*.jpg' -delete", "find ~/phot
     expect(repo.failure("undo", "--turn").code).toBe("nothing-to-undo");
   },
 );
+
+test("the agent is told at its next prompt that it was put back", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  await agent.turn("Reach out", { [ZSHRC]: "broken\n" });
+  repo.json("undo");
+  await agent.prompt();
+  expect(agent.told.at(-1)).toMatch(/put back 1 file.*\.zshrc/);
+});

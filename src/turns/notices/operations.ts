@@ -4,6 +4,7 @@ import { compareText } from "../../os/paths.js";
 import { isSameContent } from "../../snapshots/files/diff.js";
 import type { State } from "../../snapshots/files/state.js";
 import { View, type FileState } from "../../snapshots/files/view.js";
+import { filesElsewhere } from "../../snapshots/format/activity.js";
 import type { SnapshotId } from "../../snapshots/format/ids.js";
 import { backupFolderOf } from "../../snapshots/ignored/backup-folder.js";
 import { describeHunks, groupsOf } from "../../snapshots/patch/hunk-text.js";
@@ -27,11 +28,15 @@ export async function operationsNotice(
   const [earlier, later] = [new Map<string, FileState>(), new Map<string, FileState>()];
   const kinds = new Set<string>();
   const split = new Set<string>();
+  const elsewhere = new Set<string>();
   for (const { id, kind, position, isResult } of history.index.back()) {
     if (known.includes(id)) break;
     const interval = isResult ? await history.intervalAt(position) : undefined;
     if (!interval) continue;
     kinds.add(kind);
+    // A second operation on such a file reverses the first.
+    for (const file of interval.after.id === null ? [] : filesElsewhere(interval.after.elsewhere))
+      if (!elsewhere.delete(file)) elsewhere.add(file);
     const [before, after] = [await history.viewAt(interval.before), await history.viewAt(interval.after)];
     const { touched, touchedIgnored } = before.state.details;
     for (const path of [...touched.map((file) => file.path), ...touchedIgnored]) {
@@ -42,7 +47,7 @@ export async function operationsNotice(
     }
   }
   const now = new View(repo, working);
-  const paths: string[] = [];
+  const paths = [...elsewhere];
   for (const [path, was] of earlier) {
     const is = await now.at(path);
     if (!isSameContent(later.get(path)!, was) && !isSameContent(is, was))
