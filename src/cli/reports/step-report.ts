@@ -19,7 +19,7 @@ const OFFERED = 3;
 const FORCEABLE = new Set(["too-large", "sparse", "beyond-backup", "in-the-way", "unscanned"]);
 
 export const TAKE_BACK_JSON =
-  "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored}], canRestoreRefs, staged[], uncertain[], conflicts[]; a skipped file with the reason uncertain also has call and command";
+  "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored}], canRestoreRefs, otherHeads[{folder, commit, branch}], staged[], uncertain[], conflicts[]; a skipped file with the reason uncertain also has call and command";
 
 /** What was taken back, and what that step did besides changing files. `again` is the command that repeats it. */
 export function aboutStep(

@@ -38,7 +38,7 @@ export function lastRuns(repo: Repo): Partial<Record<HostName, string>> {
 }
 
 export const describeLastRun = (time: string | null | undefined): string =>
-  time ? `last ran ${describeAge(time)}` : "not run here yet";
+  time ? `last ran ${describeAge(time)}` : "has recorded nothing here yet";
 
 export async function hookStatus(repo: Repo): Promise<HookStatus> {
   const sites = hooksAreOn(repo) ? sitesOf(repo) : [];
