@@ -19,7 +19,7 @@ import { summarisedIn } from "../../sessions/summarised.js";
 import type { State } from "../../snapshots/files/state.js";
 import type { Recorder } from "../../snapshots/recorder.js";
 import { findPoint } from "../../snapshots/timeline/points.js";
-import { count, shorten } from "../../text/words.js";
+import { count } from "../../text/words.js";
 import { describeTurns } from "../../turns/briefing.js";
 import { History } from "../../turns/history.js";
 import {
@@ -217,9 +217,9 @@ export async function restoreWith(
     latestTurns(preview, input, working),
   );
   const budget = input.budget ?? Infinity;
-  const text =
-    textWithin(budget) ||
-    shorten(`${count(found.turns.length, "turn")} left out; give a larger budget.`, budget - 1);
+  const tooSmall =
+    found.session === null ? `${count(found.turns.length, "turn")} left out; give a larger budget.` : "";
+  const text = textWithin(budget) || tooSmall.slice(0, budget - 1);
   return { ...found, text };
 }
 
