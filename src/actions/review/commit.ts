@@ -5,21 +5,12 @@ import { worktreePath, type Repo } from "../../git/repo.js";
 import { Git } from "../../git/run.js";
 import type { Environment } from "../../os/platform.js";
 import { hooksAreOn } from "../../setup/health/hook-state.js";
-import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
-import type { State } from "../../snapshots/files/state.js";
-import { describeWithRenames, isListed, type FileChange } from "../../snapshots/files/summary.js";
-import type { Skipped } from "../../snapshots/format/details.js";
-import type { TurnId } from "../../snapshots/format/ids.js";
+import { describeWithRenames, type FileChange } from "../../snapshots/files/summary.js";
 import { withPreview, withRecorder } from "../../snapshots/recorder.js";
 import { refuseDuringGitOperation } from "../../snapshots/rollback/operation.js";
-import { resolvePoint } from "../../snapshots/timeline/points.js";
 import { some } from "../../text/words.js";
-import {
-  latestTurns,
-  turnsSinceClean,
-  uncommittedPaths,
-  type LocalTurn,
-} from "../../turns/commit/candidates.js";
+import { turnsSinceClean, type LocalTurn } from "../../turns/commit/candidates.js";
+import { chosenTurns, nothingToCommit } from "../../turns/commit/choose.js";
 import { finishCommit, makeCommits, type GitRunner } from "../../turns/commit/git-commit.js";
 import { hasUnfinishedCommit } from "../../turns/commit/journal.js";
 import { draftMessage } from "../../turns/commit/message.js";
@@ -28,7 +19,6 @@ import type { Options } from "../../turns/conversation.js";
 import { describeStepInfo, turnInfo, type StepInfo } from "../../turns/describe.js";
 import { History, PRESENT } from "../../turns/history.js";
 import { Standing } from "../../turns/standing.js";
-import { findStep } from "../../turns/steps.js";
 import { repositoryAction, type Input } from "../action.js";
 import { DRY_RUN, flag, internal, PATHS_TO_CHANGE, text, texts } from "../fields.js";
 
@@ -71,49 +61,6 @@ export interface CommitResult extends Pick<CommitPlan, "skipped" | "editedSince"
   branch: string | null;
   /** The snapshot that holds the files and the staging area from before. Null in a dry run. */
   safety: string | null;
-}
-
-async function chosenTurns(standing: Standing, working: State, input: CommitInput): Promise<LocalTurn[]> {
-  const { history } = standing;
-  const { points = [], agent, ofConversation } = input;
-  const isTheirs = ({ turn: { first } }: LocalTurn): boolean =>
-    (agent === undefined || first.agent === agent.toLowerCase()) &&
-    (ofConversation === undefined || first.conversation === ofConversation);
-  if (agent !== undefined || ofConversation !== undefined) {
-    if (points.length > 0)
-      throw usageError(
-        "--agent and --conversation choose the turns themselves",
-        "leave out the points, or the flag",
-      );
-    return (await turnsSinceClean(history, await uncommittedPaths(history.repo, working))).filter(isTheirs);
-  }
-  const wanted = new Set<TurnId>();
-  for (const typed of points) {
-    const { id, snapshot } = await resolvePoint(history.timeline, typed);
-    const found = await findStep(history.timeline, snapshot, true);
-    if (!found)
-      throw new CheckpointError(
-        "no-turn",
-        `${id} belongs to no agent's turn`,
-        "commit your own edits with git",
-      );
-    wanted.add(found.turn.id);
-  }
-  const chosen: LocalTurn[] = [];
-  for await (const candidate of latestTurns(history)) {
-    if (points.length === 0) {
-      const { files, isLeft } = await standing.hunksOf(candidate.turn, candidate.history);
-      if (files.some((file) => file.changes.some(isListed) && file.hunks.some((hunk) => isLeft(hunk, file))))
-        return [candidate];
-    } else if (wanted.delete(candidate.turn.id) && chosen.unshift(candidate) && wanted.size === 0) break;
-  }
-  for (const id of wanted)
-    throw new CheckpointError(
-      "other-worktree",
-      `turn ${id} was made in another worktree`,
-      `commit it there, or bring it here first with \`git checkpoint pick ${id}\``,
-    );
-  return chosen;
 }
 
 export class BuildsOnUncommitted extends CheckpointError {
@@ -199,7 +146,7 @@ export const commit = repositoryAction(FIELDS, async (real, input): Promise<Comm
         },
       );
       const start = await repo.objects.treeOf(working.head);
-      if ((turns.at(-1)?.tree ?? start) === start) throw await nothingToCommit(repo, chosen, rest.skipped);
+      if ((turns.at(-1)?.tree ?? start) === start) throw await nothingToCommit(chosen, rest.skipped);
       if (edits && !input.dryRun && (!input.runGit || input.conversation !== undefined))
         throw usageError(
           "nothing was committed, because no person can see the drafted message here",
@@ -212,12 +159,7 @@ export const commit = repositoryAction(FIELDS, async (real, input): Promise<Comm
         commits.push({
           commit: null,
           turns: group.map(({ turn }) => turn.id),
-          message:
-            input.message ??
-            (await draftMessage(
-              repo,
-              group.map(({ turn }) => turn),
-            )),
+          message: input.message ?? (await draftMessage(group)),
           changes: await describeWithRenames(
             repo,
             await repo.objects.diff(commits.at(-1)?.tree ?? start, tree),
@@ -266,21 +208,3 @@ export const commit = repositoryAction(FIELDS, async (real, input): Promise<Comm
     safety,
   };
 });
-
-async function nothingToCommit(
-  repo: Repo,
-  chosen: readonly LocalTurn[],
-  skipped: readonly Skipped[],
-): Promise<CheckpointError> {
-  const what = chosen.length === 1 ? describeStepInfo(await turnInfo(repo, chosen[0]!.turn)) : "those turns";
-  const left = skipped.length > 0 ? `; left out: ${explainSkipped(skipped).join("; ")}` : "";
-  return new CheckpointError(
-    "nothing-to-commit",
-    chosen.length === 0
-      ? "no such turn has uncommitted changes"
-      : `nothing of ${what} is left to commit${left}`,
-    skipped.some(({ reason }) => reason === "uncertain")
-      ? "to commit an uncertain file, add --uncertain"
-      : "`git checkpoint log` lists the turns, and `git status` what is uncommitted",
-  );
-}

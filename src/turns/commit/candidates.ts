@@ -11,6 +11,7 @@ import { findById } from "../../snapshots/timeline/points.js";
 import { remembered } from "../../text/maps.js";
 import { authorOf, type Interval } from "../authors.js";
 import { PRESENT, type History, type Turn } from "../history.js";
+import type { TurnHunks } from "../standing.js";
 import { findStep } from "../steps.js";
 
 export interface LocalTurn {
@@ -19,6 +20,8 @@ export interface LocalTurn {
   history: History;
   /** Set if its changes to other files are known to be committed or thrown away. */
   paths?: Set<string>;
+  /** Set for a turn that began above this repository: what is left of it in here. */
+  hunks?: TurnHunks;
 }
 
 /** Beyond this many, git is not asked which snapshots changed them. */
@@ -67,7 +70,7 @@ export async function turnsSinceClean(history: History, paths: readonly string[]
       ? undefined
       : new Set(await repo.git.lines(["rev-list", timeline.tip!.commit, "--", ...open]));
   let changing = await findChanging();
-  const found = new Map<TurnId, Required<LocalTurn>>();
+  const found = new Map<TurnId, LocalTurn & { paths: Set<string> }>();
   for (let position = PRESENT; open.size > 0 && index.at(position - 1); position--) {
     const row = index.at(position);
     const interval =

@@ -1,9 +1,8 @@
 // Drafts a commit's message from what was asked and what was answered.
-import type { Repo } from "../../git/repo.js";
 import { readDetails } from "../../snapshots/files/state.js";
 import { firstLine, inert, shorten } from "../../text/words.js";
 import { promptOf } from "../describe.js";
-import type { Turn } from "../history.js";
+import type { LocalTurn } from "./candidates.js";
 
 const WIDTH = 72;
 
@@ -16,17 +15,19 @@ const asParagraphs = (text: string): string =>
     )
     .trim();
 
-export async function draftMessage(repo: Repo, turns: readonly Turn[]): Promise<string> {
+export async function draftMessage(turns: readonly Pick<LocalTurn, "turn" | "history">[]): Promise<string> {
   const prompts = await Promise.all(
-    turns.map(async (turn) =>
-      asParagraphs(firstLine((await promptOf(repo, turn)) ?? "")).replaceAll("\n", " "),
+    turns.map(async ({ turn, history }) =>
+      asParagraphs(firstLine((await promptOf(history.repo, turn)) ?? "")).replaceAll("\n", " "),
     ),
   );
   const replies = await Promise.all(
-    turns.map(async ({ end }) => asParagraphs((await readDetails(repo, end?.details)).reply ?? "")),
+    turns.map(async ({ turn, history }) =>
+      asParagraphs((await readDetails(history.repo, turn.end?.details)).reply ?? ""),
+    ),
   );
   const subject = shorten(
-    prompts.find(Boolean) ?? `Changes by ${turns[0]!.first.agent ?? "an agent"}`,
+    prompts.find(Boolean) ?? `Changes by ${turns[0]!.turn.first.agent ?? "an agent"}`,
     WIDTH,
   );
   const body = turns.flatMap((_, at) => [

@@ -11,14 +11,12 @@ import type { Skipped } from "../../snapshots/format/details.js";
 import type { HunkTest, SplitChange } from "../../snapshots/patch/hunks.js";
 import { presenceIn, type Later } from "../../snapshots/patch/presence.js";
 import { groupBy } from "../../text/maps.js";
-import type { Turn } from "../history.js";
 import type { Standing, TurnHunks } from "../standing.js";
 import type { LocalTurn } from "./candidates.js";
 import { CommitTree } from "./commit-tree.js";
 import { overtakenHunks } from "./overtaken.js";
 
-export interface PlannedTurn {
-  turn: Turn;
+export interface PlannedTurn extends Pick<LocalTurn, "turn" | "history"> {
   /** HEAD's tree, with this turn's changes and those of the turns before it. */
   tree: string;
   /** The keys of the hunks that it adds. */
@@ -89,9 +87,9 @@ export async function planCommit(
   const { repo } = standing.history;
   const [head, now] = [new View(repo, await stateOfCommit(repo, working.head)), new View(repo, working)];
   const skipped = new Map<string, string>();
-  const work: (TurnHunks & { turn: Turn })[] = [];
-  for (const { turn, history, paths: only } of candidates) {
-    const { files, isLeft } = await standing.hunksOf(turn, history);
+  const work: (TurnHunks & Pick<LocalTurn, "turn" | "history">)[] = [];
+  for (const { turn, history, paths: only, hunks } of candidates) {
+    const { files, isLeft } = hunks ?? (await standing.hunksOf(turn, history));
     const wanted: SplitChange[] = [];
     for (const file of files) {
       const names = [file.path, file.oldPath];
@@ -101,7 +99,7 @@ export async function planCommit(
       if (!reason) wanted.push(file);
       else if (file.changes.some(isListed)) skipped.set(file.path, reason);
     }
-    work.push({ turn, files: wanted, isLeft });
+    work.push({ turn, history, files: wanted, isLeft });
   }
 
   // What others did to a change shows in the file as the next of these changes found it, or else as it is now.
@@ -121,7 +119,7 @@ export async function planCommit(
 
   const tree = new CommitTree(head);
   const [turns, editedSince, conflicts] = [[] as PlannedTurn[], new Set<string>(), [] as string[]];
-  for (const { turn, files, isLeft } of work) {
+  for (const { turn, history, files, isLeft } of work) {
     const hunks: string[] = [];
     for (const round of inRoundsBy(files)) {
       const soFar = await Promise.all(
@@ -151,7 +149,7 @@ export async function planCommit(
     const written = await tree.write();
     conflicts.push(...written.displaced);
     if (written.tree !== (turns.at(-1)?.tree ?? head.state.tree))
-      turns.push({ turn, tree: written.tree, hunks });
+      turns.push({ turn, history, tree: written.tree, hunks });
   }
   await refuseMarkers(new Set(pathsOf(all)), now);
   if (conflicts.length > 0) throw new BuildsOnOthers([...new Set(conflicts)].sort());
