@@ -195,6 +195,20 @@ export class History {
     return [];
   }
 
+  /**
+   * Whether anything from this position on tells of a call's turn. If not, the record of open calls has been lost, as with
+   * a deleted `.git`, and with it whether the call ever ended.
+   */
+  private isHeardOf(call: CallId, position: number): boolean {
+    const turn = turnOfCall(call);
+    const tells = (row: Row): boolean =>
+      row.listing.includes(turn) || (row.turn === turn && row.kind !== "before-call");
+    return (
+      this.rowsOf(turn).some((row) => row.position >= position && tells(row)) ||
+      Boolean(this.present?.earlierCalls?.some(({ id }) => id === call))
+    );
+  }
+
   /** The interval that ends at this position. The first snapshot has none. */
   intervalAt(position: number | undefined): Promise<Interval | undefined> {
     if (position === undefined) return Promise.resolve(undefined);
@@ -208,7 +222,11 @@ export class History {
       if (!after) return undefined;
 
       const wholeTurns = after.writers?.has(ANY_PATH) ? [] : this.wholeTurnsAt(position, start);
-      return readInterval(this, { position, before, after }, { unconfirmed: this.unconfirmed, wholeTurns });
+      const unconfirmed = {
+        has: (call: CallId): boolean =>
+          this.unconfirmed.has(call) || (end !== undefined && !this.isHeardOf(call, position)),
+      };
+      return readInterval(this, { position, before, after }, { unconfirmed, wholeTurns });
     });
   }
 

@@ -39,7 +39,7 @@ export async function checkDropping({ repo, project, story }, turn, mask) {
 }
 
 /** `pick` after `undo` equals `redo`, apart from the files that it names as left out. */
-export async function checkPicking({ repo, project }, turn) {
+export async function checkPicking({ repo, project, model }, turn) {
   const options = { ...repo.options, ofConversation: turn.who };
   const planned = await undo({ ...options, dryRun: true }).catch(() => undefined);
   if (planned?.step.prompt !== turn.prompt) return;
@@ -53,8 +53,12 @@ export async function checkPicking({ repo, project }, turn) {
     if (!["nothing-to-pick", "uncertain-author"].includes(error.code)) throw error;
     return { skipped: FILES.filter((path) => error.message.includes(path)).map((path) => ({ path })) };
   });
-  for (const [path, content] of Object.entries(project.read()))
-    if (!isSkipped(picked, path)) expect(content, `${path} after the pick`).toBe(redone[path]);
+  for (const [path, content] of Object.entries(project.read())) {
+    // What someone had taken out by hand, `undo` and `redo` leave out, and `pick` makes again.
+    const last = undone[path] === redone[path] ? model.changesOf(turn).get(path)?.slice(-1) : undefined;
+    const allowed = [redone[path], ...(last ?? []).map(({ after }) => after)];
+    if (!isSkipped(picked, path)) expect(allowed, `${path} after the pick`).toContain(content);
+  }
 }
 
 /** `commit` changes no working file, and nothing else that was staged. */
