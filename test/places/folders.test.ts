@@ -203,3 +203,11 @@ test("a new folder does not inherit the snapshots of a deleted one", async () =>
   home.sh(`rm -r '${folder.dir}'; mkdir ../other`);
   expect(home.at("../other").failure("log").code).toBe("not-a-repository");
 });
+
+test("source in a folder that is named like a cache comes back", async () => {
+  const { folder, agent } = plainFolder({ "src/cache/a.js": "1\n", "src/lru-cache/a.js": "1\n" });
+  const before = folder.files();
+  await agent.turn("Wreck", "echo 2 > src/cache/a.js; rm -r src/lru-cache");
+  folder.json("undo");
+  expect(folder.files()).toEqual(before);
+});

@@ -41,9 +41,11 @@ export const isMadeFolder = (path: string): boolean => isDependencyFolder(path) 
 export const isPrecious = (path: string): boolean => mayBeSecret(path) || isDatabase(mainFileOf(path));
 
 const ALSO_OWN = anyOf("vendor deps generated build dist out target obj coverage log logs tmp temp");
+const MAY_BE_SOURCE = /^([a-z].*)?cache$/i;
 
 /** People give these names to folders of their own too. Only an ignore rule of theirs says that a tool made one. */
-export const mayBeHandWritten = (path: string): boolean => ALSO_OWN.test(nameOf(path));
+export const mayBeHandWritten = (path: string): boolean =>
+  [ALSO_OWN, MAY_BE_SOURCE].some((names) => names.test(nameOf(path)));
 
 /** One of the skills that `init` writes, and that the hooks put back by themselves. */
 export const isOurSkill = (path: string): boolean => /(^|\/)skills\/checkpoint-[a-z]+\/SKILL\.md$/.test(path);
