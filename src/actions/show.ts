@@ -1,5 +1,6 @@
 import { CheckpointError } from "../errors.js";
 import { Mode } from "../git/objects.js";
+import { folderAround } from "../git/places.js";
 import { worktreePath } from "../git/repo.js";
 import { relativePath } from "../os/platform.js";
 import { blobOf } from "../snapshots/files/bytes.js";
@@ -24,6 +25,7 @@ import {
   type Point,
 } from "../snapshots/timeline/points.js";
 import { findTimeline, type Timeline } from "../snapshots/timeline/timeline.js";
+import { shellWord } from "../text/words.js";
 import { isThinned } from "../turns/authors.js";
 import { Authorship } from "../turns/authorship/authorship.js";
 import { listedTurn, workBehind, type ListedTurn } from "../turns/authorship/range.js";
@@ -153,6 +155,11 @@ async function showLatest(timeline: Timeline, input: Input<typeof FIELDS>): Prom
   if (!line)
     throw new CheckpointError("no-turn", "no agent's turn has been recorded here", "leave out --turn");
   const { record, kind, message = "", patch } = line;
+  const around = record.kind === "nested" ? folderAround(repo) : undefined;
+  if (around)
+    repo.warn(
+      `this was saved for the folder above, which has the turn: \`git checkpoint -C ${shellWord(around)} show\``,
+    );
   const found = await pointOf(repo, record);
   if (kind === "outside") {
     const shown = await describe(timeline, found, { changes: patch }, input);

@@ -6,7 +6,7 @@ import type { Repo } from "../git/repo.js";
 import type { ContentOf } from "../git/side-file.js";
 import { filesBelow, readIfPresent, statIfPresent } from "../os/files.js";
 import { signatureOfAll } from "../os/stat-cache.js";
-import type { RefChange } from "../snapshots/format/activity.js";
+import { allWriters, type Call, type RefChange } from "../snapshots/format/activity.js";
 import { seenRefsFile, STASH, stashEntries } from "../snapshots/rollback/ref-changes.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
 import type { Interval } from "./authors.js";
@@ -93,3 +93,27 @@ export function describeRefChange({ ref, from, to, message }: RefChange): string
       ? `moved ${name} from ${was} to ${is}`
       : `made branch ${name}, at ${is}`;
 }
+
+/**
+ * Whether the call that an interval ends with gives a sign that it changed a ref: it was quick, it names the branch, or
+ * it has that one checked out. Putting back a deleted ref harms nobody, so that needs none.
+ */
+function hasSignOf({ ref, to }: RefChange, { before, after }: Interval, calls: readonly Call[]): boolean {
+  const name = ref === STASH ? "stash" : ref.replace("refs/heads/", "");
+  const open = calls.filter(({ id }) => allWriters(after).includes(id));
+  const names = ({ command = "" }: Call): boolean => command.split(/[\s;&|()'":=]+/).includes(name);
+  return (
+    to === undefined ||
+    !after.hasEvidence ||
+    [before.branch, after.branch].includes(name) ||
+    open.some((call) => call.evidence?.isQuick || names(call))
+  );
+}
+
+/** The refs that someone else may have changed while one of these calls ran. */
+export const refsInDoubt = (intervals: readonly Interval[], calls: readonly Call[]): Set<string> =>
+  new Set(
+    intervals.flatMap((interval) =>
+      (interval.after.refs ?? []).flatMap((change) => (hasSignOf(change, interval, calls) ? [] : change.ref)),
+    ),
+  );

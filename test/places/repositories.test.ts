@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { log } from "../../src/index.js";
-import { byHand, follow } from "../support/agent.js";
+import { byHand, follow, numbered } from "../support/agent.js";
 import { turnView } from "../support/internals.js";
 import { sleep } from "../support/sandbox.js";
 import { folderOfRepositories, globalAgent } from "./support.js";
@@ -150,6 +150,7 @@ describe("what git did in one of them", () => {
     "git -C api commit -q --allow-empty --amend -m Reworded",
     "git -C api switch -q --detach",
     "git -C api add draft",
+    "cd api; git commit -q --allow-empty -m Two; git switch -qc other; echo new > x; git commit -qam Three",
   ])("goes back with --head --index, and comes again with redo: %s", async (command) => {
     const { folder, agent, api } = folderOfRepositories();
     const state = () => [folder.files(), position(api)];
@@ -161,6 +162,25 @@ describe("what git did in one of them", () => {
     folder.json("redo");
     expect(state()).toEqual(after);
     api.expectHealthy();
+  });
+
+  test("goes back from inside that repository too, and the others stay", async () => {
+    const { folder, agent, api, web } = folderOfRepositories();
+    const before = position(api);
+    await agent.turn("Commit", "for r in api web; do echo new > $r/x; git -C $r commit -qam New; done");
+    const other = position(web);
+    api.json("undo", "--head", "--index");
+    expect([position(api), position(web), folder.read("web/x")]).toEqual([before, other, "new\n"]);
+  });
+
+  test("goes back in its submodule too", async () => {
+    const { folder, agent, api } = folderOfRepositories();
+    api.sh("git -c protocol.file.allow=always submodule add -q ../web lib 2>&1; git commit -qm Lib");
+    const state = () => [position(api), position(api.at("lib")), api.read("lib/x")];
+    const before = state();
+    await agent.turn("Bump", "cd api; echo new > lib/x; git -C lib commit -qam New; git commit -qm Bump lib");
+    expect(folder.json("undo", "--head", "--index").skipped).toEqual([]);
+    expect(state()).toEqual(before);
   });
 
   test("--head just after an undo stays with that turn", async () => {
@@ -222,4 +242,36 @@ test("undo names a sibling repository that the turn deleted", async () => {
   const { web, api } = folderOfRepositories();
   await globalAgent(web).turn("Remove", { x: "edited" }, "rm -rf ../api");
   expect(web.json("undo").skipped).toEqual([{ path: api.dir, reason: "repository-gone" }]);
+});
+
+describe("commit, inside one of them", () => {
+  async function afterTurns() {
+    const made = folderOfRepositories();
+    const { agent, api } = made;
+    api.commit({ x: numbered() });
+    await agent.turn("First", { "api/x": numbered({ 2: "first" }), "web/x": "theirs\n" });
+    await agent.turn("Second", { "api/y": "second\n" });
+    await agent.turn("Elsewhere", { "web/y": "theirs\n" });
+    byHand(api, { x: numbered({ 2: "first", 18: "mine" }) });
+    return made;
+  }
+
+  test("takes the latest turn from above that changed something here, and then a named one", async () => {
+    const { folder, api } = await afterTurns();
+    api.json("commit", "--no-edit");
+    expect([api.git("log", "-1", "--format=%s"), api.git("status", "-s")]).toEqual(["Second", " M x"]);
+    api.json("commit", "--no-edit", folder.json("blame", "api/x").lines[1].turn);
+    expect(`${api.git("show", "HEAD:x")}\n`).toBe(numbered({ 2: "first" }));
+    expect(api.read("x")).toBe(numbered({ 2: "first", 18: "mine" }));
+    expect(api.json("blame", "x").lines[1].prompt).toBe("First");
+  });
+
+  test("takes all of an agent's, in order with those that began here", async () => {
+    const { api } = await afterTurns();
+    await sleep(1000);
+    await globalAgent(api, "B").turn("Third", { y: "third\n" });
+    api.json("commit", "--agent", "claude", "--each", "--no-edit");
+    expect(api.git("log", "-3", "--format=%s")).toBe("Third\nSecond\nFirst");
+    expect([api.git("show", "HEAD:y"), api.git("status", "-s")]).toEqual(["third", " M x"]);
+  });
 });

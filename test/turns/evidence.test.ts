@@ -326,3 +326,32 @@ test("a file that one agent's command and another's edit both name is uncertain"
   await close();
   expect(repo.failure("undo", "--conversation", "B").code).toBe("uncertain-author");
 });
+
+test("--head leaves a branch that was made during a slow git command which does not name it", async () => {
+  const { repo, agent } = withAgent();
+  await agent.turn(
+    "Branch",
+    { a: "2\n" },
+    agent.slow("npm test; git branch theirs", "git branch theirs; git branch mine"),
+  );
+  expect(repo.cli("undo", "--head").stderr).toContain("it or someone else made branch mine");
+  expect(repo.git("branch", "--format=%(refname:short)")).toBe("main\nmine");
+});
+
+test("once the record of open calls is lost, an edit that never ended is no evidence", async () => {
+  const { repo, agent } = withAgent();
+  await agent.prompt("Denied");
+  await agent.openEdit("a");
+  repo.write({ a: "mine\n" }).json("save");
+  repo.sh("rm -rf .git");
+  repo.json("recover");
+  expect(repo.json("blame", "a").lines[0].author).toBe("uncertain");
+});
+
+test("the hints after a conflict keep to the files that were named", async () => {
+  const { repo, agent } = withAgent({ a: "1\n", b: "1\n" });
+  await agent.turn("Edit", { a: "2\n", b: "2\n" });
+  byHand(repo, { a: "3\n" });
+  follow(repo, repo.failure("undo", "--turn", "--", "a").hint.match(/`git checkpoint [^`]*--force[^`]*`/)[0]);
+  expect([repo.read("a"), repo.read("b")]).toEqual(["1\n", "2\n"]);
+});

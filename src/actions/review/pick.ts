@@ -152,13 +152,19 @@ async function patchOf(sources: readonly Source[], isChosen: HunkTest, now: View
   return patch.map((change) => ({ ...change, isWipe: undefined }));
 }
 
-function checkPick(plan: PatchPlan, what: string, command: string): void {
+function checkPick(
+  plan: PatchPlan,
+  what: string,
+  command: string,
+  typed: readonly string[] | undefined,
+): void {
   const { conflicts, uncertain, unmerged, files } = plan;
+  const limit = typed ? ` -- ${typed.map(shellWord).join(" ")}` : "";
   if (conflicts.length > 0)
     throw new CheckpointError(
       "conflict",
       `nothing was changed, because ${what} conflicts with the files here in ${some(conflicts, 50)}`,
-      `\`git checkpoint ${command} --merge\` leaves conflict markers; \`git checkpoint ${command} --force\` saves those files and replaces them; if it builds on an earlier turn, name that too`,
+      `\`git checkpoint ${command} --merge${limit}\` leaves conflict markers; \`git checkpoint ${command} --force${limit}\` saves those files and replaces them; if it builds on an earlier turn, name that too`,
     );
   if (!isEmpty(plan) || unmerged.length > 0) return;
   if (uncertain.length > 0)
@@ -234,7 +240,7 @@ export const pick = action(FIELDS, (real, input): Promise<PickResult> => {
       if (file.reason === "uncertain")
         file.command = `git checkpoint ${command} -- ${shellWord(relativePath(repo.cwd, `${repo.root}/${file.path}`))}`;
     }
-    if (!choice?.offered) checkPick(plan, what, command);
+    if (!choice?.offered) checkPick(plan, what, command, input.paths);
     const elsewhere = sources.flatMap(({ found }) => (found ? filesElsewhere(elsewhereOf(found.turn)) : []));
     if (elsewhere.length > 0 && !paths && !choice)
       repo.warn(`it also changed files outside its worktree, which pick leaves alone: ${some(elsewhere)}`);

@@ -38,7 +38,7 @@ function requestIn<R extends Request>(root: string, repo: Repo, input: R): R[] {
   const typed = input.paths?.map((path) => resolve(repo.cwd, path));
   const there = { ...input, cwd: root, turn: true, outside: undefined };
   if (isInside(root, repo.root))
-    return [{ ...there, paths: typed ?? [repo.root], head: undefined, index: undefined }];
+    return [{ ...there, paths: typed ?? [repo.root], isWholeRepository: !typed }];
   const paths = typed?.some((path) => isInside(path, root))
     ? undefined
     : typed?.filter((path) => isInside(root, path));

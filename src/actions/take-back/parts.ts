@@ -5,7 +5,7 @@ import { attempt, CheckpointError } from "../../errors.js";
 import { isWorktree, kindOf, surroundingsOf } from "../../git/places.js";
 import { throughLinks, worktreePath, type Repo } from "../../git/repo.js";
 import { realPath, statIfPresent } from "../../os/files.js";
-import { pathsOf } from "../../os/paths.js";
+import { isWithinAny, pathsOf } from "../../os/paths.js";
 import { relativePath } from "../../os/platform.js";
 import { isInside } from "../../setup/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
@@ -142,7 +142,7 @@ async function partsInNested(
   const [heads, indexes] = [await wanted(request.head, true), await wanted(request.index, false)];
   const parts: Part[] = [];
   for (const folder of new Set([...heads.keys(), ...indexes.keys()])) {
-    if (!isNestedRepository(home, folder)) continue;
+    if (!isNestedRepository(home, folder) || !isWithinAny(folder, request.paths ?? [""])) continue;
     const place = { root: join(home.root, folder), paths: [] };
     const part = await planPart(home, place, request.force, async ({ repo }, working) => {
       const plan = await planNestedBack(repo, working, {
@@ -196,7 +196,7 @@ export async function partsOfTurn(
         paths,
       });
       if (plan.conflicts.length > 0)
-        checkTakeBack(plan, describeStepInfo(step.info), kind === "undo" ? "undo" : finish);
+        checkTakeBack(plan, describeStepInfo(step.info), kind === "undo" ? "undo" : finish, undefined);
       const takenBack = { steps: [turn.id], edits: [], paths, left: leftBy(plan) };
       const label = { ...labelFor(turn, request), target: step.start.id, scope: plan.scope, takenBack };
       return { plan, label, report: reportOf(step, plan) };

@@ -181,7 +181,7 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
           })
         : [];
     const hasParts = parts.some(changesFiles);
-    if (!hasParts || plan.conflicts.length > 0) checkTakeBack(plan, what, command);
+    if (!hasParts || plan.conflicts.length > 0) checkTakeBack(plan, what, command, paths);
     const { refReports: refs, scope } = plan;
     if (isEmpty(plan) && !hasParts && plan.unmerged.length === 0) {
       const leftAlone = await leftAloneError(

@@ -56,6 +56,7 @@ export const TAKE_BACK_FIELDS = {
   index: flag("Also put back what it did to the staging area"),
   ignored: flag("Also put back databases, and ignored files that cannot be merged"),
   uncertain: internal<boolean>("Also take back the changes that someone else may have made"),
+  isWholeRepository: internal<boolean>("The path is a nested repository, which --head and --index can cover"),
   ...HUNK_FIELDS,
   merge: MERGE,
 };
@@ -89,7 +90,7 @@ export function takeBackOptions(
   repo: Repo,
   input: Values<typeof TAKE_BACK_FIELDS> & StepOptions,
 ): TakeBackOptions & HunkRequest {
-  if ((input.paths || isByHunk(input)) && (input.head || input.index))
+  if (((input.paths && !input.isWholeRepository) || isByHunk(input)) && (input.head || input.index))
     throw usageError(
       "--head and --index cover a whole step, so they cannot take paths or hunks",
       "leave out one of them",

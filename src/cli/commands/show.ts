@@ -58,7 +58,7 @@ function heading(
     ["Taken", `${snapshot.time.replace(".000", "")} (${describeAge(snapshot.time)})`],
     ["Kind", snapshot.kind],
     ["Agent", agent],
-    ["On", `${snapshot.branch ?? "a detached HEAD"} at ${snapshot.head?.slice(0, 8) ?? "no commit"}`],
+    ["On", snapshot.head && `${snapshot.branch ?? "a detached HEAD"} at ${snapshot.head.slice(0, 8)}`],
     ["Session", snapshot.session],
     ["Git", moves],
     ["Also", elsewhere.length > 0 ? `changed ${some(elsewhere, 20)}` : null],

@@ -7,19 +7,34 @@ import type { Scope } from "../../snapshots/format/kinds.js";
 import { nestedState } from "../../snapshots/nested.js";
 import { refuseDuringGitOperation, type OperationPlan } from "../../snapshots/rollback/operation.js";
 import { planHeadBack } from "../../snapshots/rollback/reversal.js";
-import { planIndex, type HeadPlan, type IndexPlan } from "../../snapshots/rollback/staging.js";
+import { planIndex, type IndexPlan } from "../../snapshots/rollback/staging.js";
 import { isSamePosition, type NestedChange } from "./nested-moves.js";
 import { movedSince } from "./refs-back.js";
 
+/** When a branch last moved, in seconds. */
+async function lastMoveOf(inner: Repo, ref: string): Promise<number> {
+  const [entry] = await inner.git.lines(["log --walk-reflogs -1 --date=unix --format=%gd", ref, "--"], {
+    accept: [128],
+  });
+  return Number(/\{(\d+)\}$/.exec(entry ?? "")?.[1] ?? Infinity);
+}
+
+/** The step may have moved the branch that it began on, and then left it. */
 async function headBack(
   inner: Repo,
   working: WorkingTree,
-  { from, to, isInterrupted }: NestedChange,
-): Promise<HeadPlan | undefined> {
-  if (isSamePosition(from, working)) return undefined;
+  { from, to, isInterrupted, endedAt }: NestedChange,
+): Promise<Pick<OperationPlan, "head" | "refs">> {
+  if (isSamePosition(from, working)) return {};
   if (isInterrupted || !isSamePosition(to, working)) throw movedSince("HEAD");
-  const target = { id: from.id ?? from.head!, head: from.head, branch: from.branch ?? null };
-  return planHeadBack(inner, working, target, []);
+  const [branch, ref] = [from.branch ?? null, `refs/heads/${from.branch}`];
+  const tip = branch === null || branch === working.branch ? undefined : await inner.objects.idOf(ref);
+  const refs = tip === undefined || tip === from.head ? [] : [{ ref, from: tip, to: from.head! }];
+  if (refs.length > 0 && (await lastMoveOf(inner, ref)) > endedAt) throw movedSince(`branch ${branch}`);
+  return {
+    refs,
+    head: await planHeadBack(inner, working, { id: from.head!, head: from.head, branch }, refs),
+  };
 }
 
 /** The entries that changed then, and that nobody has changed since. */
@@ -43,11 +58,12 @@ export async function planNestedBack(
   changes: { head: NestedChange | undefined; index: NestedChange | undefined },
 ): Promise<OperationPlan & { scope: Scope[] }> {
   await refuseDuringGitOperation(inner, false);
-  const head = changes.head && (await headBack(inner, working, changes.head));
+  const { head, refs } = changes.head ? await headBack(inner, working, changes.head) : {};
   const index = changes.index && (await indexBack(inner, working, changes.index));
   return {
     files: { target: working, now: new View(inner, working), writes: [], removals: [], skipped: [] },
     head,
+    refs,
     index,
     scope: [...(index?.size ? (["index"] as const) : []), ...(head ? (["head"] as const) : [])],
   };

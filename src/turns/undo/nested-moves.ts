@@ -1,5 +1,6 @@
 // What git did inside submodules and nested repositories during a step. Snapshots record only their HEADs, so the rest
 // comes from each one's reflog.
+import type { View } from "../../snapshots/files/view.js";
 import type { Nested } from "../../snapshots/format/details.js";
 import { ANY_PATH } from "../../snapshots/format/activity.js";
 import { bringsWork, movesOfHead } from "../../snapshots/git-moves.js";
@@ -14,6 +15,8 @@ export interface NestedChange {
   to: Nested;
   /** The same for each of the step's calls that changed it. */
   calls: [from: Nested, to: Nested][];
+  /** In seconds. */
+  endedAt: number;
   /** Someone else may have done it. */
   isUncertain: boolean;
   /** Someone else moved its HEAD between two of the step's calls. */
@@ -27,17 +30,26 @@ export const isSamePosition = (a: Omit<Nested, "path">, b: Omit<Nested, "path">)
 export const ranGit = ({ covers }: Selection, interval: Interval): boolean | "uncertain" =>
   (interval.after.partial === undefined || isThinned(interval)) && covers(interval.mover, ANY_PATH, interval);
 
+/** Those that differ, also inside one another. */
+async function* differing(then: View, now: View): AsyncGenerator<Pick<NestedChange, "from" | "to">> {
+  for (const [folder, to] of now.nested) {
+    const from = then.nested.get(folder);
+    if (!from || (from.id === to.id && isSamePosition(from, to))) continue;
+    yield { from, to };
+    const [before, after] = [await then.inner(folder), await now.inner(folder)];
+    if (before && after) yield* differing(before, after);
+  }
+}
+
 async function* changesOfNested(
   history: History,
   step: Selection,
-): AsyncGenerator<Pick<NestedChange, "from" | "to" | "isUncertain">> {
+): AsyncGenerator<Omit<NestedChange, "calls" | "isInterrupted">> {
   for (const interval of step.intervals.filter((other) => ranGit(step, other))) {
-    const [then, now] = [await history.viewAt(interval.before), await history.viewAt(interval.after)];
-    for (const [folder, to] of now.nested) {
-      const from = then.nested.get(folder);
-      if (from && (from.id !== to.id || !isSamePosition(from, to)))
-        yield { from, to, isUncertain: ranGit(step, interval) !== true };
-    }
+    const { before, after } = interval;
+    const [isUncertain, endedAt] = [ranGit(step, interval) !== true, Date.parse(after.time) / 1000];
+    for await (const pair of differing(await history.viewAt(before), await history.viewAt(after)))
+      yield { ...pair, isUncertain, endedAt };
   }
 }
 
@@ -55,6 +67,7 @@ export async function nestedChanges(
     found.set(to.path, {
       from: earlier.from,
       to,
+      endedAt: change.endedAt,
       calls: [...earlier.calls, [from, to]],
       isUncertain: earlier.isUncertain || isUncertain,
       isInterrupted: earlier.isInterrupted || !isSamePosition(earlier.to, from),

@@ -9,6 +9,7 @@ import { Disk } from "../../snapshots/capture/disk.js";
 import { mainFileOf } from "../../snapshots/files/databases.js";
 import type { State } from "../../snapshots/files/state.js";
 import { isIgnoredChange } from "../../snapshots/files/summary.js";
+import type { Call } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
 import type { Scope } from "../../snapshots/format/kinds.js";
 import { crossing, describeMoves, movesHead } from "../../snapshots/git-moves.js";
@@ -20,7 +21,7 @@ import { shellWord, some } from "../../text/words.js";
 import type { Interval } from "../authors.js";
 import { revertCommand } from "../describe.js";
 import type { History } from "../history.js";
-import { describeRefChange, losesCommits, netRefChanges } from "../refs.js";
+import { describeRefChange, losesCommits, netRefChanges, refsInDoubt } from "../refs.js";
 import type { Step } from "../steps.js";
 import { broughtInNested, canGoBack, nestedChanges, ranGit, type NestedChange } from "./nested-moves.js";
 import { isRestorable, planIndexBack, planRefsBack, type RefReport } from "./refs-back.js";
@@ -209,6 +210,10 @@ export async function planTakeBack(
     (path) => !new Disk(repo.root).peek(path) && !plan.uncertain.includes(path),
   );
   if (gone.length > 0 && !isEmpty(plan)) repo.warn(`gone, and not brought back: ${some(gone)}`);
+  // What a submodule has checked out is told of below.
+  plan.files.skipped = plan.files.skipped.filter(
+    ({ path, reason }) => reason !== "submodule" || !heads?.has(path),
+  );
   for (const [path, branch] of away) plan.files.skipped.push({ path, reason: "other-branch", branch });
   for (const path of new Set(pathsOf(all).filter(isBrought)))
     plan.files.skipped.push({ path, reason: "nested-move" });
@@ -221,9 +226,18 @@ export async function planTakeBack(
         `${change.isUncertain ? "it or someone else" : "it"} moved HEAD in ${folder}, from ${change.from.head!.slice(0, 8)}, and that stays; ${way}`,
       );
   }
+  const mayHaveUsedRefs = ({ command = "" }: Call): boolean =>
+    /\bgit\b.*\b(branch|stash|switch|checkout)\b/s.test(command);
+  if (options.head && hasNested && step.calls.some(mayHaveUsedRefs))
+    repo.warn(
+      "in a repository inside this folder, --head puts back only HEAD and its branch; `git checkpoint recover` there brings back a deleted branch or stash entry",
+    );
   if (options.paths) return { patch: all, plan };
 
-  const changes = netRefChanges(whole);
+  const inDoubt = refsInDoubt(isSettled || step.calls.length === 0 ? [] : whole, step.calls);
+  const changes = netRefChanges(whole).filter(({ ref }) => !inDoubt.has(ref));
+  for (const change of options.head ? netRefChanges(whole).filter(({ ref }) => inDoubt.has(ref)) : [])
+    repo.warn(`it or someone else ${describeRefChange(change)}; --head --force takes that back too`);
   const doubtful = netRefChanges(
     step.intervals.filter((interval) => ran(interval) && !whole.includes(interval)),
   );

@@ -39,10 +39,20 @@ export class UncertainAuthor extends CheckpointError {
   }
 }
 
-/** Refuses a plan with a conflict, or one that has only uncertain changes to take back. `command` repeats the request. */
-export function checkTakeBack(plan: UndoPlan, what: string, command: string, otherWays = ""): void {
+/** Refuses a plan with a conflict, or one that has only uncertain changes to take back. `command` repeats the request, but for its `paths`. */
+export function checkTakeBack(
+  plan: UndoPlan,
+  what: string,
+  command: string,
+  paths: readonly string[] | undefined,
+  otherWays = "",
+): void {
   const { conflicts, uncertain } = plan;
-  const listed = (paths: string[]): string => `${count(paths.length, "file")}: ${some(paths, NAMED_FILES)}`;
+  const { cwd, root } = plan.files.now.repo;
+  const limit = paths
+    ? ` -- ${paths.map((path) => shellWord(relativePath(cwd, `${root}/${path}`) || ".")).join(" ")}`
+    : "";
+  const listed = (files: string[]): string => `${count(files.length, "file")}: ${some(files, NAMED_FILES)}`;
   const others = uncertain.filter((path) => !conflicts.includes(path));
   const more =
     others.length > 0
@@ -52,14 +62,14 @@ export function checkTakeBack(plan: UndoPlan, what: string, command: string, oth
     throw new CheckpointError(
       "conflict",
       `nothing was changed, because ${conflicts.some((path) => uncertain.includes(path)) ? "edits that may be someone else's" : "later edits"} conflict with taking out ${what} in ${listed(conflicts)}`,
-      `${otherWays}\`git checkpoint ${command} --force\` saves those files and returns them to what they were before it${more}; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name; \`git checkpoint ${command} --merge\` leaves conflict markers`,
+      `${otherWays}\`git checkpoint ${command} --force${limit}\` saves those files and returns them to what they were before it${more}; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name; \`git checkpoint ${command} --merge${limit}\` leaves conflict markers`,
     );
   const force = plan.hasUncertainIgnored ? "--force --ignored" : "--force";
   if (uncertain.length > 0 && isEmpty(plan))
     throw new UncertainAuthor(
       plan.files.skipped,
       `nothing was changed, because it is uncertain whether ${what} or someone else changed ${listed(uncertain)}`,
-      `\`git checkpoint ${command} ${force}\` takes back all of them, and \`git checkpoint ${command} -- <path>...\` those that you name${command.startsWith("undo") ? `; \`git checkpoint ${command} --skip\` goes on to the step before` : ""}`,
+      `\`git checkpoint ${command} ${force}${limit}\` takes back all of them, and \`git checkpoint ${command} -- <path>...\` those that you name${command.startsWith("undo") ? `; \`git checkpoint ${command} --skip\` goes on to the step before` : ""}`,
     );
 }
 
