@@ -82,6 +82,8 @@ export const copiedFile = sideFile({
       folders: v.custom<Record<string, number>>((value) => typeof value === "object" && value !== null),
       /** Of the files that hold the refs and the settings. */
       signature: v.optional(v.string()),
+      /** The latest snapshot, and its details. */
+      snapshot: v.optional(v.string()),
       details: v.optional(v.string()),
       /** The packs that the latest compaction wrote. */
       packs: v.optional(textList()),

@@ -4,7 +4,7 @@ import { attempt } from "../errors.js";
 import { startInBackground } from "../git/background.js";
 import { gitFolderTime } from "../git/file-clock.js";
 import { lfsStore } from "../git/storage/lfs.js";
-import { backupPath, backupsFolder, isRepository } from "../git/places.js";
+import { backupPath, backupsFolder, gitFolderOf, isRepository } from "../git/places.js";
 import { currentBranch, readHead } from "../git/refs.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt, type ContentOf } from "../git/side-file.js";
@@ -217,14 +217,23 @@ async function finishWithNested(
   copied: Omit<ContentOf<typeof copiedFile>, "isWhole">,
 ): Promise<boolean> {
   const { tip } = await findTimeline(repo);
+  // Over several snapshots, a nested repository may have changed and then become as it was.
+  const hasSkipped = copied.snapshot !== tip?.id && copied.snapshot !== tip?.previous;
   const nested =
-    tip?.details === copied.details
+    tip?.details === copied.details && !hasSkipped
       ? copied.nested
-      : await copyNested(repo, path, tip, new Map(Object.entries(copied.nested ?? {})), copier);
+      : await copyNested(
+          repo,
+          path,
+          tip,
+          { known: new Map(Object.entries(copied.nested ?? {})), hasSkipped },
+          copier,
+        );
   const isWhole = !Object.values(nested ?? {}).includes("");
   copiedFile.write(placeAt(path), {
     ...copied,
     isWhole,
+    snapshot: isWhole ? tip?.id : undefined,
     details: isWhole ? tip?.details : undefined,
     nested,
   });
@@ -236,7 +245,7 @@ async function copyNested(
   repo: Repo,
   outer: string,
   tip: SnapshotRecord | undefined,
-  known: ReadonlyMap<string, string>,
+  { known, hasSkipped }: { known: ReadonlyMap<string, string>; hasSkipped: boolean },
   copier: Copier,
 ): Promise<Record<string, string>> {
   // The paths start at the main worktree, and each worktree keeps only its own up to date.
@@ -252,22 +261,30 @@ async function copyNested(
     const state = `${head} ${id ?? ""}`;
     const key = relativePath(top, join(repo.root, path));
     const folder = backupPath(dirname(outer), `${outerName}-${crc32(key).toString(16)}`);
-    const inner = known.get(key) === state ? undefined : await openNested(repo, path);
+    const isCopied =
+      known.get(key) === state && (!hasSkipped || holdsTimelines(folder, gitFolderOf(join(repo.root, path))));
+    const inner = isCopied ? undefined : await openNested(repo, path);
     states.set(key, !inner || (await copyUnderLock(inner, folder, copier, outerName)) ? state : "");
   }
   return Object.fromEntries(states);
 }
 
+function holdsTimelines(backup: string, gitDir: string, timelines = looseTimelines(gitDir)): boolean {
+  const held = looseTimelines(backup);
+  return [...timelines].every(([ref, oid]) => held.get(ref) === oid);
+}
+
 /** Whether no ref and no setting has changed since a whole copy. Then the backup needs none of the newer objects. */
 async function isUpToDate(repo: Repo, path: string): Promise<boolean> {
-  const [timelines, held] = [looseTimelines(repo.commonDir), looseTimelines(path)];
-  if ([...timelines].some(([ref, oid]) => held.get(ref) !== oid)) return false;
-  const copied = copiedFile.read(placeAt(path));
+  const timelines = looseTimelines(repo.commonDir);
+  if (!holdsTimelines(path, repo.commonDir, timelines)) return false;
+  const [copied, { tip }] = [copiedFile.read(placeAt(path)), await findTimeline(repo)];
   return (
     copied?.isWhole === true &&
     copied.signature !== undefined &&
     copied.signature === signatureOfRepo(repo, timelines.keys()) &&
-    copied.details === (await findTimeline(repo)).tip?.details
+    copied.snapshot === tip?.id &&
+    copied.details === tip?.details
   );
 }
 

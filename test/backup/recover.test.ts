@@ -275,3 +275,14 @@ test("our own skills count neither as ignored files nor as lost work", async () 
     /^(?!.*threw away[^"]*SKILL).*threw away.*\.env/,
   );
 });
+
+test("the backup has a nested repository's safety snapshot, though the undo left it clean", async () => {
+  const { repo, agent } = project();
+  repo.sh("git init -q lib; cd lib; echo 1 > x; git add x; git commit -qm x");
+  await agent.turn("Look");
+  const { id } = repo.json("save", "-m", "Clean");
+  const { safety } = repo.write({ "lib/x": "only here" }).json("rollback", id, "--recurse-submodules");
+  repo.sh('rm -rf "$PWD"');
+  outside(repo).json("recover", repo.dir);
+  expect(repo.cli("show", safety, "lib/x").stdout).toBe("only here");
+});
