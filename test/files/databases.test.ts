@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { backupOf } from "../backup/support.js";
-import { follow } from "../support/agent.js";
+import { follow, withAgent } from "../support/agent.js";
 import { until } from "../support/sandbox.js";
 import { addRows, hasSqlite, rowsIn } from "../support/sqlite.js";
 import { afterGoodTurn, bytesIn, FRONT_ENDS } from "./support.js";
@@ -220,3 +220,14 @@ describe("large databases that change at every call", () => {
     expect(repo.files()["a.db"] === before).toBe(true);
   });
 });
+
+test.skipIf(!hasSqlite)(
+  "a database that a person made between two removals is the one that comes back",
+  async () => {
+    const { repo, agent } = withAgent({ ".gitignore": "app.db*\n" });
+    addRows(repo, "app.db", "old");
+    await agent.turn("Clean", "rm app.db*", () => addRows(repo, "app.db", "mine"), "rm app.db*");
+    expect(repo.json("undo").skipped).toEqual([{ path: "app.db", reason: "database" }]);
+    expect(rows(repo)).toBe("mine");
+  },
+);

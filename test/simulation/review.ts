@@ -7,7 +7,9 @@ const orRefusal = (promise, ...codes) =>
   promise.catch((error) => (codes.includes(error.code) ? undefined : Promise.reject(error)));
 const NOTHING_TO_TAKE = ["conflict", "left-alone", "nothing-to-revert", "uncertain-author", "other-branch"];
 const changedBy = ({ restored, removed }) => [...restored, ...removed];
-const isSkipped = ({ skipped }, path) => skipped.some((entry) => `${path}/`.startsWith(`${entry.path}/`));
+/** A database is named by its main file. */
+const isSkipped = ({ skipped }, path) =>
+  skipped.some((entry) => `${path.replace(/-(wal|shm)$/, "")}/`.startsWith(`${entry.path}/`));
 
 /** Dropping any set of a turn's hunks, one at a time, and then the rest equals taking the turn back. */
 export async function checkDropping({ repo, project, story }, turn, mask) {

@@ -353,9 +353,10 @@ export class Simulation {
       this.steps.set(result.safety, { before, after, takenBack, writes: writes.length });
     for (const path of FILES) {
       const named = skipped.find((entry) => isWithin(path, entry.path));
-      // An ignored file that was made is never removed, but it gets back what a call threw away.
+      // An ignored file that was made is never removed, but it gets back what a call threw away. A database goes back
+      // only as far as someone else's version.
       const isEarlier =
-        named?.reason === "ignored-new" &&
+        ["ignored-new", "database"].includes(named?.reason) &&
         writes.some((write) => write.path === path && write.after === after[path]);
       if (named && named.reason !== "uncertain" && (after[path] === before[path] || isEarlier))
         expect([OVERSIZED, DATABASE, ...IGNORED, "lib/nested.txt"], JSON.stringify(named)).toContain(path);

@@ -291,7 +291,9 @@ async function patchDatabase(
 ): Promise<void> {
   const followsOthers = ({ path, before }: PatchChange, at: number): boolean => {
     const last = all.slice(0, at).findLast((change) => change.path === path)?.after;
-    return last?.is === "saved" && before.is === "saved" && !isSameContent(last, before);
+    // Its logs come and go whenever it is opened.
+    const isComparable = before.is === "saved" || (before.is === "absent" && path === main);
+    return last?.is === "saved" && isComparable && !isSameContent(last, before);
   };
   const stop = isAskedFor?.(main) ? undefined : all.find(followsOthers);
   const reached = stop && all.slice(0, all.indexOf(stop)).findLast(({ path }) => path === stop.path);

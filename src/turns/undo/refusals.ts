@@ -65,7 +65,7 @@ export function checkTakeBack(
       `${otherWays}\`git checkpoint ${command} --force${limit}\` saves those files and returns them to what they were before it${more}; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name; \`git checkpoint ${command} --merge${limit}\` leaves conflict markers`,
     );
   const force = plan.hasUncertainIgnored ? "--force --ignored" : "--force";
-  if (uncertain.length > 0 && isEmpty(plan))
+  if (uncertain.length > 0 && isEmpty(plan) && plan.unmerged.length === 0)
     throw new UncertainAuthor(
       plan.files.skipped,
       `nothing was changed, because it is uncertain whether ${what} or someone else changed ${listed(uncertain)}`,
