@@ -1,7 +1,7 @@
 // What has to hold of hunks, `pick` and `commit`, in whatever state the simulation has reached.
 import { expect } from "vitest";
 import { commit, pick, redo, revert, show, undo } from "../../src/index.js";
-import { FILES } from "./project.js";
+import { DATABASE, FILES } from "./project.js";
 
 const orRefusal = (promise, ...codes) =>
   promise.catch((error) => (codes.includes(error.code) ? undefined : Promise.reject(error)));
@@ -11,12 +11,16 @@ const changedBy = ({ restored, removed }) => [...restored, ...removed];
 const isSkipped = ({ skipped }, path) =>
   skipped.some((entry) => `${path.replace(/-(wal|shm)$/, "")}/`.startsWith(`${entry.path}/`));
 
+const tell = (story, { restored, removed, skipped } = {}) =>
+  story.push(`    ${JSON.stringify({ restored, removed, skipped })}`);
+
 /** Dropping any set of a turn's hunks, one at a time, and then the rest equals taking the turn back. */
 export async function checkDropping({ repo, project, story }, turn, mask) {
   const options = { ...repo.options, turn: true };
   const before = project.read();
   const whole = await orRefusal(revert(turn.id, options), ...NOTHING_TO_TAKE);
   if (!whole || changedBy(whole).length === 0) return;
+  tell(story, whole);
   const expected = project.read();
   await undo(repo.options);
   expect(project.read(), "after reversing the revert").toEqual(before);
@@ -34,9 +38,13 @@ export async function checkDropping({ repo, project, story }, turn, mask) {
       "left-alone",
       "unknown-hunk",
     );
+    tell(story, dropped);
     if (!dropped) expect(project.read(), "a refusal changes nothing").toEqual(files);
   }
-  await orRefusal(revert(turn.id, options), ...NOTHING_TO_TAKE);
+  tell(story, await orRefusal(revert(turn.id, options), ...NOTHING_TO_TAKE));
+  // Once a hunk has brought a database back, only naming it replaces it again.
+  if (hunks.some(({ path }) => path.startsWith(DATABASE)))
+    tell(story, await orRefusal(revert(turn.id, { ...options, paths: [DATABASE] }), ...NOTHING_TO_TAKE));
   expect(project.read(), "after dropping some hunks and then the rest").toEqual(expected);
 }
 
@@ -52,9 +60,13 @@ export async function checkPicking({ repo, project, model }, turn) {
   await undo(options);
   expect(project.read(), "after the second undo").toEqual(undone);
   const picked = await pick([turn.id], repo.options).catch((error) => {
+    // A file that the undo had to leave is not as the turn found it.
+    const isLeft = (path) => !error.message.includes(path) || isSkipped(planned, path);
+    if (error.code === "conflict" && FILES.every(isLeft)) return undefined;
     if (!["nothing-to-pick", "uncertain-author"].includes(error.code)) throw error;
     return { skipped: FILES.filter((path) => error.message.includes(path)).map((path) => ({ path })) };
   });
+  if (!picked) return expect(project.read(), "a refusal changes nothing").toEqual(undone);
   for (const [path, content] of Object.entries(project.read())) {
     // What someone had taken out by hand, `undo` and `redo` leave out, and `pick` makes again.
     const last = undone[path] === redone[path] ? model.changesOf(turn).get(path)?.slice(-1) : undefined;
