@@ -51,6 +51,7 @@ export async function places(): Promise<string> {
     makeFolder(`many/${at}`, FILES_IN_EACH, true),
   );
   const [many, one] = [join(BASE, "many"), makeFolder("one", FILES_IN_EACH, true)];
+  const [few, only] = [join(BASE, "few"), makeFolder("few/0", FILES_IN_EACH, true)];
   const [plain, large] = [
     makeFolder("plain", FILES_IN_FOLDER, false),
     makeFolder("large", FILES_IN_FOLDER, true),
@@ -59,7 +60,7 @@ export async function places(): Promise<string> {
   await sleep(2000);
   const statuses = ["sh", "-c", 'for folder; do git -C "$folder" status --porcelain; done', "sh", ...inner];
   sh(many, statuses);
-  for (const cwd of [many, one, plain, large])
+  for (const cwd of [many, few, one, plain, large])
     sh(cwd, hook("UserPromptSubmit"), payload(cwd, { prompt: "Carry on" }));
 
   const call = (cwd: string, isEdit: boolean, file = fileIn(cwd)): [string, object, () => void] => [
@@ -84,6 +85,12 @@ export async function places(): Promise<string> {
       timeCalls([[many, SHELL, (): void => {}]], { cwd: many, command: statuses }),
     ),
     row(ofMany, "edit", "one repository", timeCalls([call(many, true, fileIn(inner[0]!)), call(one, true)])),
+    row(
+      ofMany,
+      "edit",
+      "a folder with one",
+      timeCalls([call(many, true, fileIn(inner[0]!)), call(few, true, fileIn(only))]),
+    ),
     row(ofFiles, "shell", "a repository of that size", timeCalls([call(plain, false), call(large, false)])),
     row(ofFiles, "edit", "a repository of that size", timeCalls([call(plain, true), call(large, true)])),
   ];
@@ -95,7 +102,7 @@ export async function places(): Promise<string> {
     ...asCommands.map((cells) => ["commands", ...cells]),
   ];
   // A hook exits with 0 whatever happens, and one that gave up would look fast.
-  for (const cwd of [many, one, plain, large]) {
+  for (const cwd of [many, few, one, plain, large]) {
     const { hookFailure } = JSON.parse(sh(cwd, tool("status", "--json"))) as { hookFailure: unknown };
     if (hookFailure !== null) throw new Error(`a hook failed in ${cwd}: ${JSON.stringify(hookFailure)}`);
   }
