@@ -1,13 +1,19 @@
 // What git did inside submodules and nested repositories during a step. Snapshots record only their HEADs, so the rest
 // comes from each one's reflog.
+import { join } from "node:path";
+import { isWithinAny } from "../../os/paths.js";
 import type { View } from "../../snapshots/files/view.js";
-import type { Nested } from "../../snapshots/format/details.js";
 import { ANY_PATH } from "../../snapshots/format/activity.js";
+import type { Nested } from "../../snapshots/format/details.js";
 import { bringsWork, movesOfHead } from "../../snapshots/git-moves.js";
 import { openNested } from "../../snapshots/nested.js";
+import { shellWord } from "../../text/words.js";
 import { isThinned, type Interval } from "../authors.js";
 import type { Selection } from "../changes.js";
 import type { History } from "../history.js";
+import type { Step } from "../steps.js";
+
+type Flags = Partial<Record<"head" | "force" | "uncertain", boolean | undefined>>;
 
 /** One of those repositories, before and after what the step did to it. */
 export interface NestedChange {
@@ -77,7 +83,7 @@ export async function nestedChanges(
 }
 
 /** The files that a pull, a switch or the like changed in them. */
-export async function broughtInNested(history: History, step: Selection): Promise<Set<string>> {
+async function broughtInNested(history: History, step: Selection): Promise<Set<string>> {
   const brought = new Set<string>();
   for await (const { from: then, to: now } of changesOfNested(history, step)) {
     const inner = then.head && then.head !== now.head && (await openNested(history.repo, now.path));
@@ -96,7 +102,41 @@ export async function broughtInNested(history: History, step: Selection): Promis
   return brought;
 }
 
-export const canGoBack = (
-  { from, isUncertain }: NestedChange,
-  { force, uncertain }: { force?: boolean | undefined; uncertain?: boolean | undefined },
-): boolean => from.branch !== undefined && (!isUncertain || Boolean(force || uncertain));
+export const canGoBack = ({ from, isUncertain }: NestedChange, { force, uncertain }: Flags): boolean =>
+  from.branch !== undefined && (!isUncertain || Boolean(force || uncertain));
+
+export interface NestedOutcome {
+  /** The folders in which HEAD moved. */
+  moved: ReadonlySet<string>;
+  /** The files that such a move brought, where HEAD is not going back. */
+  staying: ReadonlySet<string>;
+  /** What the user has to know. */
+  remarks: string[];
+}
+
+const MAY_CHANGE_OTHER_REFS = /\bgit\b.*\b(branch|stash|switch|checkout)\b/s;
+
+/** What taking back a step leaves in those repositories. */
+export async function nestedOutcome(history: History, step: Step, flags: Flags): Promise<NestedOutcome> {
+  const heads =
+    step.info.kind === "outside" ? new Map<string, NestedChange>() : await nestedChanges(history, step, true);
+  const [back, remarks]: [string[], string[]] = [[], []];
+  for (const [folder, change] of heads) {
+    const canReturn = step.info.kind === "turn" && canGoBack(change, flags);
+    const who = change.isUncertain ? "it or someone else" : "it";
+    const way = canReturn
+      ? "--head --index puts that back too"
+      : `\`git -C ${shellWord(join(history.repo.root, folder))} reflog\` shows the way back`;
+    if (canReturn && flags.head) back.push(folder);
+    else
+      remarks.push(
+        `${who} moved HEAD in ${folder}, from ${change.from.head!.slice(0, 8)}, and that stays; ${way}`,
+      );
+  }
+  if (flags.head && step.calls.some(({ command = "" }) => MAY_CHANGE_OTHER_REFS.test(command)))
+    remarks.push(
+      "in a repository inside this folder, --head puts back only HEAD and its branch; `git checkpoint recover` there brings back a deleted branch or stash entry",
+    );
+  const staying = [...(await broughtInNested(history, step))].filter((path) => !isWithinAny(path, back));
+  return { moved: new Set(heads.keys()), staying: new Set(staying), remarks };
+}

@@ -1,15 +1,13 @@
 // Plans taking back a step: its changes to files, and on request what it did to refs and the index.
-import { join } from "node:path";
 import { sameEntry } from "../../git/objects.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { isWithinAny, pathsOf } from "../../os/paths.js";
+import { pathsOf } from "../../os/paths.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import { Disk } from "../../snapshots/capture/disk.js";
 import { mainFileOf } from "../../snapshots/files/databases.js";
 import type { State } from "../../snapshots/files/state.js";
 import { isIgnoredChange } from "../../snapshots/files/summary.js";
-import type { Call } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
 import type { Scope } from "../../snapshots/format/kinds.js";
 import { crossing, describeMoves, movesHead } from "../../snapshots/git-moves.js";
@@ -17,13 +15,13 @@ import { planPatch, type PatchPlan } from "../../snapshots/patch/apply.js";
 import { inverted, type Patch } from "../../snapshots/patch/patch.js";
 import { isEmpty, refuseDuringGitOperation, type OperationPlan } from "../../snapshots/rollback/operation.js";
 import { groupBy } from "../../text/maps.js";
-import { shellWord, some } from "../../text/words.js";
+import { some } from "../../text/words.js";
 import type { Interval } from "../authors.js";
 import { revertCommand } from "../describe.js";
 import type { History } from "../history.js";
 import { describeRefChange, losesCommits, netRefChanges, refsInDoubt } from "../refs.js";
 import type { Step } from "../steps.js";
-import { broughtInNested, canGoBack, nestedChanges, ranGit, type NestedChange } from "./nested-moves.js";
+import { nestedOutcome, ranGit } from "./nested-moves.js";
 import { isRestorable, planIndexBack, planRefsBack, type RefReport } from "./refs-back.js";
 
 export interface TakeBackOptions {
@@ -189,19 +187,13 @@ export async function planTakeBack(
     await refuseDuringGitOperation(repo, false);
   const all = takesMoves ? await patchOf(withMoves(step)) : own;
   const away = takesMoves ? new Map<string, string>() : await leftOnBranches(repo, working, all);
-  const hasNested = working.details.nested.length > 0;
-  const heads =
-    hasNested && step.info.kind !== "outside" ? await nestedChanges(history, step, true) : undefined;
-  const goesBack = (change: NestedChange): boolean => step.info.kind === "turn" && canGoBack(change, options);
-  const back = [...(heads ?? [])].flatMap(([folder, change]) =>
-    options.head && goesBack(change) ? folder : [],
+  const nested = await nestedOutcome(
+    history,
+    working.details.nested.length > 0 ? step : { ...step, intervals: [], calls: [] },
+    options,
   );
-  const brought = hasNested ? await broughtInNested(history, step) : undefined;
   const isBrought = (path: string): boolean =>
-    Boolean(brought?.has(path)) &&
-    !isWithinAny(path, back) &&
-    !options.force &&
-    !options.paths?.includes(path);
+    nested.staying.has(path) && !options.force && !options.paths?.includes(path);
   const patch = all.filter(({ path, branch }) => away.get(path) !== (branch ?? null) && !isBrought(path));
 
   const plan = await planWithout(repo, working, patch, options);
@@ -210,28 +202,13 @@ export async function planTakeBack(
     (path) => !new Disk(repo.root).peek(path) && !plan.uncertain.includes(path),
   );
   if (gone.length > 0 && !isEmpty(plan)) repo.warn(`gone, and not brought back: ${some(gone)}`);
-  // What a submodule has checked out is told of below.
   plan.files.skipped = plan.files.skipped.filter(
-    ({ path, reason }) => reason !== "submodule" || !heads?.has(path),
+    ({ path, reason }) => reason !== "submodule" || !nested.moved.has(path),
   );
   for (const [path, branch] of away) plan.files.skipped.push({ path, reason: "other-branch", branch });
   for (const path of new Set(pathsOf(all).filter(isBrought)))
     plan.files.skipped.push({ path, reason: "nested-move" });
-  for (const [folder, change] of heads ?? []) {
-    const way = goesBack(change)
-      ? "--head --index puts that back too"
-      : `\`git -C ${shellWord(join(repo.root, folder))} reflog\` shows the way back`;
-    if (!back.includes(folder))
-      repo.warn(
-        `${change.isUncertain ? "it or someone else" : "it"} moved HEAD in ${folder}, from ${change.from.head!.slice(0, 8)}, and that stays; ${way}`,
-      );
-  }
-  const mayHaveUsedRefs = ({ command = "" }: Call): boolean =>
-    /\bgit\b.*\b(branch|stash|switch|checkout)\b/s.test(command);
-  if (options.head && hasNested && step.calls.some(mayHaveUsedRefs))
-    repo.warn(
-      "in a repository inside this folder, --head puts back only HEAD and its branch; `git checkpoint recover` there brings back a deleted branch or stash entry",
-    );
+  for (const remark of nested.remarks) repo.warn(remark);
   if (options.paths) return { patch: all, plan };
 
   const inDoubt = refsInDoubt(isSettled || step.calls.length === 0 ? [] : whole, step.calls);
