@@ -275,3 +275,14 @@ describe("commit, inside one of them", () => {
     expect([api.git("show", "HEAD:y"), api.git("status", "-s")]).toEqual(["third", " M x"]);
   });
 });
+
+test("a file that moved from one of them to another is two changes, which can be dropped and committed apart", async () => {
+  const { folder, agent, api, web } = folderOfRepositories();
+  api.commit({ x: numbered() });
+  await agent.turn("Move", "mv api/x web/moved", { "web/moved": numbered({ 2: "edited" }) });
+  const { hunks } = folder.json("show");
+  expect(hunks.map(({ summary }) => summary)).toEqual(["api/x (deleted)", "web/moved (added)"]);
+  folder.json("undo", "--hunk", hunks[0].id);
+  web.json("commit", "--no-edit");
+  expect([api.read("x"), web.git("show", "--name-only", "--format=")]).toEqual([numbered(), "moved"]);
+});

@@ -36,6 +36,8 @@ export const hashOf = (...parts: readonly (string | Buffer)[]): string =>
 /** With one character for each byte. */
 export const linesIn = (text: Buffer): string[] => splitLines(text.toString("latin1"));
 
+const repositoryOf = (file: FileState): string => (file.is === "saved" ? file.owner.folder : "");
+
 /** Each change by itself, but for the two that make a rename. */
 async function withRenamesPaired(repo: Repo, patch: Patch): Promise<PatchChange[][]> {
   const byPath = changesByPath(patch);
@@ -43,7 +45,10 @@ async function withRenamesPaired(repo: Repo, patch: Patch): Promise<PatchChange[
   const sources = new Map<PatchChange, PatchChange>();
   for (const [from, to] of await renamesAmong(repo, single)) {
     const [removal, addition] = [byPath.get(from)![0]!, byPath.get(to)![0]!];
-    if (Boolean(removal.isUncertain) === Boolean(addition.isUncertain)) sources.set(addition, removal);
+    // A version cannot be checked out at a path of another repository.
+    const isInOne = repositoryOf(removal.before) === repositoryOf(addition.after);
+    if (isInOne && Boolean(removal.isUncertain) === Boolean(addition.isUncertain))
+      sources.set(addition, removal);
   }
   const paired = new Set(sources.values());
   return patch
