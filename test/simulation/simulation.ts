@@ -406,7 +406,8 @@ export class Simulation {
         this.repo.at(path.startsWith("lib/") ? "lib" : ".").exec("git", ["log", "--format=%h", `-S${line}`])
           .stdout !== "";
       for (const line of before[path]?.split("\n") ?? []) {
-        const write = writes.find(
+        // A reset can bring back a staged line, which is then the work of whoever ran it.
+        const write = writes.findLast(
           (other) => other.after?.split("\n").includes(line) && !other.before?.split("\n").includes(line),
         );
         if (!write || line.startsWith("line") || after[path]?.split("\n").includes(line) || isClaimed(write))
