@@ -223,3 +223,17 @@ test("after a hunk is dropped, a bare show still lists the turn's hunks", async 
   repo.json("undo", "--hunk", hunks[0].id);
   expect(repo.json("show").hunks.map(({ takenBack }) => takenBack)).toEqual([true, false, false]);
 });
+
+test("a turn's removal of a file is taken back, though its earlier copy of it was rolled back", async () => {
+  const { repo, agent } = withAgent({ a: numbered(), b: "1\n", c: "1\n" });
+  await agent.prompt("Move");
+  const { id } = repo.json("save", "-m", "Before the copy");
+  await agent.shell("cp a copy");
+  repo.json("rollback", id);
+  await agent.shell("rm a; echo 2 > b; echo 2 > c");
+  await agent.stop();
+  const turn = repo.json("show");
+  repo.json("revert", turn.id, "--hunk", turn.hunks.find(({ path }) => path === "b").id);
+  repo.json("revert", turn.id);
+  expect(["a", "b", "c"].map((path) => repo.read(path))).toEqual([numbered(), "1\n", "1\n"]);
+});

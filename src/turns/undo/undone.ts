@@ -155,8 +155,9 @@ export class Undone {
 
   /** Whether a hunk of a step's change is still to be taken back. */
   hasHunk(step: StepKey): HunkTest {
-    return ({ key }, { path, since, changes }) => {
-      const position = this.positionAfter(since);
+    return ({ key }, { path, changes }) => {
+      // A rename can be a copy and a later removal, with a rollback to between the two.
+      const position = Math.max(...changes.map(({ since }) => this.positionAfter(since)));
       const latest = this.since(step, position, path, changes.at(-1)!.calls).find(
         (operation) => this.covers(operation, path) && (operation.hunks?.includes(key) ?? true),
       );
