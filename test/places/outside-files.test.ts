@@ -125,3 +125,16 @@ test("the agent is told at its next prompt that it was put back", async () => {
   await agent.prompt();
   expect(agent.told.at(-1)).toMatch(/put back 1 file.*\.zshrc/);
 });
+
+test.each([
+  ["undo", true],
+  ["redo", false],
+])("after two turns on it, an undo and then %s, the agent is told: %s", async (second, isTold) => {
+  const { repo, agent } = await afterGoodTurn();
+  await agent.turn("One", { [ZSHRC]: "one\n" });
+  await agent.turn("Two", { [ZSHRC]: "two\n" });
+  repo.json("undo");
+  repo.json(second);
+  await agent.prompt();
+  expect(agent.told.join().includes(".zshrc")).toBe(isTold);
+});

@@ -28,15 +28,15 @@ export async function operationsNotice(
   const [earlier, later] = [new Map<string, FileState>(), new Map<string, FileState>()];
   const kinds = new Set<string>();
   const split = new Set<string>();
-  const elsewhere = new Set<string>();
+  /** For each file in another place: how many more operations took it back than redid that. */
+  const elsewhere = new Map<string, number>();
   for (const { id, kind, position, isResult } of history.index.back()) {
     if (known.includes(id)) break;
     const interval = isResult ? await history.intervalAt(position) : undefined;
     if (!interval) continue;
     kinds.add(kind);
-    // A second operation on such a file reverses the first.
     for (const file of interval.after.id === null ? [] : filesElsewhere(interval.after.elsewhere))
-      if (!elsewhere.delete(file)) elsewhere.add(file);
+      elsewhere.set(file, (elsewhere.get(file) ?? 0) + (kind === "redo" ? -1 : 1));
     const [before, after] = [await history.viewAt(interval.before), await history.viewAt(interval.after)];
     const { touched, touchedIgnored } = before.state.details;
     for (const path of [...touched.map((file) => file.path), ...touchedIgnored]) {
@@ -47,7 +47,7 @@ export async function operationsNotice(
     }
   }
   const now = new View(repo, working);
-  const paths = [...elsewhere];
+  const paths = [...elsewhere].flatMap(([file, net]) => (net === 0 ? [] : file));
   for (const [path, was] of earlier) {
     const is = await now.at(path);
     if (!isSameContent(later.get(path)!, was) && !isSameContent(is, was))
