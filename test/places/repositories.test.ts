@@ -286,3 +286,11 @@ test("a file that moved from one of them to another is two changes, which can be
   web.json("commit", "--no-edit");
   expect([api.read("x"), web.git("show", "--name-only", "--format=")]).toEqual([numbered(), "moved"]);
 });
+
+test("inside one of them, the hint after a conflict works from there", async () => {
+  const { agent, api } = folderOfRepositories();
+  await agent.turn("Edit", { "api/x": "theirs\n" });
+  api.write({ x: "mine\n" });
+  follow(api, api.failure("undo").hint.match(/`git checkpoint [^`]*--force[^`]*`/)[0]);
+  expect(api.read("x")).toBe("api\n");
+});

@@ -147,7 +147,13 @@ function takeOut(
   const edits =
     turn && search.laterEdits ? "`git checkpoint undo --outside` takes back the later edits; " : "";
   if (!hasParts || plan.conflicts.length > 0)
-    checkTakeBack(plan, describeStepInfo(info), again, request.paths, edits);
+    checkTakeBack(
+      plan,
+      describeStepInfo(info),
+      again,
+      request.isWholeRepository ? undefined : request.paths,
+      edits,
+    );
   const named = new Set(pathsOf(plan.files.skipped));
   for (const path of search.databases)
     if (!named.has(path)) plan.files.skipped.push({ path, reason: "database" });

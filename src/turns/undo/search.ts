@@ -29,6 +29,8 @@ import { refusalOfEmpty } from "./refusals.js";
 import { Undone, type StepKey } from "./undone.js";
 
 export interface UndoRequest extends TakeBackOptions, HunkRequest {
+  /** `paths` is the nested repository in which the user typed the command, without a path. */
+  isWholeRepository?: boolean | undefined;
   /** Only turns count. */
   turn?: boolean | undefined;
   /** Only edits outside any turn count. */
