@@ -48,13 +48,14 @@ const COMMON_OPTIONS: (keyof Options)[] = [
 /** Refuses an option that the action lacks. For one that changes files, where a misspelt `paths` or `dryRun` does harm. */
 export function strict<F extends Fields, Result>(lenient: Action<F, Result>): Action<F, Result> {
   const known: string[] = [...Object.keys(lenient.fields), ...COMMON_OPTIONS];
-  return checked(lenient.fields, (input) => {
+  const run = async (input = {} as Input<F>): Promise<Result> => {
     const [unknown] =
       Object.entries(input).find(([key, value]) => value !== undefined && !known.includes(key)) ?? [];
     if (unknown !== undefined)
       throw usageError(`there is no option "${unknown}" here`, "correct it, or leave it out");
     return (lenient as (input: Input<F>) => Promise<Result>)(input);
-  });
+  };
+  return Object.assign(run, { fields: lenient.fields }) as Action<F, Result>;
 }
 
 /** `job` gets the open repository, and an input that has been checked and names the calling conversation. `opener` chooses how it is opened. */

@@ -262,14 +262,15 @@ async function copyNested(
     const key = relativePath(top, join(repo.root, path));
     const folder = backupPath(dirname(outer), `${outerName}-${crc32(key).toString(16)}`);
     const isCopied =
-      known.get(key) === state && (!hasSkipped || holdsTimelines(folder, gitFolderOf(join(repo.root, path))));
+      known.get(key) === state &&
+      (!hasSkipped || holdsTimelines(folder, looseTimelines(gitFolderOf(join(repo.root, path)))));
     const inner = isCopied ? undefined : await openNested(repo, path);
     states.set(key, !inner || (await copyUnderLock(inner, folder, copier, outerName)) ? state : "");
   }
   return Object.fromEntries(states);
 }
 
-function holdsTimelines(backup: string, gitDir: string, timelines = looseTimelines(gitDir)): boolean {
+function holdsTimelines(backup: string, timelines: ReadonlyMap<string, string>): boolean {
   const held = looseTimelines(backup);
   return [...timelines].every(([ref, oid]) => held.get(ref) === oid);
 }
@@ -277,7 +278,7 @@ function holdsTimelines(backup: string, gitDir: string, timelines = looseTimelin
 /** Whether no ref and no setting has changed since a whole copy. Then the backup needs none of the newer objects. */
 async function isUpToDate(repo: Repo, path: string): Promise<boolean> {
   const timelines = looseTimelines(repo.commonDir);
-  if (!holdsTimelines(path, repo.commonDir, timelines)) return false;
+  if (!holdsTimelines(path, timelines)) return false;
   const [copied, { tip }] = [copiedFile.read(placeAt(path)), await findTimeline(repo)];
   return (
     copied?.isWhole === true &&

@@ -85,9 +85,17 @@ export function rollbackCommand(
     .join(" ");
 }
 
+/** Paths from the top of the worktree, as the user would type them. */
+const asTyped = ({ cwd, root }: Repo, paths: readonly string[]): string[] =>
+  paths.map((path) => relativePath(cwd, `${root}/${path}`) || ".");
+
+/** What limits a command in a hint to these paths. */
+export const pathLimit = (repo: Repo, paths: readonly string[] | undefined): string =>
+  paths ? ` -- ${asTyped(repo, paths).map(shellWord).join(" ")}` : "";
+
 /** The command that takes back a step's changes to these paths, whoever made them. */
 export function revertCommand(repo: Repo, { id, kind }: StepInfo, paths: readonly string[]): string {
-  const typed = paths.map((path) => relativePath(repo.cwd, `${repo.root}/${path}`));
+  const typed = asTyped(repo, paths);
   const limit = fitsCommandLine(typed) ? ["--", ...typed] : ["--force"];
   return ["git", "checkpoint", "revert", id!, ...(kind === "turn" ? ["--turn"] : []), ...limit]
     .map(shellWord)

@@ -2,7 +2,6 @@
 import { CheckpointError, usageError } from "../../errors.js";
 import { worktreePath, type Repo } from "../../git/repo.js";
 import { compareText } from "../../os/paths.js";
-import { relativePath } from "../../os/platform.js";
 import { isAmong } from "../../snapshots/files/databases.js";
 import { isSameContent } from "../../snapshots/files/diff.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
@@ -22,8 +21,8 @@ import { isEmpty } from "../../snapshots/rollback/operation.js";
 import { patchOfPoint } from "../../snapshots/rollback/revert.js";
 import { resolvePoint, type Point } from "../../snapshots/timeline/points.js";
 import { rootOf } from "../../snapshots/timeline/worktrees.js";
-import { shellWord, some } from "../../text/words.js";
-import { describeStepInfo, elsewhereOf, type StepInfo } from "../../turns/describe.js";
+import { some } from "../../text/words.js";
+import { describeStepInfo, elsewhereOf, pathLimit, type StepInfo } from "../../turns/describe.js";
 import { History } from "../../turns/history.js";
 import { Standing } from "../../turns/standing.js";
 import { findStep, noTurnError, type FoundStep } from "../../turns/steps.js";
@@ -152,14 +151,8 @@ async function patchOf(sources: readonly Source[], isChosen: HunkTest, now: View
   return patch.map((change) => ({ ...change, isWipe: undefined }));
 }
 
-function checkPick(
-  plan: PatchPlan,
-  what: string,
-  command: string,
-  typed: readonly string[] | undefined,
-): void {
+function checkPick(plan: PatchPlan, what: string, command: string, limit: string): void {
   const { conflicts, uncertain, unmerged, files } = plan;
-  const limit = typed ? ` -- ${typed.map(shellWord).join(" ")}` : "";
   if (conflicts.length > 0)
     throw new CheckpointError(
       "conflict",
@@ -238,9 +231,9 @@ export const pick = action(FIELDS, (real, input): Promise<PickResult> => {
     for (const file of plan.files.skipped) {
       if (file.reason === "ignored-new") file.reason = "ignored-kept";
       if (file.reason === "uncertain")
-        file.command = `git checkpoint ${command} -- ${shellWord(relativePath(repo.cwd, `${repo.root}/${file.path}`))}`;
+        file.command = `git checkpoint ${command}${pathLimit(repo, [file.path])}`;
     }
-    if (!choice?.offered) checkPick(plan, what, command, input.paths);
+    if (!choice?.offered) checkPick(plan, what, command, pathLimit(repo, paths));
     const elsewhere = sources.flatMap(({ found }) => (found ? filesElsewhere(elsewhereOf(found.turn)) : []));
     if (elsewhere.length > 0 && !paths && !choice)
       repo.warn(`it also changed files outside its worktree, which pick leaves alone: ${some(elsewhere)}`);

@@ -168,8 +168,8 @@ export async function partsOfTurn(
   request: PartRequest,
 ): Promise<Part[]> {
   const { kind, force } = request;
-  const finish = `revert ${turn.id} --turn`;
-  const parts = await partsInNested(home, here, turn, request);
+  const { finish } = labelFor(turn, request);
+  const parts = request.head || request.index ? await partsInNested(home, here, turn, request) : [];
   for (const place of elsewhereOf(turn)) {
     const paths = pathsIn(place, request);
     if (paths?.length === 0) continue;

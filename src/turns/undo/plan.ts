@@ -212,8 +212,9 @@ export async function planTakeBack(
   if (options.paths) return { patch: all, plan };
 
   const inDoubt = refsInDoubt(isSettled || step.calls.length === 0 ? [] : whole, step.calls);
-  const changes = netRefChanges(whole).filter(({ ref }) => !inDoubt.has(ref));
-  for (const change of options.head ? netRefChanges(whole).filter(({ ref }) => inDoubt.has(ref)) : [])
+  const net = netRefChanges(whole);
+  const changes = net.filter(({ ref }) => !inDoubt.has(ref));
+  for (const change of options.head ? net.filter(({ ref }) => inDoubt.has(ref)) : [])
     repo.warn(`it or someone else ${describeRefChange(change)}; --head --force takes that back too`);
   const doubtful = netRefChanges(
     step.intervals.filter((interval) => ran(interval) && !whole.includes(interval)),

@@ -18,7 +18,7 @@ import { canApply } from "../../snapshots/rollback/ref-changes.js";
 import { lastCopyOf } from "../../snapshots/timeline/earlier-version.js";
 import { describeAge } from "../../text/time.js";
 import { count, shellWord, some } from "../../text/words.js";
-import { describeStepInfo, rollbackCommand } from "../describe.js";
+import { describeStepInfo, pathLimit, rollbackCommand } from "../describe.js";
 import type { History, Turn } from "../history.js";
 import { describeRefChange, losesCommits } from "../refs.js";
 import type { Step } from "../steps.js";
@@ -48,10 +48,7 @@ export function checkTakeBack(
   otherWays = "",
 ): void {
   const { conflicts, uncertain } = plan;
-  const { cwd, root } = plan.files.now.repo;
-  const limit = paths
-    ? ` -- ${paths.map((path) => shellWord(relativePath(cwd, `${root}/${path}`) || ".")).join(" ")}`
-    : "";
+  const limit = pathLimit(plan.files.now.repo, paths);
   const listed = (files: string[]): string => `${count(files.length, "file")}: ${some(files, NAMED_FILES)}`;
   const others = uncertain.filter((path) => !conflicts.includes(path));
   const more =
