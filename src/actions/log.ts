@@ -181,7 +181,8 @@ const logOfPlace = previewAction(FIELDS, async (preview, input): Promise<LogResu
       if (input.grep !== undefined) entry.match = await matchingText(repo, record, input.grep);
       const hasDiff = input.stat || input.patch;
       if (input.withChanges || hasDiff) Object.assign(entry, await listChanges(repo, changes));
-      if (shown.elsewhere) entry.elsewhere = filesElsewhere(shown.elsewhere);
+      if (shown.elsewhere)
+        entry.elsewhere = entry.kind === "call" ? shown.call?.elsewhere : filesElsewhere(shown.elsewhere);
       if (label.kind === "turn") entry.uncertain = uncertainPaths(patch);
       if (hasDiff)
         entry.patch = await diffOf(

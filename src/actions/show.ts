@@ -2,6 +2,7 @@ import { CheckpointError } from "../errors.js";
 import { Mode } from "../git/objects.js";
 import { folderAround } from "../git/places.js";
 import { worktreePath } from "../git/repo.js";
+import { hostIn } from "../hosts/index.js";
 import { relativePath } from "../os/platform.js";
 import { blobOf } from "../snapshots/files/bytes.js";
 import { changesBetween, stateBefore } from "../snapshots/files/diff.js";
@@ -35,6 +36,7 @@ import { Standing } from "../turns/standing.js";
 import { findStep, noTurnError, type FoundStep } from "../turns/steps.js";
 import { action, previewAction, type Input } from "./action.js";
 import { A_POINT, argument, flag, internal, PATCH_STYLE, POINT, required } from "./fields.js";
+import { diffElsewhere } from "./history/elsewhere.js";
 
 export interface ShowResult extends ChangedFiles {
   /** Null when the point is an ordinary commit. */
@@ -64,6 +66,8 @@ export interface ShowResult extends ChangedFiles {
   moves?: string | null;
   /** The files outside this repository that the turn changed, by absolute paths. */
   elsewhere?: string[];
+  /** What `withElsewhere` asks for. */
+  patchElsewhere?: Buffer | undefined;
 }
 
 type Shown = Pick<
@@ -99,7 +103,7 @@ async function ofTurn(
     callsPruned: isCall ? step.intervals.some(isThinned) : turn.hasPrunedCalls,
     uncertain: uncertainPaths(changes),
     moves: describeMoves(moves) || null,
-    elsewhere: filesElsewhere(isCall ? record!.elsewhere : elsewhereOf(turn)),
+    elsewhere: isCall ? (record!.call!.elsewhere ?? []) : filesElsewhere(elsewhereOf(turn)),
     changes,
     turn: isCall ? undefined : found,
   };
@@ -110,6 +114,7 @@ const FIELDS = {
   turn: flag("Show the whole turn that this snapshot belongs to"),
   ...PATCH_STYLE,
   mostFilesWithHunks: internal<number>("A larger change is not split into hunks"),
+  withElsewhere: internal<boolean>("Also gives the diff of files outside the project, unless an agent asks"),
 };
 
 async function hunksOf(
@@ -144,6 +149,10 @@ async function describe(
     ...(await listChanges(repo, netChanges(patch))),
     skipped: skippedAt(repo, found.details),
     patch: await renderRounds(repo, patch, style),
+    patchElsewhere:
+      style.withElsewhere && !hostIn(repo.env)
+        ? await diffElsewhere(repo, turn?.turn, patch, style)
+        : undefined,
     hunks: patch.length > (style.mostFilesWithHunks ?? Infinity) ? [] : await hunksOf(timeline, patch, turn),
   };
 }

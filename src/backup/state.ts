@@ -6,7 +6,7 @@ import { compareText } from "../os/paths.js";
 import { Disk } from "../snapshots/capture/disk.js";
 import { backupFile, backupFolderOf, whyNoBackup } from "../snapshots/ignored/backup-folder.js";
 import { isOurSkill, isPrecious } from "../snapshots/ignored/names.js";
-import type { IgnoredSet } from "../snapshots/ignored/store.js";
+import { NO_LONGER_COPIED, type IgnoredSet } from "../snapshots/ignored/store.js";
 import { describeAge } from "../text/time.js";
 import { count, firstLine, some } from "../text/words.js";
 import { allBackups, copiedFile, isGone, timeOf } from "./record.js";
@@ -38,7 +38,7 @@ export function backupState(repo: Repo, set?: IgnoredSet): BackupState {
   const disk = new Disk(repo.root);
   // What might have been precious is named first.
   const uncovered = [...(set?.passedOver ?? [])]
-    .flatMap(([file, reason]) => (reason === "excluded" ? [] : file))
+    .flatMap(([file, reason]) => (["excluded", NO_LONGER_COPIED].includes(reason) ? [] : file))
     .sort((a, b) => Number(isPrecious(b)) - Number(isPrecious(a)) || compareText(a, b))
     .slice(0, NAMED_UNCOVERED);
   return {

@@ -5,13 +5,14 @@ import { attempt } from "../errors.js";
 import { crc32 } from "../os/bytes.js";
 import { readIfPresent, realPath, statIfPresent } from "../os/files.js";
 import { homeFolder, isBelow, stateFolder, type Environment } from "../os/platform.js";
+import { withTemporaryFolder } from "../os/temporary.js";
 import { stateDirOf } from "./side-file.js";
 import { INSTALL_RECORD } from "./side-paths.js";
 
 /**
  * - `folder`: all of it is saved, like a repository.
  * - `named`: only the files that a call names are saved, as in the home folder.
- * - `file`: one file outside the project, for one turn. Only that turn leads to it.
+ * - `file`: a file or a small folder outside the project, for one turn. Only that turn leads to it.
  */
 export type PlaceKind = "repository" | "folder" | "named" | "file";
 
@@ -103,6 +104,17 @@ export const surroundingsOf = (
   cwd: root,
   env: { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: gitDir && root },
 });
+
+/** Runs a job in a place. An empty folder stands in for the one around an outside file, if that has been deleted. */
+export function inPlace<T>(
+  place: Location,
+  env: Environment,
+  job: (surroundings: ReturnType<typeof surroundingsOf>) => Promise<T>,
+): Promise<T> {
+  return kindOf(place) === "file" && !statIfPresent(place.root)
+    ? withTemporaryFolder((root) => job(surroundingsOf({ ...place, root }, env)))
+    : job(surroundingsOf(place, env));
+}
 
 /** The top of the folder of repositories that a repository lies in, if that has a timeline. */
 export function folderAround({ root, env }: { root: string; env: Environment }): string | undefined {

@@ -9,7 +9,7 @@ import {
 } from "../hosts/host.js";
 import { crc32 } from "../os/bytes.js";
 import { pathsOf } from "../os/paths.js";
-import type { Call, Elsewhere } from "../snapshots/format/activity.js";
+import { filesElsewhere, LISTED_ELSEWHERE, type Call, type Elsewhere } from "../snapshots/format/activity.js";
 import {
   promptIdOf,
   turnBegunAt,
@@ -80,6 +80,8 @@ export interface Save extends Pick<SnapshotRequest, "label" | "unlessSame" | "de
   paths?: string[] | undefined;
   /** Files to save even if they are ignored. */
   named?: string[] | undefined;
+  /** Folders that the call may empty. */
+  removed?: string[] | undefined;
   /** If set, a large database that keeps changing is copied only if this text names it. */
   databasesNamedIn?: string | undefined;
   /** Asks for the evidence of this call, and what it has thrown away. */
@@ -112,8 +114,11 @@ export const storedKey = (key: string): string => `${key.length}:${crc32(key)}`;
 const subjectOf = (text: string | undefined): string | undefined =>
   text ? shorten(firstLine(text), 120) : undefined;
 
-/** A turn lists this many of its files in each other place. */
-const LISTED_ELSEWHERE = 20;
+/** A glob stands for the folder that it starts in, and a bare `git clean` for the whole worktree. */
+const foldersEmptied = ({ names, cleans }: CallEffects): string[] =>
+  cleans && names.length === 0
+    ? [""]
+    : names.map(({ path, isGlob }) => (isGlob ? path.replace(/(^|\/)[^/]*[*?[].*$/s, "") : path));
 
 const joinedPlaces = (places: readonly Elsewhere[]): Elsewhere[] =>
   [...groupBy(places, ({ root, gitDir }) => gitDir ?? root).values()].map((same) => ({
@@ -309,6 +314,7 @@ class Reactor implements HookState {
       label: this.callLabel("before-call", open.call),
       paths,
       named: effects && pathsOf(effects.names.filter(({ isGlob }) => !isGlob)),
+      removed: effects?.removes ? foldersEmptied(effects) : undefined,
       unlessSame: paths ? "files" : "everything",
       databasesNamedIn: mayDelete ? undefined : command,
     });
@@ -335,7 +341,13 @@ class Reactor implements HookState {
     // It has run for long, but now its end is known.
     if (hasExpired(open, event.now)) open.since = event.now;
     const { paths, worktrees: earlier } = open;
-    const call = { ...open.call, failed: tool.failed || undefined, output: this.event.quotes.output };
+    const outside = filesElsewhere(event.elsewhere).slice(0, LISTED_ELSEWHERE);
+    const call = {
+      ...open.call,
+      failed: tool.failed || undefined,
+      output: this.event.quotes.output,
+      elsewhere: outside.length > 0 ? outside : undefined,
+    };
     const elsewhere = event.elsewhere?.length
       ? joinedPlaces([...(conversation.elsewhere ?? []), ...event.elsewhere])
       : undefined;

@@ -11,6 +11,7 @@ import { newId, type TurnId } from "../snapshots/format/ids.js";
 import type { CallEffects, OpenCall, OtherPlace } from "../snapshots/open-calls.js";
 import { withRecorder, type Recorder } from "../snapshots/recorder.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
+import { groupBy } from "../text/maps.js";
 import { inertLine } from "../text/words.js";
 import type { Effects } from "../turns/commands/effects.js";
 import {
@@ -100,6 +101,13 @@ async function readConversation(
   return { conversation: { ...newConversation(), turn } };
 }
 
+/** Each place once, with all the files that have been named there. */
+const joined = (places: readonly OtherPlace[]): OtherPlace[] =>
+  [...groupBy(places, ({ file, root }) => file ?? root).values()].map((same) => ({
+    ...same.at(-1)!,
+    names: same[0]!.file ? [...new Set(same.flatMap(({ names = [] }) => names))] : undefined,
+  }));
+
 /** Takes from `state` the notices that this hook can pass on. */
 function takeNotices(state: Conversation, { carries }: AgentEvent): Notices {
   const taken = (part: keyof Notices): string[] => (carries(part) ? state[part].splice(0) : []);
@@ -158,11 +166,7 @@ export async function recordIn(
     if (made.length > 0)
       state.madeOutside = [...new Set([...(state.madeOutside ?? []), ...made])].slice(-MOST_MADE);
     if (kind === "before-call" && otherPlaces?.length)
-      state.otherPlaces = [
-        ...new Map(
-          [...(state.otherPlaces ?? []), ...otherPlaces].map((place) => [place.file ?? place.root, place]),
-        ).values(),
-      ];
+      state.otherPlaces = joined([...(state.otherPlaces ?? []), ...otherPlaces]);
     recorder.calls.state = next.value.calls;
     for (const root of state.worktrees.filter((folder) => !isWorktree(folder))) {
       const notice = kind === "after-call" && (await removedWorktreeNotice(repo, root, facts.conversation));

@@ -1,13 +1,14 @@
 // Takes one event of an agent to every place that it acts on. The repository's linked worktrees have turns of their
 // own. Any other place has a part of this turn, under the same id.
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { allowsPlaces, createPlace } from "../backup/new-place.js";
 import { describeLoss, lostAt } from "../backup/record.js";
 import { attempt, CheckpointError, explain } from "../errors.js";
-import { isWorktree, savesOnlyNamed, surroundingsOf, type Location } from "../git/places.js";
+import { inPlace, isWorktree, savesOnlyNamed, type Location } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import { signatureOf, statIfPresent } from "../os/files.js";
 import { pathsOf } from "../os/paths.js";
+import { relativePath } from "../os/platform.js";
 import type { Elsewhere, Name } from "../snapshots/format/activity.js";
 import { turnOfCall } from "../snapshots/format/ids.js";
 import { backupFile } from "../snapshots/ignored/backup-folder.js";
@@ -17,7 +18,14 @@ import { inertLine, some } from "../text/words.js";
 import { conversationFile, type Conversation } from "../turns/conversation.js";
 import { effectsByPlace, type EffectsByPlace } from "./call-effects.js";
 import { guarded } from "./guard.js";
-import { dropIfUnchanged, isBeyondCopying, locationOf, reachOf } from "./other-places.js";
+import {
+  dropIfUnchanged,
+  filesToSave,
+  isAgentsOwn,
+  isTemporary,
+  locationOf,
+  reachOf,
+} from "./other-places.js";
 import { storedKey } from "./reaction.js";
 import { recordIn, type AgentEvent, type Delivery, type Notices } from "./record-event.js";
 import { byPlace, editedFiles, worktreesNamedIn } from "./worktrees.js";
@@ -38,7 +46,7 @@ const notCovered = ({ config }: Repo, paths: readonly string[]): CheckpointError
     "not-covered",
     `no snapshot covers ${some(paths)}`,
     allowsPlaces(config)
-      ? "outside a project, only repositories with hooks are saved, and for each call up to 20 single files within checkpoint.maxFileSize"
+      ? "outside a project, only repositories with hooks are saved, and for each call up to 20 files within checkpoint.maxFileSize or folders of up to 200 files"
       : "your settings, such as checkpoint.outsideRepositories, have switched off saving outside repositories",
   );
 
@@ -83,8 +91,8 @@ class Spreader {
     event = this.event,
   ): Promise<string[] | undefined> {
     const { home } = this;
-    const { value, failure } = await guarded(event.hook, surroundingsOf(place, home.env), (repo) =>
-      recordIn(repo, event, { ...delivery, from: home.root }, []),
+    const { value, failure } = await inPlace(place, home.env, (there) =>
+      guarded(event.hook, there, (repo) => recordIn(repo, event, { ...delivery, from: home.root }, [])),
     );
     if (value) this.collect(value);
     if (failure)
@@ -103,7 +111,7 @@ class Spreader {
     const partOf = turnOfCall(call.id);
     for (const other of otherPlaces.filter(isSaved)) {
       const { root, gitDir } = locationOf(home, other, partOf);
-      const { file, paths } = other;
+      const { file, paths, names = [] } = other;
       try {
         if (file && !statIfPresent(gitDir!))
           createPlace({ root, gitDir: gitDir! }, home.config, { owner: backupFile.read(home)?.name, file });
@@ -112,7 +120,7 @@ class Spreader {
         continue;
       }
       const effects =
-        byRoot && (file ? { canWrite: true, names: [{ path: basename(file) }] } : byRoot.at(root));
+        byRoot && (file ? { canWrite: true, names: names.map((path) => ({ path })) } : byRoot.at(root));
       await this.deliver({ root, gitDir }, { subject, paths, effects, partOf });
     }
   }
@@ -124,11 +132,11 @@ class Spreader {
     const partOf = turnOfCall(call.id);
     const found: Elsewhere[] = otherPlaces
       .filter((other) => !isSaved(other) && other.unsaved !== signatureAt(other.root))
-      .map(({ root }) => ({ root, paths: [], isUnsaved: true }));
+      .map(({ root, isNew }) => ({ root, paths: [], ...(isNew ? { isNew } : { isUnsaved: true }) }));
     for (const other of otherPlaces.filter(isSaved)) {
       const place = locationOf(this.home, other, partOf);
       const effects = other.paths ? undefined : { canWrite: true, names: [] };
-      const isThere = place.gitDir ? statIfPresent(place.root) : isWorktree(place.root);
+      const isThere = other.file ?? (place.gitDir ? statIfPresent(place.root) : isWorktree(place.root));
       const lost = isThere ? undefined : lostAt(this.home.env, place.root);
       if (lost)
         for (const reader of [this.result.context, this.result.message])
@@ -180,18 +188,30 @@ class Spreader {
 
     if (kind === "before-call") {
       const outside = new Map([...acts].filter(([root]) => !worktrees.has(root)));
+      const hasCopies = (place: OtherPlace): boolean =>
+        Boolean(
+          place.file && earlier?.turn && statIfPresent(locationOf(home, place, earlier.turn.id).gitDir!),
+        );
       const { places, made, unsaved } = reachOf(home, outside, {
         isEdit,
         removes: event.effects?.removes === true,
         made: earlier?.madeOutside ?? [],
+        places: earlier?.otherPlaces?.filter(hasCopies) ?? [],
       });
 
       for (const name of savesOnlyNamed(home) ? (acts.get(home.root) ?? []) : []) {
         const path = join(home.root, name.path);
-        if (!acts.has(path) && isBeyondCopying(home, { ...name, path }, event.effects?.removes === true))
-          unsaved.push(path);
+        const files = acts.has(path)
+          ? []
+          : filesToSave(home, { ...name, path }, event.effects?.removes === true);
+        if (!files) unsaved.push(path);
+        for (const file of files?.filter((inside) => inside !== path) ?? [])
+          delivery.effects?.names.push({ path: relativePath(home.root, file) });
       }
-      const watched = unsaved.slice(0, MOST_UNSAVED).map((root) => ({ root, unsaved: signatureAt(root) }));
+      const kept = made.filter((file) => !isTemporary(file, home.env) && !isAgentsOwn(file, home.env));
+      const watched = [...unsaved, ...kept]
+        .slice(0, MOST_UNSAVED)
+        .map((root) => ({ root, unsaved: signatureAt(root), isNew: kept.includes(root) || undefined }));
       Object.assign(delivery, { otherPlaces: [...places, ...watched], made });
       if (unsaved.length > 0) this.result.problems.push(notCovered(home, unsaved));
     } else if (kind === "after-call" && facts.call && earlier?.otherPlaces) {

@@ -19,11 +19,15 @@ const TRAITS = ["removes", "cleans", "formats", "runsGit", "appliesStash", "isBa
 export interface OtherPlace extends Location {
   /** For an edit: its files there. */
   paths?: string[] | undefined;
-  /** Set for a single file, whose place is made for the turn. */
+  /** Set for a file or a small folder, whose place is made for the turn. */
   file?: string | undefined;
+  /** The files that such a place saves, from `root`. */
+  names?: string[] | undefined;
   isOwn?: boolean | undefined;
   /** Set if nothing saves `root`: its signature before the call. */
   unsaved?: string | undefined;
+  /** There is nothing at `root` yet. */
+  isNew?: boolean | undefined;
 }
 
 export const otherPlaceSchema = (): v.GenericSchema<OtherPlace> =>
@@ -32,8 +36,10 @@ export const otherPlaceSchema = (): v.GenericSchema<OtherPlace> =>
     gitDir: v.optional(v.string()),
     paths: v.optional(textList()),
     file: v.optional(v.string()),
+    names: v.optional(textList()),
     isOwn: v.optional(v.boolean()),
     unsaved: v.optional(v.string()),
+    isNew: v.optional(v.boolean()),
   });
 
 export const openCallsFile = sideFile({

@@ -136,9 +136,16 @@ test("a save by hand holds a folder's files, also below a home folder that has a
     expect(home.cli(...command).stderr).toContain("nothing was saved");
 });
 
-test("in the home folder, changes are listed as they were, and a removed folder is told of", async () => {
+test("in the home folder, changes are listed as they were, and a folder with a repository in it is told of", async () => {
   const { home } = plainFolder();
-  home.write({ "d/gone": "1", edited: "1", "tax/2026": "1", "logs.d/1.txt": "1", "other/x": "" });
+  home.write({
+    "d/gone": "1",
+    edited: "1",
+    "tax/2026": "1",
+    "code/x/.git": "",
+    "logs.d/1.txt": "1",
+    "other/x": "",
+  });
   const agent = globalAgent(home);
   await agent.turn(
     "Work",
@@ -146,7 +153,7 @@ test("in the home folder, changes are listed as they were, and a removed folder 
     "echo 2 > edited",
     { made: "3" },
     "rm logs.d/*.txt",
-    "rm -r tax",
+    "rm -r tax code",
   );
   expect(home.json("show")).toMatchObject({
     changes: [
@@ -154,17 +161,18 @@ test("in the home folder, changes are listed as they were, and a removed folder 
       { path: "edited", status: "modified" },
       { path: "logs.d/1.txt", status: "deleted" },
       { path: "made", status: "added" },
+      { path: "tax/2026", status: "deleted" },
     ],
     ignored: [],
     unsaved: [],
   });
-  expect(agent.shown.join()).toContain(`no snapshot covers ${home.path("tax")}`);
+  expect(agent.shown.join()).toContain(`no snapshot covers ${home.path("code")}`);
   const { stdout, stderr } = home.at("other").cli("undo");
   expect([stdout, stderr]).toEqual([
     expect.stringMatching(/Skipped: made/),
     expect.stringContaining(`acts on ${home.dir}`),
   ]);
-  expect([home.read("d/gone"), home.read("logs.d/1.txt")]).toEqual(["1", "1"]);
+  expect([home.read("d/gone"), home.read("logs.d/1.txt"), home.read("tax/2026")]).toEqual(["1", "1", "1"]);
 });
 
 test("undo reaches the part of a turn from before its git init", async () => {

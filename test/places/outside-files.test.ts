@@ -16,6 +16,9 @@ async function afterGoodTurn() {
 
 const copies = (repo) => backupsOf(repo).filter(({ kind }) => kind === "file");
 
+const photos = (count) =>
+  Object.fromEntries(Array.from({ length: count }, (_, at) => [`../home/photos/${at}.jpg`, `photo ${at}`]));
+
 test.each([
   ["an edit", { [ZSHRC]: "broken\n" }, ZSHRC],
   ["a copy", "cp a ../device/a", "../device/a"],
@@ -74,17 +77,23 @@ test("a file that the turn made is left, and so is the agent's own memory unless
   const { repo, agent } = await afterGoodTurn();
   const memory = "../home/.claude/memory.md";
   repo.write({ [memory]: "old" });
-  await agent.turn("Plan", { a: "3", "../report": "1", [memory]: "new" }, { "../report": "2" });
+  const report = "../home/report";
+  await agent.turn("Plan", { a: "3", [report]: "1", [memory]: "new" }, { [report]: "2" });
   const { id } = repo.json("log").snapshots[0];
-  repo.json("undo");
-  expect(["a", "../report", memory].map((file) => repo.read(file))).toEqual(["2", "2", "new"]);
+  expect(repo.json("undo").skipped).toEqual(
+    expect.arrayContaining([
+      { path: repo.path(report), reason: "ignored-new" },
+      { path: repo.path(memory), reason: "agents-own" },
+    ]),
+  );
+  expect(["a", report, memory].map((file) => repo.read(file))).toEqual(["2", "2", "new"]);
   repo.json("revert", id, "--", memory);
   expect(repo.read(memory)).toBe("old");
 });
 
 test("both are told once of a folder that nothing covers", async () => {
   const { repo, agent } = await afterGoodTurn();
-  repo.write({ "../home/photos/one": "1" });
+  repo.write(photos(201));
   await agent.turn("Clean", "rm -rf ~/photos; mkdir ~/photos", "rm -rf ~/photos");
   for (const texts of [agent.told, agent.shown])
     expect(texts.filter((text) => text?.includes("no snapshot covers"))).toEqual([
@@ -104,7 +113,7 @@ test.each(["rm -r ~/photos", "find ~/photos -name '*.jpg' -delete", "find ~/phot
   "after `%s`, undo says what was never saved, and leaves the turn before",
   async (command) => {
     const { repo, agent } = await afterGoodTurn();
-    repo.write({ "../home/photos/one.jpg": "1" });
+    repo.write(photos(201));
     await agent.turn("Clean", command);
     expect(agent.shown.join()).toContain("no snapshot covers");
     const { message, hint } = repo.failure("undo");
@@ -137,4 +146,52 @@ test.each([
   repo.json(second);
   await agent.prompt();
   expect(agent.told.join().includes(".zshrc")).toBe(isTold);
+});
+
+test("a turn that only made a file out there is passed over", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  await agent.turn("Report", "echo done > ~/report");
+  expect(repo.json("undo").restored).toEqual(["a"]);
+});
+
+test.each([
+  "rm -r ~/photos",
+  "rm ~/photos/*",
+  "mv ~/photos ~/old",
+  "find ~/photos -name '*.jpg' -delete",
+  "rm ~/photos/*.jpg, then rmdir ~/photos",
+  "echo edited > ~/photos/1.jpg, then rm -r ~/photos",
+  "rm -r ~/photos; mkdir ~/photos; echo new > ~/photos/1.jpg, then echo newer > ~/photos/1.jpg",
+])("a small folder comes back after %s", async (commands) => {
+  const { repo, agent } = await afterGoodTurn();
+  repo.write(photos(30));
+  const contents = () => (repo.has("../home/photos") ? repo.files("../home/photos") : {});
+  const before = contents();
+  await agent.turn("Clean", ...commands.split(", then "));
+  const after = contents();
+  expect(agent.shown.join()).not.toContain("no snapshot covers");
+  expect(repo.json("undo").restored).toHaveLength(30);
+  expect([contents(), repo.read("a")]).toEqual([before, "2"]);
+  repo.json("redo");
+  expect(contents()).toEqual(after);
+});
+
+test("one file of a removed folder can be brought back alone", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  repo.write(photos(30));
+  await agent.turn("Clean", "rm -r ~/photos");
+  const file = "../home/photos/9.jpg";
+  expect(repo.json("undo", "--", file).restored).toEqual([repo.path(file)]);
+  expect(repo.json("undo").restored).toHaveLength(29);
+});
+
+test("show gives a person its diff, and names for each call only that call's files", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  await agent.turn("Reach out", { [ZSHRC]: "alias egret=wade\n" }, "cp a ../device/a");
+  expect(repo.cli("show").stdout).toMatch(/\.zshrc\n@@ .*\n-alias heron=fly\n\+alias egret=wade/);
+  expect(repo.at(".", { CLAUDECODE: "1" }).cli("show").stdout).not.toMatch(/heron|egret/);
+  const { calls } = repo.json("show");
+  expect(calls.map(({ id }) => repo.json("show", id).elsewhere)).toEqual(
+    [ZSHRC, "../device/a"].map((file) => [repo.path(file)]),
+  );
 });

@@ -2,9 +2,9 @@
 // plans all of them before it changes any. Their safety snapshots share one id, by which they are reversed together.
 import { join, resolve } from "node:path";
 import { attempt, CheckpointError } from "../../errors.js";
-import { isWorktree, kindOf, surroundingsOf } from "../../git/places.js";
+import { inPlace, isWorktree, kindOf } from "../../git/places.js";
 import { throughLinks, worktreePath, type Repo } from "../../git/repo.js";
-import { realPath, statIfPresent } from "../../os/files.js";
+import { makeFolder, realPath, statIfPresent } from "../../os/files.js";
 import { isWithinAny, pathsOf } from "../../os/paths.js";
 import { relativePath } from "../../os/platform.js";
 import { isInside } from "../../setup/paths.js";
@@ -13,7 +13,7 @@ import { isDatabase } from "../../snapshots/files/databases.js";
 import { diffViews } from "../../snapshots/files/diff.js";
 import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
 import { View, viewOf } from "../../snapshots/files/view.js";
-import type { Elsewhere } from "../../snapshots/format/activity.js";
+import { LISTED_ELSEWHERE, type Elsewhere } from "../../snapshots/format/activity.js";
 import type { SnapshotId } from "../../snapshots/format/ids.js";
 import { isNestedRepository } from "../../snapshots/nested.js";
 import type { Recorder } from "../../snapshots/recorder.js";
@@ -42,10 +42,28 @@ export interface Part {
 type PartPlanner = (recorder: Recorder, working: WorkingTree) => Promise<Planned>;
 
 /** Why nothing can be put back in a place, if so. */
-function reasonToLeave({ root, gitDir, isUnsaved }: Elsewhere): string | undefined {
+export function reasonToLeave({ root, gitDir, isUnsaved, isNew }: Elsewhere): string | undefined {
+  if (isNew) return "ignored-new";
   if (isUnsaved) return "not-covered";
   if (!gitDir) return isWorktree(root) ? undefined : "repository-gone";
-  return statIfPresent(gitDir) && statIfPresent(root) ? undefined : "copy-gone";
+  return statIfPresent(gitDir) && (kindOf({ gitDir }) === "file" || statIfPresent(root))
+    ? undefined
+    : "copy-gone";
+}
+
+function partLeft(place: Elsewhere, reason: string): Part {
+  const paths = kindOf(place) === "file" ? place.paths : [""];
+  const planned = {
+    target: "",
+    safety: null,
+    restored: [],
+    removed: [],
+    skipped: paths.map((path) => ({ path, reason })),
+    restaged: [],
+    head: null,
+    unignored: [],
+  };
+  return { place, planned, apply: () => Promise.resolve(planned) };
 }
 
 async function planPart(
@@ -55,27 +73,18 @@ async function planPart(
   plan: PartPlanner,
 ): Promise<Part> {
   const reason = reasonToLeave(place);
-  if (reason) {
-    const skipped = (reason === "copy-gone" ? place.paths : [""]).map((path) => ({ path, reason }));
-    const planned = {
-      target: "",
-      safety: null,
-      restored: [],
-      removed: [],
-      skipped,
-      restaged: [],
-      head: null,
-      unignored: [],
-    };
-    return { place, planned, apply: () => Promise.resolve(planned) };
-  }
+  if (reason) return partLeft(place, reason);
   const run = (dryRun: boolean): Promise<StepResult> =>
-    inRepo({ ...surroundingsOf(place, home.env), onProgress: home.progress }, (repo) =>
-      changeFiles(repo, { dryRun, force }, plan),
+    inPlace(place, home.env, (there) =>
+      inRepo({ ...there, onProgress: home.progress }, (repo) => changeFiles(repo, { dryRun, force }, plan)),
     ).catch(({ code, message, hint, cause }: CheckpointError) =>
       Promise.reject(new CheckpointError(code, `in ${place.root}: ${message}`, hint, cause)),
     );
-  return { place, planned: await run(true), apply: () => run(false) };
+  const apply = (): Promise<StepResult> => {
+    makeFolder(place.root);
+    return run(false);
+  };
+  return { place, planned: await run(true), apply };
 }
 
 export const changesFiles = ({ planned: { restored, removed, restaged, head, refs } }: Part): boolean =>
@@ -110,9 +119,19 @@ export interface PartRequest extends TakeBackOptions {
 function pathsIn({ root, gitDir, paths, isOwn }: Elsewhere, { outside }: PartRequest): string[] | undefined {
   if (kindOf({ gitDir }) !== "file")
     return outside?.flatMap((file) => (isInside(root, file) ? relativePath(root, file) : []));
-  const isNamed = outside?.some((file) => paths.some((path) => isInside(file, join(root, path))));
+  const isListed = paths.length < LISTED_ELSEWHERE;
+  const mayHaveChanged = (file: string): boolean =>
+    !isListed || paths.some((path) => isInside(file, join(root, path)));
+  if (outside)
+    return outside.flatMap((file) =>
+      isInside(file, root)
+        ? ""
+        : isInside(root, file) && mayHaveChanged(file)
+          ? relativePath(root, file)
+          : [],
+    );
   // Naming it has a binary file put back too. A database may be in use, so for that the user has to.
-  return (isNamed ?? !isOwn) ? (isNamed || !paths.some(isDatabase) ? paths : undefined) : [];
+  return isOwn ? [] : isListed && !paths.some(isDatabase) ? paths : undefined;
 }
 
 const labelFor = (
@@ -171,6 +190,8 @@ export async function partsOfTurn(
   const { finish } = labelFor(turn, request);
   const parts = request.head || request.index ? await partsInNested(home, here, turn, request) : [];
   for (const place of elsewhereOf(turn)) {
+    if (place.isNew && !statIfPresent(place.root)) continue;
+    if (place.isOwn && !request.outside) parts.push(partLeft(place, "agents-own"));
     const paths = pathsIn(place, request);
     if (paths?.length === 0) continue;
     const part = await planPart(home, place, force, async (recorder, working) => {
@@ -289,7 +310,9 @@ export function partsLeftAlone(
 ): CheckpointError | undefined {
   const skipped = parts.flatMap(({ place, planned }) =>
     planned.skipped.flatMap((file) =>
-      file.reason === "ignored-new" ? [] : { ...file, path: join(place.root, file.path) },
+      ["ignored-new", "agents-own"].includes(file.reason)
+        ? []
+        : { ...file, path: join(place.root, file.path) },
     ),
   );
   const hint = [

@@ -125,12 +125,13 @@ export default command({
     const result = await show({
       ...input,
       color: terminal.hasColor,
+      withElsewhere: !isJson,
       mostFilesWithHunks: isJson ? undefined : input.stat ? 0 : LISTED_HUNKS,
     });
-    const { snapshot, patch, ...facts } = result;
+    const { snapshot, patch, patchElsewhere, ...facts } = result;
     return {
       json: { ...snapshot, ...facts, patch: patch.toString() },
-      text: [...heading(result, terminal), patch],
+      text: [...heading(result, terminal), patchElsewhere ? Buffer.concat([patch, patchElsewhere]) : patch],
       isAnswer: true,
     };
   },

@@ -53,6 +53,8 @@ export interface CaptureRequest {
   others?: "unchanged" | "watched";
   /** Scans the whole tree even if `paths` are given. */
   isWhole?: boolean | undefined;
+  /** Folders that the next call may empty. Small ignored ones among and inside them are covered this once. */
+  removed?: string[] | undefined;
   /** Whether a file that is new to the tree belongs in the backup, apart from those that were ignored before. */
   isKeptOut?: ((path: string) => Promise<boolean>) | undefined;
   mayWait?: DatabasePolicy["mayWait"] | undefined;
@@ -241,7 +243,9 @@ class Capture {
     try {
       if (backup) {
         const earlier = await previous?.ignoredSet();
-        const coverage = folders && chooseCoverage(repo, folders, [...entries!, ...inNested], earlier);
+        const coverage =
+          folders &&
+          chooseCoverage(repo, folders, [...entries!, ...inNested], earlier, this.request.removed ?? []);
         const copier = new IgnoredCopier(repo, backup, working.hashes, databases);
         const named = this.request.others === "watched" ? [] : (this.request.paths ?? []);
         const set = await copier.read({

@@ -4,6 +4,7 @@ import type { Repo } from "../../git/repo.js";
 import { byPath, isWithin, joinPath } from "../../os/paths.js";
 import { groupBy } from "../../text/maps.js";
 import type { SnapshotRecord } from "../format/snapshot.js";
+import { NO_LONGER_COPIED } from "../ignored/store.js";
 import type { Point } from "../timeline/points.js";
 import { parentOfSnapshot } from "../timeline/timeline.js";
 import { madeExact } from "./bytes.js";
@@ -87,6 +88,7 @@ async function hasFilesIn(view: View, folder: string): Promise<boolean> {
 /** A side that is unknown counts only if the other side, or a stamp, shows that there is something to tell. */
 async function isChange({ path, before, after, from, to }: Change): Promise<boolean> {
   if (isSameFile(before, after) || (isLogIndex(path) && databaseOf(path, () => true))) return false;
+  if (after.is === "unknown" && after.reason === NO_LONGER_COPIED) return false;
   if (before.is === "unknown" && after.is === "absent")
     return wasThere(before) && before.path === path && !(before.isIgnored && (await hasFilesIn(to, path)));
   if (before.is === "absent" && after.is === "unknown")

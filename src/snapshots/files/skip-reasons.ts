@@ -6,7 +6,7 @@ import { groupBy } from "../../text/maps.js";
 import { firstLine, shorten, some } from "../../text/words.js";
 import type { Details, Skipped } from "../format/details.js";
 import { isPrecious } from "../ignored/names.js";
-import type { IgnoredSet } from "../ignored/store.js";
+import { NO_LONGER_COPIED, type IgnoredSet } from "../ignored/store.js";
 import { mainFileOf } from "./databases.js";
 import type { State } from "./state.js";
 import type { View } from "./view.js";
@@ -27,7 +27,9 @@ const EXPLANATIONS = new Map(
       "a database or an ignored binary file, which may be in use; naming it, or --ignored, puts it back",
     "database-changing": "a database that kept changing, so that it was not copied then",
     "beyond-backup": "ignored, and beyond the backup's limits on size and number",
-    built: "ignored dependencies or build products, which are never saved",
+    built: "ignored dependencies or build products, which are not saved",
+    [NO_LONGER_COPIED]: "ignored when that snapshot was taken",
+    "ignored-remade": "ignored, and made anew since; naming it, or --ignored, puts back the earlier one",
     "ignored-new": "new, and ignored or outside a project; those are never removed",
     "ignored-differs": "an ignored file that differs; naming it, or --ignored, puts it back",
     "ignored-conflict": "an ignored file that someone else has changed too; --ignored puts it back as it was",
@@ -39,6 +41,7 @@ const EXPLANATIONS = new Map(
     gone: "some or all of that change is no longer in the file",
     "nested-move": "changed by a pull or a switch in its own repository; naming it, or --head, takes it back",
     "not-covered": "outside the project and never saved, so it cannot be brought back",
+    "agents-own": "the agent's own plan, memory or settings; naming it takes it back",
     "copy-gone": "its copy has expired, or its folder is gone",
     "not-named": "in a folder where only the files that a call names are saved",
     excluded: "matched by checkpoint.exclude",
@@ -74,7 +77,10 @@ export function explainSkipped(skipped: readonly Skipped[]): string[] {
 /** The ignored files that are worth a warning when they are not saved: those that were, and likely secrets and databases. */
 function unsavedIgnored(set: IgnoredSet | undefined, earlier: IgnoredSet | undefined): Skipped[] {
   return [...(set?.passedOver ?? [])]
-    .filter(([path, reason]) => earlier?.passedOver?.get(path) !== reason && reason !== "built")
+    .filter(
+      ([path, reason]) =>
+        earlier?.passedOver?.get(path) !== reason && !["built", NO_LONGER_COPIED].includes(reason),
+    )
     .filter(([path]) => path === mainFileOf(path) && (earlier?.files.has(path) || isPrecious(path)))
     .map(([path, reason]) => ({ path, reason }));
 }

@@ -41,6 +41,8 @@ export interface Call {
   /** Files and folders that its conversation had made, and that it removed by name. */
   scratch?: string[] | undefined;
   evidence?: Evidence | undefined;
+  /** The files in other places that it changed, by absolute paths. */
+  elsewhere?: string[] | undefined;
 }
 
 /** In `Writers`, stands for every path that is not listed. */
@@ -93,6 +95,9 @@ export interface Picked extends Omit<TakenBack, "edits"> {
   points: string[];
 }
 
+/** A turn lists this many of its files in each other place. */
+export const LISTED_ELSEWHERE = 20;
+
 /** Another place in which a turn has changed files. It has the turn under the same id. */
 export interface Elsewhere extends Location {
   /** Some of those files, from that place's top. */
@@ -101,6 +106,8 @@ export interface Elsewhere extends Location {
   isOwn?: boolean | undefined;
   /** Nothing saved it. `root` is then the file or folder itself. */
   isUnsaved?: boolean | undefined;
+  /** The turn made the file at `root`, so it is left, and counts as no change. */
+  isNew?: boolean | undefined;
 }
 
 /** What any snapshot can record, whoever takes it. */
@@ -134,13 +141,14 @@ export const elsewhereSchema = (): v.GenericSchema<Elsewhere[]> =>
       paths: textList(),
       isOwn: flag(),
       isUnsaved: flag(),
+      isNew: flag(),
     }),
   );
 
 /** Their files, by absolute paths. A place stands for those that are not listed. */
 export const filesElsewhere = (places: readonly Elsewhere[] = []): string[] =>
-  places.flatMap(({ root, paths, isOwn }) =>
-    isOwn ? [] : paths.length > 0 ? paths.map((path) => `${root}/${path}`) : root,
+  places.flatMap(({ root, paths, isOwn, isNew }) =>
+    isOwn || isNew ? [] : paths.length > 0 ? paths.map((path) => `${root}/${path}`) : root,
   );
 
 const flag = (): v.GenericSchema<boolean | undefined> => v.optional(v.boolean());
@@ -157,6 +165,7 @@ export const callSchema = (): v.GenericSchema<Call> =>
     output: v.optional(v.string()),
     discarded: v.optional(v.literal(true)),
     scratch: v.optional(textList()),
+    elsewhere: v.optional(textList()),
     evidence: v.optional(
       v.object({
         names: v.optional(v.array(nameSchema())),

@@ -15,12 +15,11 @@ import { differingKeys } from "../files/diff.js";
 import type { State } from "../files/state.js";
 import { View } from "../files/view.js";
 import type { Coverage } from "./coverage.js";
-import { SMALL_FOLDER_FILES } from "./folders.js";
-import { looksAt, storeIgnored, type IgnoredFile, type IgnoredSet } from "./store.js";
+import { MAX_TOTAL_BYTES, SMALL_FOLDER_FILES } from "./small-folder.js";
+import { looksAt, NO_LONGER_COPIED, storeIgnored, type IgnoredFile, type IgnoredSet } from "./store.js";
 
 const MAX_FILE_BYTES = 10 * 2 ** 20;
 const MAX_FILES = 1000;
-const MAX_TOTAL_BYTES = 100 * 2 ** 20;
 /** This many of the ignored files that edit calls have named stay covered, the latest first. */
 const MOST_NAMED = 200;
 
@@ -41,7 +40,8 @@ const isSameSet = (one: IgnoredSet, other: IgnoredSet): boolean =>
   other.passedOver !== undefined &&
   differingKeys(one.files, other.files).length + differingKeys(one.passedOver, other.passedOver).length ===
     0 &&
-  one.named?.join("\0") === other.named?.join("\0");
+  one.named?.join("\0") === other.named?.join("\0") &&
+  [...one.absent].join("\0") === [...other.absent].join("\0");
 
 /** Lists a folder in place of its files, where very many are beyond the limits. */
 function collapse(passedOver: Map<string, string>, beyond: readonly string[]): void {
@@ -155,12 +155,20 @@ export class IgnoredCopier {
     }
     const notCopied = beyond.filter((path) => !files.has(path));
     collapse(passedOver, notCopied);
-    return {
+    const set = {
       backup: this.backup,
       files,
       passedOver,
       named: allNamed.filter((path) => files.has(path) || passedOver.has(path) || isKnownAbsent(path)),
+      absent: new Set(coverage ? [] : [...(earlier?.absent ?? [])].filter((path) => !lookedAt.has(path))),
     };
+    // Where the copies of a file end, the set says whether the file is still there.
+    for (const path of earlier?.files.keys() ?? []) {
+      if (files.has(path) || passedOver.has(path) || looksAt(set, path)) continue;
+      if (disk.peek(path)) passedOver.set(path, NO_LONGER_COPIED);
+      else set.absent.add(path);
+    }
+    return set;
   }
 
   /** Resolves to the id of the set. `earlier` is the previous snapshot. */

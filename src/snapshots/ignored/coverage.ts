@@ -3,13 +3,14 @@
 import { attempt } from "../../errors.js";
 import { isRepository, savesOnlyNamed } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
-import { ancestorsOf, byPath, coveredBy, nameOf, parentOf, pathsOf } from "../../os/paths.js";
+import { ancestorsOf, byPath, coveredBy, isWithin, nameOf, parentOf, pathsOf } from "../../os/paths.js";
 import { mayBeSecret } from "../../secrets/names.js";
 import { Disk } from "../capture/disk.js";
 import { ruleLines } from "../files/ignore-rules.js";
 import type { Details } from "../format/details.js";
 import type { Folders } from "./folders.js";
-import { isBuilt, isMadeFolder, isPrecious, mayBeHandWritten } from "./names.js";
+import { isBuilt, isMadeByToolOnly, isMadeFolder, isPrecious, mayBeHandWritten } from "./names.js";
+import { filesOfSmallFolder } from "./small-folder.js";
 import type { IgnoredSet } from "./store.js";
 
 export interface Coverage {
@@ -32,12 +33,29 @@ export const rulesAmong = (repo: Repo, entries: readonly string[]): Details["ign
     .sort()
     .flatMap((path) => readRules(new Disk(repo.root), path));
 
-/** A file that was covered stays so, unless it is a dependency or a build product. */
+/** The files of the small folders that are about to be removed. One that is covered whole leaves `passedOver`. */
+function filesAtRisk(repo: Repo, removed: readonly string[], passedOver: Map<string, string>): string[] {
+  return [...passedOver.keys()].flatMap((folder) =>
+    removed.flatMap((path) => {
+      const top = isWithin(folder, path) ? folder : isWithin(path, folder) ? path : undefined;
+      if (top === undefined || [...ancestorsOf(top), top].some(isMadeByToolOnly)) return [];
+      const files = filesOfSmallFolder(`${repo.root}/${top}`) ?? [];
+      if (top === folder && files.length > 0) passedOver.delete(folder);
+      return files.map((file) => `${top}/${file}`);
+    }),
+  );
+}
+
+/**
+ * A file that was covered stays so, unless it is a dependency or a build product. `removed` has the folders that the next
+ * call may empty.
+ */
 export function chooseCoverage(
   repo: Repo,
   folders: Folders,
   entries: readonly string[],
   earlier: IgnoredSet | undefined,
+  removed: readonly string[],
 ): Coverage {
   if (savesOnlyNamed(repo)) return { files: [], passedOver: new Map([["", "not-named"]]) };
   const passedOver = new Map<string, string>();
@@ -76,5 +94,5 @@ export function chooseCoverage(
     .filter((path) => !isBuilt(path, false))
     .map((path) => ({ path, rank: rankOf(path), depth: path.split("/").length }));
   ranked.sort((a, b) => a.rank - b.rank || a.depth - b.depth || byPath(a, b));
-  return { files: pathsOf(ranked), passedOver };
+  return { files: [...pathsOf(ranked), ...filesAtRisk(repo, removed, passedOver)], passedOver };
 }

@@ -16,11 +16,8 @@ import { cacheEntries, StatCache } from "../../os/stat-cache.js";
 import { isObject, objectIdSchema } from "../../text/schemas.js";
 import { ignoredAmong } from "../capture/untracked.js";
 import type { State } from "../files/state.js";
-import { isBuilt, isMadeFolder, isPrecious } from "./names.js";
-
-/** Of an ignored folder with more files than this, only likely secrets and databases are covered. */
-export const SMALL_FOLDER_FILES = 200;
-const SEARCHED_ENTRIES = 2000;
+import { isBuilt, isMadeFolder, isPrecious, MARKS_OF_TOOLS } from "./names.js";
+import { SEARCHED_ENTRIES, SMALL_FOLDER_FILES } from "./small-folder.js";
 
 /** The names in one folder. Build products are left out. */
 interface Listing {
@@ -223,7 +220,7 @@ export class Folders {
     const names = (isFolder: boolean): string[] =>
       entries.flatMap((entry) => (entry[1] === isFolder ? entry[0] : []));
     const files = names(false).filter((name) => !isBuilt(name, false));
-    const listing = entries.some(([name]) => [".git", "pyvenv.cfg", "CACHEDIR.TAG"].includes(name))
+    const listing = entries.some(([name]) => name === ".git" || MARKS_OF_TOOLS.includes(name))
       ? { folders: [] }
       : {
           folders: names(true).slice(0, SEARCHED_ENTRIES),

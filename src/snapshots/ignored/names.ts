@@ -40,12 +40,18 @@ export const isMadeFolder = (path: string): boolean => isDependencyFolder(path) 
 /** A likely secret or database. */
 export const isPrecious = (path: string): boolean => mayBeSecret(path) || isDatabase(mainFileOf(path));
 
-const ALSO_OWN = anyOf("vendor deps generated build dist out target obj coverage log logs tmp temp");
+const ALSO_OWN = anyOf("vendor deps generated build dist out target bin obj coverage log logs tmp temp");
 const MAY_BE_SOURCE = /^([a-z].*)?cache$/i;
 
 /** People give these names to folders of their own too. Only an ignore rule of theirs says that a tool made one. */
 export const mayBeHandWritten = (path: string): boolean =>
   [ALSO_OWN, MAY_BE_SOURCE].some((names) => names.test(nameOf(path)));
+
+/** Such as `node_modules`: its name leaves no doubt that a tool can make it again. */
+export const isMadeByToolOnly = (path: string): boolean => isMadeFolder(path) && !mayBeHandWritten(path);
+
+/** A file of one of these names marks its folder as a virtual environment or a cache. */
+export const MARKS_OF_TOOLS = ["pyvenv.cfg", "CACHEDIR.TAG"];
 
 /** One of the skills that `init` writes, and that the hooks put back by themselves. */
 export const isOurSkill = (path: string): boolean => /(^|\/)skills\/checkpoint-[a-z]+\/SKILL\.md$/.test(path);

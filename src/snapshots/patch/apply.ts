@@ -90,8 +90,10 @@ class FilePatcher {
 
     const unknown = [base, now].find((side) => side.is === "unknown");
     const mayHaveBeenDeleted = now.is === "absent" && !wasThere(base);
-    if (unknown && !mayHaveBeenDeleted && !this.target.options.force)
-      return this.skip(unknown.path, unknown.reason);
+    const isRemade = base.is === "absent" && unknown?.isIgnored && !wasThere(unknown);
+    const { force, isAskedFor } = this.target.options;
+    if (isRemade && !isAskedFor?.(path)) return this.skip(path, "ignored-remade");
+    if (unknown && !isRemade && !mayHaveBeenDeleted && !force) return this.skip(unknown.path, unknown.reason);
     const isDoubtful = change.isUncertain && !this.isSettled;
     if (isDoubtful && !change.isWipe) return void (this.hasLeftOne = true);
     if (
@@ -99,7 +101,7 @@ class FilePatcher {
       now.is === "saved" &&
       now.isIgnored &&
       goal.is === "saved" &&
-      !this.target.options.isAskedFor?.(path) &&
+      !isAskedFor?.(path) &&
       isBinary(await this.bytes(now))
     )
       return this.skip(path, "database");

@@ -8,6 +8,7 @@ import { filesOfDatabase, isDatabase, isLogIndex, mainFileOf } from "../files/da
 import { changedNested, isSameContent, isSameFile, mayDiffer } from "../files/diff.js";
 import type { State } from "../files/state.js";
 import { ABSENT, View, wasThere, type FileState, type Version } from "../files/view.js";
+import { NO_LONGER_COPIED } from "../ignored/store.js";
 import { mayHaveBeenHidden } from "./older-snapshots.js";
 
 export interface Wanted extends Version {
@@ -24,7 +25,7 @@ export interface TargetOptions {
 }
 
 /** Unknown files that can be saved before they are replaced: always, or with `--force`. */
-const SAVED_FIRST = new Set(["too-many-files", "ignored"]);
+const SAVED_FIRST = new Set(["too-many-files", "ignored", NO_LONGER_COPIED]);
 const SAVED_IF_FORCED = new Set(["too-large", "beyond-backup", "excluded"]);
 
 export class Target {

@@ -114,7 +114,7 @@ export class UndoSearch {
     if (reason === "nested-move" || reason === "conflict") return Boolean(force) || paths.includes(path);
     if (reason === "other-branch") return branch === this.working.branch;
     if (reason === "repository-gone") return new Disk(this.history.repo.root).isRepository(path);
-    if (reason === "database") return ignored || paths.includes(path);
+    if (reason === "database" || reason === "ignored-remade") return ignored || paths.includes(path);
     return reason === "ignored-conflict" && ignored;
   }
 
