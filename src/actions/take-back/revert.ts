@@ -157,7 +157,11 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
       const undone = await new Undone(history, true).reach(history.positionOf(turn.first.id)!);
       const changes = await history.patchOf(part);
       const isOwnTurn = part.info.kind === "turn" && history.timeline.ref === timeline.ref;
-      const rest = isOwnTurn ? await undone.withoutHunks({ turn: turn.id }, changes) : changes;
+      if (!isOwnTurn) return changes;
+      const key = { turn: turn.id };
+      const covers: Step["covers"] = (author, path, interval) =>
+        undone.remains(key, interval, path) && part.covers(author, path, interval);
+      const rest = await undone.withoutHunks(key, undone.hasSplit(key) ? changes : await history.patchOf({ ...part, covers }));
       return rest.length > 0 ? rest : changes;
     };
     const { patch, plan } = await (step

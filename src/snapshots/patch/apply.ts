@@ -68,14 +68,17 @@ class FilePatcher {
   async applyAll(changes: Patch): Promise<"conflict" | "skipped" | undefined> {
     let stop: "conflict" | "skipped" | undefined;
     for (const change of changes) stop ??= await this.apply(change);
-    return stop;
+    if (stop !== "conflict" || !isSameFile(this.present, changes.at(-1)!.after)) return stop;
+    // The file is where the changes lead, whatever lies between.
+    this.result = undefined;
+    return undefined;
   }
 
   /** Whether the uncertain changes that it has left make any difference to the file. */
   async leavesAny(changes: Patch): Promise<boolean> {
     if (!this.hasLeftOne || isSameFile(this.file, changes.at(-1)!.after)) return false;
     const settled = new FilePatcher(this.target, this.path, this.present, true);
-    return (await settled.applyAll(changes)) !== undefined || !isSameFile(settled.file, this.file);
+    return (await settled.applyAll(changes)) === "conflict" || !isSameFile(settled.file, this.file);
   }
 
   /** Resolves to why no further change can be applied, if so. */
@@ -200,8 +203,15 @@ export async function planPatch(
     if (patcher.hasTakenOne) problems.wiped.push(pathNow);
     const isNewAndIgnored =
       last.after.is === "absent" &&
-      (patcher.present.isIgnored || (patcher.present.is === "absent" && patcher.lastSaved?.file.isIgnored));
-    if (isNewAndIgnored) {
+      (patcher.present.is === "absent"
+        ? patcher.lastSaved?.file.isIgnored
+        : patcher.present.isIgnored || (!patcher.result && !stop && (await last.to.wasIgnored(path))));
+    const { before: made } = changes[0]!;
+    // A rule that came later does not keep a file that is as a snapshot's tree has it.
+    const wasInTree =
+      made.is === "saved" && !made.isIgnored && isSameContent(patcher.present, made) && !stop;
+    if (isNewAndIgnored && wasInTree && patcher.result?.file.is === "absent") target.files.set(path, undefined);
+    else if (isNewAndIgnored) {
       if (!stop && patcher.lastSaved)
         await target.match(path, patcher.lastSaved.view, patcher.lastSaved.file);
       target.skipped.set(path, "ignored-new");
