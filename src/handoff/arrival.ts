@@ -191,7 +191,7 @@ export async function planArrival(
   }
   const shared = new Map([...local].filter(([path]) => incoming.has(path)));
   const mixed: TreeEdits =
-    heldTree && shared.size > 0 ? await mergeLocalEdits(recorder, heldTree, shared, arriving) : new Map();
+    shared.size > 0 ? await mergeLocalEdits(recorder, heldTree || headTree, shared, arriving) : new Map();
   const contested = [...shared.keys()].filter((path) => !mixed.has(path));
   if (contested.length > 0)
     repo.warn(

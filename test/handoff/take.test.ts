@@ -276,3 +276,12 @@ test("take prints no empty parts, and only a branch other than the handoff's is 
   clone.git("switch", "-qc", "elsewhere");
   expect(clone.json("restore").drift.branch.to).toBe("elsewhere");
 });
+
+test("a first take --force merges a file that both have changed", () => {
+  const repo = makeRepo({ both: "1\n2\n3\n4\n5\n" });
+  repo.json("start", "work", "--goal", "Limit the requests");
+  repo.write({ both: "theirs\n2\n3\n4\n5\n" }).json("handoff", "redis");
+  repo.write({ both: "1\n2\n3\n4\nmine\n" });
+  expect(repo.cli("take", "redis", "--force").stderr).not.toContain("replaces");
+  expect(repo.read("both")).toBe("theirs\n2\n3\n4\nmine\n");
+});
