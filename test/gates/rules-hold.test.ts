@@ -53,6 +53,28 @@ test("a merge without hooks is held for what it brings", async () => {
   expect(await run(repo, "git merge --no-verify --no-ff side")).toContain("(Data)");
 });
 
+test.each([
+  ["git cherry-pick side", "git cherry-pick -n side", "git cherry-pick side~1"],
+  ["git cherry-pick main..side", "git cherry-pick --no-commit main..side", "git cherry-pick main..side~1"],
+  ["git revert --no-edit side", "git revert -n side", "git revert --no-edit side~1"],
+  ["git am ../0002-db.patch", "git apply --index ../0002-db.patch", "git am ../0001-other.patch"],
+  ["git am < ../0002-db.patch", "git am --abort", "git rebase side"],
+])("`%s` is held, and `%s` and `%s` are not", async (held, ...others) => {
+  const repo = project();
+  repo.sh(`git switch -qc side; echo 1 > other; git add other; git commit -qm other
+    echo 2 > db/a; git commit -qnam db; git switch -q main; git format-patch -q -o .. main..side`);
+  expect(await run(repo, held)).toContain("commit in a call of its own");
+  for (const command of others) expect(await run(repo, command)).toBeUndefined();
+});
+
+test("what resolves a conflict in a rebase is held until it is approved", async () => {
+  const repo = project();
+  repo.sh(`git switch -qc side; echo 2 > db/a; git commit -qnam side; git switch -q main
+    echo 3 > db/a; git commit -qnam main; git rebase side >/dev/null 2>&1 || true; echo 4 > db/a; git add db`);
+  repo.json("approve", gateIn(await run(repo, "git rebase --continue")));
+  expect(await run(repo, "git rebase --continue")).toBeUndefined();
+});
+
 test("rules outlast a checkout from before them, until the conversation ends", async () => {
   const repo = project();
   const agent = new Agent(repo);

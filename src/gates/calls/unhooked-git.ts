@@ -14,7 +14,7 @@ import { some } from "../../text/words.js";
 import { operandsOf, textsOf } from "../../turns/commands/arguments.js";
 import { onlyReads } from "../../turns/commands/readers.js";
 import { applyPolicies, checksForPush, stagedChanges, type PolicyCheck, type RefUpdate } from "../enforce.js";
-import type { CallRule } from "../rules/call-rules.js";
+import { GIT_COMMANDS, type CallRule } from "../rules/call-rules.js";
 import { rulesAt } from "../rules/committed-rules.js";
 import { policyMatcher } from "../rules/path-patterns.js";
 import type { Policy } from "../rules/rules.js";
@@ -34,7 +34,8 @@ const HOOKS_OFF =
   /--no-veri|hookspath|\bhook\.|\/hooks\b|husky|lefthook|git.hooks|checkpoint\.enabled|GIT_CONFIG|\bPATH=/i;
 /** After one of these, the rules of HEAD may be others. */
 const MOVES_HEAD = /^(checkout|switch|reset)$/;
-const TAKES_VALUE = /^(-[a-z]*[mFCct]|--(message|file|author|date|fixup|squash|trailer|push-option)|-o)$/;
+const TAKES_VALUE =
+  /^(-[a-z]*[mFCct]|--(message|file|author|date|fixup|squash|trailer|push-option|mainline|strategy)|-[oX])$/;
 
 const operands = ({ args }: GitCommand): string[] =>
   textsOf(
@@ -44,6 +45,8 @@ const operands = ({ args }: GitCommand): string[] =>
     ),
   );
 const hasFlag = ({ args }: GitCommand, flag: RegExp): boolean => args.some((arg) => flag.test(arg));
+
+const isContinued = (git: GitCommand): boolean => hasFlag(git, /^--(continue|resolved)$/);
 
 /** Whether a part leaves the files as they are, and stages none that git ignores. */
 function keepsFiles({ words: [program, ...args], writes }: SimpleCommand): boolean {
@@ -115,7 +118,7 @@ async function mergedChanges(repo: Repo, git: GitCommand): Promise<TreeChange[][
 
 async function check(repo: Repo, git: GitCommand, line: CommandLine, policies: Policy[]): Promise<Verdict> {
   const gits = line.parts.flatMap(({ words }) => gitCommandOf(words) ?? []);
-  const commits = gits.filter(({ name }) => name === "commit");
+  const commits = gits.filter((other) => other.name === "commit" || isContinued(other));
   const isAlone = (part: SimpleCommand): boolean =>
     keepsFiles(part) || gitCommandOf(part.words)?.name === git.name;
   // A word that only may be a program belongs to a part that is checked itself.
@@ -175,6 +178,43 @@ async function isLeftToGit(
   );
 }
 
+/** The files that a command commits without any hook of git's. Nothing if the line does not tell. */
+async function replayedFiles(repo: Repo, git: GitCommand): Promise<string[] | undefined> {
+  const names = operands(git);
+  const args =
+    git.name === "am"
+      ? ["apply --numstat -z --", ...names]
+      : ["log --no-walk --format= --name-only -z --no-renames -m", ...names, "--"];
+  const listed = names.length > 0 ? await repo.git.fields(args).catch(() => undefined) : undefined;
+  return listed?.map((row) => (git.name === "am" ? row.replace(/^\S+\t\S+\t/, "") : row));
+}
+
+/** Holds a `cherry-pick`, `revert` or `am` that may change a matching file, and says how to get the same commit checked. */
+async function checkReplay(repo: Repo, git: GitCommand, policies: Policy[]): Promise<Verdict | undefined> {
+  if (hasFlag(git, /^--(abort|quit|skip|show-current-patch)/)) return undefined;
+  if (git.name !== "am" && hasFlag(git, /^(-n|--no-commit)$/)) return undefined;
+  const files = await replayedFiles(repo, git);
+  const matched = files?.filter((path) => policies.some((policy) => policyMatcher(policy)(path)));
+  if (matched?.length === 0) return undefined;
+  const way = git.name === "am" ? "Use `git apply --index`" : "Add --no-commit";
+  const what = matched ? `changes ${some([...new Set(matched)])}` : "may change a file that they cover";
+  const problem = `Git will not check this ${git.name} against the rules, and it ${what}. ${way}, and commit in a call of its own`;
+  return { exitCode: Exit.pending, gates: [], problems: [problem] };
+}
+
+async function verdictOn(
+  repo: Repo,
+  git: GitCommand,
+  line: CommandLine,
+  policies: Policy[],
+): Promise<Verdict | undefined> {
+  if (/^(commit|merge|push)$/.test(git.name))
+    return (await isLeftToGit(repo, git, line, policies)) ? undefined : check(repo, git, line, policies);
+  // This commits what is staged. A rebase otherwise only repeats commits that have been made before.
+  if (isContinued(git)) return check(repo, git, line, policies);
+  return git.name === "rebase" ? undefined : checkReplay(repo, git, policies);
+}
+
 /** The verdict that holds the line, if there is one. */
 export async function holdOnUnhookedGit(
   home: Repo,
@@ -189,15 +229,13 @@ export async function holdOnUnhookedGit(
     if (/^(cd|pushd)$/.test(words[0] ?? "")) folder = moved(folder, words.at(-1)!);
     const git = gitCommandOf(words);
     const policies = rules.flatMap(({ on, patterns, reason }): Policy | [] =>
-      (on === "commit" || on === "push") && on === git?.name.replace("merge", "commit")
+      (on === "commit" || on === "push") && git && GIT_COMMANDS[on].includes(git.name)
         ? { on, paths: patterns, reason }
         : [],
     );
     if (!git || policies.length === 0) continue;
     const verdict = await withRepo({ cwd: moved(folder, ...git.folders), env: home.env }, async (repo) =>
-      repo.commonDir !== home.commonDir || (await isLeftToGit(repo, git, line, policies))
-        ? undefined
-        : check(repo, git, line, policies),
+      repo.commonDir !== home.commonDir ? undefined : verdictOn(repo, git, line, policies),
     ).catch((error: CheckpointError) =>
       error.code === "not-a-repository" ? undefined : Promise.reject(error),
     );

@@ -2,6 +2,12 @@
 // parser: most calls are ruled out by a search for plain text.
 import type { ToolCall } from "../../hosts/host.js";
 
+/** The git commands that each kind of policy covers. */
+export const GIT_COMMANDS = {
+  commit: ["commit", "merge", "cherry-pick", "revert", "rebase", "am"],
+  push: ["push"],
+};
+
 /** Those of Huoban's side effects that show in a call. */
 export const SIDE_EFFECTS = ["writeFile", "executeCommand", "publishRemote", "modifyGitHistory"] as const;
 export type SideEffect = (typeof SIDE_EFFECTS)[number];
@@ -41,7 +47,9 @@ export function rulesThatMayMatch(
     if (on === "deny" || on === "requireApproval") return !isEdit || patterns.includes("writeFile");
     if (on === "commit" || on === "push")
       return (
-        !isEdit && text.includes("git") && (text.includes(on) || (on === "commit" && text.includes("merge")))
+        !isEdit &&
+        text.includes("git") &&
+        GIT_COMMANDS[on].some((name) => new RegExp(`\\b${name}\\b`).test(text))
       );
     return isEdit === (on === "edit") && patterns.some((pattern) => hasWordsOf(pattern, text));
   });
