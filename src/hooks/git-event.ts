@@ -12,6 +12,7 @@ import { keepHooksAlive } from "../setup/health/hook-watch.js";
 import { isSetUp } from "../setup/site.js";
 import { inheritSession } from "../setup/worktree-notes.js";
 import type { Label } from "../snapshots/format/snapshot.js";
+import { OpenCalls } from "../snapshots/open-calls.js";
 import { withRecorder } from "../snapshots/recorder.js";
 import { takeSnapshot } from "../snapshots/take-snapshot.js";
 import { allWorktrees } from "../snapshots/timeline/worktrees.js";
@@ -24,6 +25,7 @@ const EVENTS = new Map<string, Label | undefined>([
   ["pre-commit", { kind: "pre-commit", message: "Before a commit" }],
   ["post-merge", { kind: "post-merge", message: "After a merge" }],
   ["pre-rebase", { kind: "pre-rebase", message: "Before a rebase" }],
+  ["post-commit", { kind: "post-commit", message: "After a commit" }],
   ["pre-merge-commit", undefined],
   ["pre-push", undefined],
   ["post-checkout", undefined],
@@ -75,6 +77,12 @@ export async function onGitEvent(
     const isUnused =
       !isSetUp(repo) && !allWorktrees(repo).some(({ state }) => conversationFiles.files(state).length > 0);
     if (isUnused && !(needsCheck ?? (await mayHaveRules(repo, [])))) return;
+    // During an agent's command, the hook after that takes the snapshot.
+    if (
+      event === "post-commit" &&
+      new OpenCalls(repo).state.open.some(({ paths, lingers }) => !paths && !lingers)
+    )
+      return backUp(repo);
     const isNewWorktree = event === "post-checkout";
     if (isNewWorktree) await inheritSession(repo);
     for (const line of await keepHooksAlive(repo, "news")) if (!isNewWorktree) repo.warn(line);

@@ -50,7 +50,7 @@ export interface LogLine {
 }
 
 /** What these hold is listed by its authors, so one that holds nothing gets no line. */
-const UNLISTED_KINDS = ["safety", "pre-commit", "post-merge", "pre-rebase", "compact"];
+const UNLISTED_KINDS = ["safety", "pre-commit", "post-commit", "post-merge", "pre-rebase", "compact"];
 
 export function summaryOf(turn: Turn): string {
   const { end, calls, hasPrunedCalls, intervals } = turn;

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Agent } from "../support/agent.js";
-import { until } from "../support/sandbox.js";
+import { makeRepo, until } from "../support/sandbox.js";
 import { allObjects, backupOf, destroy, outside, position, project, SECRET } from "./support.js";
 
 const WORK = `
@@ -285,4 +285,18 @@ test("the backup has a nested repository's safety snapshot, though the undo left
   repo.sh('rm -rf "$PWD"');
   outside(repo).json("recover", repo.dir);
   expect(repo.cli("show", safety, "lib/x").stdout).toBe("only here");
+});
+
+test.each([
+  "git commit -qam Mine",
+  "git commit -qam Mine; git commit -q --amend -m Reworded",
+  "git commit -qam Mine; echo b > b; git add b; git commit -qm Two; git revert --no-edit HEAD HEAD~1",
+])("a commit by hand is in the backup at once: %s", async (script) => {
+  const repo = makeRepo({ a: "1" });
+  repo.json("init", "--agent", "claude");
+  repo.write({ a: "by hand" }).sh(script);
+  const head = repo.git("rev-parse", "HEAD");
+  rmSync(repo.dir, { recursive: true });
+  outside(repo).json("recover", repo.dir);
+  expect([repo.git("rev-parse", "HEAD"), repo.git("status", "--short")]).toEqual([head, ""]);
 });

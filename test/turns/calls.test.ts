@@ -227,7 +227,7 @@ describe("bad input", () => {
 
   test("a removal that nothing covers shows in status", async () => {
     const { repo, agent } = withAgent();
-    repo.write({ "../stray/file": "1" });
+    repo.write({ "../stray/clone/.git": "1" });
     await agent.prompt();
     await agent.open("Bash", { command: "rm -r ../stray" });
     expect(repo.json("status").hookFailure.message).toContain("stray");

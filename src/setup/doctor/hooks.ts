@@ -4,7 +4,7 @@ import { isRepository } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { HOSTS, type HostName } from "../../hosts/index.js";
 import { configHookName, hasConfigHooks } from "../git/git-hooks.js";
-import { WORKTREE_EVENT } from "../git/hook-text.js";
+import { isOptional } from "../git/hook-text.js";
 import { agentHookFault, eventsToUpgrade, gitHookFaults, hooksSwitchedOff } from "../health/hook-checks.js";
 import { hooksAreOn } from "../health/hook-state.js";
 import { describeLastRun, lastRuns } from "../health/hook-status.js";
@@ -46,7 +46,7 @@ async function projectGitFindings(repo: Repo): Promise<Finding[]> {
     ...faults
       .filter(([, fault]) => fault)
       .map(([event, fault]) =>
-        (event === WORKTREE_EVENT ? warning : problem)(`git ${event}: ${fault}`, installHint(repo)),
+        (isOptional(event) ? warning : problem)(`git ${event}: ${fault}`, installHint(repo)),
       ),
   ];
 }

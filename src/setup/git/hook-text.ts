@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 
 export const GIT_EVENTS = [
   "pre-commit",
+  "post-commit",
   "post-merge",
   "pre-rebase",
   "pre-merge-commit",
@@ -10,8 +11,11 @@ export const GIT_EVENTS = [
   "post-checkout",
 ];
 
-/** This hook only equips new worktrees, so nothing here is unprotected without it. */
+/** This hook only equips new worktrees. */
 export const WORKTREE_EVENT = "post-checkout";
+
+/** Without any other hook, a snapshot is missed or a rule is not applied. */
+export const isOptional = (event: string): boolean => event === WORKTREE_EVENT || event === "post-commit";
 
 /** Relative to the common git folder. A hook that mentions it is taken to call it. */
 export const scriptPath = (event: string): string => `checkpoint/hooks/${event}`;

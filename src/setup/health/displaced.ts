@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Repo } from "../../git/repo.js";
 import { HOSTS, type HostName } from "../../hosts/index.js";
 import { callsUs, configHookName, findRoutes, hasConfigHooks, type HookRoute } from "../git/git-hooks.js";
-import { scriptPath, WORKTREE_EVENT } from "../git/hook-text.js";
+import { isOptional, scriptPath } from "../git/hook-text.js";
 import { effectiveHooksFile, hookedEvents } from "../hooks-file.js";
 import { installFile } from "../install-file.js";
 import { recordedPath, shownPath } from "../paths.js";
@@ -55,7 +55,7 @@ export async function findDisplaced(site: Site): Promise<Displaced> {
 
 /** A sentence for each agent, and one for git. */
 export function describeDisplaced(site: Site, { agents, routes }: Displaced): string[] {
-  const lost = routes.filter(({ event }) => event !== WORKTREE_EVENT);
+  const lost = routes.filter(({ event }) => !isOptional(event));
   const manager = lost.find((route) => route.manager)?.manager;
   const events = lost.map(({ event }) => event).join(", ");
   return [

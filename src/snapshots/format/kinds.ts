@@ -43,6 +43,7 @@ const KINDS = {
   watch: { prune: "retention" },
   run: { prune: "retention" },
   "pre-commit": { prune: "retention" },
+  "post-commit": { prune: "retention" },
   "post-merge": { prune: "retention" },
   "pre-rebase": { prune: "retention" },
 } as const satisfies Record<string, Meaning>;
