@@ -82,6 +82,8 @@ export interface Save extends Pick<SnapshotRequest, "label" | "unlessSame" | "de
   named?: string[] | undefined;
   /** Folders that the call may empty. */
   removed?: string[] | undefined;
+  /** The call that begins or ends here runs git. */
+  runsGit?: boolean | undefined;
   /** If set, a large database that keeps changing is copied only if this text names it. */
   databasesNamedIn?: string | undefined;
   /** Asks for the evidence of this call, and what it has thrown away. */
@@ -315,6 +317,7 @@ class Reactor implements HookState {
       paths,
       named: effects && pathsOf(effects.names.filter(({ isGlob }) => !isGlob)),
       removed: effects?.removes ? foldersEmptied(effects) : undefined,
+      runsGit: effects?.runsGit,
       unlessSame: paths ? "files" : "everything",
       databasesNamedIn: mayDelete ? undefined : command,
     });
@@ -361,6 +364,7 @@ class Reactor implements HookState {
         paths,
         unlessSame,
         ending,
+        runsGit: open.effects?.runsGit,
         databasesNamedIn: "",
       },
       [open],

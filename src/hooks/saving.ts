@@ -12,7 +12,7 @@ import { takeSnapshot, type Caller } from "../snapshots/take-snapshot.js";
 import { evidenceOf, namesCovering } from "../turns/evidence.js";
 import { changesDuring, discardedBy } from "../turns/notices/discarded.js";
 import { operationsNotice } from "../turns/notices/operations.js";
-import { lookAtRefs } from "../turns/refs.js";
+import { lookAtNestedRefs, lookAtRefs } from "../turns/refs.js";
 import type { Save, Saved } from "./reaction.js";
 
 /**
@@ -67,6 +67,9 @@ export async function carryOut(recorder: Recorder, caller: Caller, cwd: string, 
   ]);
   const refs =
     (calls.state.open.some((open) => !open.paths && open.effects?.canWrite !== false) && seen?.changes) || [];
+  const folders = save.runsGit ? pathsOf(working.details.nested) : [];
+  const inNested = folders.length > 0 ? await lookAtNestedRefs(repo, folders) : undefined;
+  const nestedRefs = ending && inNested?.changes.size ? inNested.changes : undefined;
 
   const during = ending && (await changesDuring(recorder, ending.open, working));
   // A call such as `git filter-repo` rewrites the snapshot from before it, so the difference is not what it wrote.
@@ -87,9 +90,12 @@ export async function carryOut(recorder: Recorder, caller: Caller, cwd: string, 
   const notice = save.operationsSince
     ? await operationsNotice(recorder, save.operationsSince, working)
     : discarded?.notice;
-  const label = { ...save.label, refs: refs.length > 0 ? refs : undefined };
+  const label = { ...save.label, refs: refs.length > 0 ? refs : undefined, nestedRefs };
   if (label.kind === "call" && label.call) label.call = { ...label.call, ...discarded?.marks, evidence };
-  const isNeeded = refs.length > 0 || (during && (await wasOvertaken(recorder, ending.open, during.changes)));
+  const isNeeded =
+    refs.length > 0 ||
+    nestedRefs !== undefined ||
+    (during && (await wasOvertaken(recorder, ending.open, during.changes)));
   const { snapshot, created } = await takeSnapshot(recorder, {
     caller,
     working,
@@ -98,6 +104,7 @@ export async function carryOut(recorder: Recorder, caller: Caller, cwd: string, 
     unlessSame: isNeeded ? undefined : save.unlessSame,
   });
   seen?.remember();
+  inNested?.remember();
   const edited = ending && paths && calls.asEdited(ending.open.call.id, paths);
   return {
     snapshot,

@@ -43,6 +43,7 @@ async function mayJoinNext(history: History, record: SnapshotRecord): Promise<bo
     next?.after.moves ??
     next?.after.justEdited ??
     record.refs ??
+    record.nestedRefs ??
     record.unconfirmed ??
     record.call?.discarded ??
     next?.after.call?.discarded;

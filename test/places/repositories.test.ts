@@ -164,6 +164,38 @@ describe("what git did in one of them", () => {
     api.expectHealthy();
   });
 
+  test.each([
+    "git -C api branch -D old",
+    "git -C api stash drop",
+    "git -C api branch -f old main; git -C api branch new",
+    "git -C api stash -u",
+  ])("its other branches and its stash go back too: %s", async (command) => {
+    const { folder, agent, api } = folderOfRepositories();
+    api.sh("git branch old $(git commit-tree -m Old HEAD^{tree}); echo wip > x; git stash -q");
+    const state = () => [folder.files(), api.sh("git branch -v; git stash list --format=%H")];
+    const before = state();
+    await agent.turn("Use git", command);
+    const after = state();
+    folder.json("undo", "--head");
+    expect(state()).toEqual(before);
+    folder.json("redo");
+    expect(state()).toEqual(after);
+  });
+
+  test("a bare undo stops at a branch that was deleted there, and a person's new branch stays", async () => {
+    const { folder, agent, api } = folderOfRepositories();
+    api.sh("git branch old $(git commit-tree -m Old HEAD^{tree})");
+    await agent.turn("Good work", { "todo.md": "done\n" }, "git -C web add draft");
+    api.git("branch", "mine");
+    await agent.turn("Tidy", "git -C api branch -D old");
+    expect(folder.failure("undo").message).toContain("in api it deleted branch old");
+    folder.json("undo", "--head");
+    expect([api.sh("git branch"), folder.read("todo.md")]).toEqual([
+      expect.stringMatching(/mine\s+old/),
+      "done\n",
+    ]);
+  });
+
   test("goes back from inside that repository too, and the others stay", async () => {
     const { folder, agent, api, web } = folderOfRepositories();
     const before = position(api);

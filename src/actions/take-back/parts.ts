@@ -17,7 +17,8 @@ import { LISTED_ELSEWHERE, type Elsewhere } from "../../snapshots/format/activit
 import type { SnapshotId } from "../../snapshots/format/ids.js";
 import { isNestedRepository } from "../../snapshots/nested.js";
 import type { Recorder } from "../../snapshots/recorder.js";
-import { filesOf, type OperationRequest } from "../../snapshots/rollback/operation.js";
+import { filesOf, type OperationPlan, type OperationRequest } from "../../snapshots/rollback/operation.js";
+import { inverse } from "../../snapshots/rollback/ref-changes.js";
 import { operationEndingAt, type PastOperation } from "../../snapshots/rollback/reversal.js";
 import { walkBack } from "../../snapshots/timeline/timeline.js";
 import { some } from "../../text/words.js";
@@ -25,7 +26,12 @@ import { describeStepInfo, elsewhereOf } from "../../turns/describe.js";
 import { History, type Turn } from "../../turns/history.js";
 import { limitedTo, stepOfTurn } from "../../turns/steps.js";
 import { planNestedBack } from "../../turns/undo/nested-back.js";
-import { canGoBack, nestedChanges, type NestedChange } from "../../turns/undo/nested-moves.js";
+import {
+  canGoBack,
+  nestedChanges,
+  nestedRefChanges,
+  type NestedChange,
+} from "../../turns/undo/nested-moves.js";
 import { leftBy, planTakeBack, type TakeBackOptions } from "../../turns/undo/plan.js";
 import { checkTakeBack } from "../../turns/undo/refusals.js";
 import { Undone } from "../../turns/undo/undone.js";
@@ -91,6 +97,9 @@ export const changesFiles = ({ planned: { restored, removed, restaged, head, ref
   restored.length + removed.length + restaged.length > 0 ||
   head !== null ||
   refs?.some((ref) => ref.restored) === true;
+
+const refsUndoneBy = ({ refs }: OperationPlan): StepResult["refs"] =>
+  refs?.map((change) => ({ ...inverse(change), restored: true }));
 
 /** Splits the paths that the user typed. Those outside this worktree are absolute. */
 export function splitPaths(
@@ -159,19 +168,22 @@ async function partsInNested(
       ),
     );
   const [heads, indexes] = [await wanted(request.head, true), await wanted(request.index, false)];
+  const refs = request.head ? await nestedRefChanges(history, step, request) : undefined;
   const parts: Part[] = [];
-  for (const folder of new Set([...heads.keys(), ...indexes.keys()])) {
+  for (const folder of new Set([...heads.keys(), ...indexes.keys(), ...(refs?.keys() ?? [])])) {
     if (!isNestedRepository(home, folder) || !isWithinAny(folder, request.paths ?? [""])) continue;
     const place = { root: join(home.root, folder), paths: [] };
     const part = await planPart(home, place, request.force, async ({ repo }, working) => {
       const plan = await planNestedBack(repo, working, {
         head: heads.get(folder),
         index: indexes.get(folder),
+        refs: refs?.get(folder) ?? [],
       });
       const takenBack = { steps: [turn.id], edits: [] };
       return {
         plan,
         label: { ...labelFor(turn, request), target: step.start.id, scope: plan.scope, takenBack },
+        report: { refs: refsUndoneBy(plan) },
       };
     });
     parts.push(part);
@@ -247,7 +259,8 @@ export async function partsOfOperation(
         );
         const { restored, removed } = filesOf(planned.plan.files);
         const changed = [...restored, ...removed].filter((path) => since.includes(path));
-        if (changed.length === 0 || force) return planned;
+        if (changed.length === 0 || force)
+          return { ...planned, report: { ...planned.report, refs: refsUndoneBy(planned.plan) } };
         throw new CheckpointError(
           "conflict",
           `nothing was changed, because ${some(changed)} has changed since`,
@@ -290,6 +303,12 @@ export function withParts(planned: Planned, parts: readonly Part[]): Planned {
       restaged: [
         ...(planned.plan.index?.keys() ?? []),
         ...there((result, absolute) => result.restaged.map(absolute)),
+      ],
+      refs: [
+        ...(planned.report?.refs ?? []),
+        ...there(
+          (result, absolute) => result.refs?.map((change) => ({ ...change, folder: absolute("") })) ?? [],
+        ),
       ],
       otherHeads: there(({ head }, absolute) => (head ? [{ folder: absolute(""), ...head }] : [])),
       skipped: [

@@ -19,7 +19,7 @@ const OFFERED = 3;
 const FORCEABLE = new Set(["too-large", "sparse", "beyond-backup", "in-the-way", "unscanned"]);
 
 export const TAKE_BACK_JSON =
-  "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored}], canRestoreRefs, otherHeads[{folder, commit, branch}], staged[], uncertain[], conflicts[]; a skipped file with the reason uncertain also has call and command";
+  "step{kind, id, agent, prompt, time}, refs[{ref, from, to, restored, folder}], canRestoreRefs, otherHeads[{folder, commit, branch}], staged[], uncertain[], conflicts[]; a skipped file with the reason uncertain also has call and command";
 
 /** What was taken back, and what that step did besides changing files. `again` is the command that repeats it. */
 export function aboutStep(
@@ -43,7 +43,7 @@ export function aboutStep(
   const isDry = safety === null;
   const after = refs.map(
     (change) =>
-      `It had ${describeRefChange(change)}; that ${change.restored ? (isDry ? "would be undone" : "is undone") : "stays"}`,
+      `It had ${describeRefChange(change)}${change.folder ? ` in ${change.folder}` : ""}; that ${change.restored ? (isDry ? "would be undone" : "is undone") : "stays"}`,
   );
   if (canRestoreRefs)
     after.push(`To put HEAD, branches and the stash back too: git checkpoint ${again} --head --index`);

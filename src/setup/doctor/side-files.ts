@@ -21,7 +21,7 @@ import { foldersCache } from "../../snapshots/ignored/folders.js";
 import { ignoredCache } from "../../snapshots/ignored/store.js";
 import { openCallsFile } from "../../snapshots/open-calls.js";
 import { unfinishedFile } from "../../snapshots/rollback/journal.js";
-import { seenRefsFile } from "../../snapshots/rollback/ref-changes.js";
+import { seenNestedRefsFile, seenRefsFile } from "../../snapshots/rollback/ref-changes.js";
 import { timelineNameFile } from "../../snapshots/timeline/timeline.js";
 import { committingFile } from "../../turns/commit/journal.js";
 import { conversationFiles } from "../../turns/conversation.js";
@@ -65,6 +65,7 @@ export function damagedSideFiles(place: Place): SideFile<unknown>[] {
     mirrorCache,
     callRulesCache,
     seenRefsFile,
+    seenNestedRefsFile,
     ignoredCache,
     foldersCache,
   ];

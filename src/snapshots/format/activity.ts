@@ -129,6 +129,8 @@ export interface Activity {
   confirmsPrevious?: true | undefined;
   /** What `writers` did to branches and the stash. */
   refs?: RefChange[] | undefined;
+  /** The same in submodules and nested repositories, by folder. It is recorded only for a call that runs git. */
+  nestedRefs?: ReadonlyMap<string, RefChange[]> | undefined;
   /** For a turn's snapshot, all such places so far. For an operation, those that it changed too. */
   elsewhere?: Elsewhere[] | undefined;
 }
@@ -221,6 +223,7 @@ export const TRAILERS = {
   partial: jsonTrailer("Partial", textList),
   confirmsPrevious: jsonTrailer("Confirms-Previous", () => v.literal(true)),
   refs: jsonTrailer("Refs", refChanges),
+  nestedRefs: jsonTrailer<ReadonlyMap<string, RefChange[]>>("Nested-Refs", () => pathMap(refChanges())),
   elsewhere: jsonTrailer("Elsewhere", elsewhereSchema),
   plannedRefs: jsonTrailer("Planned-Refs", refChanges),
   takenBack: jsonTrailer<Omit<TakenBack, "edits"> & Partial<TakenBack>>("Taken-Back", () =>

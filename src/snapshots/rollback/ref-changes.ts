@@ -6,19 +6,35 @@ import { sideFile } from "../../git/side-file.js";
 import type { ObjectWriter } from "../../git/writer.js";
 import type { RefChange } from "../format/activity.js";
 
+export interface SeenRefs {
+  /** Of the files that git keeps them in. Missing if those were too new to rely on. */
+  signature?: string | undefined;
+  branches: Record<string, string>;
+  /** Each entry's message, by its commit. */
+  stash: Record<string, string>;
+}
+
+const seenRefsSchema = (): v.GenericSchema<SeenRefs> =>
+  v.object({
+    signature: v.optional(v.string()),
+    branches: v.record(v.string(), v.string()),
+    stash: v.record(v.string(), v.string()),
+  });
+
 export const seenRefsFile = sideFile({
   name: "refs.json",
   home: "worktree",
   holds: "the branches and stash entries as a hook last saw them",
   ifDamaged: "rebuild",
-  schema: () =>
-    v.object({
-      /** Of the files that git keeps them in. Missing if those were too new to rely on. */
-      signature: v.optional(v.string()),
-      branches: v.record(v.string(), v.string()),
-      /** Each entry's message, by its commit. */
-      stash: v.record(v.string(), v.string()),
-    }),
+  schema: seenRefsSchema,
+});
+
+export const seenNestedRefsFile = sideFile({
+  name: "nested-refs.json",
+  home: "worktree",
+  holds: "the nested repositories' branches and stash entries as a hook last saw them",
+  ifDamaged: "rebuild",
+  schema: () => v.array(v.tuple([v.string(), seenRefsSchema()])),
 });
 
 export const STASH = "refs/stash";

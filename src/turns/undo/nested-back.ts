@@ -3,13 +3,14 @@ import type { Repo } from "../../git/repo.js";
 import type { WorkingTree } from "../../snapshots/capture/capture.js";
 import type { State } from "../../snapshots/files/state.js";
 import { View } from "../../snapshots/files/view.js";
+import type { RefChange } from "../../snapshots/format/activity.js";
 import type { Scope } from "../../snapshots/format/kinds.js";
 import { nestedState } from "../../snapshots/nested.js";
 import { refuseDuringGitOperation, type OperationPlan } from "../../snapshots/rollback/operation.js";
 import { planHeadBack } from "../../snapshots/rollback/reversal.js";
 import { planIndex, type IndexPlan } from "../../snapshots/rollback/staging.js";
 import { isSamePosition, type NestedChange } from "./nested-moves.js";
-import { movedSince } from "./refs-back.js";
+import { inversesOf, movedSince, sparingHead } from "./refs-back.js";
 
 /** When a branch last moved, in seconds. */
 async function lastMoveOf(inner: Repo, ref: string): Promise<number> {
@@ -19,18 +20,22 @@ async function lastMoveOf(inner: Repo, ref: string): Promise<number> {
   return Number(/\{(\d+)\}$/.exec(entry ?? "")?.[1] ?? Infinity);
 }
 
-/** The step may have moved the branch that it began on, and then left it. */
+/** `known` takes back the changes that were recorded. A script may also have moved the branch that it began on, and then left it. */
 async function headBack(
   inner: Repo,
   working: WorkingTree,
   { from, to, isInterrupted, endedAt }: NestedChange,
+  known: RefChange[],
 ): Promise<Pick<OperationPlan, "head" | "refs">> {
-  if (isSamePosition(from, working)) return {};
+  if (isSamePosition(from, working)) return { refs: sparingHead(known, working) };
   if (isInterrupted || !isSamePosition(to, working)) throw movedSince("HEAD");
   const [branch, ref] = [from.branch ?? null, `refs/heads/${from.branch}`];
-  const tip = branch === null || branch === working.branch ? undefined : await inner.objects.idOf(ref);
-  const refs = tip === undefined || tip === from.head ? [] : [{ ref, from: tip, to: from.head! }];
-  if (refs.length > 0 && (await lastMoveOf(inner, ref)) > endedAt) throw movedSince(`branch ${branch}`);
+  const isSettled =
+    branch === null || branch === working.branch || known.some((change) => change.ref === ref);
+  const tip = isSettled ? undefined : await inner.objects.idOf(ref);
+  const hasMoved = tip !== undefined && tip !== from.head;
+  const refs = hasMoved ? [...known, { ref, from: tip, to: from.head! }] : known;
+  if (hasMoved && (await lastMoveOf(inner, ref)) > endedAt) throw movedSince(`branch ${branch}`);
   return {
     refs,
     head: await planHeadBack(inner, working, { id: from.head!, head: from.head, branch }, refs),
@@ -55,10 +60,13 @@ async function indexBack(inner: Repo, working: WorkingTree, { calls }: NestedCha
 export async function planNestedBack(
   inner: Repo,
   working: WorkingTree,
-  changes: { head: NestedChange | undefined; index: NestedChange | undefined },
+  changes: { head: NestedChange | undefined; index: NestedChange | undefined; refs: readonly RefChange[] },
 ): Promise<OperationPlan & { scope: Scope[] }> {
   await refuseDuringGitOperation(inner, false);
-  const { head, refs } = changes.head ? await headBack(inner, working, changes.head) : {};
+  const known = await inversesOf(inner, changes.refs);
+  const { head, refs } = changes.head
+    ? await headBack(inner, working, changes.head, known)
+    : { head: undefined, refs: sparingHead(known, working) };
   const index = changes.index && (await indexBack(inner, working, changes.index));
   return {
     files: { target: working, now: new View(inner, working), writes: [], removals: [], skipped: [] },

@@ -1,16 +1,18 @@
-// What git did inside submodules and nested repositories during a step. Snapshots record only their HEADs, so the rest
-// comes from each one's reflog.
+// What git did inside submodules and nested repositories during a step. Snapshots record their HEADs and refs, and
+// the rest comes from each one's reflog.
 import { join } from "node:path";
 import { isWithinAny } from "../../os/paths.js";
 import type { View } from "../../snapshots/files/view.js";
-import { ANY_PATH } from "../../snapshots/format/activity.js";
+import { ANY_PATH, type RefChange } from "../../snapshots/format/activity.js";
 import type { Nested } from "../../snapshots/format/details.js";
 import { bringsWork, movesOfHead } from "../../snapshots/git-moves.js";
 import { openNested } from "../../snapshots/nested.js";
+import { remembered } from "../../text/maps.js";
 import { shellWord } from "../../text/words.js";
 import { isThinned, type Interval } from "../authors.js";
 import type { Selection } from "../changes.js";
 import type { History } from "../history.js";
+import { describeRefChange, hasSignOf, netOf } from "../refs.js";
 import type { Step } from "../steps.js";
 
 type Flags = Partial<Record<"head" | "force" | "uncertain", boolean | undefined>>;
@@ -114,7 +116,24 @@ export interface NestedOutcome {
   remarks: string[];
 }
 
-const MAY_CHANGE_OTHER_REFS = /\bgit\b.*\b(branch|stash|switch|checkout)\b/s;
+/** What the step did to their branches and stashes, by folder. Without `force`, only where there is a sign that it did. */
+export async function nestedRefChanges(
+  history: History,
+  step: Step,
+  { force, uncertain }: Flags,
+): Promise<Map<string, RefChange[]>> {
+  const found = new Map<string, RefChange[]>();
+  for (const interval of step.intervals.filter((other) => other.after.nestedRefs && ranGit(step, other))) {
+    const views = [await history.viewAt(interval.before), await history.viewAt(interval.after)];
+    for (const [folder, changes] of interval.after.nestedRefs!) {
+      const checkedOut = views.map(({ nested }) => nested.get(folder)?.branch);
+      const isOwn = (change: RefChange): boolean =>
+        ranGit(step, interval) === true && hasSignOf(change, interval, step.calls, checkedOut);
+      remembered(found, folder, () => []).push(...(force || uncertain ? changes : changes.filter(isOwn)));
+    }
+  }
+  return new Map([...found].map(([folder, changes]) => [folder, netOf(changes)]));
+}
 
 /** What taking back a step leaves in those repositories. */
 export async function nestedOutcome(history: History, step: Step, flags: Flags): Promise<NestedOutcome> {
@@ -133,10 +152,19 @@ export async function nestedOutcome(history: History, step: Step, flags: Flags):
         `${who} moved HEAD in ${folder}, from ${change.from.head!.slice(0, 8)}, and that stays; ${way}`,
       );
   }
-  if (flags.head && step.calls.some(({ command = "" }) => MAY_CHANGE_OTHER_REFS.test(command)))
-    remarks.push(
-      "in a repository inside this folder, --head puts back only HEAD and its branch; `git checkpoint recover` there brings back a deleted branch or stash entry",
-    );
+  const taken =
+    flags.head && step.info.kind === "turn" ? await nestedRefChanges(history, step, flags) : undefined;
+  for (const [folder, changes] of await nestedRefChanges(history, step, { force: true })) {
+    const isTold = ({ ref }: RefChange): boolean => ref === `refs/heads/${heads.get(folder)?.to.branch}`;
+    const isTaken = ({ ref }: RefChange): boolean =>
+      taken?.get(folder)?.some((other) => other.ref === ref) === true;
+    for (const change of changes.filter((other) => !isTold(other) && !isTaken(other)))
+      remarks.push(
+        taken
+          ? `in ${folder}, it or someone else ${describeRefChange(change)}; --head --force takes that back too`
+          : `in ${folder}, it ${describeRefChange(change)}, and that stays; --head on its turn takes that back too`,
+      );
+  }
   const staying = [...(await broughtInNested(history, step))].filter((path) => !isWithinAny(path, back));
   return { moved: new Set(heads.keys()), staying: new Set(staying), remarks };
 }

@@ -15,6 +15,8 @@ import { branchesElsewhere } from "../refs.js";
 /** What the step did to a ref, and whether the plan puts that back. */
 export interface RefReport extends RefChange {
   restored: boolean;
+  /** Set if it is in another repository. */
+  folder?: string;
 }
 
 /** The index entries that the intervals changed and that nobody has changed since, as they were before. */
@@ -61,12 +63,8 @@ export function movedSince(what: string): CheckpointError {
 export const isRestorable = (repo: Repo, { ref, from }: RefChange): boolean =>
   from !== undefined || !branchesElsewhere(repo).includes(ref);
 
-export async function planRefsBack(
-  repo: Repo,
-  working: WorkingTree,
-  moves: readonly Interval[],
-  changes: readonly RefChange[],
-): Promise<Pick<OperationPlan, "refs" | "head">> {
+/** What takes these changes back. Throws if a ref has moved again since. */
+export async function inversesOf(repo: Repo, changes: readonly RefChange[]): Promise<RefChange[]> {
   const refs: RefChange[] = [];
   for (const change of changes.filter((other) => other.ref !== "HEAD" && isRestorable(repo, other))) {
     if (await canApply(repo, inverse(change))) refs.push(inverse(change));
@@ -78,14 +76,23 @@ export async function planRefsBack(
       ({ oid, time }) => [oid as string | undefined, time],
     ),
   );
-  refs.sort((a, b) => (times.get(a.to) ?? 0) - (times.get(b.to) ?? 0));
+  return refs.sort((a, b) => (times.get(a.to) ?? 0) - (times.get(b.to) ?? 0));
+}
+
+/** HEAD must not be left on a branch that is gone. */
+export const sparingHead = (refs: readonly RefChange[], { branch }: WorkingTree): RefChange[] =>
+  refs.filter(({ ref, to }) => to !== undefined || ref !== `refs/heads/${branch}`);
+
+export async function planRefsBack(
+  repo: Repo,
+  working: WorkingTree,
+  moves: readonly Interval[],
+  changes: readonly RefChange[],
+): Promise<Pick<OperationPlan, "refs" | "head">> {
+  const refs = await inversesOf(repo, changes);
   const [from, to] = [moves[0]?.before, moves.at(-1)?.after];
-  // HEAD must not be left on a branch that is gone.
-  const staying = refs.filter(
-    ({ ref, to: restored }) => restored !== undefined || ref !== `refs/heads/${working.branch}`,
-  );
   if (!from || !to || from.head === null || (from.head === working.head && from.branch === working.branch))
-    return { refs: staying };
+    return { refs: sparingHead(refs, working) };
   if (to.head !== working.head || to.branch !== working.branch) throw movedSince("HEAD");
   return { refs, head: await planHeadBack(repo, working, from, refs) };
 }

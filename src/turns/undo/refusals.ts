@@ -11,10 +11,11 @@ import type { Skipped } from "../../snapshots/format/details.js";
 import type { SnapshotRecord } from "../../snapshots/format/snapshot.js";
 import { describeMoves, isUnderWay } from "../../snapshots/git-moves.js";
 import { backupFolderOf } from "../../snapshots/ignored/backup-folder.js";
+import { openNested } from "../../snapshots/nested.js";
 import type { PatchPlan } from "../../snapshots/patch/apply.js";
 import { netChanges, type Patch } from "../../snapshots/patch/patch.js";
 import { isEmpty, refuseDuringGitOperation } from "../../snapshots/rollback/operation.js";
-import { canApply } from "../../snapshots/rollback/ref-changes.js";
+import { canApply, inverse } from "../../snapshots/rollback/ref-changes.js";
 import { lastCopyOf } from "../../snapshots/timeline/earlier-version.js";
 import { describeAge } from "../../text/time.js";
 import { count, shellWord, some } from "../../text/words.js";
@@ -22,6 +23,7 @@ import { describeStepInfo, pathLimit, rollbackCommand } from "../describe.js";
 import type { History, Turn } from "../history.js";
 import { describeRefChange, losesCommits } from "../refs.js";
 import type { Step } from "../steps.js";
+import { nestedRefChanges } from "./nested-moves.js";
 import type { UndoPlan } from "./plan.js";
 import { fullestSnapshot } from "./wiped.js";
 
@@ -136,6 +138,16 @@ export async function refusalOfEmpty(
       `${what} changed no file, but it ${losses.map(describeRefChange).join(" and ")}`,
       `${plan.canRestoreRefs ? `\`git checkpoint ${again} --head\` puts that back` : "that has moved on since, and `git reflog` shows where it has been"}; ${onward}`,
     );
+  for (const [folder, changes] of turn ? await nestedRefChanges(history, step, {}) : []) {
+    const inner = await openNested(repo, folder);
+    for (const change of inner ? changes : [])
+      if ((await losesCommits(inner!, change)) && (await canApply(inner!, inverse(change))))
+        return new CheckpointError(
+          "refs-changed",
+          `${what} changed no file, but in ${folder} it ${describeRefChange(change)}`,
+          `\`git checkpoint ${again} --head\` puts that back; ${onward}`,
+        );
+  }
   if (plan.staged.length > 0 && turn?.calls.some(({ discarded }) => discarded))
     return new CheckpointError(
       "index-changed",
