@@ -21,7 +21,8 @@ export const cacheEntries = <T>(isValue: (value: unknown) => value is T): v.Gene
 
 export class StatCache<T> {
   private readonly earlier = new Map<string, CacheEntry<T>>();
-  protected readonly used = new Map<string, CacheEntry<T>>();
+  /** Those that were asked for or set. */
+  readonly used = new Map<string, CacheEntry<T>>();
 
   /** `now` is by the file system's clock, from before any of the files is read. `entriesBefore` override `older`. */
   constructor(

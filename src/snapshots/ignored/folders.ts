@@ -1,6 +1,6 @@
 // Finds the ignored files. They are what a folder holds beyond the captured tree, so a folder is read again only when
 // it or its part of the tree has changed, and git is asked only about names that are new.
-import { readdirSync } from "node:fs";
+import { readdirSync, type Stats } from "node:fs";
 import * as v from "valibot";
 import { attempt } from "../../errors.js";
 import { worktreeTime } from "../../git/file-clock.js";
@@ -10,9 +10,9 @@ import { savesOnlyNamed } from "../../git/places.js";
 import { asGitSpells, type Repo } from "../../git/repo.js";
 import { CHECKSUMMED, sideFile, type ContentOf } from "../../git/side-file.js";
 import { fromBytes, osPath } from "../../os/bytes.js";
-import { briefStats, statIfPresent, type BriefStats } from "../../os/files.js";
+import { signatureOf, statIfPresent } from "../../os/files.js";
 import { foldersAbove, joinPath, nameOf, pathsOf } from "../../os/paths.js";
-import { cacheEntries, StatCache } from "../../os/stat-cache.js";
+import { cacheEntries, StatCache, type CacheEntry } from "../../os/stat-cache.js";
 import { isObject, objectIdSchema } from "../../text/schemas.js";
 import { ignoredAmong } from "../capture/untracked.js";
 import type { State } from "../files/state.js";
@@ -52,7 +52,21 @@ const INSIDE_IGNORED = " ignored";
 const STORE_EVERY_MS = 60_000;
 
 /** What a server has in memory. Reading the file again would take a tenth of a large tree's scan. */
-let latest: { stateDir: string; value: ContentOf<typeof foldersCache>; storedAt: number } | undefined;
+let latest: { stateDir: string; value: Stored; storedAt: number } | undefined;
+
+type Stored = Omit<ContentOf<typeof foldersCache>, "folders"> & {
+  folders: ReadonlyMap<string, CacheEntry<Listing>>;
+};
+
+function readCache(repo: Repo): Stored | undefined {
+  const stored = foldersCache.read(repo);
+  return stored && { ...stored, folders: new Map(stored.folders.map((entry) => [entry[0], entry])) };
+}
+
+function statOfFolder({ root }: Repo, folder: string): Stats | undefined {
+  const stats = attempt(() => statIfPresent(`${root}/${folder}`));
+  return stats?.isDirectory() ? stats : undefined;
+}
 
 function addUnsaved(listing: Listing, name: string): void {
   listing.folders.push(name);
@@ -70,20 +84,21 @@ export class Folders {
     private readonly state: State,
     private readonly basis: string,
     private readonly cache: StatCache<Listing>,
-    private readonly statsOf: (folder: string) => BriefStats | undefined,
+    /** Whether the cache has a folder as it still is, listed on this basis. */
+    private readonly isAsCached: (folder: string, basis: string) => boolean,
   ) {
     this.skipped = new Set(pathsOf(state.details.skipped));
   }
 
   /** Call while git scans the files, and the function that this returns once they are captured. */
   static prepare(repo: Repo): (state: State) => Promise<Folders> {
-    const stored = latest?.stateDir === repo.stateDir ? latest.value : foldersCache.read(repo);
+    const stored = latest?.stateDir === repo.stateDir ? latest.value : readCache(repo);
     const now = worktreeTime(repo);
-    const stat = (folder: string): BriefStats | undefined => {
-      const stats = attempt(() => statIfPresent(`${repo.root}/${folder}`));
-      return stats?.isDirectory() ? briefStats(stats) : undefined;
-    };
-    const early = new Map(stored?.folders.map(([folder]) => [folder, stat(folder)]));
+    // Nothing is kept of a folder that is unchanged. In a large tree, collecting that garbage would cost more than all the rest.
+    const changed = new Set<string>();
+    for (const [folder, signature] of stored?.folders.values() ?? [])
+      if (signature?.replace(INSIDE_IGNORED, "") !== signatureOf(statOfFolder(repo, folder)))
+        changed.add(folder);
     return async (state) => {
       const basis = JSON.stringify([
         state.details.skipped,
@@ -95,11 +110,14 @@ export class Folders {
           ? await repo.objects.diff(stored.tree, state.tree).catch(() => undefined)
           : undefined;
       const isUsable = changes?.every(({ path }) => nameOf(path) !== ".gitignore");
-      const cache = new StatCache(isUsable ? stored!.folders : [], now);
+      const entries = isUsable ? stored!.folders : undefined;
       const cameOrWent = changes?.flatMap(({ path, before, after }) => (before && after ? [] : path)) ?? [];
-      for (const folder of cameOrWent.length > 0 ? ["", ...foldersAbove(cameOrWent)] : [])
-        cache.distrust(folder);
-      const folders = new Folders(repo, state, basis, cache, (folder) => early.get(folder) ?? stat(folder));
+      const outdated = new Set(cameOrWent.length > 0 ? ["", ...foldersAbove(cameOrWent)] : []);
+      const isAsCached = (folder: string, kind: string): boolean =>
+        !changed.has(folder) &&
+        !outdated.has(folder) &&
+        entries?.get(folder)?.[1]?.endsWith(INSIDE_IGNORED) === (kind === INSIDE_IGNORED);
+      const folders = new Folders(repo, state, basis, new StatCache([], now, entries), isAsCached);
       folders.hasChanged = !isUsable || cameOrWent.length > 0;
       return folders;
     };
@@ -109,11 +127,15 @@ export class Folders {
     const { repo, state, basis, cache } = this;
     const known = latest?.stateDir === repo.stateDir ? latest : undefined;
     if (repo.scratch || !(this.hasChanged || (kept.shells && !known))) return;
-    const value = { tree: state.tree, basis, folders: cache.entries() };
+    const value = { tree: state.tree, basis, folders: cache.used };
     const isDue = Math.abs(Date.now() - (known?.storedAt ?? 0)) > STORE_EVERY_MS;
-    if (isDue) attempt(() => foldersCache.write(repo, value));
+    if (isDue) attempt(() => foldersCache.write(repo, { ...value, folders: cache.entries() }));
     if (kept.shells)
       latest = { stateDir: repo.stateDir, value, storedAt: isDue ? Date.now() : known!.storedAt };
+  }
+
+  private cached(folder: string, basis: string): Listing | undefined {
+    return this.isAsCached(folder, basis) ? this.cache.trust(folder) : undefined;
   }
 
   private read(folder: string): [name: string, isFolder: boolean][] {
@@ -160,10 +182,10 @@ export class Folders {
         for (const name of ignored) found.push(joinPath(folder, name));
       };
       while (queue.length > 0) {
-        const [next, changed] = [[], []] as [string[], [string, BriefStats][]];
+        const [next, changed] = [[], []] as [string[], [string, Stats][]];
         for (const folder of queue) {
-          const stats = this.statsOf(folder);
-          const listing = stats && this.cache.get(folder, stats);
+          const listing = this.cached(folder, "");
+          const stats = listing ? undefined : statOfFolder(this.repo, folder);
           if (listing) follow(folder, listing, next);
           else if (stats) changed.push([folder, stats]);
         }
@@ -201,9 +223,8 @@ export class Folders {
     const [files, made, folders] = [[], [], [top]] as [string[], string[], string[]];
     let [seen, count] = [0, 0];
     for (const folder of folders) {
-      const stats = this.statsOf(folder);
-      if (!stats) continue;
-      const listing = this.cache.get(folder, stats, INSIDE_IGNORED) ?? this.listIgnored(folder, stats);
+      const listing = this.cached(folder, INSIDE_IGNORED) ?? this.listIgnored(folder);
+      if (!listing) continue;
       if (listing.size === undefined) made.push(folder);
       for (const name of listing.ignored ?? []) files.push(`${folder}/${name}`);
       for (const name of listing.folders) (isMadeFolder(name) ? made : folders).push(`${folder}/${name}`);
@@ -215,7 +236,9 @@ export class Folders {
   }
 
   /** A repository, a virtual environment or a cache gets an empty listing without a size. */
-  private listIgnored(folder: string, stats: BriefStats): Listing {
+  private listIgnored(folder: string): Listing | undefined {
+    const stats = statOfFolder(this.repo, folder);
+    if (!stats) return undefined;
     const entries = this.read(folder);
     const names = (isFolder: boolean): string[] =>
       entries.flatMap((entry) => (entry[1] === isFolder ? entry[0] : []));
