@@ -144,3 +144,11 @@ test("a folder that grows past the limit keeps the cover of its files", async ()
   await agent.turn("Clean", "rm -r data");
   expect(repo.json("undo").restored).toEqual(["data/notes.txt"]);
 });
+
+test("a file that a turn made and then ignored stays once the person has written in it", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  await agent.turn("Set up", { "keys.txt": "KEY=\n" }, "echo keys.txt >> .gitignore");
+  repo.write({ "keys.txt": "KEY=mine\n" });
+  expect(repo.json("undo", "--turn").removed).toEqual([]);
+  expect(repo.read("keys.txt")).toBe("KEY=mine\n");
+});

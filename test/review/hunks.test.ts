@@ -237,3 +237,13 @@ test("a turn's removal of a file is taken back, though its earlier copy of it wa
   repo.json("revert", turn.id);
   expect(["a", "b", "c"].map((path) => repo.read(path))).toEqual([numbered(), "1\n", "1\n"]);
 });
+
+test("a new file goes with the rest of its turn, although a dropped hunk has brought back a rule that ignores it", async () => {
+  const { repo, agent } = withAgent({ ".gitignore": "*.out\n" });
+  await agent.turn("Work", "rm .gitignore", { "new.out": "new\n" });
+  const { id } = repo.json("show").hunks.find(({ path }) => path === ".gitignore");
+  repo.json("undo", "--hunk", id);
+  expect(repo.json("undo").removed).toEqual(["new.out"]);
+  repo.json("redo");
+  expect(repo.read("new.out")).toBe("new\n");
+});
