@@ -1,11 +1,12 @@
 import { backUp, prepareBackup } from "../backup/sync.js";
 import { CheckpointError } from "../errors.js";
 import type { RefUpdate } from "../gates/enforce.js";
-import { pushedRulesFiles, rulesFilesAt } from "../gates/rules/committed-rules.js";
+import { isRulesFile, pushedRulesFiles, rulesFilesAt } from "../gates/rules/committed-rules.js";
 import type { Verdict } from "../gates/status.js";
 import { holdIfUnchecked } from "../gates/unchecked.js";
 import { isRepository } from "../git/places.js";
 import { withRepo, type Repo } from "../git/repo.js";
+import { namesIn } from "../os/files.js";
 import { callerOf } from "../sessions/current.js";
 import { hooksAreOn } from "../setup/health/hook-state.js";
 import { keepHooksAlive } from "../setup/health/hook-watch.js";
@@ -49,6 +50,9 @@ function parseUpdates(input: string): RefUpdate[] {
 
 /** Only a definite no skips the policies. If the question fails, so will the check, which then says why. */
 async function mayHaveRules(repo: Repo, updates: readonly RefUpdate[]): Promise<boolean> {
+  // The first commit of a rules file has to leave valid rules too.
+  if (namesIn(repo.root).some(isRulesFile) && (await repo.objects.idOf("HEAD").catch(() => true)))
+    return true;
   const lists = [rulesFilesAt(repo), ...updates.map(({ local }) => pushedRulesFiles(repo, local))];
   return Promise.all(lists).then(
     (files) => files.flat().length > 0,

@@ -97,3 +97,14 @@ test("an older version of the rules does not replace them, and a new commit does
   repo.commit({ ".checkpoint.yaml": null });
   expect([await run(repo, "make"), await run(repo, "npm publish")]).toEqual([undefined, undefined]);
 });
+
+test("the first commit of a rules file is refused if they are invalid", () => {
+  const repo = makeRepo({ a: "1" });
+  repo.json("init", "--agent", "claude");
+  repo.write({ ".checkpoint.yaml": "policy: 3\n" }).git("add", ".checkpoint.yaml");
+  expect(repo.exec("git", ["commit", "-m", "Rules"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(".checkpoint.yaml"),
+  });
+  repo.commit({ ".checkpoint.yaml": RULES });
+});
