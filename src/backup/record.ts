@@ -187,7 +187,7 @@ export const lostAt = (env: Environment, folder: string): Backup | undefined =>
   );
 
 export const describeLoss = (backup: Backup): string =>
-  `${isRepository({ gitDir: backup.path }) ? "the repository that was in " : ""}${backup.project.folder} is gone, and its backup from ${describeAge(timeOf(backup))} has its files, branches and snapshots: \`git checkpoint recover ${shellWord(backup.project.folder)}\` brings them back`;
+  `${isRepository({ gitDir: backup.path }) ? "the repository that was in " : ""}${backup.project.folder} is gone, and its backup from ${describeAge(timeOf(backup))} has its files${isRepository({ gitDir: backup.path }) ? ", branches" : ""} and snapshots: \`git checkpoint recover ${shellWord(backup.project.folder)}\` brings them back`;
 
 /** What it adds to the disk, and so without the files that it shares with the project. */
 export function bytesOfBackup({ path }: Pick<Backup, "path">): number {

@@ -104,7 +104,7 @@ async function localEdits(
     return new Map(changes.filter(({ path }) => own.has(path)).map(({ path, after }) => [path, after]));
   // A branch can be checked out in one worktree only.
   const elsewhere = working.branch === branch ? "" : " take it into a new folder with --worktree <dir>,";
-  const hint = `commit them, put them aside with \`git stash -u\`,${elsewhere} or mix them in with --force`;
+  const hint = `commit them, put them aside with \`git stash -u\`,${elsewhere} or merge them with --force, which saves and replaces any file where they conflict`;
   throw new CheckpointError("local-changes", `this worktree has changes of its own: ${some([...own])}`, hint);
 }
 

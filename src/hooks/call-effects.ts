@@ -11,6 +11,7 @@ import { homeFolder, relativePath, type Environment } from "../os/platform.js";
 import { isInside } from "../setup/paths.js";
 import { matcherFor } from "../snapshots/capture/settings.js";
 import type { Name } from "../snapshots/format/activity.js";
+import { SMALL_FOLDER_FILES } from "../snapshots/ignored/small-folder.js";
 import type { CallEffects } from "../snapshots/open-calls.js";
 import type { Effects } from "../turns/commands/effects.js";
 import { byPlace, editedFiles } from "./worktrees.js";
@@ -40,6 +41,19 @@ async function matchesOf(name: Name): Promise<Name[]> {
   return (attempt(() => namesIn(folder)) ?? [])
     .filter((entry) => matches(entry) && (pattern.startsWith(".") || !entry.startsWith(".")))
     .map((entry) => ({ ...name, path: join(folder, entry), isGlob: false }));
+}
+
+/** The paths behind names in a worktree. A glob that matches too much, or at any depth, stands for the folder that it starts in. */
+export async function pathsNamedBy({ root }: Repo, names: readonly Name[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const name of names) {
+    const matches = name.isGlob ? await matchesOf({ ...name, path: join(root, name.path) }) : undefined;
+    if (!matches) paths.push(name.path);
+    else if (matches[0]?.isGlob || matches.length > SMALL_FOLDER_FILES)
+      paths.push(name.path.replace(/(^|\/)[^/]*[*?[].*$/s, ""));
+    else paths.push(...matches.map(({ path }) => relativePath(root, path)));
+  }
+  return paths;
 }
 
 export interface EffectsByPlace {

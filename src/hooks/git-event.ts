@@ -27,6 +27,7 @@ const EVENTS = new Map<string, Label | undefined>([
   ["post-merge", { kind: "post-merge", message: "After a merge" }],
   ["pre-rebase", { kind: "pre-rebase", message: "Before a rebase" }],
   ["post-commit", { kind: "post-commit", message: "After a commit" }],
+  ["post-rewrite", { kind: "post-commit", message: "After a rebase" }],
   ["pre-merge-commit", undefined],
   ["pre-push", undefined],
   ["post-checkout", undefined],
@@ -83,7 +84,7 @@ export async function onGitEvent(
     if (isUnused && !(needsCheck ?? (await mayHaveRules(repo, [])))) return;
     // During an agent's command, the hook after that takes the snapshot.
     if (
-      event === "post-commit" &&
+      EVENTS.get(event)?.kind === "post-commit" &&
       new OpenCalls(repo).state.open.some(({ paths, lingers }) => !paths && !lingers)
     )
       return backUp(repo);

@@ -9,7 +9,13 @@ import {
 } from "../hosts/host.js";
 import { crc32 } from "../os/bytes.js";
 import { pathsOf } from "../os/paths.js";
-import { filesElsewhere, LISTED_ELSEWHERE, type Call, type Elsewhere } from "../snapshots/format/activity.js";
+import {
+  filesElsewhere,
+  LISTED_ELSEWHERE,
+  type Call,
+  type Elsewhere,
+  type Name,
+} from "../snapshots/format/activity.js";
 import {
   promptIdOf,
   turnBegunAt,
@@ -80,8 +86,8 @@ export interface Save extends Pick<SnapshotRequest, "label" | "unlessSame" | "de
   paths?: string[] | undefined;
   /** Files to save even if they are ignored. */
   named?: string[] | undefined;
-  /** Folders that the call may empty. */
-  removed?: string[] | undefined;
+  /** What the call may remove. */
+  removed?: Name[] | undefined;
   /** The call that begins or ends here runs git. */
   runsGit?: boolean | undefined;
   /** If set, a large database that keeps changing is copied only if this text names it. */
@@ -115,12 +121,6 @@ export const storedKey = (key: string): string => `${key.length}:${crc32(key)}`;
 
 const subjectOf = (text: string | undefined): string | undefined =>
   text ? shorten(firstLine(text), 120) : undefined;
-
-/** A glob stands for the folder that it starts in, and a bare `git clean` for the whole worktree. */
-const foldersEmptied = ({ names, cleans }: CallEffects): string[] =>
-  cleans && names.length === 0
-    ? [""]
-    : names.map(({ path, isGlob }) => (isGlob ? path.replace(/(^|\/)[^/]*[*?[].*$/s, "") : path));
 
 const joinedPlaces = (places: readonly Elsewhere[]): Elsewhere[] =>
   [...groupBy(places, ({ root, gitDir }) => gitDir ?? root).values()].map((same) => ({
@@ -316,7 +316,7 @@ class Reactor implements HookState {
       label: this.callLabel("before-call", open.call),
       paths,
       named: effects && pathsOf(effects.names.filter(({ isGlob }) => !isGlob)),
-      removed: effects?.removes ? foldersEmptied(effects) : undefined,
+      removed: effects?.removesUnnamed ? [{ path: "" }] : effects?.removes ? effects.names : undefined,
       runsGit: effects?.runsGit,
       unlessSame: paths ? "files" : "everything",
       databasesNamedIn: mayDelete ? undefined : command,

@@ -13,6 +13,7 @@ import { evidenceOf, namesCovering } from "../turns/evidence.js";
 import { changesDuring, discardedBy } from "../turns/notices/discarded.js";
 import { operationsNotice } from "../turns/notices/operations.js";
 import { lookAtNestedRefs, lookAtRefs } from "../turns/refs.js";
+import { pathsNamedBy } from "./call-effects.js";
 import type { Save, Saved } from "./reaction.js";
 
 /**
@@ -59,7 +60,8 @@ export async function carryOut(recorder: Recorder, caller: Caller, cwd: string, 
             repo,
             save.named.filter((path) => !isBuilt(path, false)),
           )),
-      removed: save.removed && speltAsOnDisk(repo, save.removed),
+      removed: save.removed && speltAsOnDisk(repo, await pathsNamedBy(repo, save.removed)),
+      endsHolds: save.label.kind === "prompt",
       isWhole: !paths,
       mayWait,
     }),

@@ -13,7 +13,15 @@ import { Disk } from "./capture/disk.js";
 import { ANY_PATH, callSchema, nameSchema, type Activity } from "./format/activity.js";
 import { callIdSchema, snapshotIdSchema, type CallId, type SnapshotId } from "./format/ids.js";
 
-const TRAITS = ["removes", "cleans", "formats", "runsGit", "appliesStash", "isBackground"] as const;
+const TRAITS = [
+  "removes",
+  "removesUnnamed",
+  "cleans",
+  "formats",
+  "runsGit",
+  "appliesStash",
+  "isBackground",
+] as const;
 
 /** A place outside this repository that a call acts on. */
 export interface OtherPlace extends Location {

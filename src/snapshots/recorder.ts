@@ -161,9 +161,12 @@ export class Recorder {
         !lingers && conversation !== undefined && conversation === label.conversation,
     );
     const previous = label.safety === undefined ? await this.previous() : undefined;
+    const moves = previous && (await movesBetween(repo, previous.state, working, calls.state.open));
+    // Git removes the marks of a rebase or a cherry-pick only after its last hook.
+    const finished = moves?.filter(({ isUnfinished }) => !isUnfinished || label.kind !== "post-commit");
     const described: Described = {
       ...calls.activity(tip?.id, working.partial),
-      moves: previous && (await movesBetween(repo, previous.state, working, calls.state.open)),
+      moves: finished?.length ? finished : undefined,
       ...label,
       agent: label.agent ?? caller?.agent,
       id: label.id ?? newId(),
@@ -220,7 +223,12 @@ const saveNested: SaveNested = (inner, request) =>
     const { isKeptOut, only } = request;
     const isUnmoved = only && (await recorder.timeline()).tip?.id === only.since;
     const working = await recorder.capture({ isKeptOut, paths: isUnmoved ? only.paths : undefined });
-    if (!inner.scratch) return { id: (await recorder.ensureSaved(working, { kind: "nested" })).id, working };
+    if (!inner.scratch)
+      return {
+        id: (await recorder.ensureSaved(working, { kind: "nested", message: "Saved for the folder above" }))
+          .id,
+        working,
+      };
     await recorder.writer.flush();
     return { id: (await recorder.unchangedSince(working, "everything"))?.id ?? newId(), working };
   });

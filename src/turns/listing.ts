@@ -1,4 +1,5 @@
 // What `log` says of turns and calls.
+import { folderAround } from "../git/places.js";
 import type { Repo } from "../git/repo.js";
 import { changesOf, type Change } from "../snapshots/files/diff.js";
 import { isKnownChange, isListed, listChanges, namesOf, shownChanges } from "../snapshots/files/summary.js";
@@ -147,7 +148,12 @@ export class TurnFolder {
     const isWorthLine = isSought ? sought.some(isOutside) : shownChanges(sought.filter(isOutside)).length > 0;
     if (!isWorthLine) return lines;
     const patch = changes.filter(isOutside);
-    const doubt = interval && isThinned(interval) ? " (or a turn's, whose snapshots were pruned)" : "";
+    const doubt =
+      interval && isThinned(interval)
+        ? " (or a turn's, whose snapshots were pruned)"
+        : folderAround(history.repo)
+          ? " (or a turn's in the folder above)"
+          : "";
     return [
       ...lines,
       {

@@ -17,6 +17,8 @@ export interface Step extends Selection {
   calls: readonly Call[];
   /** Whether what git's moves brought goes with it. Default: only if that is all it did, or HEAD goes back too. */
   takesMoves?: boolean;
+  /** Set if it is limited to some paths: the step before that. */
+  unlimited?: Step;
 }
 
 export async function stepOfTurn({ repo }: History, turn: Turn): Promise<Step> {
@@ -74,6 +76,7 @@ export const limitedTo = (step: Step, paths: readonly string[] | undefined): Ste
   paths
     ? {
         ...step,
+        unlimited: step.unlimited ?? step,
         covers: (author, path, interval) => isAmong(path, paths) && step.covers(author, path, interval),
       }
     : step;

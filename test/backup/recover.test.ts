@@ -291,6 +291,7 @@ test.each([
   "git commit -qam Mine",
   "git commit -qam Mine; git commit -q --amend -m Reworded",
   "git commit -qam Mine; echo b > b; git add b; git commit -qm Two; git revert --no-edit HEAD HEAD~1",
+  "git commit -qam Mine; git switch -qc side HEAD~1; echo 2 > a; git commit -qam Side; git rebase main || { echo both > a; git add a; GIT_EDITOR=true git rebase --continue; }",
 ])("a commit by hand is in the backup at once: %s", async (script) => {
   const repo = makeRepo({ a: "1" });
   repo.json("init", "--agent", "claude");

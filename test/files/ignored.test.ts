@@ -115,7 +115,7 @@ test.each([
   const { repo, agent } = await afterGoodTurn({ "build/app.js": "built", "build/other.js": "built" });
   await agent.turn("Patch", { "build/app.js": "patched" });
   disturb(repo);
-  await agent.turn("Clean", "rm -rf $(echo build)");
+  await agent.turn("Clean", "node -e 'fs.rmSync(`build`, { recursive: true })'");
   expect(repo.json("undo")).toMatchObject({
     restored: ["build/app.js"],
     skipped: [{ path: "build", reason: "built" }],

@@ -14,6 +14,8 @@ test.each([
   "rm -rf out",
   "rm -r out/*",
   "git clean -fdx",
+  "find out -name '*.csv' -delete",
+  "folder=out; rm -r $folder",
   "rm -r out/run",
   "rm out/run/*.csv",
   "rm out/app.js",
@@ -26,40 +28,47 @@ test.each([
   expect(repo.files("out")).toEqual(before);
 });
 
-test("what the same call builds again is no change, and later builds are not saved", async () => {
+const BUILD = "mkdir -p out; cp a $(echo out/app.js)";
+
+test.each([
+  ["one slow call", (agent) => [agent.slow(`rm -rf out; ${BUILD}`)]],
+  ["two calls", () => ["rm -rf out", BUILD]],
+  ["a call with a glob", () => [`rm out/*.js; ${BUILD}`]],
+])("a file that is removed and made anew by %s comes back, and the turn before stays", async (_, steps) => {
   const { repo, agent } = withOutput();
-  await agent.turn(
-    "Rebuild",
-    "rm -rf out; mkdir out; (cd out; cp ../a app.js.new; mv app.js.new $(echo app.js))",
-  );
-  const { ignored, unsaved } = repo.json("show");
-  expect([ignored.map(({ path }) => path), unsaved]).toEqual([
-    ["out/run/results.csv", "out/run/train.log"],
-    [],
-  ]);
-  await agent.turn("Build", "cp .gitignore $(echo out/app.js); echo 2 > a");
+  const before = repo.files("out");
+  await agent.turn("Good work", { b: "good" });
+  await agent.turn("Rebuild", ...steps(agent));
+  expect(repo.json("show").ignored).toContainEqual({ path: "out/app.js", status: "modified" });
+  expect(repo.json("undo").skipped).toEqual([]);
+  expect([repo.files("out"), repo.read("b")]).toEqual([before, "good"]);
+});
+
+test("a rebuild with the same result is no change, and the builds of later turns are not saved", async () => {
+  const { repo, agent } = withOutput({ "out/app.js": "1" });
+  await agent.turn("Rebuild", { b: "1" }, "rm -rf out", agent.slow(BUILD));
+  expect(repo.json("show")).toMatchObject({ ignored: [], unsaved: [] });
+  await agent.turn("Build", "echo 2 > a", BUILD);
   expect(repo.json("show")).toMatchObject({ ignored: [], unsaved: [] });
   expect(repo.json("status").backup.uncovered).toEqual(["out/"]);
 });
 
-test("what a later call builds again is left, and named", async () => {
-  const { repo, agent } = withOutput();
-  await agent.turn("Rebuild", "rm -rf out", "mkdir out; cp a $(echo out/app.js)");
+test("after later turns it still comes back, unless it was built again", async () => {
+  const { repo, agent } = withOutput({ "out/app.js": "old", "out/lib.js": "old" });
+  await agent.turn("Rebuild", `rm -rf out; ${BUILD}; cp a $(echo out/lib.js)`);
+  await agent.turn("Build", "cp .gitignore $(echo out/lib.js)");
   const { restored, skipped } = repo.json("undo");
-  expect([restored, skipped]).toEqual([
-    ["out/run/results.csv", "out/run/train.log"],
-    [{ path: "out/app.js", reason: "ignored-remade" }],
-  ]);
-  expect(repo.json("undo", "--ignored").restored).toEqual(["out/app.js"]);
+  expect([restored, skipped]).toEqual([["out/app.js"], [{ path: "out/lib.js", reason: "ignored-remade" }]]);
+  expect(repo.json("undo", "--ignored").restored).toEqual(["out/lib.js"]);
 });
 
 test("a small part of a large folder comes back, and dependencies are never copied", async () => {
   const many = Object.fromEntries(Array.from({ length: 201 }, (_, at) => [`out/${at}.js`, ""]));
   const { repo, agent } = withOutput({ ...OUT, ...many, "node_modules/x/index.js": "x" });
-  await agent.turn("Clean", "rm -rf out/run node_modules");
+  await agent.turn("Clean", "rm -rf out/run out/20?.js node_modules");
   const { restored, skipped } = repo.json("undo");
   expect([restored, skipped]).toEqual([
-    ["out/run/results.csv", "out/run/train.log"],
+    ["out/200.js", "out/run/results.csv", "out/run/train.log"],
     [{ path: "node_modules", reason: "built" }],
   ]);
 });

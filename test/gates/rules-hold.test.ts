@@ -67,6 +67,13 @@ test.each([
   for (const command of others) expect(await run(repo, command)).toBeUndefined();
 });
 
+test("a revert after a switch on the same line is held, and one before the tests is not", async () => {
+  const repo = project();
+  repo.sh("git switch -qc side; echo 2 > db/a; git commit -qnam db; git switch -q main");
+  expect(await run(repo, "git switch side && git revert --no-edit HEAD")).toContain("a call of its own");
+  expect(await run(repo, "git status && git revert --no-edit HEAD && npm test")).toBeUndefined();
+});
+
 test("what resolves a conflict in a rebase is held until it is approved", async () => {
   const repo = project();
   repo.sh(`git switch -qc side; echo 2 > db/a; git commit -qnam side; git switch -q main

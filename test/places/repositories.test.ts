@@ -182,6 +182,18 @@ describe("what git did in one of them", () => {
     expect(state()).toEqual(after);
   });
 
+  test("from inside, undo names what stays, and from above it does not name what is back", async () => {
+    const { folder, agent, api } = folderOfRepositories();
+    api.git("branch", "old");
+    await agent.turn(
+      "Work",
+      "cd api; git branch -D old; echo new > x; git commit -qam New; echo 2 > ../web/x",
+    );
+    expect(api.cli("undo").stderr).toMatch(/moved HEAD in api[^]*deleted branch old/);
+    api.json("undo", "--head", "--index");
+    expect([folder.cli("undo").stderr, folder.read("web/x")]).toEqual(["", "web\n"]);
+  });
+
   test("a bare undo stops at a branch that was deleted there, and a person's new branch stays", async () => {
     const { folder, agent, api } = folderOfRepositories();
     api.sh("git branch old $(git commit-tree -m Old HEAD^{tree})");

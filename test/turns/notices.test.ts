@@ -103,3 +103,11 @@ test.each([
   await agent.turn("Tidy", command);
   expect(GONE.exec(agent.told.join("\n"))?.[1]).toBe(named);
 });
+
+test("resolving a conflict throws nothing away", async () => {
+  const { repo, agent } = withAgent({ a: "1\n" });
+  repo.sh(`git switch -qc side; echo side > a; git commit -qam Side; git switch -q main
+    echo main > a; git commit -qam Main; git merge side >/dev/null || true`);
+  await agent.turn("Resolve", "echo both > a");
+  expect(agent.told).toEqual([]);
+});

@@ -40,7 +40,7 @@ const FIELDS = {
   session: required(argument("session", "The session that was handed off")),
   worktree: text("Take it into a new worktree", { value: "dir" }),
   remote: text("Fetch from this remote", { value: "remote" }),
-  force: flag("Mix it with local changes; where both changed a file, the handoff's version wins"),
+  force: flag("Merge it with local changes; in a file where they conflict, the handoff's version wins"),
 };
 
 export type TakeInput = Input<typeof FIELDS>;

@@ -52,9 +52,8 @@ export function reasonToLeave({ root, gitDir, isUnsaved, isNew }: Elsewhere): st
   if (isNew) return "ignored-new";
   if (isUnsaved) return "not-covered";
   if (!gitDir) return isWorktree(root) ? undefined : "repository-gone";
-  return statIfPresent(gitDir) && (kindOf({ gitDir }) === "file" || statIfPresent(root))
-    ? undefined
-    : "copy-gone";
+  if (!statIfPresent(gitDir)) return "copy-gone";
+  return kindOf({ gitDir }) === "file" || statIfPresent(root) ? undefined : "folder-gone";
 }
 
 function partLeft(place: Elsewhere, reason: string): Part {
@@ -98,7 +97,7 @@ export const changesFiles = ({ planned: { restored, removed, restaged, head, ref
   head !== null ||
   refs?.some((ref) => ref.restored) === true;
 
-const refsUndoneBy = ({ refs }: OperationPlan): StepResult["refs"] =>
+export const refsUndoneBy = ({ refs }: OperationPlan): StepResult["refs"] =>
   refs?.map((change) => ({ ...inverse(change), restored: true }));
 
 /** Splits the paths that the user typed. Those outside this worktree are absolute. */
@@ -259,8 +258,7 @@ export async function partsOfOperation(
         );
         const { restored, removed } = filesOf(planned.plan.files);
         const changed = [...restored, ...removed].filter((path) => since.includes(path));
-        if (changed.length === 0 || force)
-          return { ...planned, report: { ...planned.report, refs: refsUndoneBy(planned.plan) } };
+        if (changed.length === 0 || force) return planned;
         throw new CheckpointError(
           "conflict",
           `nothing was changed, because ${some(changed)} has changed since`,
@@ -335,7 +333,9 @@ export function partsLeftAlone(
     ),
   );
   const hint = [
-    skipped.some(({ reason }) => !["not-covered", "repository-gone", "copy-gone"].includes(reason))
+    skipped.some(
+      ({ reason }) => !["not-covered", "repository-gone", "folder-gone", "copy-gone"].includes(reason),
+    )
       ? `\`git checkpoint ${again} --force --ignored\` saves what is there and puts back what was`
       : "see `git checkpoint recover --list` for what is saved",
     again.startsWith("undo") ? `\`git checkpoint ${again} --skip\` goes on to the step before` : [],

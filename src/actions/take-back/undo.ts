@@ -35,6 +35,7 @@ import {
   partsLeftAlone,
   partsOfOperation,
   partsOfTurn,
+  refsUndoneBy,
   splitPaths,
   withParts,
   type Part,
@@ -111,7 +112,7 @@ async function reverse(
   const parts = await partsOfOperation(repo, operation, force, (there, files, part) =>
     reverse(there, files, direction, part, force, safety),
   );
-  return withParts({ plan, always: true, alsoDo, label }, parts);
+  return withParts({ plan, always: true, alsoDo, label, report: { refs: refsUndoneBy(plan) } }, parts);
 }
 
 function takeOut(

@@ -30,7 +30,7 @@ const KINDS = {
   repository: "",
   folder: "not a repository",
   named: "only named files",
-  file: "one file, for undo",
+  file: "outside a project, for undo",
 };
 
 function worktreeLines(worktrees: readonly DeletedWorktree[]): string[] {
@@ -179,7 +179,7 @@ export default command({
         what.length === 0 && isIncomplete(result)
           ? "Nothing more was recovered"
           : what.length === 0
-            ? `The repository in ${folder} lacks none of the backup's history, so its files were left as they are`
+            ? `${folder} lacks none of the backup's history, so its files were left as they are`
             : `${dryRun ? "Would recover" : "Recovered"} ${what.join(" and ")} in ${places.join(" and ")}`,
       ),
     ];

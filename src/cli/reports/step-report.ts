@@ -43,7 +43,7 @@ export function aboutStep(
   const isDry = safety === null;
   const after = refs.map(
     (change) =>
-      `It had ${describeRefChange(change)}${change.folder ? ` in ${change.folder}` : ""}; that ${change.restored ? (isDry ? "would be undone" : "is undone") : "stays"}`,
+      `${change.folder ? `In ${change.folder}, it` : "It"} had ${describeRefChange(change)}; that ${change.restored ? (isDry ? "would be undone" : "is undone") : "stays"}`,
   );
   if (canRestoreRefs)
     after.push(`To put HEAD, branches and the stash back too: git checkpoint ${again} --head --index`);

@@ -48,11 +48,8 @@ const hasFlag = ({ args }: GitCommand, flag: RegExp): boolean => args.some((arg)
 
 const isContinued = (git: GitCommand): boolean => hasFlag(git, /^--(continue|resolved)$/);
 
-/** Whether a part leaves the files as they are, and stages none that git ignores. */
-function keepsFiles({ words: [program, ...args], writes }: SimpleCommand): boolean {
+function changesNothing({ words: [program, ...args], writes }: SimpleCommand): boolean {
   if (program === undefined) return writes.length === 0;
-  const git = gitCommandOf([program, ...args]);
-  if (git && /^(add|commit|push)$/.test(git.name)) return git.name !== "add" || !hasFlag(git, /^(-\w*f|--f)/);
   return (
     /^(cd|pushd|popd)$/.test(program) ||
     onlyReads(
@@ -60,6 +57,13 @@ function keepsFiles({ words: [program, ...args], writes }: SimpleCommand): boole
       args.map((text) => ({ text })),
     )
   );
+}
+
+/** Whether a part leaves the files as they are, and stages none that git ignores. */
+function keepsFiles(part: SimpleCommand): boolean {
+  const git = gitCommandOf(part.words);
+  if (git && /^(add|commit|push)$/.test(git.name)) return git.name !== "add" || !hasFlag(git, /^(-\w*f|--f)/);
+  return changesNothing(part);
 }
 
 /** What `git add --all` would stage of the files that a policy matches. */
@@ -116,16 +120,22 @@ async function mergedChanges(repo: Repo, git: GitCommand): Promise<TreeChange[][
   return changes;
 }
 
+const unchecked = ({ name }: GitCommand, problem: string): Verdict => ({
+  exitCode: Exit.pending,
+  gates: [],
+  problems: [`Git will not check this \`git ${name}\` against the rules, and ${problem}`],
+});
+
+const inCallOfItsOwn = (git: GitCommand): Verdict =>
+  unchecked(git, "the same line may change what it holds. Run it in a call of its own");
+
 async function check(repo: Repo, git: GitCommand, line: CommandLine, policies: Policy[]): Promise<Verdict> {
   const gits = line.parts.flatMap(({ words }) => gitCommandOf(words) ?? []);
   const commits = gits.filter((other) => other.name === "commit" || isContinued(other));
   const isAlone = (part: SimpleCommand): boolean =>
     keepsFiles(part) || gitCommandOf(part.words)?.name === git.name;
   // A word that only may be a program belongs to a part that is checked itself.
-  if (!line.parts.every((part) => part.isGuess || isAlone(part))) {
-    const problem = `Git will not check this ${git.name} against the rules, and the same line may change what it holds. Make the ${git.name} in a call of its own`;
-    return { exitCode: Exit.pending, gates: [], problems: [problem] };
-  }
+  if (!line.parts.every((part) => part.isGuess || isAlone(part))) return inCallOfItsOwn(git);
   const stages =
     gits.some(({ name }) => name === "add") ||
     commits.some(
@@ -146,7 +156,7 @@ async function check(repo: Repo, git: GitCommand, line: CommandLine, policies: P
   );
   if (verdict.exitCode && stages && counted)
     verdict.problems.push(
-      `Every changed file counts here, and so does ${counted}. To leave that out, stage in one call, and commit in another`,
+      `This line stages files, so every changed file counts as committed, including ${counted}. To leave that out, stage in one call, and commit in another`,
     );
   return verdict;
 }
@@ -190,16 +200,22 @@ async function replayedFiles(repo: Repo, git: GitCommand): Promise<string[] | un
 }
 
 /** Holds a `cherry-pick`, `revert` or `am` that may change a matching file, and says how to get the same commit checked. */
-async function checkReplay(repo: Repo, git: GitCommand, policies: Policy[]): Promise<Verdict | undefined> {
+async function checkReplay(
+  repo: Repo,
+  git: GitCommand,
+  earlier: readonly SimpleCommand[],
+  policies: Policy[],
+): Promise<Verdict | undefined> {
   if (hasFlag(git, /^--(abort|quit|skip|show-current-patch)/)) return undefined;
   if (git.name !== "am" && hasFlag(git, /^(-n|--no-commit)$/)) return undefined;
+  // After a switch, a fetch or a commit, the same words name other commits.
+  if (earlier.some((part) => !part.isGuess && !changesNothing(part))) return inCallOfItsOwn(git);
   const files = await replayedFiles(repo, git);
   const matched = files?.filter((path) => policies.some((policy) => policyMatcher(policy)(path)));
   if (matched?.length === 0) return undefined;
   const way = git.name === "am" ? "Use `git apply --index`" : "Add --no-commit";
   const what = matched ? `changes ${some([...new Set(matched)])}` : "may change a file that they cover";
-  const problem = `Git will not check this ${git.name} against the rules, and it ${what}. ${way}, and commit in a call of its own`;
-  return { exitCode: Exit.pending, gates: [], problems: [problem] };
+  return unchecked(git, `it ${what}. ${way}, and commit in a call of its own`);
 }
 
 async function verdictOn(
@@ -207,12 +223,13 @@ async function verdictOn(
   git: GitCommand,
   line: CommandLine,
   policies: Policy[],
+  earlier: readonly SimpleCommand[],
 ): Promise<Verdict | undefined> {
   if (/^(commit|merge|push)$/.test(git.name))
     return (await isLeftToGit(repo, git, line, policies)) ? undefined : check(repo, git, line, policies);
   // This commits what is staged. A rebase otherwise only repeats commits that have been made before.
   if (isContinued(git)) return check(repo, git, line, policies);
-  return git.name === "rebase" ? undefined : checkReplay(repo, git, policies);
+  return git.name === "rebase" ? undefined : checkReplay(repo, git, earlier, policies);
 }
 
 /** The verdict that holds the line, if there is one. */
@@ -225,7 +242,7 @@ export async function holdOnUnhookedGit(
   const moved = (from: string, ...steps: string[]): string =>
     existsSync(resolve(from, ...steps)) ? resolve(from, ...steps) : from;
   let { folder } = line;
-  for (const { words } of line.parts) {
+  for (const [at, { words }] of line.parts.entries()) {
     if (/^(cd|pushd)$/.test(words[0] ?? "")) folder = moved(folder, words.at(-1)!);
     const git = gitCommandOf(words);
     const policies = rules.flatMap(({ on, patterns, reason }): Policy | [] =>
@@ -235,7 +252,9 @@ export async function holdOnUnhookedGit(
     );
     if (!git || policies.length === 0) continue;
     const verdict = await withRepo({ cwd: moved(folder, ...git.folders), env: home.env }, async (repo) =>
-      repo.commonDir !== home.commonDir ? undefined : verdictOn(repo, git, line, policies),
+      repo.commonDir !== home.commonDir
+        ? undefined
+        : verdictOn(repo, git, line, policies, line.parts.slice(0, at)),
     ).catch((error: CheckpointError) =>
       error.code === "not-a-repository" ? undefined : Promise.reject(error),
     );

@@ -6,6 +6,7 @@ export const GIT_EVENTS = [
   "post-commit",
   "post-merge",
   "pre-rebase",
+  "post-rewrite",
   "pre-merge-commit",
   "pre-push",
   "post-checkout",
@@ -15,7 +16,8 @@ export const GIT_EVENTS = [
 export const WORKTREE_EVENT = "post-checkout";
 
 /** Without any other hook, a snapshot is missed or a rule is not applied. */
-export const isOptional = (event: string): boolean => event === WORKTREE_EVENT || event === "post-commit";
+export const isOptional = (event: string): boolean =>
+  [WORKTREE_EVENT, "post-commit", "post-rewrite"].includes(event);
 
 /** Relative to the common git folder. A hook that mentions it is taken to call it. */
 export const scriptPath = (event: string): string => `checkpoint/hooks/${event}`;

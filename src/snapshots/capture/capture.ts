@@ -53,8 +53,9 @@ export interface CaptureRequest {
   others?: "unchanged" | "watched";
   /** Scans the whole tree even if `paths` are given. */
   isWhole?: boolean | undefined;
-  /** Folders that the next call may empty. Small ignored ones among and inside them are covered this once. */
+  /** What the next call may remove. Ignored files and small ignored folders there are covered until `endsHolds`. */
   removed?: string[] | undefined;
+  endsHolds?: boolean | undefined;
   /** Whether a file that is new to the tree belongs in the backup, apart from those that were ignored before. */
   isKeptOut?: ((path: string) => Promise<boolean>) | undefined;
   mayWait?: DatabasePolicy["mayWait"] | undefined;
@@ -254,6 +255,7 @@ class Capture {
           coverage,
           named,
           keptOut,
+          endsHolds: this.request.endsHolds ?? false,
           changed: this.request.paths ?? [],
         });
         details.ignored = await copier.store(set, previous);

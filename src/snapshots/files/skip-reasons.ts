@@ -32,7 +32,8 @@ const EXPLANATIONS = new Map(
     "ignored-remade": "ignored, and made anew since; naming it, or --ignored, puts back the earlier one",
     "ignored-new": "new, and ignored or outside a project; those are never removed",
     "ignored-differs": "an ignored file that differs; naming it, or --ignored, puts it back",
-    "ignored-conflict": "an ignored file that someone else has changed too; --ignored puts it back as it was",
+    "ignored-conflict":
+      "ignored or outside a project, and changed again since; --ignored puts it back as it was",
     "not-in-backup": "an ignored file of which the backup has no copy",
     "ignored-kept": "an ignored file; those are never removed",
     conflict: "in conflict, and cannot hold conflict markers",
@@ -42,7 +43,9 @@ const EXPLANATIONS = new Map(
     "nested-move": "changed by a pull or a switch in its own repository; naming it, or --head, takes it back",
     "not-covered": "outside the project and never saved, so it cannot be brought back",
     "agents-own": "the agent's own plan, memory or settings; naming it takes it back",
-    "copy-gone": "its copy has expired, or its folder is gone",
+    "copy-gone": "its copy has expired",
+    "folder-gone":
+      "a folder with snapshots of its own; `git checkpoint recover` with its path brings it back",
     "not-named": "in a folder where only the files that a call names are saved",
     excluded: "matched by checkpoint.exclude",
     pruned: "pruned from that snapshot",
@@ -56,6 +59,9 @@ const EXPLANATIONS = new Map(
       "this volume takes it for another file, whose name differs only by letter case or Unicode form",
   }),
 );
+
+/** The reasons to leave a file that `--ignored` overrides. */
+export const ON_REQUEST = ["database", "ignored-conflict", "ignored-differs", "ignored-remade"];
 
 /** A folder of repositories is there for their files, so it does not call them skipped. */
 export const skippedAt = (repo: Repo, { skipped, nested }: Details): Skipped[] =>

@@ -32,6 +32,8 @@ export interface IgnoredRequest {
   changed: readonly string[];
   /** Paths to cover if they are ignored, wherever they are and up to `checkpoint.maxFileSize`. */
   named: readonly string[];
+  /** Set at a prompt, which ends the cover of what `earlier` held. */
+  endsHolds: boolean;
   /** Files that were ignored, and that no rule hides at present. */
   keptOut: readonly string[];
 }
@@ -41,7 +43,7 @@ const isSameSet = (one: IgnoredSet, other: IgnoredSet): boolean =>
   differingKeys(one.files, other.files).length + differingKeys(one.passedOver, other.passedOver).length ===
     0 &&
   one.named?.join("\0") === other.named?.join("\0") &&
-  [...one.absent].join("\0") === [...other.absent].join("\0");
+  [...one.held].join("\0") === [...other.held].join("\0");
 
 /** Lists a folder in place of its files, where very many are beyond the limits. */
 function collapse(passedOver: Map<string, string>, beyond: readonly string[]): void {
@@ -82,7 +84,15 @@ export class IgnoredCopier {
   }
 
   /** Reads the files, and adds the stamps of those that are too large to the state's details. */
-  async read({ state, earlier, coverage, changed, named, keptOut }: IgnoredRequest): Promise<IgnoredSet> {
+  async read({
+    state,
+    earlier,
+    coverage,
+    changed,
+    named,
+    keptOut,
+    endsHolds,
+  }: IgnoredRequest): Promise<IgnoredSet> {
     const { disk, databases } = this;
     const settings = readSettings(this.repo);
     const exclude = await matcherFor(settings.excludePatterns);
@@ -118,9 +128,12 @@ export class IgnoredCopier {
     );
     const unbounded = new Set([...allNamed.filter((path) => coverage ?? lookedAt.has(path)), ...keptOut]);
 
+    const held = new Set(
+      [...(endsHolds ? [] : (earlier?.held ?? [])), ...(coverage?.atRisk ?? [])].slice(-MAX_FILES),
+    );
     const beyond: string[] = [];
     let [count, total, keptOutTotal] = [0, 0, 0];
-    for (const first of new Set([...unbounded, ...found])) {
+    for (const first of new Set([...unbounded, ...found, ...(coverage ? held : [])])) {
       const isBounded = !unbounded.has(first);
       if (files.has(first) || passedOver.has(first)) continue;
       if (isBounded && count >= MAX_FILES) {
@@ -155,18 +168,19 @@ export class IgnoredCopier {
     }
     const notCopied = beyond.filter((path) => !files.has(path));
     collapse(passedOver, notCopied);
+    for (const path of notCopied) held.delete(path);
     const set = {
       backup: this.backup,
       files,
       passedOver,
       named: allNamed.filter((path) => files.has(path) || passedOver.has(path) || isKnownAbsent(path)),
-      absent: new Set(coverage ? [] : [...(earlier?.absent ?? [])].filter((path) => !lookedAt.has(path))),
+      held,
     };
     // Where the copies of a file end, the set says whether the file is still there.
     for (const path of earlier?.files.keys() ?? []) {
       if (files.has(path) || passedOver.has(path) || looksAt(set, path)) continue;
       if (disk.peek(path)) passedOver.set(path, NO_LONGER_COPIED);
-      else set.absent.add(path);
+      else held.add(path);
     }
     return set;
   }

@@ -16,6 +16,8 @@ import type { IgnoredSet } from "./store.js";
 export interface Coverage {
   /** The files to copy as far as the limits allow, the most valuable first. */
   files: string[];
+  /** Further files, which the next call may remove. */
+  atRisk: string[];
   passedOver: Map<string, string>;
 }
 
@@ -33,12 +35,13 @@ export const rulesAmong = (repo: Repo, entries: readonly string[]): Details["ign
     .sort()
     .flatMap((path) => readRules(new Disk(repo.root), path));
 
-/** The files of the small folders that are about to be removed. One that is covered whole leaves `passedOver`. */
+/** The files that are about to be removed, singly or with a small folder. A folder that is covered whole leaves `passedOver`. */
 function filesAtRisk(repo: Repo, removed: readonly string[], passedOver: Map<string, string>): string[] {
   return [...passedOver.keys()].flatMap((folder) =>
     removed.flatMap((path) => {
       const top = isWithin(folder, path) ? folder : isWithin(path, folder) ? path : undefined;
       if (top === undefined || [...ancestorsOf(top), top].some(isMadeByToolOnly)) return [];
+      if (top !== folder && !new Disk(repo.root).folder(top)) return [top];
       const files = filesOfSmallFolder(`${repo.root}/${top}`) ?? [];
       if (top === folder && files.length > 0) passedOver.delete(folder);
       return files.map((file) => `${top}/${file}`);
@@ -47,8 +50,8 @@ function filesAtRisk(repo: Repo, removed: readonly string[], passedOver: Map<str
 }
 
 /**
- * A file that was covered stays so, unless it is a dependency or a build product. `removed` has the folders that the next
- * call may empty.
+ * A file that was covered stays so, unless it is a dependency or a build product. `removed` has what the next call may
+ * remove.
  */
 export function chooseCoverage(
   repo: Repo,
@@ -57,7 +60,7 @@ export function chooseCoverage(
   earlier: IgnoredSet | undefined,
   removed: readonly string[],
 ): Coverage {
-  if (savesOnlyNamed(repo)) return { files: [], passedOver: new Map([["", "not-named"]]) };
+  if (savesOnlyNamed(repo)) return { files: [], atRisk: [], passedOver: new Map([["", "not-named"]]) };
   const passedOver = new Map<string, string>();
   const files = new Set<string>();
   // Tools such as venv and pytest hide their folder with a rule inside it.
@@ -94,5 +97,5 @@ export function chooseCoverage(
     .filter((path) => !isBuilt(path, false))
     .map((path) => ({ path, rank: rankOf(path), depth: path.split("/").length }));
   ranked.sort((a, b) => a.rank - b.rank || a.depth - b.depth || byPath(a, b));
-  return { files: [...pathsOf(ranked), ...filesAtRisk(repo, removed, passedOver)], passedOver };
+  return { files: pathsOf(ranked), atRisk: filesAtRisk(repo, removed, passedOver), passedOver };
 }

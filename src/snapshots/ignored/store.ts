@@ -35,16 +35,16 @@ export interface IgnoredSet {
   passedOver: ReadonlyMap<string, string> | undefined;
   /** The files that are covered because an edit named them, the latest first. */
   named: readonly string[] | undefined;
-  /** Files of the previous set that have been deleted, where this one does not look otherwise. */
-  absent: ReadonlySet<string>;
+  /** Paths that are covered until the next prompt, wherever they are. One that `files` lacks is known to be absent. */
+  held: ReadonlySet<string>;
 }
 
 /** The reason for a file of the previous set that is still there, and was covered only for a while. */
 export const NO_LONGER_COPIED = "no-longer-copied";
 
 /** Whether the set would list an ignored file at this path, if there had been one. */
-export function looksAt({ passedOver, named, absent }: IgnoredSet, path: string): boolean {
-  if (absent.has(path)) return true;
+export function looksAt({ passedOver, named, held }: IgnoredSet, path: string): boolean {
+  if (held.has(path)) return true;
   if (passedOver?.get("") === "not-named") return named?.includes(path) === true;
   return (
     passedOver !== undefined && !isBuilt(path, false) && !passedOver.has("") && !coveredBy(path, passedOver)
@@ -54,7 +54,7 @@ export function looksAt({ passedOver, named, absent }: IgnoredSet, path: string)
 const PERMISSIONS = jsonTrailer("Permissions", () => pathMap(v.string()));
 const PASSED_OVER = jsonTrailer<ReadonlyMap<string, string>>("Passed-Over", () => pathMap(v.string()));
 const NAMED = jsonTrailer<readonly string[]>("Named", () => textList());
-const ABSENT = jsonTrailer<readonly string[]>("Absent", () => textList());
+const HELD = jsonTrailer<readonly string[]>("Held", () => textList());
 
 /** The latest set, which spares each hook a git process in the backup. */
 export const ignoredCache = sideFile({
@@ -82,18 +82,18 @@ function setFrom(backup: Repo, message: string, entries: Iterable<[string, Entry
     files,
     passedOver: PASSED_OVER.read(trailers),
     named: NAMED.read(trailers),
-    absent: new Set(ABSENT.read(trailers)),
+    held: new Set(HELD.read(trailers)),
   };
 }
 
-const messageOfSet = ({ files, passedOver, named, absent }: IgnoredSet): string =>
+const messageOfSet = ({ files, passedOver, named, held }: IgnoredSet): string =>
   formatMessage("Ignored files", {
     ...PERMISSIONS.write(
       new Map([...files].map(([path, { permissions }]) => [path, permissions.toString(8)])),
     ),
     ...PASSED_OVER.write(passedOver),
     ...NAMED.write(named),
-    ...ABSENT.write(absent.size > 0 ? [...absent] : undefined),
+    ...HELD.write(held.size > 0 ? [...held] : undefined),
   });
 
 /** Queues the commit for a set whose blobs the backup has, or `writer` holds. */
@@ -108,7 +108,7 @@ export async function commitIgnored(
 
 /** Stores a set under a new id. `writer` is the backup's. */
 export async function storeIgnored(repo: Repo, writer: ObjectWriter, set: IgnoredSet): Promise<string> {
-  if (set.files.size === 0 && set.passedOver?.size === 0 && set.absent.size === 0) return EMPTY_SET;
+  if (set.files.size === 0 && set.passedOver?.size === 0 && set.held.size === 0) return EMPTY_SET;
   const id = newId();
   if (repo.scratch) return id;
   const commit = await commitIgnored(writer, set);
@@ -123,7 +123,7 @@ export async function storeIgnored(repo: Repo, writer: ObjectWriter, set: Ignore
 /** Nothing if the backup has no such set. */
 export async function readIgnored(backup: Repo, id: string | undefined): Promise<IgnoredSet | undefined> {
   if (id === EMPTY_SET)
-    return { backup, files: new Map(), passedOver: new Map(), named: [], absent: new Set() };
+    return { backup, files: new Map(), passedOver: new Map(), named: [], held: new Set() };
   const commit = id === undefined ? undefined : await backup.objects.commit(IGNORED_REFS + id);
   return commit && setFrom(backup, commit.message, await backup.objects.files(commit.tree));
 }

@@ -9,7 +9,7 @@ import { bytesOf, isBinary, withBytes } from "../files/bytes.js";
 import { isSameContent, isSameFile, type Change } from "../files/diff.js";
 import { isKnownChange } from "../files/summary.js";
 import { wasThere, type FileState, type Version, type View } from "../files/view.js";
-import { planFiles, type FilePlan } from "../rollback/file-plan.js";
+import { idOnDisk, planFiles, type FilePlan } from "../rollback/file-plan.js";
 import { Target, type TargetOptions } from "../rollback/target.js";
 import { mergeBytes, mergeFile } from "./merge.js";
 import { changesByPath, type Patch, type PatchChange } from "./patch.js";
@@ -28,6 +28,8 @@ export interface PatchPlan {
   files: FilePlan;
   /** The plan may be used only if there are none. */
   conflicts: string[];
+  /** Whether `force` would change any of them. */
+  canForce: boolean;
   /** With `markers`: the files in conflict. One that cannot hold markers stays as it is. */
   unmerged: string[];
   /** The files whose uncertain changes it leaves. */
@@ -68,10 +70,7 @@ class FilePatcher {
   async applyAll(changes: Patch): Promise<"conflict" | "skipped" | undefined> {
     let stop: "conflict" | "skipped" | undefined;
     for (const change of changes) stop ??= await this.apply(change);
-    if (stop !== "conflict" || !isSameFile(this.present, changes.at(-1)!.after)) return stop;
-    // The file is where the changes lead, whatever lies between.
-    this.result = undefined;
-    return undefined;
+    return stop;
   }
 
   /** Whether the uncertain changes that it has left make any difference to the file. */
@@ -93,9 +92,11 @@ class FilePatcher {
 
     const unknown = [base, now].find((side) => side.is === "unknown");
     const mayHaveBeenDeleted = now.is === "absent" && !wasThere(base);
-    const isRemade = base.is === "absent" && unknown?.isIgnored && !wasThere(unknown);
+    const isRemade = base.is !== "unknown" && unknown?.isIgnored && !wasThere(unknown);
     const { force, isAskedFor } = this.target.options;
-    if (isRemade && !isAskedFor?.(path)) return this.skip(path, "ignored-remade");
+    if (isRemade && (await this.hasOnDisk(goal))) return undefined;
+    if (isRemade && !isAskedFor?.(path) && !(await this.hasOnDisk(base)))
+      return this.skip(path, "ignored-remade");
     if (unknown && !isRemade && !mayHaveBeenDeleted && !force) return this.skip(unknown.path, unknown.reason);
     const isDoubtful = change.isUncertain && !this.isSettled;
     if (isDoubtful && !change.isWipe) return void (this.hasLeftOne = true);
@@ -115,6 +116,18 @@ class FilePatcher {
     this.result = { file, view };
     if (file.is === "saved") this.lastSaved = this.result;
     return undefined;
+  }
+
+  /** For a file that the capture passed over. */
+  private async hasOnDisk(file: FileState): Promise<boolean> {
+    const { repo } = this.target;
+    const disk = new Disk(repo.root);
+    const stats = disk.stat(this.path);
+    return (
+      file.is === "saved" &&
+      stats?.isFile() === true &&
+      (await idOnDisk(repo, disk, this.path, stats)) === file.oid
+    );
   }
 
   private bytes(file: Version): Promise<Buffer> {
@@ -182,6 +195,7 @@ export async function planPatch(
     forced: [] as string[],
   };
   const databases = new Map<string, PatchChange[]>();
+  let canForce = false;
 
   for (const [path, changes] of byPath) {
     const last = changes.at(-1)!;
@@ -208,9 +222,9 @@ export async function planPatch(
         : patcher.present.isIgnored || (!patcher.result && !stop && (await last.to.wasIgnored(path))));
     const { before: made } = changes[0]!;
     // A rule that came later does not keep a file that is as a snapshot's tree has it.
-    const wasInTree =
-      made.is === "saved" && !made.isIgnored && isSameContent(patcher.present, made) && !stop;
-    if (isNewAndIgnored && wasInTree && patcher.result?.file.is === "absent") target.files.set(path, undefined);
+    const wasInTree = made.is === "saved" && !made.isIgnored && isSameContent(patcher.present, made) && !stop;
+    if (isNewAndIgnored && wasInTree && patcher.result?.file.is === "absent")
+      target.files.set(path, undefined);
     else if (isNewAndIgnored) {
       if (!stop && patcher.lastSaved)
         await target.match(path, patcher.lastSaved.view, patcher.lastSaved.file);
@@ -220,7 +234,10 @@ export async function planPatch(
         await target.match(path, last.to, last.after);
         problems.forced.push(path);
       } else if (isIgnored) target.skipped.set(path, "ignored-conflict");
-      else problems[stop].push(path);
+      else {
+        problems.conflict.push(path);
+        canForce ||= !isSameFile(patcher.present, last.after);
+      }
     } else if (patcher.result) {
       const { file, view } = patcher.result;
       const reason = target.skipped.get(path);
@@ -285,6 +302,7 @@ export async function planPatch(
   return {
     files,
     conflicts: left.length > 0 ? [] : [...conflicts].sort(),
+    canForce: canForce || inTheWay.length > 0,
     unmerged: [...problems.marked, ...left].sort(),
     uncertain: problems.uncertain.sort(),
     wiped: wiped.sort(),

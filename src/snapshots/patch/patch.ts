@@ -80,7 +80,10 @@ export function netChanges(patch: Patch): Change[] {
       ? last
       : { ...first, after: last.after, to: last.to };
   });
-  return net.sort(byPath);
+  // No diff shows an ignored file, so one that is as it was, as after a rebuild, has nothing to list.
+  return net
+    .filter(({ before, after }) => !(before.is === "saved" && before.isIgnored && isSameFile(before, after)))
+    .sort(byPath);
 }
 
 /** Lists in which each file stands once. One that someone else changed in between is in several, so that none shows their lines. */

@@ -18,6 +18,8 @@ export interface Effects extends Omit<Writing, "targets" | "folder"> {
   names: Name[];
   /** The folders that it runs in, and all that looks like a path in it. */
   places: string[];
+  /** Some part of it may delete ignored files without naming them, as `make clean` does. */
+  removesUnnamed?: boolean;
   /** It leaves a command running. */
   isBackground?: boolean;
 }
@@ -172,6 +174,8 @@ class LineReader {
     const there = folder ? { cwd: this.pathOf(folder, shell) } : shell;
     this.writes(targets, there);
     Object.assign(this.effects, Object.fromEntries(Object.entries(traits).filter(([, isSet]) => isSet)));
+    const namesAll = targets.length > 0 && !targets.some(({ isUnknown }) => isUnknown);
+    if (traits.removes && !namesAll && (traits.cleans || !traits.runsGit)) this.effects.removesUnnamed = true;
     this.reaches(args, there);
     if (!wrapper) return;
     const command = commandAfter(args.slice(wrapper.split(" ").length - 1));

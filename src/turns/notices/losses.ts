@@ -85,6 +85,12 @@ async function isLost(change: Change, was: Version, { refs, byEdit, cleans }: Lo
   const [before, after] = [was.owner, await change.to.ownerOf(path)];
   const [committed, committedNow] = [await committedAt(before, path), await committedAt(after, path)];
   if (was.mode === Mode.submodule || was.inTree === committed) return false;
+  // What replaces a file in conflict resolves it.
+  if (
+    is.is === "saved" &&
+    before.state.details.staged.some((entry) => entry.stage && entry.path === before.local(path))
+  )
+    return false;
   const now = is.is === "saved" ? is.inTree : undefined;
   const isStaged = ({ state }: View): boolean =>
     state.details.staged.some((entry) => entry.path === after.local(path) && entry.oid === now);

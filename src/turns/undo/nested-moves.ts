@@ -1,12 +1,14 @@
 // What git did inside submodules and nested repositories during a step. Snapshots record their HEADs and refs, and
 // the rest comes from each one's reflog.
 import { join } from "node:path";
-import { isWithinAny } from "../../os/paths.js";
+import { isWithinAny, keyedByPath } from "../../os/paths.js";
+import type { State } from "../../snapshots/files/state.js";
 import type { View } from "../../snapshots/files/view.js";
 import { ANY_PATH, type RefChange } from "../../snapshots/format/activity.js";
 import type { Nested } from "../../snapshots/format/details.js";
 import { bringsWork, movesOfHead } from "../../snapshots/git-moves.js";
 import { openNested } from "../../snapshots/nested.js";
+import { canApply, inverse } from "../../snapshots/rollback/ref-changes.js";
 import { remembered } from "../../text/maps.js";
 import { shellWord } from "../../text/words.js";
 import { isThinned, type Interval } from "../authors.js";
@@ -135,35 +137,47 @@ export async function nestedRefChanges(
   return new Map([...found].map(([folder, changes]) => [folder, netOf(changes)]));
 }
 
-/** What taking back a step leaves in those repositories. */
-export async function nestedOutcome(history: History, step: Step, flags: Flags): Promise<NestedOutcome> {
+/** What taking back a step leaves in those repositories, as far as they are among `paths`. */
+export async function nestedOutcome(
+  history: History,
+  { details: { nested } }: State,
+  limited: Step,
+  { paths = [""], ...flags }: Flags & { paths?: readonly string[] | undefined },
+): Promise<NestedOutcome> {
+  const now = keyedByPath(nested);
+  if (now.size === 0) return { moved: new Set(), staying: new Set(), remarks: [] };
+  const step = limited.unlimited ?? limited;
+  const isTurn = step.info.kind === "turn";
   const heads =
     step.info.kind === "outside" ? new Map<string, NestedChange>() : await nestedChanges(history, step, true);
   const [back, remarks]: [string[], string[]] = [[], []];
   for (const [folder, change] of heads) {
-    const canReturn = step.info.kind === "turn" && canGoBack(change, flags);
+    const canReturn = isTurn && canGoBack(change, flags);
+    const isBack = now.has(folder) && isSamePosition(now.get(folder)!, change.from);
     const who = change.isUncertain ? "it or someone else" : "it";
     const way = canReturn
       ? "--head --index puts that back too"
       : `\`git -C ${shellWord(join(history.repo.root, folder))} reflog\` shows the way back`;
-    if (canReturn && flags.head) back.push(folder);
-    else
+    if (isBack || (canReturn && flags.head)) back.push(folder);
+    else if (isWithinAny(folder, paths))
       remarks.push(
         `${who} moved HEAD in ${folder}, from ${change.from.head!.slice(0, 8)}, and that stays; ${way}`,
       );
   }
-  const taken =
-    flags.head && step.info.kind === "turn" ? await nestedRefChanges(history, step, flags) : undefined;
+  const taken = flags.head && isTurn ? await nestedRefChanges(history, step, flags) : undefined;
   for (const [folder, changes] of await nestedRefChanges(history, step, { force: true })) {
-    const isTold = ({ ref }: RefChange): boolean => ref === `refs/heads/${heads.get(folder)?.to.branch}`;
-    const isTaken = ({ ref }: RefChange): boolean =>
-      taken?.get(folder)?.some((other) => other.ref === ref) === true;
-    for (const change of changes.filter((other) => !isTold(other) && !isTaken(other)))
-      remarks.push(
-        taken
-          ? `in ${folder}, it or someone else ${describeRefChange(change)}; --head --force takes that back too`
-          : `in ${folder}, it ${describeRefChange(change)}, and that stays; --head on its turn takes that back too`,
-      );
+    const inner = isWithinAny(folder, paths) ? await openNested(history.repo, folder) : undefined;
+    const settled = [
+      `refs/heads/${heads.get(folder)?.to.branch}`,
+      ...(taken?.get(folder) ?? []).map(({ ref }) => ref),
+    ];
+    for (const change of changes.filter(({ ref }) => !settled.includes(ref)))
+      if (inner && (await canApply(inner, inverse(change))))
+        remarks.push(
+          taken
+            ? `in ${folder}, it or someone else ${describeRefChange(change)}; --head --force takes that back too`
+            : `in ${folder}, it ${describeRefChange(change)}, and that stays; --head --index on its turn takes that back too`,
+        );
   }
   const staying = [...(await broughtInNested(history, step))].filter((path) => !isWithinAny(path, back));
   return { moved: new Set(heads.keys()), staying: new Set(staying), remarks };

@@ -187,11 +187,7 @@ export async function planTakeBack(
     await refuseDuringGitOperation(repo, false);
   const all = takesMoves ? await patchOf(withMoves(step)) : own;
   const away = takesMoves ? new Map<string, string>() : await leftOnBranches(repo, working, all);
-  const nested = await nestedOutcome(
-    history,
-    working.details.nested.length > 0 ? step : { ...step, intervals: [], calls: [] },
-    options,
-  );
+  const nested = await nestedOutcome(history, working, step, options);
   const isBrought = (path: string): boolean =>
     nested.staying.has(path) && !options.force && !options.paths?.includes(path);
   const patch = all.filter(({ path, branch }) => away.get(path) !== (branch ?? null) && !isBrought(path));

@@ -4,7 +4,7 @@ import type { Repo } from "../../git/repo.js";
 import { relativePath } from "../../os/platform.js";
 import { Disk } from "../../snapshots/capture/disk.js";
 import { isSameFile } from "../../snapshots/files/diff.js";
-import { explainSkipped } from "../../snapshots/files/skip-reasons.js";
+import { explainSkipped, ON_REQUEST } from "../../snapshots/files/skip-reasons.js";
 import { isKnownChange } from "../../snapshots/files/summary.js";
 import type { RefChange } from "../../snapshots/format/activity.js";
 import type { Skipped } from "../../snapshots/format/details.js";
@@ -57,11 +57,14 @@ export function checkTakeBack(
     others.length > 0
       ? `, and also takes back what someone else may have changed in ${some(others, NAMED_FILES)}`
       : "";
+  const forcing = plan.canForce
+    ? `\`git checkpoint ${command} --force${limit}\` saves those files and returns them to what they were before it${more}; `
+    : "those files are already as they were before it; ";
   if (conflicts.length > 0)
     throw new CheckpointError(
       "conflict",
       `nothing was changed, because ${conflicts.some((path) => uncertain.includes(path)) ? "edits that may be someone else's" : "later edits"} conflict with taking out ${what} in ${listed(conflicts)}`,
-      `${otherWays}\`git checkpoint ${command} --force${limit}\` saves those files and returns them to what they were before it${more}; \`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name; \`git checkpoint ${command} --merge${limit}\` leaves conflict markers`,
+      `${otherWays}${forcing}\`git checkpoint ${command} -- <path>...\` leaves them out and takes back the files that you name; \`git checkpoint ${command} --merge${limit}\` leaves conflict markers`,
     );
   const force = plan.hasUncertainIgnored ? "--force --ignored" : "--force";
   if (uncertain.length > 0 && isEmpty(plan) && plan.unmerged.length === 0)
@@ -103,7 +106,8 @@ export async function leftAloneError(
         `the last copy of ${path} is from ${describeAge(copy.time)}: \`${rollbackCommand(repo, repo.cwd, copy.id, [path])}\``,
       );
   }
-  const message = `${what}: nothing that changed can be brought back: ${explainSkipped(files.skipped).join("; ")}`;
+  const isOnRequest = files.skipped.some(({ reason }) => ON_REQUEST.includes(reason));
+  const message = `${what}: ${isOnRequest ? "all that it changed was left alone" : "nothing that changed can be brought back"}: ${explainSkipped(files.skipped).join("; ")}`;
   return new CheckpointError("left-alone", message, [...offers, onward].join("; "));
 }
 

@@ -22,7 +22,7 @@ interface Props {
 }
 
 /** Why a file is left alone unless the user asks for it. */
-const ON_REQUEST = ["database", "ignored-conflict", "ignored-differs"];
+const ON_REQUEST = ["database", "ignored-conflict", "ignored-differs", "ignored-remade"];
 
 const CHOICES = {
   ignored: "Also put back ignored files and databases",
