@@ -99,6 +99,15 @@ test("works beside husky, also after husky is installed again", () => {
   expect(everything(repo)).toEqual(before);
 });
 
+test("works beside a lefthook that is installed only after init", () => {
+  const repo = project({
+    "lefthook.yml": "pre-commit:\n  commands:\n    lint:\n      run: echo ran >> ../theirs\n",
+  });
+  repo.json("init");
+  repo.sh(`${packageBin("lefthook")} install`);
+  expect([commitIsSaved(repo), repo.read("../theirs"), problems(repo)]).toEqual([true, "ran\n", ""]);
+});
+
 test("works beside lefthook, also after lefthook is installed again", () => {
   const repo = project({
     "lefthook.yml":
@@ -225,3 +234,12 @@ test.skipIf(spawnSync("git", ["lfs", "version"]).status !== 0)(
     );
   },
 );
+
+test.skipIf(gitIsAtLeast("2.54"))("init says what husky needs before and after it is installed", () => {
+  const repo = project({ ".husky/pre-commit": "true\n" });
+  expect(repo.json("init").todo).toMatchObject([{ lines: ["git checkpoint init"] }]);
+  repo.sh(packageBin("husky"));
+  const [{ lines }] = repo.json("init").todo;
+  repo.sh(lines[0]);
+  expect([repo.git("status", "--short"), repo.json("init").todo]).toEqual(["", []]);
+});

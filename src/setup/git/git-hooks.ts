@@ -5,11 +5,13 @@ import { isAtLeast } from "../../git/version.js";
 import { realPath, statIfPresent } from "../../os/files.js";
 import { packageFile } from "../../os/package-files.js";
 import { isProgram } from "../../os/programs.js";
-import { readText, type DesiredFile, type DesiredSetting, type DesiredSetup } from "../desired.js";
+import { shellWord } from "../../text/words.js";
+import { readText, type DesiredFile, type DesiredSetting, type DesiredSetup, type Todo } from "../desired.js";
 import { hasBlock, withBlock } from "../edits/block.js";
 import { inWorktree, isInside, shownPath } from "../paths.js";
 import { callLine, callLines, GIT_EVENTS, scriptPath, uploadsForLfs, wrapperScript } from "./hook-text.js";
 import {
+  hasLefthookConfig,
   isHuskyFolder,
   isLefthookScript,
   isPreCommitScript,
@@ -101,6 +103,34 @@ function hookFile(repo: Repo, route: HookRoute): DesiredFile | undefined {
   return { file, purpose, edit: "wrapper", mode: 0o755, write: () => wrapperScript(event, basename(file)) };
 }
 
+/** What husky needs that `init` cannot do. */
+async function huskyTodo(repo: Repo, routes: readonly HookRoute[]): Promise<Todo[]> {
+  const own = routes.filter(({ manager }) => manager === "husky");
+  if (own.length === 0)
+    return statIfPresent(join(repo.root, ".husky"))
+      ? [
+          {
+            message: "husky will take over git's hooks when it is installed. After that, run this again",
+            lines: ["git checkpoint init"],
+          },
+        ]
+      : [];
+  if (!own.some(({ entry }) => isProgram(entry)))
+    return [
+      { message: "git runs no hook here until husky is installed in this worktree", lines: ["npx husky"] },
+    ];
+  const edited = own.filter((route) => !callsUs(route) && inWorktree(repo, route.file));
+  const tracked =
+    edited.length > 0
+      ? await repo.git.fields(["ls-files -z --", ...edited.map(({ file }) => shownPath(repo, file))])
+      : [];
+  const message =
+    "commit the added lines, or a stash or a reset takes them out. They do nothing for someone without this tool";
+  return tracked.length > 0
+    ? [{ message, lines: [`git commit -m "Run git checkpoint's hooks" ${tracked.map(shellWord).join(" ")}`] }]
+    : [];
+}
+
 export async function gitHookSetup(repo: Repo): Promise<DesiredSetup> {
   const files = GIT_EVENTS.map((event) => scriptFile(repo, event));
   const routes = await findRoutes(repo);
@@ -109,9 +139,12 @@ export async function gitHookSetup(repo: Repo): Promise<DesiredSetup> {
     const open = routes.filter((route) => route.manager !== undefined || !callsUs(route));
     return { files, settings: open.flatMap(({ event }) => hookConfig(event)), todo: [] };
   }
-  const todo = simpleGitHooksTodo(repo);
+  const todo = [...simpleGitHooksTodo(repo), ...(await huskyTodo(repo, routes))];
   const viaLefthook = routes.filter(({ manager }) => manager === "lefthook").map(({ event }) => event);
-  if (viaLefthook.length > 0) files.push(lefthookFile(repo, viaLefthook));
+  // Once lefthook is installed, it replaces each hook that its files name.
+  const isAwaited = viaLefthook.length === 0 && hasLefthookConfig(repo);
+  if (viaLefthook.length > 0 || isAwaited)
+    files.push(lefthookFile(repo, isAwaited ? GIT_EVENTS : viaLefthook));
   for (const route of routes.filter(({ manager }) => manager !== "lefthook")) {
     if (callsUs(route) && !hasBlock(readText(route.file)!)) continue;
     const desired = hookFile(repo, route);

@@ -49,7 +49,9 @@ async function routeFault(repo: Repo, route: HookRoute): Promise<string | undefi
       return `hook.${configHookName(event)} is missing from git's configuration, or is switched off there`;
     if (manager === "husky" && !isProgram(entry))
       return "husky is not installed in this worktree; run `npx husky`";
-    if (!callsUs(route)) return `${shownPath(repo, file)} is missing, is not executable or does not call it`;
+    if (!existsSync(file)) return `${shownPath(repo, file)} is missing`;
+    if (!callsUs(route))
+      return `${shownPath(repo, file)} ${readText(file)?.includes(scriptPath(event)) ? "is not executable" : "does not call it"}`;
     const variable = manager?.toUpperCase() ?? "";
     if (repo.env[variable] === "0") return `${variable}=0 switches it off`;
   }
