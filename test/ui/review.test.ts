@@ -84,8 +84,23 @@ describe.skipIf(!hasChromium)("the review", () => {
     expect(repo.read("a")).toBe(numbered({ 10: "mine", 18: "second" }));
     await type(page, "z");
     await sees(page, "This applies 1 hunk of");
-    await confirm(page, "Pick");
+    await confirm(page, "Put back");
     expect(repo.read("a")).toBe(numbered({ 2: "first", 10: "mine", 18: "second" }));
+  });
+
+  test("z puts back a turn's last hunk from the next turn", async () => {
+    const { repo, agent } = withAgent();
+    await agent.turn("One", { b: "1\n" });
+    await agent.turn("Two", { c: "1\n" });
+    const page = await open(repo);
+    await sees(page, "1 of 1 hunk to review");
+    const first = await page.locator("main h1").textContent();
+    await type(page, "x");
+    await page.locator("main h1", { hasText: first === "One" ? "Two" : "One" }).waitFor();
+    await sees(page, "1 of 1 hunk to review");
+    await type(page, "z");
+    await confirm(page, "Put back");
+    expect([repo.read("b"), repo.read("c")]).toEqual(["1\n", "1\n"]);
   });
 
   test("offers a turn together with the kept one that it builds on", async () => {
@@ -126,7 +141,7 @@ describe.skipIf(!hasChromium)("the review", () => {
     await type(page, "s", "j", "x");
     await until(() => repo.read("a") === long({ 10: "row ten" }));
     await type(page, "j", "z");
-    await confirm(page, "Pick");
+    await confirm(page, "Put back");
     expect(repo.read("a")).toBe(long({ 10: "row ten", 12: "row twelve" }));
     await sees(page, "2 of 2 hunks to review");
   });

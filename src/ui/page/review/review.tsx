@@ -1,6 +1,6 @@
 // What is new since the user last looked, over all worktrees.
 import type { VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Overview } from "../../../actions/browse/overview.js";
 import type { UnreviewedTurn, UnreviewedWork } from "../../../actions/review/unreviewed.js";
 import { remembered } from "../../../text/maps.js";
@@ -39,6 +39,7 @@ function withFinished({ folder, turns, ...rest }: UnreviewedWork): UnreviewedWor
 
 export function ReviewView({ overview: { root, worktrees: all }, onStep, onDone }: Props): VNode {
   const address = useAddress();
+  const wayBack = useRef<Step | undefined>(undefined);
   const [committing, setCommitting] = useState<Choice>();
   const answer = useAnswer("unreviewed", {});
   const worktrees = all.toSorted((a, b) => Number(b.isCurrent) - Number(a.isCurrent));
@@ -111,7 +112,7 @@ export function ReviewView({ overview: { root, worktrees: all }, onStep, onDone 
     return (
       <TurnReview
         key={keyOfChoice(selected)}
-        {...{ choice: selected, root, rivals, sidebar, onStep, onDone, onFinished }}
+        {...{ choice: selected, root, rivals, sidebar, onStep, onDone, onFinished, wayBack }}
       />
     );
   }

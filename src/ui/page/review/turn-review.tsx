@@ -28,6 +28,8 @@ interface Props {
   onStep: (step: Step) => void;
   onDone: (done: Done) => void;
   onFinished: () => void;
+  /** Puts back the hunk that was last dropped. It outlasts this view, which ends when its last hunk is decided. */
+  wayBack: { current: Step | undefined };
 }
 
 function Heading({ turns, folder }: { turns: TurnsUnderReview["turns"]; folder: string }): VNode {
@@ -76,18 +78,27 @@ export function TurnReview({
   onStep,
   onDone,
   onFinished,
+  wayBack,
 }: Props): VNode {
   const [page, setPage] = useState(0);
   const [commits, setCommits] = useState(false);
   const answer = useAnswer("review", { folder, turns, page }, true);
   const { files = [], filesPerPage = 1, comments = [], unshown = [] } = answer.result ?? {};
-  const onDropped = (result: ResultOf<"drop">): void =>
+  const pickOf = ({ sources }: Unit): Step => ({
+    kind: "pick",
+    folder,
+    points: [...new Set(sources.map(({ turn }) => turn))],
+    hunks: sources.map(({ id }) => id),
+  });
+  const onDropped = (result: ResultOf<"drop">, unit: Unit): void => {
+    wayBack.current = pickOf(unit);
     onDone({
       ...result,
       kind: "revert",
       folder,
       text: `Dropped a hunk of ${inertLine(some([...result.restored, ...result.removed]))}.`,
     });
+  };
   const decisions = useDecisions({ files, turns, folder, onDropped, onFinished });
   const { units, current } = decisions;
   const open = units.filter(isOpen).length;
@@ -101,13 +112,7 @@ export function TurnReview({
       const next = by > 0 ? all.find((unit) => unit.file > file) : all.findLast((unit) => unit.file < file);
       decisions.focus(all.find((unit) => unit.file === next?.file));
     });
-  const putBack = ({ sources }: Unit): void =>
-    onStep({
-      kind: "pick",
-      folder,
-      points: [...new Set(sources.map(({ turn }) => turn))],
-      hunks: sources.map(({ id }) => id),
-    });
+  const putBack = (unit: Unit): void => onStep(pickOf(unit));
   const pickHere = (): void => void (folder !== root && onStep({ kind: "pick", points: turns }));
   const keepRest = (): void => decisions.keep(decisions.units.filter(isOpen));
   useKeys({
@@ -122,6 +127,7 @@ export function TurnReview({
     z: onCurrent((here) => {
       const unit = isOpen(here) ? (decisions.latest ?? here) : here;
       if (unit.state === "dropped") putBack(unit);
+      else if (isOpen(unit) && !decisions.latest && wayBack.current) onStep(wayBack.current);
       else decisions.reopen(unit);
     }),
     C: () => setCommits(true),

@@ -24,7 +24,7 @@ interface Options {
   files: readonly ReviewFile[];
   turns: string[];
   folder: string | undefined;
-  onDropped: (result: ResultOf<"drop">) => void;
+  onDropped: (result: ResultOf<"drop">, unit: Unit) => void;
   /** Called when the last open hunk has been decided. */
   onFinished: () => void;
 }
@@ -115,7 +115,7 @@ export function useDecisions({ files, turns, folder, onDropped, onFinished }: Op
       decide(unit, sources, "dropped", async () => {
         const own = turns.filter((turn) => sources.some((source) => source.turn === turn));
         const answer = await ask("drop", { folder, turns: own, hunks: sources.map(({ id }) => id) });
-        if (answer.result) onDropped(answer.result);
+        if (answer.result) onDropped(answer.result, unit);
         if (answer.warnings?.length) state.problem = { warnings: answer.warnings };
         return answer.error?.code === "hunk-changed" ? { error: JUST_CHANGED } : answer;
       });

@@ -55,7 +55,7 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
 
   const deeds = (["restored", "removed", "restaged"] as const).flatMap((deed) =>
     (plan?.[deed] ?? []).map((path) => ({
-      verb: step.kind === "pick" && deed === "restored" ? "write" : deed.slice(0, -1),
+      deed: step.kind === "pick" && deed === "restored" ? "write" : deed.slice(0, -1),
       path,
     })),
   );
@@ -73,10 +73,12 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
         {step.kind === "pick" ? CHOICES[name].replace(/(take|put) back/, "apply") : CHOICES[name]}
       </label>
     );
+  const isHunk = step.kind === "pick" && step.hunks !== undefined;
+  const verb = isHunk ? "Put back" : STEP_VERBS[step.kind];
   const hasWork = deeds.length > 0 || Boolean(plan?.head);
   return (
     <Dialog
-      title={`${STEP_VERBS[step.kind]}${plan ? `${["revert", "pick"].includes(step.kind) ? "" : " to"} ${plan.target.slice(0, 8)}` : ""}`}
+      title={`${verb}${plan && !isHunk ? `${["revert", "pick"].includes(step.kind) ? "" : " to"} ${plan.target.slice(0, 8)}` : ""}`}
       onClose={onClose}
     >
       <Notices answer={attempt} />
@@ -109,9 +111,9 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
               {plan.head.commit?.slice(0, 8) ?? "before the first commit"}
             </li>
           )}
-          {deeds.slice(0, LISTED).map(({ verb, path }) => (
+          {deeds.slice(0, LISTED).map(({ deed, path }) => (
             <li>
-              <span class={`tag ${verb}`}>{verb}</span>
+              <span class={`tag ${deed}`}>{deed}</span>
               <span class="path">{inertLine(path)}</span>
             </li>
           ))}
@@ -136,7 +138,7 @@ export function StepDialog({ step: asked, onClose, onDone }: Props): VNode {
         </button>
         {plan && (hasWork || step.kind === "undo" || step.kind === "redo") && (
           <button ref={button} class="primary" disabled={isBusy} onClick={() => void confirm(plan.digest)}>
-            {STEP_VERBS[step.kind]}
+            {verb}
           </button>
         )}
       </footer>
