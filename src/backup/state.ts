@@ -1,5 +1,6 @@
 // What `status` and `doctor` say of the backup.
 import { attempt } from "../errors.js";
+import { savesOnlyNamed } from "../git/places.js";
 import { withBareRepo, type Repo } from "../git/repo.js";
 import { placeAt } from "../git/side-file.js";
 import { compareText } from "../os/paths.js";
@@ -19,12 +20,10 @@ export interface BackupState {
   whole: boolean;
   /** How many of the user's ignored files it holds. */
   ignored: number;
-  /** Some of the ignored files and folders that it leaves out. */
+  /** The ignored files and folders that it leaves out. */
   uncovered: string[];
   failure: string | null;
 }
-
-const NAMED_UNCOVERED = 50;
 
 /** A nested repository is copied together with the place around it. */
 const backupAsNested = (repo: Repo): string | undefined =>
@@ -38,9 +37,10 @@ export function backupState(repo: Repo, set?: IgnoredSet): BackupState {
   const disk = new Disk(repo.root);
   // What might have been precious is named first.
   const uncovered = [...(set?.passedOver ?? [])]
-    .flatMap(([file, reason]) => (["excluded", NO_LONGER_COPIED].includes(reason) ? [] : file))
-    .sort((a, b) => Number(isPrecious(b)) - Number(isPrecious(a)) || compareText(a, b))
-    .slice(0, NAMED_UNCOVERED);
+    .flatMap(([file, reason]) =>
+      ["excluded", NO_LONGER_COPIED].includes(reason) || isOurSkill(file) ? [] : file,
+    )
+    .sort((a, b) => Number(isPrecious(b)) - Number(isPrecious(a)) || compareText(a, b));
   return {
     path,
     time: path && new Date(timeOf({ path })).toISOString(),
@@ -63,6 +63,7 @@ export function describeBackup(
     return `none, so ignored files and .git itself are not protected; ${whyNoBackup(repo) ?? `${isHooked ? "the next hook or " : ""}\`git checkpoint init\` makes one`}`;
   if (!whole) return "still being copied, so .git is not protected yet";
   if (path !== backupFolderOf(repo)) return `made with that of the folder around it, ${describeAge(time!)}`;
+  if (savesOnlyNamed(repo)) return "only what an agent's calls name, since this folder is never copied whole";
   const left = [...skipped, ...uncovered];
   return `snapshots, branches, the stash and ${count(ignored, "ignored file")}, ${describeAge(time!)}${left.length > 0 ? `; not covered: ${some(left)}` : ""}`;
 }

@@ -406,12 +406,13 @@ export class Simulation {
         this.repo.at(path.startsWith("lib/") ? "lib" : ".").exec("git", ["log", "--format=%h", `-S${line}`])
           .stdout !== "";
       for (const line of before[path]?.split("\n") ?? []) {
-        // A reset can bring back a staged line, which is then the work of whoever ran it.
-        const write = writes.findLast(
+        // Each line is written once. A reset can bring it back, and it is then also the work of whoever ran that.
+        const adding = writes.filter(
           (other) => other.after?.split("\n").includes(line) && !other.before?.split("\n").includes(line),
         );
-        if (!write || line.startsWith("line") || after[path]?.split("\n").includes(line) || isClaimed(write))
+        if (adding.length === 0 || line.startsWith("line") || after[path]?.split("\n").includes(line))
           continue;
+        if (isClaimed(adding[0]) || isClaimed(adding.at(-1))) continue;
         expect(committed(line), `"${line}" of ${path} is gone, and no commit holds it`).toBe(true);
       }
     }

@@ -160,10 +160,11 @@ function checkPick(plan: PatchPlan, what: string, command: string, limit: string
       `\`git checkpoint ${command} --merge${limit}\` leaves conflict markers; \`git checkpoint ${command} --force${limit}\` saves those files and replaces them; if it builds on an earlier turn, name that too`,
     );
   if (!isEmpty(plan) || unmerged.length > 0) return;
+  const others = explainSkipped(files.skipped.filter(({ reason }) => reason !== "uncertain"));
   if (uncertain.length > 0)
     throw new UncertainAuthor(
       files.skipped,
-      `nothing was changed, because it is uncertain whether ${what} or someone else changed ${some(uncertain, 50)}`,
+      `nothing was changed, because it is uncertain whether ${what} or someone else changed ${[some(uncertain, 50), ...others].join("; it also leaves ")}`,
       `\`git checkpoint ${command} -- <path>...\` applies the files that you name`,
     );
   const left = explainSkipped(files.skipped).join("; ");

@@ -161,7 +161,10 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
       const key = { turn: turn.id };
       const covers: Step["covers"] = (author, path, interval) =>
         undone.remains(key, interval, path) && part.covers(author, path, interval);
-      const rest = await undone.withoutHunks(key, undone.hasSplit(key) ? changes : await history.patchOf({ ...part, covers }));
+      const rest = await undone.withoutHunks(
+        key,
+        undone.hasSplit(key) ? changes : await history.patchOf({ ...part, covers }),
+      );
       return rest.length > 0 ? rest : changes;
     };
     const { patch, plan } = await (step

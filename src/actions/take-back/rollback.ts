@@ -106,7 +106,9 @@ async function warnOfRemovedNotes(repo: Repo, session: Session, { files }: Opera
 
 function warnOfSparedNotes(repo: Repo, session: Session, { id, snapshot }: Point): void {
   const removal = snapshot ? `; \`git checkpoint rollback ${id} --notes\` removes them` : "";
-  repo.warn(`${id.slice(0, 12)} holds no notes of session ${session.id}, so they stay as they are${removal}`);
+  repo.warn(
+    `the target ${id.slice(0, 12)} holds no notes of session ${session.id}, so they stay as they are${removal}`,
+  );
 }
 
 /** The rollback that brings back a path as it was before its latest change up to the target, if it had one. */

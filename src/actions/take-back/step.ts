@@ -120,7 +120,7 @@ export function checkHunks(plan: HunkPlan): void {
     throw new CheckpointError(
       "conflict",
       `nothing was changed, because later edits conflict with that in ${some(plan.conflicts)}`,
-      `take the later change back first, or get conflict markers with --merge${plan.choice.ids.map((id) => ` --hunk ${id}`).join("")}`,
+      `take the later change back first, or get conflict markers: run \`git checkpoint undo\` or \`revert\` with --merge${plan.choice.ids.map((id) => ` --hunk ${id}`).join("")}`,
     );
   if (!isEmpty(plan) || plan.unmerged.length > 0) return;
   const left = explainSkipped(plan.files.skipped).join("; ");
