@@ -101,7 +101,7 @@ export async function effectsByPlace(
       // As in `find ~/notes -delete`, it may remove what is in a folder without naming it.
       const isByName = root === "" || (root === home.root && place !== root && savesOnlyNamed(home));
       if (traits.removes && isByName && !spelt.some(({ path }) => isInside(place, path)))
-        located.push({ root, name: { path: root ? relativePath(root, place) : place } });
+        located.push({ root, name: { path: root ? relativePath(root, place) : place, isRemoved: true } });
     }
   return {
     at: (root) => ({

@@ -72,15 +72,14 @@ function placeWithHooks(home: Repo, root: string): Location | undefined {
  */
 export function filesToSave(
   { env, config }: Repo,
-  { path, isGlob, changesAll }: Name,
-  removes: boolean,
+  { path, isGlob, changesAll, isRemoved }: Name,
 ): string[] | undefined {
   const stats = attempt(() => statIfPresent(path));
   if (!isGlob && !stats?.isDirectory())
     return isTemporary(path, env) || (stats?.size ?? 0) <= readLimits(config).maxFileSize
       ? [path]
       : undefined;
-  if (isTemporary(path, env) || !(removes || changesAll)) return [];
+  if (isTemporary(path, env) || !(isRemoved || changesAll)) return [];
   if (isGlob) return undefined;
   const files = isMadeByToolOnly(path) ? [] : filesOfSmallFolder(path);
   return files?.map((file) => join(path, file)) ?? (isMadeFolder(path) ? [] : undefined);
@@ -88,7 +87,6 @@ export function filesToSave(
 
 export interface OutsideCall {
   isEdit: boolean;
-  removes: boolean;
   /** What the turn has made outside so far, and the places that still hold copies for it. */
   made: readonly string[];
   places: readonly OtherPlace[];
@@ -111,7 +109,7 @@ function placeFiles(home: Repo, names: readonly Name[], call: OutsideCall, reach
   const seen = new Set<string>();
   // A folder comes before the files in it that are named too.
   for (const name of names.filter(({ path }) => isWorthSaving(path)).sort(byPath)) {
-    const files = filesToSave(home, name, call.removes);
+    const files = filesToSave(home, name);
     if (!files) reach.unsaved.push(name.path);
     for (const file of files?.filter((path) => isWorthSaving(path) && !seen.has(path)) ?? []) {
       seen.add(file);

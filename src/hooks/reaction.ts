@@ -316,7 +316,7 @@ class Reactor implements HookState {
       label: this.callLabel("before-call", open.call),
       paths,
       named: effects && pathsOf(effects.names.filter(({ isGlob }) => !isGlob)),
-      removed: effects?.removesUnnamed ? [{ path: "" }] : effects?.removes ? effects.names : undefined,
+      removed: effects?.removesUnnamed ? [{ path: "" }] : effects?.names.filter(({ isRemoved }) => isRemoved),
       runsGit: effects?.runsGit,
       unlessSame: paths ? "files" : "everything",
       databasesNamedIn: mayDelete ? undefined : command,

@@ -194,16 +194,13 @@ class Spreader {
         );
       const { places, made, unsaved } = reachOf(home, outside, {
         isEdit,
-        removes: event.effects?.removes === true,
         made: earlier?.madeOutside ?? [],
         places: earlier?.otherPlaces?.filter(hasCopies) ?? [],
       });
 
       for (const name of savesOnlyNamed(home) ? (acts.get(home.root) ?? []) : []) {
         const path = join(home.root, name.path);
-        const files = acts.has(path)
-          ? []
-          : filesToSave(home, { ...name, path }, event.effects?.removes === true);
+        const files = acts.has(path) ? [] : filesToSave(home, { ...name, path });
         if (!files) unsaved.push(path);
         for (const file of files?.filter((inside) => inside !== path) ?? [])
           delivery.effects?.names.push({ path: relativePath(home.root, file) });

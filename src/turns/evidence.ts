@@ -94,7 +94,8 @@ export async function evidenceOf(
   );
   // A call that removes a build's folder is also what makes its files again.
   const held = effects.removes ? (await changes[0]?.to.ignoredSet())?.held : undefined;
-  for (const { path } of changes) if (held?.has(path) && covering(path).length > 0) names.add({ path });
+  for (const { path } of changes)
+    if (held?.has(path) && covering(path).some(({ isRemoved }) => isRemoved)) names.add({ path });
   // An agent rewrites its own settings when the user allows a command, and our hooks repair them.
   const settings = pathsOf(changes).filter((path) =>
     Object.values(HOSTS).some(({ hooks }) => hooks.file === path),

@@ -195,3 +195,12 @@ test("show gives a person its diff, and names for each call only that call's fil
     [ZSHRC, "../device/a"].map((file) => [repo.path(file)]),
   );
 });
+
+test("a folder that a call only puts a file into is not copied", async () => {
+  const { repo, agent } = await afterGoodTurn();
+  repo.write({ "../home/keys/old": "old", "../home/keys/private": "heron" });
+  await agent.turn("Rotate", "rm ~/keys/old; mv a ~/keys/");
+  const [{ path }] = copies(repo);
+  expect(repo.git("--git-dir", path, "cat-file", "--batch-all-objects", "--batch")).not.toContain("heron");
+  expect(repo.json("undo").restored).toEqual(["a", repo.path("../home/keys/old")]);
+});

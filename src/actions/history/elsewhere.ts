@@ -1,5 +1,6 @@
 // The diff of what a turn changed outside its own place.
 import { join, parse } from "node:path";
+import { messageOf } from "../../errors.js";
 import { inPlace, savesOnlyNamed } from "../../git/places.js";
 import { withRepo, type Repo } from "../../git/repo.js";
 import { relativePath } from "../../os/platform.js";
@@ -55,7 +56,10 @@ export async function diffElsewhere(
         ? renderFrom(repo, place.root, await history.patchOf(await stepOfTurn(history, there)), style)
         : [];
     };
-    parts.push(...(await inPlace(place, home.env, (surroundings) => withRepo(surroundings, render))));
+    await inPlace(place, home.env, (surroundings) => withRepo(surroundings, render)).then(
+      (diffs) => parts.push(...diffs),
+      (error: unknown) => home.warn(`its changes in ${place.root} cannot be shown: ${messageOf(error)}`),
+    );
   }
   return Buffer.concat(parts);
 }

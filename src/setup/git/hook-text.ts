@@ -34,6 +34,12 @@ export function callLine(event: string, args = ' "$@"'): string {
   return `${locate(event)}; test ! -f "$checkpoint_hook" || sh "$checkpoint_hook"${args} || ${STOP_FOR_A_GATE}`;
 }
 
+/** As in the scripts in hooks/. */
+const SKIPPED_WHEN: Partial<Record<string, string>> = {
+  "post-commit": 'test ! -d "$(git rev-parse --git-dir)/rebase-merge" || return 0; ',
+  "post-rewrite": 'test "$1" != amend || return 0; ',
+};
+
 /**
  * For every repository, so it runs no file of one. It leaves a repository that had `init` to its own hooks, and starts
  * the program only where an agent has worked or there are rules. A push may be of any branch, with its own rules.
@@ -45,7 +51,7 @@ export function globalCallLine(event: string): string {
   const tips = event === "pre-push" ? "HEAD $(git rev-parse --branches)" : "HEAD";
   const hasRules = `for checkpoint_at in ${tips}; do git ls-tree --full-tree --name-only $checkpoint_at 2>/dev/null; done | grep -qiE '^[.]checkpoint[.]ya?ml$'`;
   const isWanted = `{ test -n "$checkpoint_use" || ${hasRules}; }`;
-  return `command -v git-checkpoint >/dev/null || return 0; checkpoint_dir=$(git rev-parse --git-common-dir); ${hasAgent}; ${isSetUp} || ! ${isWanted} || git checkpoint hook git ${event} "$@" || ${STOP_FOR_A_GATE}`;
+  return `${SKIPPED_WHEN[event] ?? ""}command -v git-checkpoint >/dev/null || return 0; checkpoint_dir=$(git rev-parse --git-common-dir); ${hasAgent}; ${isSetUp} || ! ${isWanted} || git checkpoint hook git ${event} "$@" || ${STOP_FOR_A_GATE}`;
 }
 
 const FEED_REFS = `printf '%s\\n' "$checkpoint_refs" | sed '/^$/d'`;

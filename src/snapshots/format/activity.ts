@@ -13,6 +13,8 @@ export interface Name {
   isGlob?: boolean | undefined;
   /** The command changes every file that it covers. */
   changesAll?: boolean | undefined;
+  /** The call deletes it, moves it away, or puts an older one in its place. */
+  isRemoved?: boolean | undefined;
 }
 
 /** What ties changes to a call that can write anywhere. It is recorded when the call ends. */
@@ -156,7 +158,7 @@ export const filesElsewhere = (places: readonly Elsewhere[] = []): string[] =>
 const flag = (): v.GenericSchema<boolean | undefined> => v.optional(v.boolean());
 
 export const nameSchema = (): v.GenericSchema<Name> =>
-  v.object({ path: v.string(), isGlob: flag(), changesAll: flag() });
+  v.object({ path: v.string(), isGlob: flag(), changesAll: flag(), isRemoved: flag() });
 
 export const callSchema = (): v.GenericSchema<Call> =>
   v.looseObject({

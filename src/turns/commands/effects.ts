@@ -92,7 +92,12 @@ class LineReader {
     for (const target of targets) {
       const path = this.pathOf(target, shell);
       if (path !== undefined)
-        this.effects.names.push({ path, isGlob: target.isGlob, changesAll: target.changesAll });
+        this.effects.names.push({
+          path,
+          isGlob: target.isGlob,
+          changesAll: target.changesAll,
+          isRemoved: target.isRemoved,
+        });
     }
   }
 

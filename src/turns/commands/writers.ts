@@ -5,6 +5,8 @@ import { commandAfter, hasOption, operandsOf, textsOf, valuesOf, type Argument }
 export interface Operand extends Argument {
   /** The program changes every file that this folder or glob covers. */
   changesAll?: boolean;
+  /** The program deletes it, moves it away, or puts an older one in its place. */
+  isRemoved?: boolean;
 }
 
 export interface Writing {
@@ -24,6 +26,9 @@ type Writer = (args: readonly Argument[]) => Writing;
 
 const changingAll = (args: readonly Argument[]): Operand[] =>
   args.map((target) => ({ ...target, changesAll: true }));
+
+const removing = (args: readonly Argument[]): Operand[] =>
+  args.map((target) => ({ ...target, isRemoved: true }));
 
 /** The last operand may be the new file, or a folder for it. */
 function destinations(args: readonly Argument[]): { sources: Argument[]; targets: Operand[] } {
@@ -46,9 +51,12 @@ function destinations(args: readonly Argument[]): { sources: Argument[]; targets
   return { sources, targets: [last, ...inside] };
 }
 
-const remover: Writer = (args) => ({ targets: operandsOf(args), removes: true });
+const remover: Writer = (args) => ({ targets: removing(operandsOf(args)), removes: true });
 const copier: Writer = (args) => ({ targets: destinations(args).targets });
-const mover: Writer = (args) => ({ targets: Object.values(destinations(args)).flat(), removes: true });
+const mover: Writer = (args) => {
+  const { sources, targets } = destinations(args);
+  return { targets: [...removing(sources), ...targets], removes: true };
+};
 const output =
   (option: RegExp): Writer =>
   (args) => ({ targets: valuesOf(args, option) });
@@ -67,7 +75,7 @@ const inPlace: Writer = (args) => {
 function git(args: readonly Argument[]): Writing {
   const [name, ...rest] = commandAfter(args, /^-[cC]$/);
   const folder = valuesOf(args.slice(0, args.length - rest.length), /^-C$/)[0];
-  const paths = operandsOf(rest, /^(-[bBse]|--source)$/);
+  const paths = removing(operandsOf(rest, /^(-[bBse]|--source)$/));
   const byName: [RegExp, Writing][] = [
     [/^(rm|restore|checkout)$/, { targets: paths, removes: true }],
     [/^mv$/, mover(rest)],
