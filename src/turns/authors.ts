@@ -13,8 +13,8 @@ import type { SnapshotRecord } from "../snapshots/format/snapshot.js";
 export type Author =
   /** A person or another program; or a rollback, an undo or the like. */
   | { type: "outside" | "operation"; turns: []; calls?: undefined }
-  /** A switch, a pull or the like. `mover` ran it, and did not write what it brought. */
-  | { type: "move"; turns: []; calls?: undefined; mover: Author }
+  /** A switch, a pull or the like. `mover` ran it, and did not write what it brought. With `isResolved`, it wrote this resolution of a conflict. */
+  | { type: "move"; turns: []; calls?: undefined; mover: Author; isResolved?: boolean }
   | { type: "turn"; turns: [TurnId]; calls?: readonly CallId[] }
   /** One of these turns, or a person. */
   | { type: "uncertain"; turns: TurnId[]; calls?: readonly CallId[] };
@@ -60,7 +60,11 @@ export interface Circumstances {
 export const authorOf = (interval: Interval, path: string): Author =>
   interval.named.get(path) ?? interval.rest;
 
-export const moveBy = (mover: Author): Author => ({ type: "move", turns: [], mover });
+export const moveBy = (mover: Author): Extract<Author, { type: "move" }> => ({
+  type: "move",
+  turns: [],
+  mover,
+});
 
 /** Snapshots between its two ends have been pruned, so it holds their changes too. */
 export const isThinned = ({ before, after }: Pick<Interval, "before" | "after">): boolean =>

@@ -54,7 +54,7 @@ async function authorIn(
   const found = interval && authorOf(interval, path);
   const { type: doer, turns } = found ? doerOf(found) : { type: "outside", turns: [] };
   // A line that stays with a move is in none of its commits, so it is the resolution of a conflict.
-  const type = found?.type === "move" && doer === "turn" ? "uncertain" : doer;
+  const type = found?.type === "move" && !found.isResolved && doer === "turn" ? "uncertain" : doer;
   const turn = turns.length === 1 ? await history?.startOf(turns[0]) : undefined;
   // What was pruned may have been a turn. And an operation writes no line, so one that stays with it has lost its source.
   const isOutside = type === "outside" && !coarse && !mayMissCalls;

@@ -23,6 +23,7 @@ import {
   type Author,
   type Circumstances,
   type Interval,
+  type Suspect,
 } from "./authors.js";
 
 /** A call that took longer leaves time for a person to edit. */
@@ -92,10 +93,11 @@ export async function evidenceOf(
   const names = new Set(
     changes.flatMap((change) => covering(change.path).filter((name) => isEvidence(name, change))),
   );
-  // A call that removes a build's folder is also what makes its files again.
-  const held = effects.removes ? (await changes[0]?.to.ignoredSet())?.held : undefined;
-  for (const { path } of changes)
-    if (held?.has(path) && covering(path).some(({ isRemoved }) => isRemoved)) names.add({ path });
+  // Of a build's folder that a call has removed, the files that come back are the next command's.
+  const held = (await changes[0]?.to.ignoredSet())?.held;
+  for (const { path, before } of changes)
+    if (held?.has(path) && (before.is === "absent" || covering(path).some(({ isRemoved }) => isRemoved)))
+      names.add({ path });
   // An agent rewrites its own settings when the user allows a command, and our hooks repair them.
   const settings = pathsOf(changes).filter((path) =>
     Object.values(HOSTS).some(({ hooks }) => hooks.file === path),
@@ -172,10 +174,14 @@ export async function lookCloser(interval: Interval, around: Closeup): Promise<v
   const authorOfChange = async (change: Change): Promise<Author> => {
     const { path } = change;
     const suspects = suspectsOf(after, path, around);
+    const namesOf = ({ id }: Suspect): Name[] => covering.get(id)?.(path) ?? [];
+    // Naming the file itself says more than naming a folder above it.
+    const isExact = (name: Name): boolean => name.path === path;
+    const hasExact = suspects.some((suspect) => suspect.hasEnded && namesOf(suspect).some(isExact));
     for (const suspect of suspects)
-      suspect.namesIt ||= covering
-        .get(suspect.id)?.(path)
-        .some((name) => isEvidence(name, change));
+      suspect.namesIt ||= namesOf(suspect).some((name) =>
+        hasExact && change.after.is === "absent" ? isExact(name) : isEvidence(name, change),
+      );
     if (suspects.some(({ hasEnded, namesIt }) => hasEnded && namesIt))
       return authorAmong(suspects, wholeTurns);
     const formatters = [
@@ -191,10 +197,14 @@ export async function lookCloser(interval: Interval, around: Closeup): Promise<v
   for (const change of changes) {
     const moved = inMove.has(change.path) || !afterMoves ? change.after : await afterMoves(change);
     if (moved !== change.before && moved !== change.after) halfway.set(change.path, moved);
-    named.set(
-      change.path,
-      moved === change.after ? move : await authorOfChange({ ...change, before: moved }),
-    );
+    const isResolution = inMove.has(change.path) && isUnderWay(before.moves) && finished.length === 0;
+    const author =
+      moved !== change.after || isResolution
+        ? await authorOfChange(isResolution ? change : { ...change, before: moved })
+        : undefined;
+    // A resolution belongs to the move, also where it is known who wrote it.
+    const resolved: Author = author?.type === "turn" ? { ...moveBy(author), isResolved: true } : move;
+    named.set(change.path, moved === change.after ? resolved : author!);
   }
   // A rename is one change, so the call that is known to have removed the old file has made the new one.
   const isUncertainAndNew = ({ path, before: was }: Change): boolean =>

@@ -21,7 +21,15 @@ import { allTimelines, readSnapshot, type Timeline } from "../snapshots/timeline
 import { ownerOf } from "../snapshots/timeline/worktrees.js";
 import { remembered } from "../text/maps.js";
 import { once } from "../text/schemas.js";
-import { authorsIn, isThinned, soleTurn, type Author, type Interval, type Present } from "./authors.js";
+import {
+  authorsIn,
+  doerOf,
+  isThinned,
+  soleTurn,
+  type Author,
+  type Interval,
+  type Present,
+} from "./authors.js";
 import { changesIn, type Selection } from "./changes.js";
 import { readInterval } from "./read-interval.js";
 
@@ -288,7 +296,7 @@ export class History {
     }
     const isAtWork = hasCalls ? this.isOpen(id) : !end;
     const intervals = (await this.intervalsAt([...positions, ...(isAtWork ? [PRESENT] : [])])).filter(
-      (interval) => authorsIn(interval).some(({ turns }) => (turns as TurnId[]).includes(id)),
+      (interval) => authorsIn(interval).some((author) => (doerOf(author).turns as TurnId[]).includes(id)),
     );
     const calls = [...records, ...(this.present ? [this.present] : [])]
       .flatMap(({ kind, earlierCalls = [], call }) => [

@@ -6,7 +6,7 @@ import { isKnownChange, isListed, listChanges, namesOf, shownChanges } from "../
 import { allWriters, filesElsewhere } from "../snapshots/format/activity.js";
 import { turnOfCall, type TurnId } from "../snapshots/format/ids.js";
 import { turnIdOf, type SnapshotRecord } from "../snapshots/format/snapshot.js";
-import { describeMoves } from "../snapshots/git-moves.js";
+import { describeMoves, isUnderWay } from "../snapshots/git-moves.js";
 import type { Patch } from "../snapshots/patch/patch.js";
 import { TimelineIndex } from "../snapshots/timeline/timeline-index.js";
 import { readSnapshot, walkBack, type Timeline } from "../snapshots/timeline/timeline.js";
@@ -139,7 +139,9 @@ export class TurnFolder {
       });
     }
     if (isTextMatch) return lines;
-    const moves = interval && interval.mover.type !== "turn" ? describeMoves(interval.moves) : "";
+    const goesOn =
+      isUnderWay(interval?.before.moves) && interval!.moves.every(({ isUnfinished }) => isUnfinished);
+    const moves = interval && interval.mover.type !== "turn" && !goesOn ? describeMoves(interval.moves) : "";
     const isMoved = ({ path }: Change): boolean => authorOf(interval!, path).type === "move";
     if (moves && (!isSought || sought.some(isMoved)))
       lines.push({ record, kind: "move", message: moves, patch: [] });
@@ -173,14 +175,17 @@ export const plainLine = async (repo: Repo, record: SnapshotRecord): Promise<Log
 
 /**
  * The latest turn or other change that touched a file; failing that, the latest snapshot. Dropping a turn's hunks is
- * part of reviewing it, and no step of its own.
+ * part of reviewing it, and no step of its own. Nor are the edits by hand that it has saved.
  */
 export async function latestLine(timeline: Timeline): Promise<LogLine | undefined> {
   const { repo } = timeline;
   const folder = new TurnFolder(timeline);
   const turns = new Map<TurnId | undefined, LogLine>();
+  const ofDrops = new Set<string | undefined>();
   for await (const record of walkBack(repo, timeline.tip)) {
-    if (record.kind === "undo" && record.takenBack?.hunks && record.takenBack.steps.length > 0) continue;
+    const isDrop = record.kind === "undo" && record.takenBack?.hunks && record.takenBack.steps.length > 0;
+    if (isDrop) ofDrops.add(record.safety);
+    if (isDrop || ofDrops.has(record.id)) continue;
     for (const line of await folder.linesFor(record)) {
       if (
         line.patch.some(isKnownChange) ||

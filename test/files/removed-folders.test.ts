@@ -33,6 +33,7 @@ const BUILD = "mkdir -p out; cp a $(echo out/app.js)";
 test.each([
   ["one slow call", (agent) => [agent.slow(`rm -rf out; ${BUILD}`)]],
   ["two calls", () => ["rm -rf out", BUILD]],
+  ["a slow second call", (agent) => ["rm -rf out", agent.slow(BUILD)]],
   ["a call with a glob", () => [`rm out/*.js; ${BUILD}`]],
 ])("a file that is removed and made anew by %s comes back, and the turn before stays", async (_, steps) => {
   const { repo, agent } = withOutput();
@@ -47,7 +48,7 @@ test.each([
 test("a rebuild with the same result is no change, and the builds of later turns are not saved", async () => {
   const { repo, agent } = withOutput({ "out/app.js": "1" });
   await agent.turn("Rebuild", { b: "1" }, "rm -rf out", agent.slow(BUILD));
-  expect(repo.json("show")).toMatchObject({ ignored: [], unsaved: [] });
+  expect(repo.json("show")).toMatchObject({ ignored: [], unsaved: [], uncertain: [] });
   await agent.turn("Build", "echo 2 > a", BUILD);
   expect(repo.json("show")).toMatchObject({ ignored: [], unsaved: [] });
   expect(repo.json("status").backup.uncovered).toEqual(["out/"]);
@@ -71,4 +72,12 @@ test("a small part of a large folder comes back, and dependencies are never copi
     ["out/200.js", "out/run/results.csv", "out/run/train.log"],
     [{ path: "node_modules", reason: "built" }],
   ]);
+});
+
+test("a build's file that undo has brought back is not followed through later builds", async () => {
+  const { repo, agent } = withOutput();
+  await agent.turn("Clean", "rm -rf out");
+  repo.json("undo");
+  await agent.turn("Build", { a: "2" }, agent.slow(BUILD));
+  expect(repo.json("show")).toMatchObject({ ignored: [], unsaved: [], uncertain: [] });
 });

@@ -247,3 +247,10 @@ test("a new file goes with the rest of its turn, although a dropped hunk has bro
   repo.json("redo");
   expect(repo.read("new.out")).toBe("new\n");
 });
+
+test("after a hunk is dropped, show still has the turn, although the person has edited since", async () => {
+  const { repo, hunks } = await threeHunks();
+  byHand(repo, { mine: "mine\n" });
+  repo.json("undo", "--hunk", hunks[0].id);
+  expect(repo.json("show").hunks.map(({ takenBack }) => takenBack)).toEqual([true, false, false]);
+});

@@ -280,3 +280,37 @@ test("a command under `run` that commits is taken back as any turn is", () => {
   follow(repo, stdout.match(/To put HEAD.*/)[0]);
   expect([repo.git("rev-parse", "HEAD"), repo.git("status", "--short")]).toEqual([head, ""]);
 });
+
+test.each([[{ a: "resolved\n" }], ["echo resolved > a"]])(
+  "a conflict that the turn resolves with %j is its own",
+  async (step) => {
+    const { repo, agent } = withAgent({ a: "1\n" });
+    repo.sh("git branch b; echo m > a; git commit -qam m; git switch -q b; echo b > a; git commit -qam b");
+    const head = repo.git("rev-parse", "HEAD");
+    await agent.turn("Rebase", "git rebase main", step, "git add a && GIT_EDITOR=true git rebase --continue");
+    expect(repo.json("blame", "a").lines).toMatchObject([{ author: "agent", prompt: "Rebase" }]);
+    expect(repo.cli("log").stdout).not.toMatch(/move +a rebase/);
+    repo.json("undo", "--head", "--index");
+    expect([repo.git("rev-parse", "HEAD"), repo.read("a"), repo.git("status", "--short")]).toEqual([
+      head,
+      "b\n",
+      "",
+    ]);
+  },
+);
+
+test("--head needs --force where a person may have committed during the turn's slow command", async () => {
+  const { repo, agent } = withAgent();
+  const first = repo.git("rev-parse", "HEAD");
+  const commit = "git add h && git commit -qm h";
+  await agent.turn(
+    "Work",
+    { h: "h\n" },
+    agent.slow(`make && ${commit}`, "echo m > m; git add m; git commit -qm Mine", commit),
+  );
+  repo.json("undo");
+  expect(repo.failure("undo", "--head", "--index").message).toContain("uncertain who changed m");
+  expect(repo.git("log", "--format=%s")).toContain("Mine");
+  repo.json("undo", "--head", "--index", "--force");
+  expect(repo.git("rev-parse", "HEAD")).toBe(first);
+});

@@ -255,6 +255,7 @@ class Capture {
           coverage,
           named,
           keptOut,
+          isRestored: this.request.others === "unchanged",
           endsHolds: this.request.endsHolds ?? false,
           changed: this.request.paths ?? [],
         });

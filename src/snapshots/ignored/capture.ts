@@ -5,7 +5,7 @@ import { blobId } from "../../git/objects.js";
 import { savesOnlyNamed } from "../../git/places.js";
 import type { Repo } from "../../git/repo.js";
 import { ObjectWriter } from "../../git/writer.js";
-import { parentOf } from "../../os/paths.js";
+import { ancestorsOf, parentOf } from "../../os/paths.js";
 import { groupBy } from "../../text/maps.js";
 import type { Databases } from "../capture/databases.js";
 import { Disk, modeOnDisk, stampOf } from "../capture/disk.js";
@@ -15,6 +15,7 @@ import { differingKeys } from "../files/diff.js";
 import type { State } from "../files/state.js";
 import { View } from "../files/view.js";
 import type { Coverage } from "./coverage.js";
+import { isMadeFolder } from "./names.js";
 import { MAX_TOTAL_BYTES, SMALL_FOLDER_FILES } from "./small-folder.js";
 import { looksAt, NO_LONGER_COPIED, storeIgnored, type IgnoredFile, type IgnoredSet } from "./store.js";
 
@@ -32,6 +33,8 @@ export interface IgnoredRequest {
   changed: readonly string[];
   /** Paths to cover if they are ignored, wherever they are and up to `checkpoint.maxFileSize`. */
   named: readonly string[];
+  /** The `named` paths are an operation's, so those in a build's folder are only held. */
+  isRestored: boolean;
   /** Set at a prompt, which ends the cover of what `earlier` held. */
   endsHolds: boolean;
   /** Files that were ignored, and that no rule hides at present. */
@@ -91,6 +94,7 @@ export class IgnoredCopier {
     changed,
     named,
     keptOut,
+    isRestored,
     endsHolds,
   }: IgnoredRequest): Promise<IgnoredSet> {
     const { disk, databases } = this;
@@ -115,7 +119,16 @@ export class IgnoredCopier {
     // Where nothing else is looked at, only this list tells that a file is absent.
     const isKnownAbsent = (path: string): boolean =>
       savesOnlyNamed(this.repo) && path !== "" && !disk.peek(path);
-    for (const path of named) if (isKnownAbsent(path) || (await isIgnored(path))) fresh.push(path);
+    const briefly: string[] = [];
+    for (const path of named)
+      if (
+        isRestored &&
+        !savesOnlyNamed(this.repo) &&
+        ancestorsOf(path).some(isMadeFolder) &&
+        (await isIgnored(path))
+      )
+        briefly.push(path);
+      else if (isKnownAbsent(path) || (await isIgnored(path))) fresh.push(path);
     // A set without this list holds a dependency or a build product only if it was named.
     const found = new Set(
       coverage?.files ??
@@ -129,11 +142,13 @@ export class IgnoredCopier {
     const unbounded = new Set([...allNamed.filter((path) => coverage ?? lookedAt.has(path)), ...keptOut]);
 
     const held = new Set(
-      [...(endsHolds ? [] : (earlier?.held ?? [])), ...(coverage?.atRisk ?? [])].slice(-MAX_FILES),
+      [...(endsHolds ? [] : (earlier?.held ?? [])), ...(coverage?.atRisk ?? []), ...briefly].slice(
+        -MAX_FILES,
+      ),
     );
     const beyond: string[] = [];
     let [count, total, keptOutTotal] = [0, 0, 0];
-    for (const first of new Set([...unbounded, ...found, ...(coverage ? held : [])])) {
+    for (const first of new Set([...unbounded, ...found, ...(coverage ? held : briefly)])) {
       const isBounded = !unbounded.has(first);
       if (files.has(first) || passedOver.has(first)) continue;
       if (isBounded && count >= MAX_FILES) {

@@ -1,4 +1,5 @@
 // Plans taking back a step: its changes to files, and on request what it did to refs and the index.
+import { CheckpointError } from "../../errors.js";
 import { sameEntry } from "../../git/objects.js";
 import { isAncestor } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
@@ -12,7 +13,7 @@ import type { Skipped } from "../../snapshots/format/details.js";
 import type { Scope } from "../../snapshots/format/kinds.js";
 import { crossing, describeMoves, movesHead } from "../../snapshots/git-moves.js";
 import { planPatch, type PatchPlan } from "../../snapshots/patch/apply.js";
-import { inverted, type Patch } from "../../snapshots/patch/patch.js";
+import { inverted, uncertainPaths, type Patch } from "../../snapshots/patch/patch.js";
 import { isEmpty, refuseDuringGitOperation, type OperationPlan } from "../../snapshots/rollback/operation.js";
 import { groupBy } from "../../text/maps.js";
 import { some } from "../../text/words.js";
@@ -145,6 +146,25 @@ async function explainUncertain(history: History, step: Step, patch: Patch, plan
   }
 }
 
+/** During a slow command, a person may have committed too. The sign of that is a file whose author is uncertain. */
+async function refuseOthersCommits(
+  history: History,
+  step: Step,
+  { from, to }: NonNullable<OperationPlan["head"]>,
+): Promise<void> {
+  const { objects } = history.repo;
+  const uncertain = new Set(uncertainPaths(await history.patchOf(step)));
+  if (uncertain.size === 0 || from.branch !== to.branch) return;
+  const committed = await objects.diff(await objects.treeOf(to.commit), await objects.treeOf(from.commit));
+  const paths = pathsOf(committed).filter((path) => uncertain.has(path));
+  if (paths.length > 0)
+    throw new CheckpointError(
+      "uncertain-author",
+      `nothing was changed, because the commits that --head would take back may be someone else's: it is uncertain who changed ${some(paths)}`,
+      `see them with \`git log ${to.commit?.slice(0, 8) ?? ""}..HEAD\`; add --force to take them back too`,
+    );
+}
+
 /** The step's changes, with those that its moves brought. */
 export const withMoves = (step: Step): Step => ({
   ...step,
@@ -221,6 +241,7 @@ export async function planTakeBack(
   const index = await planIndexBack(history, working, whole);
   const planRefs = (): ReturnType<typeof planRefsBack> => planRefsBack(repo, working, moves, changes);
   const refs = await (options.head ? planRefs() : planRefs().catch(() => undefined));
+  if (options.head && !isSettled && refs?.head) await refuseOthersCommits(history, step, refs.head);
   if (options.head) Object.assign(plan, refs);
   if (options.index) plan.index = index;
   if (plan.index?.size) plan.scope.push("index");
