@@ -60,7 +60,7 @@ export function hookStatusLines({ scopes, globalAgents, displaced, lastRan }: Ho
   const global =
     globalAgents.length > 0
       ? "set up for every repository"
-      : "no agent is set up for every repository; name yours with `git checkpoint init --global --agent <name>`";
+      : "`init --global` has set up no agent; name yours with `git checkpoint init --global --agent <name>`";
   const runs = Object.entries(lastRan).map(([name, time]) => `${name} ${describeLastRun(time)}`);
   return [
     ...(scopes.includes("global") ? [global] : []),
