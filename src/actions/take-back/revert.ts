@@ -155,17 +155,13 @@ export const revert = action(FIELDS, (real, input): Promise<StepResult> => {
     const patchOf = async (part: Step): Promise<Patch> => {
       const { history, turn } = found!;
       const undone = await new Undone(history, true).reach(history.positionOf(turn.first.id)!);
-      const changes = await history.patchOf(part);
       const isOwnTurn = part.info.kind === "turn" && history.timeline.ref === timeline.ref;
-      if (!isOwnTurn) return changes;
+      if (!isOwnTurn) return history.patchOf(part);
       const key = { turn: turn.id };
       const covers: Step["covers"] = (author, path, interval) =>
         undone.remains(key, interval, path) && part.covers(author, path, interval);
-      const rest = await undone.withoutHunks(
-        key,
-        undone.hasSplit(key) ? changes : await history.patchOf({ ...part, covers }),
-      );
-      return rest.length > 0 ? rest : changes;
+      const rest = await undone.withoutHunks(key, await history.patchOf({ ...part, covers }));
+      return rest.length > 0 ? rest : history.patchOf(part);
     };
     const { patch, plan } = await (step
       ? planTakeBack(found.history, working, step, patchOf, options)
