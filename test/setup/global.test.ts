@@ -153,7 +153,7 @@ test("user-level hooks that the agent has dropped are put back", () => {
 test("status does not call the hooks set up while no agent has any", () => {
   const repo = project();
   repo.json("init", "--global");
-  expect(repo.cli("status").stdout).toContain("Hooks: no agent is set up");
+  expect(repo.cli("status").stdout).toContain("Hooks: `init --global` has set up no agent");
   repo.json("init", "--global", ...EVERY_AGENT);
   expect(repo.json("status").hooks.globalAgents).toHaveLength(6);
   expect(repo.cli("status").stdout).toContain("Hooks: set up for every repository");
