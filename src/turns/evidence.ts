@@ -197,14 +197,13 @@ export async function lookCloser(interval: Interval, around: Closeup): Promise<v
   for (const change of changes) {
     const moved = inMove.has(change.path) || !afterMoves ? change.after : await afterMoves(change);
     if (moved !== change.before && moved !== change.after) halfway.set(change.path, moved);
-    const isResolution = inMove.has(change.path) && isUnderWay(before.moves) && finished.length === 0;
-    const author =
-      moved !== change.after || isResolution
-        ? await authorOfChange(isResolution ? change : { ...change, before: moved })
-        : undefined;
-    // A resolution belongs to the move, also where it is known who wrote it.
-    const resolved: Author = author?.type === "turn" ? { ...moveBy(author), isResolved: true } : move;
-    named.set(change.path, moved === change.after ? resolved : author!);
+    if (moved !== change.after) named.set(change.path, await authorOfChange({ ...change, before: moved }));
+    else {
+      // A resolution belongs to the move, also where it is known who wrote it.
+      const isResolution = inMove.has(change.path) && isUnderWay(before.moves) && finished.length === 0;
+      const author = isResolution ? await authorOfChange(change) : undefined;
+      named.set(change.path, author?.type === "turn" ? { ...moveBy(author), isResolved: true } : move);
+    }
   }
   // A rename is one change, so the call that is known to have removed the old file has made the new one.
   const isUncertainAndNew = ({ path, before: was }: Change): boolean =>

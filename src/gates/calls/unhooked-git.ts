@@ -66,16 +66,19 @@ function keepsFiles(part: SimpleCommand): boolean {
   return changesNothing(part);
 }
 
+function matcherOfAny(policies: readonly Policy[]): (path: string) => boolean {
+  const matchers = policies.map(policyMatcher);
+  return (path) => matchers.some((matches) => matches(path));
+}
+
 /** What `git add --all` would stage of the files that a policy matches. */
 async function changedFiles(repo: Repo, policies: readonly Policy[]): Promise<TreeChange[]> {
   const listed = await Promise.all([
     repo.git.fields(["diff-index -z --name-only --no-renames HEAD --"]),
     repo.git.fields(["ls-files -z --others --exclude-standard"]),
   ]);
-  const matchers = policies.map(policyMatcher);
-  const paths = listed
-    .flat()
-    .filter((path) => !path.endsWith("/") && matchers.some((matches) => matches(path)));
+  const matches = matcherOfAny(policies);
+  const paths = listed.flat().filter((path) => !path.endsWith("/") && matches(path));
   if (paths.length === 0) return [];
   return withTemporaryFolder(async (folder) => {
     const options = { env: { GIT_INDEX_FILE: join(folder, "index") }, config: ["core.splitIndex=false"] };
@@ -151,9 +154,7 @@ async function check(repo: Repo, git: GitCommand, line: CommandLine, policies: P
   const pushed = git.name === "push" ? await checksForPush(repo, await pushedRefs(repo, git), policies) : [];
   const checks = [...pushed, ...changes.map((list): PolicyCheck => [policies, { changes: list, tree }])];
   const verdict = await applyPolicies(repo, checks, line);
-  const counted = some(
-    pathsOf(changes.flat().filter(({ path }) => policies.some((policy) => policyMatcher(policy)(path)))),
-  );
+  const counted = some(pathsOf(changes.flat()).filter(matcherOfAny(policies)));
   if (verdict.exitCode && stages && counted)
     verdict.problems.push(
       `This line stages files, so every changed file counts as committed, including ${counted}. To leave that out, stage in one call, and commit in another`,
@@ -211,7 +212,7 @@ async function checkReplay(
   // After a switch, a fetch or a commit, the same words name other commits.
   if (earlier.some((part) => !part.isGuess && !changesNothing(part))) return inCallOfItsOwn(git);
   const files = await replayedFiles(repo, git);
-  const matched = files?.filter((path) => policies.some((policy) => policyMatcher(policy)(path)));
+  const matched = files?.filter(matcherOfAny(policies));
   if (matched?.length === 0) return undefined;
   const way = git.name === "am" ? "Use `git apply --index`" : "Add --no-commit";
   const what = matched ? `changes ${some([...new Set(matched)])}` : "may change a file that they cover";

@@ -15,7 +15,7 @@ export const GIT_EVENTS = [
 /** This hook only equips new worktrees. */
 export const WORKTREE_EVENT = "post-checkout";
 
-/** Without any other hook, a snapshot is missed or a rule is not applied. */
+/** Whether the lack of this hook is only worth a warning: it applies no rule, and the next hook saves what it would have. */
 export const isOptional = (event: string): boolean =>
   [WORKTREE_EVENT, "post-commit", "post-rewrite"].includes(event);
 
