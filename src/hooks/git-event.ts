@@ -82,12 +82,11 @@ export async function onGitEvent(
     const isUnused =
       !isSetUp(repo) && !allWorktrees(repo).some(({ state }) => conversationFiles.files(state).length > 0);
     if (isUnused && !(needsCheck ?? (await mayHaveRules(repo, [])))) return;
-    // During an agent's command, the hook after that takes the snapshot.
-    if (
-      EVENTS.get(event)?.kind === "post-commit" &&
-      new OpenCalls(repo).state.open.some(({ paths, lingers }) => !paths && !lingers)
-    )
-      return backUp(repo);
+    // `git checkpoint commit` has just taken a snapshot, and after an agent's command its hook takes one.
+    const isSaved = (): boolean =>
+      Boolean(repo.env[JUST_SAVED]) ||
+      new OpenCalls(repo).state.open.some(({ paths, lingers }) => !paths && !lingers);
+    if (EVENTS.get(event)?.kind === "post-commit" && isSaved()) return backUp(repo);
     const isNewWorktree = event === "post-checkout";
     if (isNewWorktree) await inheritSession(repo);
     for (const line of await keepHooksAlive(repo, "news")) if (!isNewWorktree) repo.warn(line);

@@ -289,6 +289,7 @@ test("the backup has a nested repository's safety snapshot, though the undo left
 
 test.each([
   "git commit -qam Mine",
+  "git checkout -q a; git checkpoint run -- sh -c 'echo 2 > a' 2>&1; git checkpoint commit -m Turn 2>&1",
   "git commit -qam Mine; git commit -q --amend -m Reworded",
   "git commit -qam Mine; echo b > b; git add b; git commit -qm Two; git revert --no-edit HEAD HEAD~1",
   "git commit -qam Mine; git switch -qc side HEAD~1; echo 2 > a; git commit -qam Side; git rebase main || { echo both > a; git add a; GIT_EDITOR=true git rebase --continue; }",
